@@ -1,0 +1,124 @@
+"""The one place that runs SQL, logs it, and turns DuckDB's errors into ours."""
+
+import logging
+import re
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import duckdb
+
+from rfair_sql import _templates
+from rfair_sql._errors import RFairError
+
+_log = logging.getLogger("rfair_sql")
+
+
+class Engine:
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self.connection = connection
+        self._kept: list[str] = []
+
+    def run(self, sql: str, parameters: Sequence[object] = ()) -> duckdb.DuckDBPyConnection:
+        _log.debug("%s", sql)
+        with translated_errors():
+            return self.connection.execute(sql, list(parameters) or None)
+
+    def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
+        with translated_errors():
+            return self.run(sql, parameters).fetchall()
+
+    def value(self, sql: str, parameters: Sequence[object] = ()) -> Any:
+        """The first column of the first row, or None when there is no row."""
+        rows = self.rows(sql, parameters)
+        return rows[0][0] if rows else None
+
+    def columns(self, select: str) -> dict[str, str]:
+        """The type of each column of a query, without running it."""
+        return {name: type_ for name, type_, *_ in self.rows(f"DESCRIBE {select}")}
+
+    def keep(self, select: str) -> duckdb.DuckDBPyRelation:
+        """Runs a query now, and returns a relation over its result, valid until `drop_kept`."""
+        name = scratch_name("result")
+        self.run(f"CREATE TEMP TABLE {name} AS {select}")
+        self._kept.append(name)
+        return self.connection.table(name)
+
+    def drop_kept(self) -> None:
+        while self._kept:
+            self.run(f"DROP TABLE IF EXISTS {self._kept.pop()}")
+
+    @contextmanager
+    def scratch(self, select: str, *, kind: str = "TABLE") -> Iterator[str]:
+        """The name of a temporary table or view that holds a query for the block."""
+        name = scratch_name("scratch")
+        self.run(f"CREATE TEMP {kind} {name} AS {select}")
+        try:
+            yield name
+        finally:
+            # In a failed transaction this cannot run, and the rollback drops it.
+            with suppress(duckdb.TransactionException):
+                self.connection.execute(f"DROP {kind} IF EXISTS {name}")
+
+    @contextmanager
+    def registered(self, frame: object) -> Iterator[str]:
+        """The name under which SQL can read a data frame or Arrow table for the block."""
+        name = scratch_name("frame")
+        with translated_errors():
+            self.connection.register(name, frame)
+        try:
+            yield name
+        finally:
+            with suppress(duckdb.TransactionException):
+                self.connection.unregister(name)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.run("BEGIN")
+        try:
+            yield
+        except BaseException:
+            with suppress(duckdb.Error):
+                self.connection.execute("ROLLBACK")
+            raise
+        self.run("COMMIT")
+
+    def create_macros(self, *, temporary: bool) -> None:
+        for definition in _templates.macros().values():
+            if temporary:
+                definition = definition.replace("OR REPLACE MACRO", "OR REPLACE TEMP MACRO")
+                definition = definition.partition("COMMENT ON MACRO")[0]
+            self.run(definition)
+
+
+def scratch_name(stem: str) -> str:
+    return f"_rfair_{stem}_{uuid.uuid4().hex[:12]}"
+
+
+@contextmanager
+def translated_errors() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except (duckdb.InternalException, duckdb.FatalException):
+        raise
+    except duckdb.Error as error:
+        raise RFairError(_plain_message(error)) from error
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
+
+
+def _plain_message(error: duckdb.Error) -> str:
+    """DuckDB's message without its class, or its excerpt of SQL that the user never wrote."""
+    message = re.sub(r"^[\w ]+ Error: ", "", str(error))
+    message = re.split(r"\n+LINE \d+:", message)[0].strip()
+    if isinstance(error, duckdb.OutOfMemoryException):
+        advice = "Raise memory_limit, lower threads, or give temp_dir a disk with more room."
+        return f"Out of memory: {message.splitlines()[0]} {advice}"
+    if "No space left on device" in message:
+        return f"The disk is full: {message}. Free some space, or choose another path or temp_dir."
+    return message

@@ -1,0 +1,63 @@
+"""What tests share: the real data, the real shell and the real command."""
+
+import csv
+import io
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).parent.parent
+_SHARED = ROOT.parent / "shared"
+_PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+
+
+def real(path):
+    """A file of real data or expected results, such as `data/yelp`. Skips the test without it."""
+    if not (_SHARED / path).exists():
+        pytest.skip("needs real review data, whose licence keeps it out of this repository")
+    return _SHARED / path
+
+
+def run(program, *arguments, **options):
+    command = [shutil.which(program, path=_PATH), *map(str, arguments)]
+    options.setdefault("env", {**os.environ, "PATH": _PATH})
+    return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+def rfair(*arguments, **options):
+    """Runs the command line in its own process."""
+    return run("rfair", *arguments, **options)
+
+
+def shell(sql, database=":memory:"):
+    """The result of a script in the stock DuckDB shell, where there is no Python."""
+    done = run("duckdb", "-bail", "-csv", "-nullvalue", "", database, input=sql)
+    assert done.returncode == 0, done.stderr
+    return read_table(done.stdout)
+
+
+def read_table(text):
+    labels = {"group_by", "query", "item_id", "group_name", "other_group"}
+    as_text = dict.fromkeys(labels.intersection(next(csv.reader(io.StringIO(text)))), str)
+    return pd.read_csv(io.StringIO(text), dtype=as_text, keep_default_na=False, na_values=[""])
+
+
+def expected(name):
+    return read_table(real(f"expected/{name}").read_text())
+
+
+def assert_same_table(actual, wanted, *, tolerance=1e-9):
+    """`actual` has the rows of `wanted`, in any order. It may have further columns."""
+    keys = [name for name in wanted if not pd.api.types.is_numeric_dtype(wanted[name])]
+
+    def normal(table):
+        table = table[list(wanted)].astype({name: float for name in wanted if name not in keys})
+        table[keys] = table[keys].astype(object).fillna("").astype(str)
+        return table.sort_values(keys, ignore_index=True)
+
+    pd.testing.assert_frame_equal(normal(actual), normal(wanted), rtol=tolerance, atol=tolerance)
