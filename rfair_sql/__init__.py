@@ -7,12 +7,28 @@ from rfair_sql._errors import RFairError, RFairWarning
 
 if TYPE_CHECKING:
     from rfair_sql._audit import Audit, connect, install
+    from rfair_sql._generate.rankings import generate_rankings
+    from rfair_sql._generate.reviews import generate_reviews
 
 __version__ = "0.1.0"
-__all__ = ["Audit", "RFairError", "RFairWarning", "connect", "install"]
+__all__ = [
+    "Audit",
+    "RFairError",
+    "RFairWarning",
+    "connect",
+    "generate_rankings",
+    "generate_reviews",
+    "install",
+]
 
 # Imported on first use, so that `rfair --help` does not wait for DuckDB.
-_HOMES = {"Audit": "_audit", "connect": "_audit", "install": "_audit"}
+_HOMES = {
+    "Audit": "_audit",
+    "connect": "_audit",
+    "generate_rankings": "_generate.rankings",
+    "generate_reviews": "_generate.reviews",
+    "install": "_audit",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,1 @@
+"""What the metrics, generators and re-rankers of flat rankings share."""

@@ -1,0 +1,1 @@
+"""Seeded synthetic rankings and reviews, as fair or unfair as asked."""
