@@ -37,7 +37,7 @@ def short_ids(prefix: str, numbers: Integers) -> pa.Array:
 def long_ids(prefix: str, numbers: Integers) -> pa.Array:
     """22 random-looking characters per number, as in Yelp's dump. They need no look-up table."""
     first_word = numbers.astype(np.uint64) * 3 + (zlib.crc32(prefix.encode()) << 32)
-    words = first_word[:, None] + np.arange(3, dtype=np.uint64)
+    words = np.add.outer(first_word, np.arange(3, dtype=np.uint64))
     for multiplier in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         words *= multiplier
         words ^= words >> 30

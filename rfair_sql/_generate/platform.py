@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -121,7 +120,7 @@ class Platform:
     def _draw_reviewers(self, groups: Integers, items: Integers) -> Integers:
         def draw(groups: Integers) -> Integers:
             ranks = self._random.random(len(groups)) ** _ACTIVITY_SKEW * self._group_sizes[groups]
-            return self._group_starts[groups] + ranks.astype(np.int64)
+            return np.asarray(self._group_starts[groups] + ranks.astype(np.int64))
 
         reviewers = draw(groups)
         # In a small dump, chance would have too many people review the same item twice.
@@ -147,7 +146,7 @@ def _popularity(items: int, random: np.random.Generator) -> Floats:
 
 def _depths(
     is_favoured: NDArray[np.bool_], share: float, phi: float, random: np.random.Generator
-) -> NDArray[Any]:
+) -> Floats:
     """How far down each row is shown, spread evenly from 0 to 1.
 
     Every row runs in one race, at its group's RankTune chance divided by the group's share. The
@@ -159,4 +158,4 @@ def _depths(
     shares = np.array([1 - share, share])
     speeds = ranktune.draw_chances(shares, phi, favoured=1) / shares
     times = random.standard_exponential(len(is_favoured)) / speeds[is_favoured.astype(np.intp)]
-    return -(shares[0] * np.expm1(-speeds[0] * times) + shares[1] * np.expm1(-speeds[1] * times))
+    return np.asarray(-np.expm1(-np.outer(times, speeds)) @ shares)

@@ -83,4 +83,4 @@ def _pool(
         raise RFairError("candidates is empty. Map at least one candidate to its group.")
     ids = pd.Index(list(candidates), tupleize_cols=False)
     groups, names = pd.Series(list(candidates.values())).fillna("unknown").factorize()
-    return ids, groups, names
+    return ids, groups, pd.Index(names)

@@ -17,7 +17,7 @@ _LEAST_PHI = 1e-100  # Orders like 0, and can be divided by.
 def exact_sizes(shares: Sequence[float], total: int) -> Integers:
     """Whole sizes that sum to `total`: what rounding down leaves goes to the largest remainders."""
     quotas = np.asarray(shares) / sum(shares) * total
-    sizes = quotas.astype(np.int64)
+    sizes: Integers = quotas.astype(np.int64)
     sizes[np.argsort(sizes - quotas, kind="stable")[: total - sizes.sum()]] += 1
     return sizes
 
@@ -79,6 +79,6 @@ def draw_rankings(
 
 def draw_scores(distribution: str, shape: tuple[int, ...], random: np.random.Generator) -> Floats:
     """One row of scores per ranking, highest first."""
-    draws = {"uniform": random.random, "normal": random.standard_normal}
-    require_choice("The distribution of scores", distribution, draws)
-    return np.sort(draws[distribution](shape), axis=1)[:, ::-1]
+    require_choice("The distribution of scores", distribution, ("uniform", "normal"))
+    draws = random.random(shape) if distribution == "uniform" else random.standard_normal(shape)
+    return np.sort(draws, axis=1)[:, ::-1]
