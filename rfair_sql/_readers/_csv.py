@@ -1,0 +1,110 @@
+"""CSV and its kin. DuckDB reads a regular file as it is; any other is first copied row by row."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from rfair_sql._errors import RFairError
+from rfair_sql._quoting import literal
+from rfair_sql._readers import _limits
+from rfair_sql._readers._header import column_names, find_header, is_blank, usual_width
+from rfair_sql._readers._paths import path_list
+from rfair_sql._readers._reading import BadRows, Context, Scan
+from rfair_sql._readers._text import TextFile
+
+_SEPARATORS = "\t;|,"
+_SAMPLE_ROWS = 200
+
+
+def scan_csv(text: TextFile, context: Context) -> Scan:
+    csv.field_size_limit(max(csv.field_size_limit(), _limits.LINE_BYTES))
+    samples = {separator: _first_rows(text.head, separator) for separator in _SEPARATORS}
+    separator = max(samples, key=lambda each: usual_width(samples[each]))
+    rows = samples[separator]
+    start = find_header(rows, text.file, context)
+    header = rows[start]
+    names = column_names(header, text.file)
+
+    scan = _scan(text.file.path, names, separator, f"compression = {literal(text.compression)}")
+    is_padded = f"{separator}  " in text.head.partition("\n")[0]
+    if start or is_padded or not text.is_utf8 or not _is_regular(scan, text, context):
+        scan = clean_copy(_checked_rows(text, separator, start, header, context), names, context)
+    return replace(scan, likely_decimal={",": ".", ";": ","}.get(separator))
+
+
+def clean_copy(rows: Iterable[Sequence[str]], names: list[str], context: Context) -> Scan:
+    path = context.scratch_file(".csv")
+    with path.open("w", encoding="utf-8", newline="") as copy:
+        writer = csv.writer(copy, quoting=csv.QUOTE_ALL, lineterminator="\n")
+        writer.writerow(names)
+        writer.writerows(rows)
+    longest = 2 * _limits.LINE_BYTES
+    return _scan(path, names, ",", f"max_line_size = {longest}, buffer_size = {2 * longest}")
+
+
+def _first_rows(head: str, separator: str) -> list[list[str]]:
+    reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
+    return list(islice(reader, _SAMPLE_ROWS))
+
+
+def _scan(path: Path, names: list[str], separator: str, settings: str) -> Scan:
+    columns = {name: f"c{place}" for place, name in enumerate(names)}
+    types = ", ".join(f"{column}: 'VARCHAR'" for column in columns.values())
+    arguments = (
+        f"columns = {{{types}}}, delim = {literal(separator)}, quote = '\"', escape = '\"', "
+        f"header = true, auto_detect = false, strict_mode = true, {settings}"
+    )
+    return Scan(path, "read_csv", arguments, columns)
+
+
+def _is_regular(scan: Scan, text: TextFile, context: Context) -> bool:
+    text.ending()
+    try:
+        context.probe.run(
+            f"SELECT count(*) FROM read_csv({path_list([scan.path])}, {scan.arguments})"
+        )
+    except RFairError:
+        return False
+    return True
+
+
+def _checked_rows(
+    text: TextFile, separator: str, start: int, header: list[str], context: Context
+) -> Iterator[list[str]]:
+    width = len(header)
+    named = max(place for place, cell in enumerate(header, 1) if cell.strip())
+    bad_rows = BadRows(text.file, context)
+    with text.open() as stream:
+        lines = text.lines(stream)
+        heading = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        list(islice(heading, start + 1))
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        while True:
+            before = reader.line_num
+            line = heading.line_num + before + 1
+            try:
+                row = next(reader, None)
+            except csv.Error as error:
+                if "field limit" in str(error):
+                    raise text.too_long(line) from error
+                bad_rows.add(line, _quote_fault(error), lines=reader.line_num - before)
+                continue
+            if row is None:
+                break
+            if len(row) == width or (len(row) >= named and is_blank(row[width:])):
+                yield (row + [""] * width)[:width]
+            elif not is_blank(row):
+                fault = f"the row has {len(row)} fields and the header {width}"
+                if len(row) < width and not context.options.skip_bad_rows and not any(lines):
+                    fault += ", so the file seems cut off"
+                bad_rows.add(line, fault, lines=reader.line_num - before)
+    bad_rows.report()
+
+
+def _quote_fault(error: csv.Error) -> str:
+    if "end of data" in str(error):
+        return "a quote is never closed, so the file may be cut off"
+    return 'a quoted field has a stray quote, which should be written ""'

@@ -1,0 +1,112 @@
+"""Reads dates written as text, and settles the order of day and month from the whole column."""
+
+import re
+from dataclasses import replace
+
+from rfair_sql._errors import RFairError
+from rfair_sql._quoting import identifier, literal
+from rfair_sql._readers._column import Column, Values, Verdict, matches
+from rfair_sql._readers._reading import Reading
+from rfair_sql._templates import render
+
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+# Wider than what parses, so that `3 days ago` and `March 2020` are refused, not sorted as text.
+DATE_LIKE = re.compile(
+    r"(?:.{0,50}\s)?(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/])\d\d?\2\d\d(?:\d\d)?"
+    r"|\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d|\d\d? \d\d?, \d{4}|\d\d?/\d{4}|\d{4}年.+"
+    r"|\d\d?\.? (?:de )?[^\W\d]{3,10}\.? (?:de )?\d{4}|\w+ \w+ ago"
+    rf"|(?:\d\d?\w{{0,2}}[-/ ]?)?{_MONTH}[-/., ]*\d\d?\w{{0,2}}(?:[-/, ]+\d{{2,4}})?)"
+    r"(?:[T ,].{0,40})?",
+    re.IGNORECASE,
+)
+_ISO = {
+    "DATE": r"\d{4}-\d\d-\d\d",
+    "TIMESTAMP": r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?Z?",
+}
+# A format with %y comes before its twin with %Y, which would take 21 for the year 21.
+_BY_ORDER = {"day": ["%d %m %y", "%d %m %Y"], "month": ["%m %d %y", "%m %d %Y"]}
+_NAMED_MONTH = ["%d %b %y", "%d %b %Y", "%b %d %y", "%b %d %Y", "%Y %b %d"]
+
+
+def judge_dates(column: Column, reading: Reading) -> Verdict:
+    for type_, pattern in _ISO.items():
+        cast = f"try_cast({column.sql} AS {type_})"
+        if all(re.fullmatch(pattern, value) for value in column.sample) and column.always(
+            f"{matches(column.sql, pattern)} AND {cast} IS NOT NULL"
+        ):
+            return Verdict(cast)
+    with column.values() as values:
+        return _judge_spelled(column, values, reading)
+
+
+def judge_formatted(column: Column, date_format: str) -> Verdict | None:
+    """The verdict if every value has the user's format. A file's other dates may differ."""
+
+    def parsed(text: str) -> str:
+        moment = f"try_strptime({text}, {literal(date_format)})"
+        return f"timezone('UTC', {moment})" if "%z" in date_format.lower() else moment
+
+    try:
+        fitting = column.engine.value(
+            f"SELECT count({parsed('value')}) FROM unnest(?::VARCHAR[]) AS sample (value)",
+            [column.sample],
+        )
+    except RFairError as error:
+        raise RFairError(f"date_format '{date_format}' is not a strptime format: {error}") from None
+    if fitting < len(column.sample) / 2:
+        return None
+    with column.values() as values:
+        misfit = f"{parsed('value')} IS NULL"
+        if not values.count(misfit):
+            return _conversion(values, parsed("value"), parsed(column.trimmed))
+        if all(map(DATE_LIKE.fullmatch, column.sample)):
+            return None
+        return values.unparsed(misfit, f"dates like {date_format}", "Correct them")
+
+
+def _judge_spelled(column: Column, values: Values, reading: Reading) -> Verdict:
+    given = _order_in(reading.date_format or "")
+    parsed = {order: _parsed("value", order) for order in ([given] if given else _BY_ORDER)}
+    misfits = {order: values.count(f"{sql} IS NULL") for order, sql in parsed.items()}
+    order = min(misfits, key=misfits.__getitem__)
+    if misfits[order]:
+        return values.unparsed(
+            f"{parsed[order]} IS NULL",
+            "dates",
+            "Correct them, give their form as date_format (--date-format), or convert them in the "
+            f"expression, such as try_strptime({identifier(column.name)}, '%d/%m/%Y')",
+        )
+    if not given and not any(misfits.values()):
+        differs = f"{parsed['day']} != {parsed['month']}"
+        if values.count(differs):
+            return values.problem(
+                differs,
+                "its dates could have the day first or the month first",
+                "Give date_format (--date-format) as '%d/%m/%Y' or '%m/%d/%Y'",
+            )
+    verdict = _conversion(values, parsed[order], _parsed(column.trimmed, order))
+    if not given and order == "day" and values.count(matches("value", r"\d\d\W\d\d\W\d\d\b.*")):
+        warning = (
+            f"Read the column '{column.name}' of {reading.origin} as day, month, year. If the year "
+            "comes first, give date_format (--date-format)."
+        )
+        return replace(verdict, warning=warning)
+    return verdict
+
+
+def _order_in(date_format: str) -> str | None:
+    first = re.match(r"%-?([dm])\W+%-?[dm]", date_format)
+    return {"d": "day", "m": "month"}[first[1]] if first else None
+
+
+def _conversion(values: Values, value_sql: str, column_sql: str) -> Verdict:
+    has_times = values.count(f"{value_sql} != date_trunc('day', {value_sql})")
+    return Verdict(column_sql if has_times else f"({column_sql})::DATE")
+
+
+def _parsed(text: str, order: str) -> str:
+    formats = _BY_ORDER[order] + _NAMED_MONTH
+    return render("readers/timestamp.sql", text=text, formats=formats)

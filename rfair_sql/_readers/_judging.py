@@ -1,0 +1,33 @@
+"""Decides whether a column of text holds numbers, dates, truth values or just text."""
+
+import re
+
+from rfair_sql._quoting import literal
+from rfair_sql._readers._column import MISSING, Column, Verdict
+from rfair_sql._readers._dates import DATE_LIKE, judge_dates, judge_formatted
+from rfair_sql._readers._numbers import NUMBER_LIKE, judge_numbers
+from rfair_sql._readers._reading import Reading
+
+_TRUTH = ["true", "false"]
+
+
+def judge(column: Column, reading: Reading) -> Verdict:
+    """A sample says what the column is meant to hold; then every value must agree."""
+    sample = column.sample
+    if not sample:
+        return Verdict("NULL::BIGINT", keeps_labels=False)
+    if all(value.lower() in _TRUTH for value in sample) and column.always(
+        f"contains({literal(_TRUTH + MISSING)}, lower({column.trimmed}))"
+    ):
+        return Verdict(f"try_cast({column.trimmed} AS BOOLEAN)")
+    if reading.date_format and (verdict := judge_formatted(column, reading.date_format)):
+        return verdict
+    if _mostly(DATE_LIKE, sample):
+        return judge_dates(column, reading)
+    if _mostly(NUMBER_LIKE, sample):
+        return judge_numbers(column, reading)
+    return Verdict()
+
+
+def _mostly(pattern: re.Pattern[str], sample: list[str]) -> bool:
+    return sum(bool(pattern.fullmatch(value)) for value in sample) >= len(sample) / 2

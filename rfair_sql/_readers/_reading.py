@@ -1,0 +1,123 @@
+"""What goes into a read, what comes out of it, and what the formats hand over in between."""
+
+import codecs
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rfair_sql._engine import Engine
+from rfair_sql._errors import RFairError, require_choice
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    date_format: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    skip_bad_rows: bool = False
+    copy: bool = False
+
+    def __post_init__(self) -> None:
+        if self.decimal is not None:
+            require_choice("decimal", self.decimal, [".", ","])
+        if self.date_format is not None and "%" not in self.date_format:
+            raise RFairError(
+                f"date_format '{self.date_format}' has no % codes. Write it like '%d/%m/%Y'."
+            )
+        try:
+            codecs.encode("", self.encoding or "utf-8")
+        except (LookupError, TypeError):
+            raise RFairError(
+                f"There is no encoding '{self.encoding}'. Give a name such as 'windows-1252'."
+            ) from None
+
+
+@dataclass
+class Reading:
+    """What was read. Every field is JSON, so that a saved database can keep it."""
+
+    origin: str
+    paths: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    date_format: str | None = None
+    decimal: str | None = None
+    likely_decimal: str | None = None
+
+
+@dataclass(frozen=True)
+class DataFile:
+    path: Path
+    shown: str
+    """Its name in messages."""
+    label: str
+    """Its value in the column `filename`."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    """How DuckDB reads a file, or a clean copy of it, as columns of text."""
+
+    path: Path
+    function: str
+    arguments: str
+    columns: Mapping[str, str]
+    """The SQL for each column, by name."""
+    stored_as: Mapping[str, str] = field(default_factory=dict)
+    """`number`, `nested` or `empty`, for the columns where the file itself says so."""
+    likely_decimal: str | None = None
+
+
+@dataclass
+class Context:
+    """What the reader of a format works with."""
+
+    probe: Engine
+    """A connection of its own, where a failed trial does not abort the caller's transaction."""
+    options: ReadOptions
+    keys: frozenset[str]
+    scratch: Path
+    warnings: list[str]
+    _copies: int = 0
+
+    def scratch_file(self, suffix: str) -> Path:
+        self._copies += 1
+        return self.scratch / f"{self._copies}{suffix}"
+
+
+class BadRows:
+    """Refuses a file at its first bad row or, with `skip_bad_rows`, counts them for a warning."""
+
+    def __init__(self, file: DataFile, context: Context) -> None:
+        self._file, self._context = file, context
+        self._first = ""
+        self._rows = self._lines = 0
+
+    def add(self, line: int, fault: str, *, lines: int = 1) -> None:
+        if not self._context.options.skip_bad_rows:
+            raise RFairError(
+                f"{self._file.shown}, line {line}: {fault}. Mend the file, or leave such rows out "
+                "with skip_bad_rows (--skip-bad-rows)."
+            )
+        self._first = self._first or f"line {line}: {fault}"
+        self._rows += 1
+        self._lines += lines
+
+    def report(self) -> None:
+        if self._rows:
+            span = f" ({self._lines:,} lines)" if self._lines > self._rows else ""
+            self._context.warnings.append(
+                f"Left out {counted(self._rows, 'bad row')}{span} of {self._file.shown}. "
+                f"The first is {self._first}."
+            )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def excerpt(value: str) -> str:
+    """A value as a message quotes it: short, and with control characters spelled out."""
+    return repr(value if len(value) <= 60 else value[:59] + "…")

@@ -1,0 +1,67 @@
+"""Makes sure that a column that ranks is never numbers or dates sorted as text."""
+
+from collections.abc import Collection
+
+from rfair_sql._engine import Engine
+from rfair_sql._errors import RFairError
+from rfair_sql._quoting import identifier
+from rfair_sql._readers._column import Column, Problem
+from rfair_sql._readers._judging import judge
+from rfair_sql._readers._reading import Reading, excerpt
+
+
+def require_parsed(
+    engine: Engine, name: str, reading: Reading, columns: Collection[str], *, option: str
+) -> None:
+    """Converts those of `columns` that hold numbers or dates as text, or says why it cannot.
+
+    Names that the relation lacks are ignored. Warnings are added to `reading`.
+    """
+    wanted = {column.lower() for column in columns}
+    keys = {key.lower() for key in reading.keys}
+    for column, type_ in engine.columns(f"FROM {name}").items():
+        if type_ != "VARCHAR" or column.lower() not in wanted:
+            continue
+        quoted = identifier(column)
+        verdict = judge(Column(engine, name, quoted, column, "source_row"), reading)
+        use = f"{option} uses the column '{column}' of {reading.origin}, but"
+        if verdict.problem and column.lower() not in keys:
+            raise RFairError(f"{use} {_explained(engine, name, reading, verdict.problem)}")
+        if verdict.sql and column.lower() in keys:
+            raise RFairError(
+                f"{use} it is an id, and so is kept as text, where 10 comes before 9. Write "
+                f"{quoted}::BIGINT for a number, or {quoted}::VARCHAR for text."
+            )
+        if verdict.sql:
+            convert(engine, name, column, verdict.sql)
+            reading.warnings += [verdict.warning] if verdict.warning else []
+
+
+def convert(engine: Engine, name: str, column: str, sql: str) -> None:
+    """Replaces a column of a table or view with an expression."""
+    view = engine.value(
+        "SELECT sql FROM duckdb_views() WHERE view_name = ? "
+        "AND database_name = current_database() AND schema_name = current_schema()",
+        [name],
+    )
+    if view is None:
+        (type_,) = engine.columns(f"SELECT {sql} FROM {name}").values()
+        engine.run(f"ALTER TABLE {name} ALTER {identifier(column)} TYPE {type_} USING {sql}")
+    else:
+        select = view.partition(f"{name} AS ")[2].rstrip("; \n")
+        engine.run(
+            f"CREATE OR REPLACE VIEW {name} AS "
+            f"SELECT * REPLACE ({sql} AS {identifier(column)}) FROM ({select})"
+        )
+
+
+def _explained(engine: Engine, name: str, reading: Reading, problem: Problem) -> str:
+    place = f"data row {problem.row:,}"
+    if len(reading.paths) > 1 and "filename" in engine.columns(f"FROM {name}"):
+        ((file, row),) = engine.rows(
+            f"SELECT any_value(filename), count(*) FROM {name} WHERE source_row <= $1 "
+            f"AND filename = (SELECT any_value(filename) FROM {name} WHERE source_row = $1)",
+            [problem.row],
+        )
+        place = f"data row {row:,} of {file}"
+    return f"{problem.fault}. The first is {excerpt(problem.value)}, in {place}. {problem.advice}."

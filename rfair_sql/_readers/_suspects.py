@@ -1,0 +1,58 @@
+"""Warns of damage that leaves a file readable."""
+
+import re
+from collections.abc import Mapping
+
+from rfair_sql._engine import Engine
+from rfair_sql._quoting import identifier, literal
+from rfair_sql._readers._reading import Reading, counted, excerpt
+
+_LOST_ID = (
+    r"#(NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!|N/A)|\d([.,]\d+)?[eE]\+\d+|NULL|null|NaN|nan|N/A"
+)
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+
+
+def lost_ids(engine: Engine, name: str, reading: Reading) -> list[str]:
+    """Spreadsheets turn ids that start with - into #NAME?, and long ones into 1.23E+18."""
+    types = {column.lower(): type_ for column, type_ in engine.columns(f"FROM {name}").items()}
+    warnings = []
+    for key in dict.fromkeys(key for key in reading.keys if types.get(key.lower()) == "VARCHAR"):
+        column = identifier(key)
+        ((count, example),) = engine.rows(
+            f"SELECT count(*), arg_min({column}, source_row) FROM {name} WHERE (strlen({column}) "
+            f"< 8 OR contains({column}, '+')) AND regexp_full_match({column}, {literal(_LOST_ID)})"
+        )
+        if count:
+            warnings.append(
+                f"In {counted(count, 'row')} of {reading.origin}, '{key}' is a value such as "
+                f"{excerpt(example)}, which a spreadsheet or export leaves in place of an id. "
+                "Rows with the same such value count as one id. Export the file again to mend it."
+            )
+    return warnings
+
+
+def totals_row(engine: Engine, name: str, reading: Reading) -> list[str]:
+    last = engine.rows(
+        f"SELECT COLUMNS(*)::VARCHAR FROM {name} "
+        f"WHERE source_row = (SELECT max(source_row) FROM {name})"
+    )
+    first_cell = next((cell for row in last for cell in row if cell), "")
+    if not _TOTAL.fullmatch(first_cell):
+        return []
+    return [
+        f"The last row of {reading.origin} starts with {excerpt(first_cell)}, and is read as data. "
+        "Delete it if it is a row of totals."
+    ]
+
+
+def differing_columns(columns_by_file: Mapping[str, set[str]]) -> list[str]:
+    everywhere = set.intersection(*columns_by_file.values())
+    partial = sorted(set.union(*columns_by_file.values()) - everywhere)
+    if not partial:
+        return []
+    lacking = next(file for file, columns in columns_by_file.items() if partial[0] not in columns)
+    return [
+        f"Not all files have the columns {', '.join(map(excerpt, partial[:8]))}"
+        f"{', …' * (len(partial) > 8)}. They are empty in the rows of files such as {lacking}."
+    ]
