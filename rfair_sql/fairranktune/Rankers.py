@@ -1,0 +1,91 @@
+"""Re-rankers. Each returns the new rankings, their items' groups, and their scores."""
+
+import warnings
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rfair_sql._errors import RFairError, RFairWarning
+from rfair_sql._flat import checks
+from rfair_sql._rerank.detconstsort import detconstsort
+from rfair_sql._rerank.epsilon_greedy import after_swaps
+from rfair_sql.fairranktune._frames import Integers, ItemGroups, Pool, Rankings
+
+__all__ = ["DETCONSTSORT", "EPSILONGREEDY"]
+
+_Result = tuple[pd.DataFrame, dict[Any, Any], pd.DataFrame]
+
+
+def DETCONSTSORT(
+    current_ranking_df: pd.DataFrame,
+    item_group_dict: ItemGroups,
+    current_ranking_scores_df: pd.DataFrame,
+    distribution: checks.Shares,
+    k: int,
+) -> _Result:
+    """The top `k` by score, with every prefix holding each group's share of `distribution`."""
+    checks.require_count("k", k)
+    shares = checks.checked_shares("distribution", distribution)
+    rankings, pool = Rankings(current_ranking_df), Pool(item_group_dict)
+    groups = pool.names[rankings.groups(pool)]
+    scores = rankings.numbers("current_ranking_scores_df", current_ranking_scores_df)
+    codes = pd.Index(list(shares), tupleize_cols=False).get_indexer(pd.Index(groups))
+    if codes.min() < 0:
+        left_out = groups[codes.argmin()]
+        raise RFairError(f"distribution leaves out group '{left_out}'. Give it a share, if only 0.")
+
+    order, shortfalls = detconstsort(
+        rankings.offsets, codes, scores=scores, shares=list(shares.values()), top_k=k
+    )
+    if len(shortfalls.lists):
+        ranking, group, needed, available = (column[0] for column in shortfalls)
+        warnings.warn(
+            f"distribution is out of reach: ranking {ranking} needs {needed} of group "
+            f"'{list(shares)[group]}', and has {available}.",
+            RFairWarning,
+            stacklevel=2,
+        )
+    return _result(rankings, groups, scores, order, k)
+
+
+def EPSILONGREEDY(
+    current_ranking_df: pd.DataFrame,
+    item_group_dict: ItemGroups,
+    current_ranking_scores_df: pd.DataFrame,
+    epsilon: float,
+    seed: int | None,
+) -> _Result:
+    """At each position, with probability `epsilon`, swaps with a random later one."""
+    checks.require_fraction("epsilon", epsilon)
+    if seed is not None:
+        checks.require_count("seed", seed, least=0)
+    rankings, pool = Rankings(current_ranking_df), Pool(item_group_dict)
+    groups = pool.names[rankings.groups(pool)]
+    scores = rankings.numbers("current_ranking_scores_df", current_ranking_scores_df)
+    order = after_swaps(len(groups), _legacy_swaps(rankings.offsets, epsilon, seed))
+    return _result(rankings, groups, scores, order, len(groups))
+
+
+def _legacy_swaps(offsets: Integers, epsilon: float, seed: int | None) -> Iterator[tuple[int, int]]:
+    """Draws one at a time from NumPy's old generator, so that a seed gives FairRankTune's order."""
+    random = np.random.RandomState(seed)
+    for start, end in pairwise(offsets.tolist()):
+        for row in range(start, end - 1):
+            if random.random_sample() < epsilon:
+                yield row, random.randint(row + 1, end)
+
+
+def _result(
+    rankings: Rankings, groups: NDArray[Any], scores: NDArray[Any], order: Integers, k: int
+) -> _Result:
+    columns = [order[start:end][:k] for start, end in pairwise(rankings.offsets)]
+    items, kept = rankings.items.to_numpy(), np.concatenate(columns)
+
+    def frame(values: NDArray[Any]) -> pd.DataFrame:
+        return pd.DataFrame({i: pd.Series(values[rows]) for i, rows in enumerate(columns)})
+
+    return frame(items), dict(zip(items[kept], groups[kept], strict=True)), frame(scores)

@@ -1,0 +1,111 @@
+"""Reads FairRankTune's inputs: a frame with a ranking in each column, and a dict of groups."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rfair_sql._errors import RFairError
+
+ItemGroups = Mapping[Any, Any]
+Integers = NDArray[np.int64]
+
+
+class Pool:
+    """The items of `item_group_dict`, with the code of each one's group in sorted `names`."""
+
+    def __init__(self, item_group_dict: ItemGroups) -> None:
+        if isinstance(item_group_dict, pd.Series):
+            item_group_dict = item_group_dict.to_dict()
+        if not isinstance(item_group_dict, Mapping) or not item_group_dict:
+            raise RFairError("item_group_dict must be a dict from each item to its group.")
+        self.items: pd.Index[Any] = pd.Index(_objects(item_group_dict), copy=False).infer_objects()
+        self.groups, names = pd.factorize(_objects(item_group_dict.values()), sort=True)
+        self.names = pd.Index(names).infer_objects().to_numpy()
+        if self.groups.min() < 0:
+            raise _no_group(self.items[int(self.groups.argmin())])
+
+
+class Rankings:
+    """The columns of a frame end to end, without the empty cells that pad the shorter ones."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        columns = _columns("The rankings", frame)
+        self._labels = list(frame.columns)
+        self._filled = [column.notna().to_numpy() for column in columns]
+        ranked = [c if f.all() else c[f] for c, f in zip(columns, self._filled, strict=True)]
+        lengths = [len(column) for column in ranked]
+        if not any(lengths):
+            raise RFairError("The rankings are empty. Give a ranking of items in each column.")
+        self.count = len(columns)
+        self.items = pd.Index(pd.concat([column for column in ranked if len(column)]))
+        self.offsets = np.cumsum([0, *lengths])
+        self.ranking_ids = np.repeat(np.arange(self.count, dtype=np.int32), lengths)
+        self.positions = np.concatenate([np.arange(1, length + 1) for length in lengths])
+
+    def groups(self, pool: Pool) -> Integers:
+        """The code of each row's group."""
+        places = pool.items.get_indexer(self.items)
+        if places.min() < 0:
+            raise _no_group(self.items[places.argmin()])
+        self._refuse_repeats(places)
+        return np.take(pool.groups, places)
+
+    def item_codes(self) -> Integers:
+        """A whole number for each row's item."""
+        codes = self.items.to_numpy() if self.items.dtype.kind == "i" else self.items.factorize()[0]
+        self._refuse_repeats(codes)
+        return codes
+
+    def numbers(self, option: str, frame: pd.DataFrame) -> NDArray[np.float64]:
+        """Each row's number, from the same cell of another frame."""
+        columns = _columns(option, frame)
+        if len(columns) < self.count:
+            raise RFairError(f"{option} needs a column for each of the {self.count} rankings.")
+        found = []
+        for column, filled in zip(columns, self._filled, strict=False):
+            try:
+                cells = column.reset_index(drop=True).reindex(range(len(filled)))
+                found.append(cells.to_numpy(np.float64, na_value=np.nan)[filled])
+            except (TypeError, ValueError) as error:
+                raise RFairError(f"{option} must hold numbers: {error}.") from error
+        numbers = np.concatenate(found)
+        if (missing := np.isnan(numbers)).any():
+            raise RFairError(f"{option} has no value for {self._describe(missing.argmax())}.")
+        return numbers
+
+    def fractions(self, option: str, frame: pd.DataFrame) -> NDArray[np.float64]:
+        numbers = self.numbers(option, frame)
+        if (outside := (numbers < 0) | (numbers > 1)).any():
+            row = outside.argmax()
+            raise RFairError(
+                f"{option} must be from 0 to 1, but is {numbers[row]} for {self._describe(row)}. "
+                "Scale it first."
+            )
+        return numbers
+
+    def _refuse_repeats(self, codes: Integers) -> None:
+        for start, end in zip(self.offsets, self.offsets[1:], strict=False):
+            if not np.diff(np.sort(codes[start:end])).all():
+                row = start + pd.Index(codes[start:end]).duplicated().argmax()
+                raise RFairError(f"An item is ranked twice: {self._describe(row)}. Keep one.")
+
+    def _describe(self, row: np.intp) -> str:
+        ranking = self._labels[self.ranking_ids[row]]
+        return f"item '{self.items[row]}' at position {self.positions[row]} of ranking {ranking}"
+
+
+def _objects(values: Collection[Any]) -> NDArray[np.object_]:
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+def _columns(option: str, frame: pd.DataFrame) -> list["pd.Series[Any]"]:
+    if not isinstance(frame, pd.DataFrame):
+        raise RFairError(f"{option} must be a pandas DataFrame, with a column for each ranking.")
+    return [column for _, column in frame.items()]
+
+
+def _no_group(item: object) -> RFairError:
+    return RFairError(f"Item '{item}' has no group. Give it one in item_group_dict.")

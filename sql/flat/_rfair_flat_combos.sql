@@ -1,0 +1,39 @@
+-- The seven ways to reduce the groups' values to one. All are undefined if any group's value is.
+--
+--   by_group: scope, metric, value
+--
+-- For the values 1 and 4:
+--   SELECT combo, value FROM _rfair_flat_combos('by_group');
+--   MinMaxRatio  0.25
+--   MaxMinRatio  4
+--   MaxMinDiff   3     and so on
+{% from 'flat/steps.jinja' import combos %}
+CREATE OR REPLACE MACRO _rfair_flat_combos(by_group) AS TABLE
+WITH _rfair_deviations AS (
+    SELECT
+        scope,
+        metric,
+        value,
+        value - avg(value) OVER (PARTITION BY scope, metric) AS deviation
+    FROM query_table(by_group)
+),
+
+_rfair_combined AS (
+    SELECT
+        scope,
+        metric,
+        count(value) = count(*) AS is_defined,
+        unnest({{ combos | list | literal }}) AS combo,
+        unnest([
+            {{ combos.values() | join(',\n            ') }}
+        ]) AS value
+    FROM _rfair_deviations
+    GROUP BY scope, metric
+)
+
+SELECT
+    scope,
+    metric,
+    combo,
+    if(is_defined AND isfinite(value), value, NULL) AS value
+FROM _rfair_combined;
