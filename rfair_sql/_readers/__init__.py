@@ -2,18 +2,15 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any, Protocol, TypeAlias
 
 from rfair_sql._engine import Engine
-from rfair_sql._errors import RFairError
-from rfair_sql._quoting import identifier
-from rfair_sql._readers import _suspects
-from rfair_sql._readers._files import files_select
+from rfair_sql._readers._files import read_files
 from rfair_sql._readers._frames import find_table, numbered_select, registered_frame
-from rfair_sql._readers._header import spelling
-from rfair_sql._readers._reading import Reading, ReadOptions
-from rfair_sql._readers._requiring import convert, require_parsed
+from rfair_sql._readers._reading import Reading, ReadOptions, Request
+from rfair_sql._readers._relation import create
+from rfair_sql._readers._requiring import require_parsed
 
 __all__ = ["ReadOptions", "Reading", "Source", "read", "require_parsed"]
 
@@ -48,31 +45,24 @@ def read(
         f"the {role}", keys=list(keys), date_format=options.date_format, decimal=options.decimal
     )
     wanted = [*keys, *mentioned]
-    with ExitStack() as stack:
-        stack.enter_context(_in_order(engine))
+    # In items and reviewers, a file's name would be one more column for a bare name to mean.
+    with_filename = role == "reviews" or "filename" in map(str.lower, wanted)
+    request = Request(name, options, wanted, unread, with_filename)
+    with _in_order(engine):
         if isinstance(source, str) and (table := find_table(engine, source)):
-            relation, in_place = table
+            relation, is_local = table
             reading.origin = f"the table {source}"
-            select = numbered_select(engine, relation, has_rowid=in_place)
+            select = numbered_select(engine, relation, has_rowid=is_local)
+            create(engine, select, request, reading, in_place=is_local)
         elif (paths := _as_paths(source)) is not None:
-            # In items and reviewers, a file's name would make repeated rows differ.
-            with_filename = role == "reviews" or "filename" in map(str.lower, wanted)
-            select, in_place = stack.enter_context(
-                files_select(engine, paths, options, reading, unread, with_filename=with_filename)
-            )
+            read_files(engine, paths, request, reading)
         else:
-            relation = stack.enter_context(registered_frame(engine, source))
-            select, in_place = numbered_select(engine, relation), False
-        kind = "VIEW" if in_place and not options.copy else "TABLE"
-        engine.run(f"CREATE {kind} {name} AS {_as_asked(engine, select, wanted)}")
-    _require_row_numbers(engine, name, reading)
-    if reading.paths and not in_place:
-        reading.warnings += _suspects.lost_ids(engine, name, reading)
-        reading.warnings += _suspects.totals_row(engine, name, reading)
+            with registered_frame(engine, source) as relation:
+                create(engine, numbered_select(engine, relation), request, reading, in_place=False)
     return reading
 
 
-def _as_paths(source: object) -> list[str | os.PathLike[str]] | None:
+def _as_paths(source: object) -> list[Any] | None:
     paths = list(source) if isinstance(source, list | tuple) else [source]
     return paths if all(isinstance(path, str | os.PathLike) for path in paths) else None
 
@@ -90,31 +80,3 @@ def _in_order(engine: Engine) -> Iterator[None]:
             yield
         finally:
             cursor.execute("SET preserve_insertion_order = false")
-
-
-def _as_asked(engine: Engine, select: str, wanted: Collection[str]) -> str:
-    """Renames `Item ID` to `item_id` if the source has the first and the user asks for this."""
-    columns = list(engine.columns(select))
-    present, asked = {name.lower() for name in columns}, {name.lower() for name in wanted}
-    missing = {spelling(name): name for name in wanted if name.lower() not in present}
-    renames = [
-        f"{identifier(column)} AS {identifier(missing.pop(spelling(column)))}"
-        for column in columns
-        if spelling(column) in missing and column.lower() not in asked
-    ]
-    return f"SELECT * RENAME ({', '.join(renames)}) FROM ({select})" if renames else select
-
-
-def _require_row_numbers(engine: Engine, name: str, reading: Reading) -> None:
-    (type_,) = engine.columns(f"SELECT source_row FROM {name}").values()
-    if type_ == "BIGINT" or not engine.value(f"SELECT 1 FROM {name} LIMIT 1"):
-        return
-    if engine.value(
-        f"SELECT count(*) FROM {name} WHERE NOT coalesce("
-        "try_cast(source_row AS BIGINT) = try_cast(source_row AS DOUBLE), false)"
-    ):
-        raise RFairError(
-            f"The column source_row of {reading.origin} sets the order of its rows, so it must "
-            "hold a whole number in each. Correct or rename it."
-        )
-    convert(engine, name, "source_row", "source_row::BIGINT")

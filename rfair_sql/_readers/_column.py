@@ -13,7 +13,7 @@ MISSING = [
     *("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "(null)", "none", "nil"),
     *("\\n", "-", "--", "–", "—", "?", ".", "0000-00-00", "0000-00-00 00:00:00"),
 ]
-_SAMPLE_ROWS = 20_000
+_SAMPLE_ROWS = 5_000
 _SAMPLE_VALUES = 300
 
 

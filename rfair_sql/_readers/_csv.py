@@ -10,8 +10,9 @@ from pathlib import Path
 from rfair_sql._errors import RFairError
 from rfair_sql._quoting import literal
 from rfair_sql._readers import _limits
-from rfair_sql._readers._header import column_names, find_header, is_blank, usual_width
+from rfair_sql._readers._header import column_names, find_header, is_blank, spelling, usual_width
 from rfair_sql._readers._paths import path_list
+from rfair_sql._readers._plain import guess_tidy, guess_type
 from rfair_sql._readers._reading import BadRows, Context, Scan
 from rfair_sql._readers._text import TextFile
 
@@ -28,10 +29,13 @@ def scan_csv(text: TextFile, context: Context) -> Scan:
     header = rows[start]
     names = column_names(header, text.file)
 
-    scan = _scan(text.file.path, names, separator, f"compression = {literal(text.compression)}")
     is_padded = f"{separator}  " in text.head.partition("\n")[0]
-    if start or is_padded or not text.is_utf8 or not _is_regular(scan, text, context):
-        scan = clean_copy(_checked_rows(text, separator, start, header, context), names, context)
+    scan = None
+    if text.is_utf8 and not start and not is_padded:
+        scan = _regular_scan(text, names, separator, rows[1:-1], context)
+    scan = scan or clean_copy(
+        _checked_rows(text, separator, start, header, context), names, context
+    )
     return replace(scan, likely_decimal={",": ".", ";": ","}.get(separator))
 
 
@@ -50,25 +54,42 @@ def _first_rows(head: str, separator: str) -> list[list[str]]:
     return list(islice(reader, _SAMPLE_ROWS))
 
 
-def _scan(path: Path, names: list[str], separator: str, settings: str) -> Scan:
+def _scan(
+    path: Path, names: list[str], separator: str, settings: str, types: dict[str, str] | None = None
+) -> Scan:
     columns = {name: f"c{place}" for place, name in enumerate(names)}
-    types = ", ".join(f"{column}: 'VARCHAR'" for column in columns.values())
+    typed = (f"{sql}: '{(types or {}).get(name, 'VARCHAR')}'" for name, sql in columns.items())
     arguments = (
-        f"columns = {{{types}}}, delim = {literal(separator)}, quote = '\"', escape = '\"', "
+        f"columns = {{{', '.join(typed)}}}, delim = {literal(separator)}, quote = '\"', escape = '\"', "
         f"header = true, auto_detect = false, strict_mode = true, {settings}"
     )
     return Scan(path, "read_csv", arguments, columns)
 
 
-def _is_regular(scan: Scan, text: TextFile, context: Context) -> bool:
+def _regular_scan(
+    text: TextFile, names: list[str], separator: str, sample: list[list[str]], context: Context
+) -> Scan | None:
+    """A trial run, which also finds the columns that DuckDB can be left to type."""
     text.ending()
+    settings = f"compression = {literal(text.compression)}"
+    scan = _scan(text.file.path, names, separator, settings)
+    guesses = {}
+    for place, (name, column) in enumerate(scan.columns.items()):
+        cells = {row[place] for row in sample if len(row) > place} - {""}
+        stays_text = spelling(name) in context.keys or context.options.date_format
+        typed = None if stays_text else guess_type(cells, column, context.options.decimal)
+        if guess := typed or guess_tidy(cells, column):
+            guesses[name] = guess
+    trials = [f"bool_and({scan.columns[n]} IS NULL OR {g.condition})" for n, g in guesses.items()]
     try:
-        context.probe.run(
-            f"SELECT count(*) FROM read_csv({path_list([scan.path])}, {scan.arguments})"
+        ((_, *held),) = context.probe.rows(
+            f"SELECT count(*), {', '.join(trials)} "
+            f"FROM read_csv({path_list([scan.path])}, {scan.arguments})"
         )
     except RFairError:
-        return False
-    return True
+        return None
+    proven = {name: guesses[name].type for name, holds in zip(guesses, held, strict=True) if holds}
+    return replace(_scan(text.file.path, names, separator, settings, proven), proven=proven)
 
 
 def _checked_rows(

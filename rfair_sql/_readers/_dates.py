@@ -22,22 +22,12 @@ DATE_LIKE = re.compile(
     r"(?:[T ,].{0,40})?",
     re.IGNORECASE,
 )
-_ISO = {
-    "DATE": r"\d{4}-\d\d-\d\d",
-    "TIMESTAMP": r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?Z?",
-}
 # A format with %y comes before its twin with %Y, which would take 21 for the year 21.
 _BY_ORDER = {"day": ["%d %m %y", "%d %m %Y"], "month": ["%m %d %y", "%m %d %Y"]}
 _NAMED_MONTH = ["%d %b %y", "%d %b %Y", "%b %d %y", "%b %d %Y", "%Y %b %d"]
 
 
 def judge_dates(column: Column, reading: Reading) -> Verdict:
-    for type_, pattern in _ISO.items():
-        cast = f"try_cast({column.sql} AS {type_})"
-        if all(re.fullmatch(pattern, value) for value in column.sample) and column.always(
-            f"{matches(column.sql, pattern)} AND {cast} IS NOT NULL"
-        ):
-            return Verdict(cast)
     with column.values() as values:
         return _judge_spelled(column, values, reading)
 

@@ -3,36 +3,29 @@
 import errno
 import os
 import tempfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from rfair_sql._engine import Engine
 from rfair_sql._errors import RFairError
 from rfair_sql._progress import progress
+from rfair_sql._readers import _suspects
 from rfair_sql._readers._csv import scan_csv
 from rfair_sql._readers._header import spelling
 from rfair_sql._readers._json import scan_json
 from rfair_sql._readers._parquet import parquet_columns, parquet_select
 from rfair_sql._readers._paths import find_files, format_of, unzipped
-from rfair_sql._readers._reading import Context, DataFile, Reading, ReadOptions, Scan
-from rfair_sql._readers._staging import typed_select
-from rfair_sql._readers._suspects import differing_columns
+from rfair_sql._readers._reading import Context, DataFile, Reading, Request, Scan
+from rfair_sql._readers._relation import create, require_row_numbers
+from rfair_sql._readers._staging import load_scans
 from rfair_sql._readers._text import text_file
 from rfair_sql._readers._xlsx import scan_xlsx
 
 
-@contextmanager
-def files_select(
-    engine: Engine,
-    patterns: Sequence[str | os.PathLike[str]],
-    options: ReadOptions,
-    reading: Reading,
-    unread: Collection[str],
-    *,
-    with_filename: bool,
-) -> Iterator[tuple[str, bool]]:
-    """A query for the files' rows, and whether it outlasts the block. Fills in `reading`."""
+def read_files(
+    engine: Engine, patterns: Sequence[str | os.PathLike[str]], request: Request, reading: Reading
+) -> None:
     with (
         _translated_os_errors(),
         tempfile.TemporaryDirectory(prefix="rfair-") as scratch,
@@ -42,26 +35,32 @@ def files_select(
         reading.paths = [str(file.path) for file in found]
         reading.origin = os.fspath(patterns[0]) + (" and the others" if len(patterns) > 1 else "")
         keys = frozenset(map(spelling, reading.keys))
-        context = Context(Engine(cursor), options, keys, Path(scratch), reading.warnings)
+        context = Context(Engine(cursor), request.options, keys, Path(scratch), reading.warnings)
         files = [
             unzipped(each, context) if format_of(each.path) == "zip" else each for each in found
         ]
         if _are_parquet(files):
-            select = parquet_select(engine, files, with_filename=with_filename)
+            select = parquet_select(engine, files, with_filename=request.with_filename)
+            create(engine, select, request, reading, in_place=files == found)
             if len(files) > 1:
-                reading.warnings += differing_columns(parquet_columns(engine, files))
-            yield select, files == found
-            return
-        with progress(f"Reading {reading.origin}"):
-            scanned = [(file, _scan(file, context)) for file in files]
-            reading.likely_decimal = scanned[0][1].likely_decimal
-            reading.warnings += differing_columns(
-                {file.shown: set(map(str.lower, scan.columns)) for file, scan in scanned}
-            )
-            with typed_select(
-                engine, scanned, reading, unread=unread, with_filename=with_filename
-            ) as select:
-                yield select, False
+                reading.warnings += _suspects.differing_columns(parquet_columns(engine, files))
+        else:
+            with progress(f"Reading {reading.origin}"):
+                _read_text(engine, files, context, request, reading)
+
+
+def _read_text(
+    engine: Engine, files: list[DataFile], context: Context, request: Request, reading: Reading
+) -> None:
+    scanned = [(file, _scan(file, context)) for file in files]
+    reading.likely_decimal = scanned[0][1].likely_decimal
+    load_scans(engine, scanned, request, reading)
+    require_row_numbers(engine, request.name, reading)
+    reading.warnings += _suspects.differing_columns(
+        {file.shown: set(map(str.lower, scan.columns)) for file, scan in scanned}
+    )
+    reading.warnings += _suspects.lost_ids(engine, request.name, reading)
+    reading.warnings += _suspects.totals_row(engine, request.name, reading)
 
 
 def _are_parquet(files: Sequence[DataFile]) -> bool:

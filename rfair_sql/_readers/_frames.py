@@ -13,6 +13,8 @@ from rfair_sql._quoting import identifier
 
 def find_table(engine: Engine, name: str) -> tuple[str, bool] | None:
     """The quoted name of a table or view, and whether a stored view can stand on it."""
+    if "/" in name:
+        return None
     found = engine.rows(
         """
         SELECT table_catalog, table_schema, table_name, table_type = 'BASE TABLE'

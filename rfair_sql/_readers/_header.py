@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from rfair_sql._errors import RFairError
 from rfair_sql._readers import _limits
@@ -75,3 +75,14 @@ def tidy_name(cell: str) -> str:
 def spelling(name: str) -> str:
     """What `Item ID`, `item-id` and `item_id` have in common."""
     return re.sub(r"[\s_-]+", "_", name.strip().lower())
+
+
+def respelled(columns: Collection[str], wanted: Collection[str]) -> dict[str, str]:
+    """New names for columns such as `Item ID`, when the user asks for `item_id`."""
+    present, asked = {name.lower() for name in columns}, {name.lower() for name in wanted}
+    missing = {spelling(name): name for name in wanted if name.lower() not in present}
+    return {
+        column: missing.pop(spelling(column))
+        for column in columns
+        if spelling(column) in missing and column.lower() not in asked
+    }

@@ -6,6 +6,7 @@ from rfair_sql._quoting import literal
 from rfair_sql._readers._column import MISSING, Column, Verdict
 from rfair_sql._readers._dates import DATE_LIKE, judge_dates, judge_formatted
 from rfair_sql._readers._numbers import NUMBER_LIKE, judge_numbers
+from rfair_sql._readers._plain import guess_type
 from rfair_sql._readers._reading import Reading
 
 _TRUTH = ["true", "false"]
@@ -22,6 +23,10 @@ def judge(column: Column, reading: Reading) -> Verdict:
         return Verdict(f"try_cast({column.trimmed} AS BOOLEAN)")
     if reading.date_format and (verdict := judge_formatted(column, reading.date_format)):
         return verdict
+    guess = guess_type(sample, column.sql, "." if column.is_stored_as_number else reading.decimal)
+    if guess and column.always(guess.condition):
+        shows_point = guess.type == "DOUBLE" and not column.is_stored_as_number
+        return Verdict(f"{column.sql}::{guess.type}", decimal="." if shows_point else None)
     if _mostly(DATE_LIKE, sample):
         return judge_dates(column, reading)
     if _mostly(NUMBER_LIKE, sample):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from rfair_sql._quoting import identifier, literal
 from rfair_sql._readers._column import Column, Values, Verdict, matches
+from rfair_sql._readers._plain import INTEGER
 from rfair_sql._readers._reading import Reading
 
 # Wider than what parses, so that `15'`, `1.2k` and `4 out of 5` are refused, not sorted as text.
@@ -14,14 +15,10 @@ NUMBER_LIKE = re.compile(
 )
 _CURRENCY = "[$€£¥₹]"
 _SPACES = " \u00a0\u202f'’"
-_PLAIN_INTEGER = r"0|-?[1-9]\d{0,17}"
-_PLAIN_DECIMAL = r"-?(0|[1-9]\d{0,14})(\.(0|\d*[1-9]))?([eE][-+]?\d{1,2})?"
 _CODE = r"0\d+|-?\d{19,}"
 
 
 def judge_numbers(column: Column, reading: Reading) -> Verdict:
-    if plain := _judge_plain(column, reading):
-        return plain
     with column.values() as values:
         misfits = {mark: values.count(f"{_parsed('value', mark)} IS NULL") for mark in ".,"}
         given = "." if column.is_stored_as_number else reading.decimal
@@ -40,21 +37,6 @@ def judge_numbers(column: Column, reading: Reading) -> Verdict:
             return replace(_judge_doubtful(column, values, differs, reading), is_in_doubt=True)
         is_proven = any(misfits.values()) and not column.is_stored_as_number
         return replace(_conversion(column, values, mark), decimal=mark if is_proven else None)
-
-
-def _judge_plain(column: Column, reading: Reading) -> Verdict | None:
-    """The quick way for numbers as programs write them."""
-
-    def all_match(pattern: str) -> bool:
-        in_sample = all(re.fullmatch(pattern, value) for value in column.sample)
-        return in_sample and column.always(matches(column.sql, pattern))
-
-    if all_match(_PLAIN_INTEGER):
-        return Verdict(f"{column.sql}::BIGINT")
-    proves_point = any(re.fullmatch(r"-?\d+\.([1-9]|\d\d|\d{4,})", each) for each in column.sample)
-    if proves_point and reading.decimal != "," and all_match(_PLAIN_DECIMAL):
-        return Verdict(f"{column.sql}::DOUBLE", decimal=None if column.is_stored_as_number else ".")
-    return None
 
 
 def _judge_codes(column: Column, values: Values) -> Verdict | None:
@@ -102,7 +84,7 @@ def _judge_doubtful(column: Column, values: Values, differs: str, reading: Readi
 def _conversion(column: Column, values: Values, mark: str) -> Verdict:
     number = _parsed("value", mark)
     sql = _parsed(column.trimmed, mark)
-    if not values.count(f"NOT {matches('value', _PLAIN_INTEGER)}"):
+    if not values.count(f"NOT {matches('value', INTEGER)}"):
         return Verdict(f"try_cast({column.trimmed} AS BIGINT)")
     if not values.count(f"{number} != round({number}) OR abs({number}) >= 2 ** 53"):
         return Verdict(f"{sql}::BIGINT")

@@ -1,7 +1,7 @@
 """What goes into a read, what comes out of it, and what the formats hand over in between."""
 
 import codecs
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -48,6 +48,17 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class Request:
+    """The arguments of `read`."""
+
+    name: str
+    options: ReadOptions
+    wanted: Collection[str]
+    unread: Collection[str]
+    with_filename: bool
+
+
+@dataclass(frozen=True)
 class DataFile:
     path: Path
     shown: str
@@ -67,6 +78,8 @@ class Scan:
     """The SQL for each column, by name."""
     stored_as: Mapping[str, str] = field(default_factory=dict)
     """`number`, `nested` or `empty`, for the columns where the file itself says so."""
+    proven: Mapping[str, str] = field(default_factory=dict)
+    """The type of each column that is known to need nothing but a cast."""
     likely_decimal: str | None = None
 
 

@@ -8,6 +8,7 @@ from rfair_sql._quoting import identifier
 from rfair_sql._readers._column import Column, Problem
 from rfair_sql._readers._judging import judge
 from rfair_sql._readers._reading import Reading, excerpt
+from rfair_sql._readers._relation import convert
 
 
 def require_parsed(
@@ -35,24 +36,6 @@ def require_parsed(
         if verdict.sql:
             convert(engine, name, column, verdict.sql)
             reading.warnings += [verdict.warning] if verdict.warning else []
-
-
-def convert(engine: Engine, name: str, column: str, sql: str) -> None:
-    """Replaces a column of a table or view with an expression."""
-    view = engine.value(
-        "SELECT sql FROM duckdb_views() WHERE view_name = ? "
-        "AND database_name = current_database() AND schema_name = current_schema()",
-        [name],
-    )
-    if view is None:
-        (type_,) = engine.columns(f"SELECT {sql} FROM {name}").values()
-        engine.run(f"ALTER TABLE {name} ALTER {identifier(column)} TYPE {type_} USING {sql}")
-    else:
-        select = view.partition(f"{name} AS ")[2].rstrip("; \n")
-        engine.run(
-            f"CREATE OR REPLACE VIEW {name} AS "
-            f"SELECT * REPLACE ({sql} AS {identifier(column)}) FROM ({select})"
-        )
 
 
 def _explained(engine: Engine, name: str, reading: Reading, problem: Problem) -> str:

@@ -33,10 +33,8 @@ def lost_ids(engine: Engine, name: str, reading: Reading) -> list[str]:
 
 
 def totals_row(engine: Engine, name: str, reading: Reading) -> list[str]:
-    last = engine.rows(
-        f"SELECT COLUMNS(*)::VARCHAR FROM {name} "
-        f"WHERE source_row = (SELECT max(source_row) FROM {name})"
-    )
+    end = engine.value(f"SELECT coalesce(max(source_row), 0) FROM {name}")
+    last = engine.rows(f"SELECT COLUMNS(*)::VARCHAR FROM {name} WHERE source_row = {end}")
     first_cell = next((cell for row in last for cell in row if cell), "")
     if not _TOTAL.fullmatch(first_cell):
         return []

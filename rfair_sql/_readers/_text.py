@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO, TextIO
 
-import chardet
 import pyarrow as pa
 
 from rfair_sql._errors import RFairError
@@ -69,6 +68,8 @@ class TextFile:
 
 
 def text_file(file: DataFile, context: Context) -> TextFile:
+    import chardet  # Slow to load, and Parquet has no need of it.
+
     with _open_bytes(file) as stream:
         start = stream.read(_BLOCK_BYTES)
     encoding = (

@@ -6,6 +6,7 @@ import re
 import zipfile
 import zlib
 from dataclasses import replace
+from typing import Any
 from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -114,7 +115,7 @@ def _require_compact(markup: bytes, file: DataFile) -> None:
         )
 
 
-def _with_errors(rows: list[list[object]], markup: bytes) -> list[list[object]]:
+def _with_errors(rows: list[list[Any]], markup: bytes) -> list[list[object]]:
     """Puts back cells such as #DIV/0!, which calamine reads as empty."""
     if b't="e"' in markup:
         for letters, number, error in _ERROR_CELL.findall(markup):

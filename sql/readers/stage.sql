@@ -1,26 +1,31 @@
--- Appends a file's rows to a table of text: without stray spaces or blank rows, with accents
--- composed, and with NULL for what is missing. Ids are missing only when they are empty.
+{#
+Appends a file's rows to a table, less the blank ones. Text loses its stray spaces, has its accents
+composed, and becomes NULL where it is missing. Ids are missing only when they are empty.
+#}
 INSERT INTO {{ table }} BY NAME
 WITH _rfair_cells AS (
     SELECT
-        {% for field, cell in fields %}
-        {{ cell }} AS {{ field.staged }},
+        {% for cell in cells %}
+        {{ cell.sql }} AS {{ cell.field.staged }},
         {% endfor %}
         {{ filename or "NULL" }} AS file_label
     FROM {{ scan }}
 ),
 
-_rfair_trimmed AS (
+_rfair_tidied AS (
     SELECT
-        {% for field, _ in fields %}
-        {% set cell = field.staged %}
-        -- trim() walks through the whole text, so it runs only where it has work to do.
+        {% for cell in cells %}
+        {% set text = cell.field.staged %}
+        {% if not cell.is_tidy %}
+        {# trim() walks through the whole text, so it runs only where it has work to do. #}
         nfc_normalize(CASE
-            WHEN {{ cell }} >= '!' AND {{ cell }} < '~' AND NOT (
-                suffix({{ cell }}, ' ') OR suffix({{ cell }}, chr(160)) OR suffix({{ cell }}, chr(9))
-            ) THEN {{ cell }}
-            ELSE trim({{ cell }}, ' ' || chr(160) || chr(9))
-        END) AS {{ cell }},
+            WHEN {{ text }} < '!' OR suffix({{ text }}, ' ') OR suffix({{ text }}, chr(9))
+                OR contains({{ text }}, chr(160))
+                THEN trim(replace({{ text }}, chr(160), ' '), ' ' || chr(9))
+            ELSE {{ text }}
+        END) AS
+        {% endif %}
+        {{ text }},
         {% endfor %}
         file_label
     FROM _rfair_cells
@@ -30,21 +35,21 @@ SELECT
     {% if filename %}
     file_label AS filename,
     {% endif %}
-    {% for field, _ in fields %}
+    {% for cell in cells %}
+    {% set text = cell.field.staged %}
+    {% if not cell.is_tidy %}
     CASE
-        {% if field.is_key %}
-        WHEN {{ field.staged }} = '' THEN NULL
-        {% else %}
-        WHEN strlen({{ field.staged }}) <= 4 AND contains({{ missing | literal }}, {{ field.staged }})
-            THEN NULL
-        {% endif %}
-        ELSE {{ field.staged }}
-    END AS {{ field.staged }}{{ "," if not loop.last }}
+        WHEN strlen({{ text }}) > 4 THEN {{ text }}
+        WHEN NOT contains({{ ([""] if cell.field.is_key else missing) | literal }}, {{ text }})
+            THEN {{ text }}
+    END AS
+    {% endif %}
+    {{ text }}{{ "," if not loop.last }}
     {% endfor %}
-FROM _rfair_trimmed
+FROM _rfair_tidied
 WHERE CASE
-    {% for field, _ in fields %}
-    WHEN {{ field.staged }} != '' THEN true
+    {% for cell in cells %}
+    WHEN {{ cell.field.staged }} {{ "IS NOT NULL" if cell.is_tidy else "!= ''" }} THEN TRUE
     {% endfor %}
-    ELSE false
+    ELSE FALSE
 END
