@@ -1,0 +1,52 @@
+"""Creates and alters the table or view that a source is read into."""
+
+from rfair_sql._engine import Engine
+from rfair_sql._errors import RFairError
+from rfair_sql._quoting import identifier
+from rfair_sql._readers._header import respelled
+from rfair_sql._readers._reading import Reading, Request
+
+
+def create(
+    engine: Engine, select: str, request: Request, reading: Reading, *, in_place: bool
+) -> None:
+    """A view if the query can stand on its own and no copy is asked for, else a table."""
+    if renames := respelled(engine.columns(select), request.wanted):
+        pairs = [f"{identifier(old)} AS {identifier(new)}" for old, new in renames.items()]
+        select = f"SELECT * RENAME ({', '.join(pairs)}) FROM ({select})"
+    kind = "VIEW" if in_place and not request.options.copy else "TABLE"
+    engine.run(f"CREATE {kind} {request.name} AS {select}")
+    require_row_numbers(engine, request.name, reading)
+
+
+def convert(engine: Engine, name: str, column: str, sql: str) -> None:
+    """Replaces a column of a table or view with an expression."""
+    view = engine.value(
+        "SELECT sql FROM duckdb_views() WHERE view_name = ? "
+        "AND database_name = current_database() AND schema_name = current_schema()",
+        [name],
+    )
+    if view is None:
+        (type_,) = engine.columns(f"SELECT {sql} FROM {name}").values()
+        engine.run(f"ALTER TABLE {name} ALTER {identifier(column)} TYPE {type_} USING {sql}")
+    else:
+        select = view.partition(f"{name} AS ")[2].rstrip("; \n")
+        engine.run(
+            f"CREATE OR REPLACE VIEW {name} AS "
+            f"SELECT * REPLACE ({sql} AS {identifier(column)}) FROM ({select})"
+        )
+
+
+def require_row_numbers(engine: Engine, name: str, reading: Reading) -> None:
+    (type_,) = engine.columns(f"SELECT source_row FROM {name}").values()
+    if type_ == "BIGINT" or not engine.value(f"SELECT 1 FROM {name} LIMIT 1"):
+        return
+    if engine.value(
+        f"SELECT count(*) FROM {name} WHERE NOT coalesce("
+        "try_cast(source_row AS BIGINT) = try_cast(source_row AS DOUBLE), false)"
+    ):
+        raise RFairError(
+            f"The column source_row of {reading.origin} sets the order of its rows, so it must "
+            "hold a whole number in each. Correct or rename it."
+        )
+    convert(engine, name, "source_row", "source_row::BIGINT")
