@@ -1,0 +1,63 @@
+-- The attention of each position in `placed`, and of positions 1 to the length of its longest list.
+--   position   exposure   best_exposure (of positions 1 to this)   shown
+--   1          1          1                                        true
+--   2          0.63       1.63                                     true
+--   3          0          NULL                                     false     with a cut-off of 2
+-- The model runs once per position, however many rows hold it, so a Python UDF costs little.
+CREATE OR REPLACE MACRO _rfair_attention(placed, model, cut_off, model_option, cut_off_option) AS TABLE
+WITH _rfair_taken AS MATERIALIZED (
+    SELECT DISTINCT placed_rows.position FROM query_table(placed) AS placed_rows
+),
+
+_rfair_positions AS MATERIALIZED (
+    SELECT position FROM _rfair_taken
+    UNION
+    SELECT row_number() OVER () AS position FROM _rfair_taken
+),
+
+_rfair_within_cut AS (
+    SELECT position FROM _rfair_positions
+    WHERE CASE
+        WHEN cut_off::DOUBLE < 1 OR cut_off::DOUBLE != floor(cut_off::DOUBLE)
+            THEN error(concat(cut_off_option, ' must be a whole number from 1 up, not ', cut_off, '.'))
+        ELSE coalesce(position <= cut_off::DOUBLE, TRUE)
+    END
+),
+
+_rfair_modelled AS (
+    SELECT * FROM query(
+        'SELECT position, ' || _rfair_expression_sql(model) || '::DOUBLE AS exposure
+        FROM _rfair_within_cut'
+    )
+),
+
+_rfair_curve AS (
+    SELECT
+        position,
+        exposure,
+        sum(exposure) OVER by_position AS best_exposure
+    FROM _rfair_modelled
+    WINDOW by_position AS (ORDER BY position)
+    QUALIFY CASE
+        WHEN exposure IS NULL OR NOT isfinite(exposure) OR exposure < 0
+            THEN error(concat(
+                model_option, ' is ', coalesce(exposure::VARCHAR, 'NULL'), ' at position ', position,
+                '. It must be a finite number, 0 or more, at every position.'
+            ))
+        WHEN exposure > lag(exposure) OVER by_position
+            THEN error(concat(
+                model_option, ' rises at position ', position, ', from ',
+                lag(exposure) OVER by_position, ' to ', exposure,
+                '. It must fall or stay level, as 1 / position does.'
+            ))
+        ELSE TRUE
+    END
+)
+
+SELECT
+    positions.position,
+    curve.best_exposure,
+    coalesce(curve.exposure, 0) AS exposure,
+    curve.position IS NOT NULL AS shown
+FROM _rfair_positions AS positions
+LEFT JOIN _rfair_curve AS curve ON positions.position = curve.position;

@@ -1,0 +1,16 @@
+-- An option's text as an expression. Plain words are a column's name, keywords and spaces too.
+--   'Traveler type' -> "Traveler type"      'votes + 1' -> (votes + 1)
+CREATE OR REPLACE MACRO _rfair_expression_sql(expression) AS
+CASE
+    WHEN
+        regexp_full_match(trim(expression::VARCHAR), '[\pL_][\pL\pN_ ]*')
+        AND NOT regexp_matches(
+            trim(expression::VARCHAR),
+            '^(true|false|null|current_date)$|^(not|case|interval) | (isnull|notnull)$'
+            || '| (and|or|is|in|not|like|ilike|glob|between|collate) ',
+            'i'
+        )
+        THEN '"' || trim(expression::VARCHAR) || '"'
+    -- A line comment would swallow the bracket.
+    ELSE '(' || expression || if(contains(expression::VARCHAR, '--'), chr(10), '') || ')'
+END;

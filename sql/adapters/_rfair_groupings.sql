@@ -1,0 +1,19 @@
+-- group_by, one text or a list, as a list of names and expressions.
+--   ['stars', 'stars > 3 AS happy'] -> [{name: 'stars', expression: '"stars"'},
+--                                       {name: 'happy', expression: '(stars > 3)'}]
+{% set alias = '(?i)\\s+AS\\s+(?:([\\pL\\pN_]+)|"([^"]+)")\\s*$' %}
+CREATE OR REPLACE MACRO _rfair_groupings(group_by) AS
+list_transform(
+    if(
+        typeof(group_by) LIKE '%[]', try_cast(group_by AS VARCHAR[]),
+        list_filter([group_by::VARCHAR], lambda text: text IS NOT NULL)
+    ),
+    lambda text: {
+        'name': coalesce(
+            nullif(regexp_extract(text, '{{ alias }}', 1), ''),
+            nullif(regexp_extract(text, '{{ alias }}', 2), ''),
+            text
+        ),
+        'expression': _rfair_expression_sql(regexp_replace(text, '{{ alias }}', ''))
+    }
+);

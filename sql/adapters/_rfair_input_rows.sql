@@ -1,0 +1,25 @@
+-- A public macro's source as a row per review, with the columns of _rfair_narrow_sql less
+-- source_row. Raises on a bad row, and on an order that would sort numbers or dates as text.
+{% set ranking -%}
+    _rfair_ranking_sql(
+        _rfair_scan_sql(source), group_by, item_id, if(reviewers IS NULL, NULL, reviewer_id),
+        order_by, utility, only_items := only_items,
+        reviewers_sql := _rfair_keyed_sql(
+            _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers'
+        )
+    )
+{%- endset %}
+CREATE OR REPLACE MACRO _rfair_input_rows(
+    source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility,
+    only_items, extra
+) AS TABLE
+WITH _rfair_joined AS NOT MATERIALIZED (
+    SELECT * FROM query({{ ranking }})
+),
+
+_rfair_narrow AS (
+    SELECT * FROM query(_rfair_narrow_sql('FROM _rfair_joined', group_by, extra))
+)
+
+SELECT * FROM _rfair_valid_rows('_rfair_narrow')
+WHERE (SELECT verified.sound FROM _rfair_require_sortable('_rfair_joined', order_by) AS verified);

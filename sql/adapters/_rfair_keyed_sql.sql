@@ -1,0 +1,34 @@
+-- A subquery over reviewers or items with one row per key, which it adds as _rfair_key.
+-- Repeats of a row count once. Rows that share a key but differ raise an error, or, when
+-- `strict` is false, are marked in _rfair_conflicting. Only repeated keys are read in full.
+{% import 'fragments.jinja' as fragments %}
+{% import 'problems.jinja' as problems %}
+CREATE OR REPLACE MACRO _rfair_keyed_sql(scan_sql, key, role, strict := TRUE, distinct_keys := FALSE) AS
+format(
+    if(
+        distinct_keys,
+        $$(SELECT *, {{ fragments.key_text('{1}') }} AS _rfair_key, false AS _rfair_conflicting
+        FROM {0} AS {2})$$,
+        $$(WITH _rfair_keyed AS NOT MATERIALIZED (
+            SELECT *, {{ fragments.key_text('{1}') }} AS _rfair_key FROM {0} AS {2}
+        ), _rfair_repeats AS MATERIALIZED (
+            SELECT hash(_rfair_key) AS _rfair_hash FROM _rfair_keyed
+            WHERE _rfair_key IS NOT NULL GROUP BY ALL HAVING count(*) > 1
+        )
+        SELECT *, false AS _rfair_conflicting
+        FROM _rfair_keyed ANTI JOIN _rfair_repeats ON hash(_rfair_key) = _rfair_hash
+        UNION ALL
+        SELECT * EXCLUDE (_rfair_content),
+            count(DISTINCT _rfair_content) OVER (PARTITION BY _rfair_key) > 1 AS _rfair_conflicting
+        FROM (
+            SELECT *, hash(*COLUMNS(
+                lambda name: NOT regexp_full_match(name, '(source_row|filename|rowid)([_:]1)?')
+            )) AS _rfair_content
+            FROM _rfair_keyed SEMI JOIN _rfair_repeats ON hash(_rfair_key) = _rfair_hash
+        )
+        QUALIFY row_number() OVER (PARTITION BY _rfair_key ORDER BY source_row) = 1
+            AND {{ fragments.unless('{3} AND _rfair_conflicting', problems.message('conflicting rows', "'the {2} hold the key ', _rfair_key, ' more than once, with different values'")) }}
+        )$$
+    ),
+    scan_sql, _rfair_expression_sql(key), role, strict
+);

@@ -1,0 +1,76 @@
+-- The query that joins, groups and ranks reviews. The macros run it, and the façade stores it as
+-- a view, so it names no private macro. It returns the columns of the reviews, and:
+--   _rfair_item, _rfair_position, _rfair_utility, _rfair_group_1, _rfair_group_2, …
+--   _rfair_unmatched   whether the reviewers lack this review's author
+-- Groups see the three tables side by side. The order and the utility see one flat row in which
+-- the review's columns come first. `reviewers_sql` and `items_sql` come from _rfair_keyed_sql.
+{% import 'fragments.jinja' as fragments %}
+{% macro left_join(side, key) -%}
+    coalesce(
+        ' LEFT JOIN ' || {{ side }}_sql || ' AS {{ side }} ON {{ side }}._rfair_key = '
+        || format($${{ fragments.key_text('{0}') }}$$, '{{ key }}'),
+        ''
+    )
+{%- endmacro %}
+{% macro columns_of(side) -%}
+    CASE
+        WHEN {{ side }}_sql IS NULL THEN ''
+        -- The struct serves qualified names. It reads every column, so it is there on demand.
+        WHEN regexp_matches(concat(order_by, ' ', utility), '(?i)\b{{ side }}"?\s*\.')
+            THEN ', {{ side }} AS {{ side }}, {{ side }}.*'
+        ELSE ', {{ side }}.*'
+    END
+{%- endmacro %}
+CREATE OR REPLACE MACRO _rfair_ranking_sql(
+    reviews_sql, group_by, item_id, reviewer_id, order_by, utility,
+    reviewers_sql := NULL, items_sql := NULL, only_items := NULL, dedupe := FALSE
+) AS
+format(
+    $$SELECT *, {0} AS _rfair_position, {1}::DOUBLE AS _rfair_utility
+    FROM (
+        SELECT * FROM (
+            SELECT reviews.*{2}{3}{4}, {5} AS _rfair_unmatched
+            FROM (
+                SELECT *, {6} AS _rfair_item{7}{8}{9}
+                FROM {10} AS reviews{11}
+            ) AS reviews{12}{13}
+        ) AS reviews{14}
+    ) AS reviews$$,
+    if(
+        order_by IS NULL, 'position::DOUBLE',
+        'row_number() OVER (PARTITION BY _rfair_item ORDER BY ' || _rfair_order_sql(order_by) || ')'
+    ),
+    _rfair_expression_sql(coalesce(utility::VARCHAR, 'utility')),
+    {{ columns_of('reviewers') }},
+    {{ columns_of('items') }},
+    coalesce(list_aggregate(
+        list_transform(
+            _rfair_groupings(group_by),
+            lambda each, number: format(
+                ', coalesce({}::VARCHAR, ''unknown'') AS _rfair_group_{}', each['expression'], number
+            )
+        ),
+        'string_agg', ''
+    ), ''),
+    if(reviewers_sql IS NULL, 'false', 'reviewers._rfair_key IS NULL'),
+    _rfair_expression_sql(item_id),
+    coalesce(', ' || _rfair_expression_sql(reviewer_id) || ' AS _rfair_reviewer', ''),
+    -- Stand-ins for optional columns. A real column comes first and keeps the name.
+    if(order_by IS NULL, ', ''-inf''::DOUBLE AS position', ''),
+    if(utility IS NULL, ', NULL::DOUBLE AS utility', ''),
+    reviews_sql,
+    coalesce(
+        format($$ WHERE {{ fragments.key_text('{0}') }}$$, _rfair_expression_sql(item_id))
+        || ' IN (SELECT item_key FROM ' || only_items || ')',
+        ''
+    ),
+    {{ left_join('reviewers', 'reviews._rfair_reviewer') }},
+    {{ left_join('items', 'reviews._rfair_item') }},
+    if(
+        dedupe,
+        ' QUALIFY _rfair_reviewer IS NULL OR 1 = row_number() OVER ('
+        || 'PARTITION BY _rfair_item, _rfair_reviewer ORDER BY '
+        || _rfair_order_sql(coalesce(order_by, 'position::DOUBLE')) || ')',
+        ''
+    )
+);

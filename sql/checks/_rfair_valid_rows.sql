@@ -1,0 +1,15 @@
+-- Passes on rows that have item_id, position, utility and source_row, with position as a whole
+-- number and without source_row. Raises on the first bad one.
+{% import 'problems.jinja' as problems %}
+{% set where = "'row ', candidate.source_row, ' of the ', role, ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')'" %}
+CREATE OR REPLACE MACRO _rfair_valid_rows(unchecked, role := 'reviews') AS TABLE
+SELECT candidate.* EXCLUDE (source_row) REPLACE (candidate.position::BIGINT AS position)
+FROM query_table(unchecked) AS candidate
+WHERE CASE WHEN {{ problems.row_problem('candidate') }} IS NULL THEN TRUE ELSE error(
+    CASE {{ problems.row_problem('candidate') }}
+        WHEN 'no ranking' THEN {{ problems.message('no ranking', "'there is no order_by and no position column'") }}
+        {% for problem in problems.row_problems %}
+            WHEN '{{ problem }}' THEN {{ problems.message(problem, where) }}
+        {% endfor %}
+    END
+) END;

@@ -1,0 +1,25 @@
+-- reviews:  item_id  position  side  utility
+--           B1       1         X     1
+--           B1       2         Y     3
+--
+-- FROM rfair_item_fairness('reviews', 'side');
+--
+--   group_by  item_id  group_name  reviews  exp_avg  exp_ratio  treat_ratio  wre
+--   side      B1       X           1        1.0      1.0        1.0           1.0
+--   side      B1       Y           1        0.63     0.63       0.21         -1.0
+{% import 'options.jinja' as options %}
+CREATE OR REPLACE MACRO rfair_item_fairness(
+    source, group_by,
+    {{ options.input_options() }},
+    {{ options.attention_options() }},
+    with_wre := TRUE
+) AS TABLE
+WITH {{ options.ranked_reviews() }},
+
+_rfair_measured AS (
+    SELECT * FROM _rfair_item_rows('_rfair_ranked', attention, top_k, if(with_wre, '_rfair_wre', NULL))
+)
+
+SELECT * FROM _rfair_item_table('_rfair_measured');
+
+COMMENT ON MACRO TABLE rfair_item_fairness IS 'Exposure, treatment and WRE of each group in each item';
