@@ -8,11 +8,12 @@ from typing import Any, Protocol, TypeAlias
 from rfair_sql._engine import Engine
 from rfair_sql._readers._files import read_files
 from rfair_sql._readers._frames import find_table, numbered_select, registered_frame
+from rfair_sql._readers._paths import data_in
 from rfair_sql._readers._reading import Reading, ReadOptions, Request
 from rfair_sql._readers._relation import create
 from rfair_sql._readers._requiring import require_parsed
 
-__all__ = ["ReadOptions", "Reading", "Source", "read", "require_parsed"]
+__all__ = ["ReadOptions", "Reading", "Source", "data_in", "read", "require_parsed"]
 
 
 class _Frame(Protocol):

@@ -13,7 +13,7 @@ from rfair_sql._readers import _limits
 from rfair_sql._readers._header import column_names, find_header, is_blank, spelling, usual_width
 from rfair_sql._readers._paths import path_list
 from rfair_sql._readers._plain import guess_tidy, guess_type
-from rfair_sql._readers._reading import BadRows, Context, Scan
+from rfair_sql._readers._reading import BadRows, Context, Scan, counted
 from rfair_sql._readers._text import TextFile
 
 _SEPARATORS = "\t;|,"
@@ -58,9 +58,9 @@ def _scan(
     path: Path, names: list[str], separator: str, settings: str, types: dict[str, str] | None = None
 ) -> Scan:
     columns = {name: f"c{place}" for place, name in enumerate(names)}
-    typed = (f"{sql}: '{(types or {}).get(name, 'VARCHAR')}'" for name, sql in columns.items())
+    typed = ", ".join(f"{columns[name]}: '{(types or {}).get(name, 'VARCHAR')}'" for name in names)
     arguments = (
-        f"columns = {{{', '.join(typed)}}}, delim = {literal(separator)}, quote = '\"', escape = '\"', "
+        f"columns = {{{typed}}}, delim = {literal(separator)}, quote = '\"', escape = '\"', "
         f"header = true, auto_detect = false, strict_mode = true, {settings}"
     )
     return Scan(path, "read_csv", arguments, columns)
@@ -118,7 +118,7 @@ def _checked_rows(
             if len(row) == width or (len(row) >= named and is_blank(row[width:])):
                 yield (row + [""] * width)[:width]
             elif not is_blank(row):
-                fault = f"the row has {len(row)} fields and the header {width}"
+                fault = f"the row has {counted(len(row), 'field')} and the header {width}"
                 if len(row) < width and not context.options.skip_bad_rows and not any(lines):
                     fault += ", so the file seems cut off"
                 bad_rows.add(line, fault, lines=reader.line_num - before)

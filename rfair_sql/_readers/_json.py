@@ -145,7 +145,7 @@ def _line_values(text: TextFile, bad_rows: BadRows) -> Iterator[tuple[int, Any]]
             try:
                 yield number, _parse_line(line.strip().removesuffix(","))
             except json.JSONDecodeError as error:
-                is_cut_off = line.startswith("{") and not line.endswith(("\n", "\r", "}"))
+                is_cut_off = line.startswith("{") and not line.endswith(("\n", "\r"))
                 bad_rows.add(number, _CUT_OFF if is_cut_off else _fault(error))
 
 

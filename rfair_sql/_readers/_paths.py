@@ -68,6 +68,15 @@ def _expand(pattern: str) -> list[Path]:
     raise RFairError(f"Found no file '{pattern}'. {suggest(path.name, sorted(beside))}".strip())
 
 
+def data_in(folder: Path) -> list[Path]:
+    """The data files of a folder, and the folders in it that hold some."""
+    return _by_name(
+        path
+        for path in folder.iterdir()
+        if not _is_clutter(path.name) and any(map(format_of, [path, *path.glob("**/*")]))
+    )
+
+
 def _files_under(folder: Path) -> list[Path]:
     files = _by_name(
         path

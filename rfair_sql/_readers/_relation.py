@@ -21,11 +21,7 @@ def create(
 
 def convert(engine: Engine, name: str, column: str, sql: str) -> None:
     """Replaces a column of a table or view with an expression."""
-    view = engine.value(
-        "SELECT sql FROM duckdb_views() WHERE view_name = ? "
-        "AND database_name = current_database() AND schema_name = current_schema()",
-        [name],
-    )
+    view = _view_sql(engine, name)
     if view is None:
         (type_,) = engine.columns(f"SELECT {sql} FROM {name}").values()
         engine.run(f"ALTER TABLE {name} ALTER {identifier(column)} TYPE {type_} USING {sql}")
@@ -38,15 +34,27 @@ def convert(engine: Engine, name: str, column: str, sql: str) -> None:
 
 
 def require_row_numbers(engine: Engine, name: str, reading: Reading) -> None:
-    (type_,) = engine.columns(f"SELECT source_row FROM {name}").values()
-    if type_ == "BIGINT" or not engine.value(f"SELECT 1 FROM {name} LIMIT 1"):
-        return
-    if engine.value(
-        f"SELECT count(*) FROM {name} WHERE NOT coalesce("
-        "try_cast(source_row AS BIGINT) = try_cast(source_row AS DOUBLE), false)"
-    ):
+    """A source's own `source_row` can be anything."""
+    is_typed = engine.columns(f"SELECT source_row AS own FROM {name}")["own"] == "BIGINT"
+    if is_typed and _view_sql(engine, name):
+        return  # Not worth a scan of a whole dump.
+    is_whole = (
+        "true" if is_typed else "try_cast(source_row AS BIGINT) = source_row::VARCHAR::DOUBLE"
+    )
+    is_bad = f"source_row IS NULL OR try({is_whole}) IS NOT true"
+    if engine.value(f"SELECT count(*) FROM {name} WHERE {is_bad}"):
         raise RFairError(
             f"The column source_row of {reading.origin} sets the order of its rows, so it must "
             "hold a whole number in each. Correct or rename it."
         )
-    convert(engine, name, "source_row", "source_row::BIGINT")
+    if not is_typed:
+        convert(engine, name, "source_row", "source_row::BIGINT")
+
+
+def _view_sql(engine: Engine, name: str) -> str | None:
+    sql: str | None = engine.value(
+        "SELECT sql FROM duckdb_views() WHERE view_name = ? "
+        "AND database_name = current_database() AND schema_name = current_schema()",
+        [name],
+    )
+    return sql
