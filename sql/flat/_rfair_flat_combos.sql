@@ -1,4 +1,5 @@
 -- The seven ways to reduce the groups' values to one. All are undefined if any group's value is.
+-- A ratio to 0 is left infinite or NaN.
 --
 --   by_group: scope, metric, value
 --
@@ -35,5 +36,5 @@ SELECT
     scope,
     metric,
     combo,
-    if(is_defined AND isfinite(value), value, NULL) AS value
+    if(is_defined, value, NULL) AS value
 FROM _rfair_combined;

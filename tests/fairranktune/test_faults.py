@@ -78,10 +78,10 @@ def test_a_group_that_is_never_shown_is_not_fair(combo):
     assert np.isnan(frt.ERBR(rankings, groups, relevance, 0.5, combo)[0])
 
 
-def test_a_ratio_to_no_exposure_is_undefined():
+def test_a_ratio_to_no_exposure_is_infinite_as_in_the_peer():
     arguments = (ranked("A1")[0], {"A1": "A", "B1": "B"})
     assert frt.EXP(*arguments, "MinMaxRatio") == (0, {"A": 1, "B": 0})
-    assert np.isnan(frt.EXP(*arguments, "MaxMinRatio")[0])
+    assert frt.EXP(*arguments, "MaxMinRatio")[0] == np.inf
 
 
 def test_arp_of_part_of_the_pool():

@@ -1,0 +1,34 @@
+-- The source of a flat metric under fixed names, read and checked as for every other measure:
+-- scope, ranking_id, position, candidate_id, group_name, utility, clicks, exposure, is_shown.
+-- With `from_pool`, a row's group is its candidate's in `pool`, or NULL if it is not there.
+{% import 'fragments.jinja' as fragments %}
+{% import 'options.jinja' as options %}
+{# The alias stands in for a column of the option's name, where the source has none. #}
+{% macro optional_column(option) -%}
+    if(
+        {{ option }} IS NULL, 'NULL::BOOLEAN AS {{ option }}, {{ option }}',
+        _rfair_expression_sql({{ option }})
+    ) || ' AS _rfair_{{ option }}'
+{%- endmacro %}
+{% set extra = '[' ~ optional_column('candidate_id') ~ ', ' ~ optional_column('clicks') ~ ']' %}
+CREATE OR REPLACE MACRO _rfair_flat_input(
+    source, group_by, ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility,
+    max_groups, top_k, attention, candidate_id, clicks, pool, from_pool, per_ranking
+) AS TABLE
+WITH {{ options.ranked_reviews('ranking_id', extra=extra) }}
+
+SELECT
+    if(per_ranking, ranked.item_id, NULL) AS scope,
+    ranked.item_id AS ranking_id,
+    ranked.position,
+    ranked._rfair_candidate_id AS candidate_id,
+    if(from_pool, members.group_name, ranked.group_name) AS group_name,
+    ranked.utility,
+    ranked._rfair_clicks::DOUBLE AS clicks,
+    curve.exposure,
+    curve.shown AS is_shown
+FROM _rfair_ranked AS ranked
+INNER JOIN _rfair_attention('_rfair_ranked', attention, top_k, 'attention', 'top_k') AS curve
+    ON ranked.position = curve.position
+LEFT JOIN query_table(pool) AS members
+    ON {{ fragments.key_text('ranked._rfair_candidate_id') }} = members.candidate_key;
