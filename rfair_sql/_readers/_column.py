@@ -91,6 +91,9 @@ class Values:
         """The number of rows that meet a condition."""
         return self.engine.value(f"SELECT sum(copies) FROM {self.table} WHERE {condition}") or 0
 
+    def any(self, condition: str) -> bool:
+        return bool(self.engine.rows(f"SELECT 1 FROM {self.table} WHERE {condition} LIMIT 1"))
+
     def problem(self, condition: str, fault: str, advice: str) -> Verdict:
         """A refusal that shows the first value to meet a condition."""
         ((value, row),) = self.engine.rows(

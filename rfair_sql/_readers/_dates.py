@@ -1,7 +1,10 @@
 """Reads dates written as text, and settles the order of day and month from the whole column."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
+from itertools import product
 
 from rfair_sql._errors import RFairError
 from rfair_sql._quoting import identifier, literal
@@ -25,6 +28,16 @@ DATE_LIKE = re.compile(
 # A format with %y comes before its twin with %Y, which would take 21 for the year 21.
 _BY_ORDER = {"day": ["%d %m %y", "%d %m %Y"], "month": ["%m %d %y", "%m %d %Y"]}
 _NAMED_MONTH = ["%d %b %y", "%d %b %Y", "%b %d %y", "%b %d %Y", "%Y %b %d"]
+_USUAL_DAYS = ["%b %d, %Y", "%B %d, %Y", "%d %B %Y"]
+_USUAL_CLOCKS = [
+    "",
+    " %H:%M",
+    " %H:%M:%S",
+    " %I:%M %p",
+    " %I:%M:%S %p",
+    "T%H:%M:%S%z",
+    " %H:%M:%S%z",
+]
 
 
 def judge_dates(column: Column, reading: Reading) -> Verdict:
@@ -34,24 +47,19 @@ def judge_dates(column: Column, reading: Reading) -> Verdict:
 
 def judge_formatted(column: Column, date_format: str) -> Verdict | None:
     """The verdict if every value has the user's format. A file's other dates may differ."""
-
-    def parsed(text: str) -> str:
-        moment = f"try_strptime({text}, {literal(date_format)})"
-        return f"timezone('UTC', {moment})" if "%z" in date_format.lower() else moment
-
+    parsed = _formatted("value", date_format)
     try:
         fitting = column.engine.value(
-            f"SELECT count({parsed('value')}) FROM unnest(?::VARCHAR[]) AS sample (value)",
-            [column.sample],
+            f"SELECT count({parsed}) FROM unnest(?::VARCHAR[]) AS sample (value)", [column.sample]
         )
     except RFairError as error:
         raise RFairError(f"date_format '{date_format}' is not a strptime format: {error}") from None
     if fitting < len(column.sample) / 2:
         return None
     with column.values() as values:
-        misfit = f"{parsed('value')} IS NULL"
-        if not values.count(misfit):
-            return _conversion(values, parsed("value"), parsed(column.trimmed))
+        misfit = f"{parsed} IS NULL"
+        if not values.any(misfit):
+            return _conversion(values, parsed, _formatted(column.trimmed, date_format))
         if all(map(DATE_LIKE.fullmatch, column.sample)):
             return None
         return values.unparsed(misfit, f"dates like {date_format}", "Correct them")
@@ -59,26 +67,28 @@ def judge_formatted(column: Column, date_format: str) -> Verdict | None:
 
 def _judge_spelled(column: Column, values: Values, reading: Reading) -> Verdict:
     given = _order_in(reading.date_format or "")
-    parsed = {order: _parsed("value", order) for order in ([given] if given else _BY_ORDER)}
-    misfits = {order: values.count(f"{sql} IS NULL") for order, sql in parsed.items()}
-    order = min(misfits, key=misfits.__getitem__)
-    if misfits[order]:
+    orders = [given] if given else list(_BY_ORDER)
+    parsed = {order: _parsed("value", order, column.sample) for order in orders}
+    fitting = [order for order in orders if not values.any(f"{parsed[order]} IS NULL")]
+    if not fitting:
+        order = min(orders, key=lambda each: values.count(f"{parsed[each]} IS NULL"))
         return values.unparsed(
             f"{parsed[order]} IS NULL",
             "dates",
             "Correct them, give their form as date_format (--date-format), or convert them in the "
             f"expression, such as try_strptime({identifier(column.name)}, '%d/%m/%Y')",
         )
-    if not given and not any(misfits.values()):
+    if len(fitting) > 1:
         differs = f"{parsed['day']} != {parsed['month']}"
-        if values.count(differs):
+        if values.any(differs):
             return values.problem(
                 differs,
                 "its dates could have the day first or the month first",
                 "Give date_format (--date-format) as '%d/%m/%Y' or '%m/%d/%Y'",
             )
-    verdict = _conversion(values, parsed[order], _parsed(column.trimmed, order))
-    if not given and order == "day" and values.count(matches("value", r"\d\d\W\d\d\W\d\d\b.*")):
+    order = fitting[0]
+    verdict = _conversion(values, parsed[order], _parsed(column.trimmed, order, column.sample))
+    if not given and order == "day" and values.any(matches("value", r"\d\d\W\d\d\W\d\d\b.*")):
         warning = (
             f"Read the column '{column.name}' of {reading.origin} as day, month, year. If the year "
             "comes first, give date_format (--date-format)."
@@ -93,10 +103,35 @@ def _order_in(date_format: str) -> str | None:
 
 
 def _conversion(values: Values, value_sql: str, column_sql: str) -> Verdict:
-    has_times = values.count(f"{value_sql} != date_trunc('day', {value_sql})")
+    has_times = values.any(f"{value_sql} != date_trunc('day', {value_sql})")
     return Verdict(column_sql if has_times else f"({column_sql})::DATE")
 
 
-def _parsed(text: str, order: str) -> str:
+def _parsed(text: str, order: str, sample: list[str]) -> str:
+    """SQL for the moment, or NULL. The column's usual format is tried first, being far quicker."""
     formats = _BY_ORDER[order] + _NAMED_MONTH
-    return render("readers/timestamp.sql", text=text, formats=formats)
+    general = render("readers/timestamp.sql", text=text, formats=formats)
+    if date_format := _usual_format(sample[0], formats):
+        usual = _formatted(text, date_format)
+        return f"CASE WHEN {usual} > DATE '1000-01-01' THEN {usual} ELSE {general} END"
+    return general
+
+
+def _usual_format(example: str, formats: list[str]) -> str | None:
+    days = [day.replace(" ", mark) for day in [*formats, "%Y %m %d"] for mark in "/-. "]
+    for day, clock in product(days + _USUAL_DAYS, _USUAL_CLOCKS):
+        # Python compiles each format that it tries, so most are ruled out by their marks.
+        if _marks(day + clock.removesuffix("%z")) in _marks(example):
+            with suppress(ValueError):
+                datetime.strptime(example, day + clock)
+                return day + clock
+    return None
+
+
+def _marks(text: str) -> str:
+    return re.sub(r"[\w%]", "", text)
+
+
+def _formatted(text: str, date_format: str) -> str:
+    moment = f"try_strptime({text}, {literal(date_format)})"
+    return f"timezone('UTC', {moment})" if "%z" in date_format.lower() else moment

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rfair_sql._errors import RFairError
-from rfair_sql._quoting import literal
+from rfair_sql._quoting import identifier, literal
 from rfair_sql._readers import _limits
 from rfair_sql._readers._header import column_names, spelling, tidy_name
 from rfair_sql._readers._nested import too_deep
@@ -83,12 +83,18 @@ def _scan(path: Path, arguments: str, shapes: list[Shape], file: DataFile) -> Sc
             seen[name] = seen.get(name, 0) + 1
             columns.setdefault((name, seen[name]), {}).setdefault(key, set()).add(type_)
     names = column_names([next(iter(spellings)) for spellings in columns.values()], file)
-    sql, stored_as = {}, {}
+    stored_as = {}
     for name, spellings in zip(names, columns.values(), strict=True):
-        sql[name] = f"coalesce({', '.join(map(_field, spellings))})"
         types_found = set().union(*spellings.values()) - {"NULL"}
         storage = {_STORAGE.get(type_, "text") for type_ in types_found} or {"empty"}
         stored_as[name] = storage.pop() if len(storage) == 1 else "text"
+    spelled = dict(zip(names, map(list, columns.values()), strict=True))
+    if all(keys == [name] for name, keys in spelled.items()):
+        # One parse of each record, where the general way below takes one for each column.
+        texts = ", ".join(f"{identifier(name)}: 'VARCHAR'" for name in names)
+        arguments += f", records = true, columns = {{{texts}}}"
+        return Scan(path, "read_json", arguments, {n: identifier(n) for n in names}, stored_as)
+    sql = {name: f"coalesce({', '.join(map(_field, keys))})" for name, keys in spelled.items()}
     return Scan(path, "read_json_objects", arguments, sql, stored_as)
 
 

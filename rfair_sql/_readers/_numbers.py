@@ -33,7 +33,7 @@ def judge_numbers(column: Column, reading: Reading) -> Verdict:
         if refusal := _judge_codes(column, values) or _judge_currencies(values):
             return refusal
         differs = f"{_parsed('value', '.')} != {_parsed('value', ',')}"
-        if not given and not any(misfits.values()) and values.count(differs):
+        if not given and not any(misfits.values()) and values.any(differs):
             return replace(_judge_doubtful(column, values, differs, reading), is_in_doubt=True)
         is_proven = any(misfits.values()) and not column.is_stored_as_number
         return replace(_conversion(column, values, mark), decimal=mark if is_proven else None)
@@ -42,10 +42,10 @@ def judge_numbers(column: Column, reading: Reading) -> Verdict:
 def _judge_codes(column: Column, values: Values) -> Verdict | None:
     """`007` and 19-digit ids stay text, which sorts rightly only if all are as long."""
     is_code = matches("value", _CODE)
-    if not values.count(is_code):
+    if not values.any(is_code):
         return None
     same_length = matches("value", rf"\d{{{len(column.sample[0])}}}")
-    if not values.count(f"NOT {same_length}"):
+    if not values.any(f"NOT {same_length}"):
         return Verdict()
     return values.problem(
         is_code,
@@ -58,7 +58,7 @@ def _judge_currencies(values: Values) -> Verdict | None:
     sign = f"regexp_extract(value, {literal(_CURRENCY)})"
     usual = f"(SELECT mode({sign} ORDER BY first_row) FROM {values.table} WHERE {sign} != '')"
     other = f"{sign} NOT IN ('', {usual})"
-    if not values.count(other):
+    if not values.any(other):
         return None
     return values.problem(other, "it mixes currencies", "Convert them to one")
 
@@ -70,7 +70,7 @@ def _judge_doubtful(column: Column, values: Values, differs: str, reading: Readi
         "its marks could be decimal marks or thousands separators",
         "Give the decimal mark as decimal (--decimal), '.' or ','",
     )
-    has_points = values.count("contains(value, '.')")
+    has_points = values.any("contains(value, '.')")
     if reading.likely_decimal == "," or (has_points and reading.likely_decimal is None):
         return doubt
     assert doubt.problem
@@ -84,9 +84,9 @@ def _judge_doubtful(column: Column, values: Values, differs: str, reading: Readi
 def _conversion(column: Column, values: Values, mark: str) -> Verdict:
     number = _parsed("value", mark)
     sql = _parsed(column.trimmed, mark)
-    if not values.count(f"NOT {matches('value', INTEGER)}"):
+    if not values.any(f"NOT {matches('value', INTEGER)}"):
         return Verdict(f"try_cast({column.trimmed} AS BIGINT)")
-    if not values.count(f"{number} != round({number}) OR abs({number}) >= 2 ** 53"):
+    if not values.any(f"{number} != round({number}) OR abs({number}) >= 2 ** 53"):
         return Verdict(f"{sql}::BIGINT")
     # Versions 1.1 and 1.10 are two labels, but one number.
     merges_labels = values.engine.value(
