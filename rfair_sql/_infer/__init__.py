@@ -1,0 +1,1 @@
+"""Groups that the data does not state: classifiers, and the store of the labels that they give."""

@@ -1,0 +1,44 @@
+"""What every classifier offers to the code that stores its labels."""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+
+from rfair_sql._errors import RFairError
+
+UNKNOWN = "unknown"
+SENTIMENTS = NEGATIVE, NEUTRAL, POSITIVE = "negative", "neutral", "positive"
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Stands in for the label of a value that got none."""
+
+    reason: str
+
+
+# Outcomes by value, in any order. Each dict is stored as soon as it is yielded.
+Outcomes = Generator[dict[str, str | Failure], None, None]
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """`label` loads its model on the first call, so a run with nothing to label loads none."""
+
+    method: str  # Shown to readers. Stored labels are reused when it is the same.
+    label: Callable[[Sequence[str]], Outcomes]
+
+
+def batches(values: Sequence[str], size: int) -> Iterator[Sequence[str]]:
+    return (values[start : start + size] for start in range(0, len(values), size))
+
+
+def import_extra(module: str, *, extra: str, packages: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise RFairError(
+            f"This needs the '{extra}' extra ({error}). In a clone of rfair-sql, run: "
+            f'pip install ".[{extra}]"   Anywhere else, run: pip install {packages}'
+        ) from error

@@ -1,0 +1,188 @@
+"""Sentiment from a language model behind an OpenAI-compatible endpoint."""
+
+import os
+import random
+import re
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from numbers import Real
+from queue import SimpleQueue
+from typing import Any
+
+from rfair_sql._errors import RFairError
+from rfair_sql._flat.checks import require_count
+from rfair_sql._infer import prompt
+from rfair_sql._infer.classifier import Classifier, Failure, Outcomes, import_extra
+from rfair_sql._infer.pacing import Pacer, requested_wait
+
+_KEY_VARIABLE = "OPENAI_API_KEY"
+_ATTEMPTS = 6
+_INVALID_REPLIES = 3
+_FIRST_BACKOFF_SECONDS = 1.0
+_LONGEST_WAIT_SECONDS = 600
+
+_Answer = Future[dict[str, str | Failure]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Endpoint:
+    url: str
+    model: str
+    concurrency: int = 8
+    requests_per_minute: float | None = None
+    timeout: float = 60
+
+    def __post_init__(self) -> None:
+        _require_plain_url(self.url)
+        if not self.model:
+            raise RFairError("An endpoint needs a model. Name one with model (--infer-model).")
+        require_count("concurrency", self.concurrency)
+        for option in "requests_per_minute", "timeout":
+            value = getattr(self, option)
+            if value is not None and not (isinstance(value, Real) and 0 < float(value) < 1e9):
+                raise RFairError(f"{option} must be a number above 0, not {value!r}.")
+
+
+def by_endpoint(endpoint: Endpoint) -> Classifier:
+    def label(texts: Sequence[str]) -> Outcomes:
+        done: SimpleQueue[_Answer] = SimpleQueue()
+        with ThreadPoolExecutor(endpoint.concurrency) as pool, closing(_Client(endpoint)) as client:
+            for text in texts:
+                pool.submit(client.answer, text).add_done_callback(done.put)
+            yield from _as_they_come(done, len(texts))
+
+    return Classifier(f"sentiment, by {endpoint.model} at {endpoint.url.rstrip('/')}", label)
+
+
+def _as_they_come(done: SimpleQueue[_Answer], expected: int) -> Outcomes:
+    """Requests under way are paid for, so an error is raised only after their labels are given."""
+    first_error = None
+    while expected:
+        outcomes: dict[str, str | Failure] = {}
+        for _ in range(max(1, done.qsize())):
+            answer = done.get()
+            expected -= 1
+            if error := answer.exception():
+                first_error = first_error or error
+            else:
+                outcomes |= answer.result()
+        yield outcomes
+    if first_error:
+        raise first_error
+
+
+class _Client:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._openai = import_extra("openai", extra="llm", packages="openai")
+        self._endpoint = endpoint
+        self._key = _key_from_environment()
+        self._pacer = Pacer(endpoint.requests_per_minute)
+        self._optional = {"temperature": 0, "response_format": prompt.RESPONSE_FORMAT}
+        self._client = self._openai.OpenAI(
+            base_url=endpoint.url,
+            api_key=self._key or "none",  # The client insists on a key; local servers need none.
+            timeout=endpoint.timeout,
+            max_retries=0,  # Its retries would hold back one thread, and a 429 is meant for all.
+            # A redirect would send the text somewhere that the user did not name.
+            http_client=self._openai.DefaultHttpxClient(follow_redirects=False),
+        )
+
+    def close(self) -> None:
+        self._pacer.stopped.set()
+        self._client.close()
+
+    def answer(self, text: str) -> dict[str, str | Failure]:
+        """The outcome for a text, or nothing once the run has stopped."""
+        invalid_replies = 0
+        for attempt in range(_ATTEMPTS):
+            if not self._pacer.wait_for_turn():
+                return {}
+            is_last = attempt == _ATTEMPTS - 1
+            backoff = _FIRST_BACKOFF_SECONDS * 2**attempt * random.SystemRandom().uniform(1, 1.25)
+            try:
+                if label := prompt.label_in(self._request(text)):
+                    return {text: label}
+                reason = "the reply was not positive, neutral or negative"
+                invalid_replies += 1
+                if invalid_replies == _INVALID_REPLIES:
+                    break
+            except self._openai.APIStatusError as error:
+                reason = self._describe(error)
+                if not self._wait_to_retry(error, 0 if is_last else backoff):
+                    break
+            except self._openai.APITimeoutError:
+                reason = f"no reply came within the timeout of {self._endpoint.timeout:g} s"
+            except self._openai.APIConnectionError:
+                reason = "the connection failed"
+                if is_last:
+                    raise self._stop(reason, "Check the URL, and that the server is up.") from None
+                self._pacer.stopped.wait(backoff)
+        return {text: Failure(reason)}
+
+    def _request(self, text: str) -> str:
+        """The body of the reply. A parameter that the server turns down is not sent again."""
+        optional = self._optional
+        try:
+            reply = self._client.chat.completions.with_raw_response.create(
+                model=self._endpoint.model, messages=prompt.messages(text), **optional
+            )
+        except (self._openai.BadRequestError, self._openai.UnprocessableEntityError) as error:
+            accepted = {name: value for name, value in optional.items() if name not in str(error)}
+            if accepted == optional:
+                raise
+            self._optional = accepted
+            return self._request(text) if self._pacer.wait_for_turn() else ""
+        return str(reply.text)
+
+    def _wait_to_retry(self, error: Any, backoff: float) -> bool:
+        """False when only this text was refused. Raises when no text can succeed."""
+        status = error.status_code
+        if status in (401, 403):
+            raise self._stop(self._describe(error), f"Check {_KEY_VARIABLE}.") from None
+        if status < 400 or status in (404, 405):
+            advice = "Check the model's name, and the URL, which usually ends in /v1."
+            raise self._stop(self._describe(error), advice) from None
+        wait = requested_wait(error.response.headers)
+        if status == 402 or error.code == "insufficient_quota":
+            raise self._stop(self._describe(error), "Check the account's quota.") from None
+        if wait is not None and wait > _LONGEST_WAIT_SECONDS:
+            raise self._stop(self._describe(error), f"It asks to wait {wait:,.0f} s.") from None
+        if status < 500 and status not in (408, 409, 429):
+            return False
+        if status == 429 or wait is not None:
+            self._pacer.hold(backoff if wait is None else wait)
+        else:
+            self._pacer.stopped.wait(backoff)
+        return True
+
+    def _describe(self, error: Any) -> str:
+        status = f"the server answered {error.status_code}"
+        # Servers quote the key, whole or in part, when they refuse it.
+        if error.status_code in (401, 403) or not isinstance(error.body, dict):
+            return status
+        message = str(error.body.get("message") or error.body.get("detail") or "")
+        message = message.replace(self._key, "[key]") if self._key else message
+        return f"{status} ({message[:200]!r})" if message else status
+
+    def _stop(self, reason: str, advice: str) -> RFairError:
+        self._pacer.stopped.set()
+        return RFairError(f"Cannot use {self._endpoint.url}: {reason}. {advice}")
+
+
+def _key_from_environment() -> str:
+    key = os.environ.get(_KEY_VARIABLE, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise RFairError(f"{_KEY_VARIABLE} holds characters that no key has. Set it again.")
+    return key
+
+
+def _require_plain_url(url: str) -> None:
+    """The URL is stored and shown, so it must hold no secret. Nor do these messages quote it."""
+    if re.search(r"[@?#]", url):
+        raise RFairError(
+            f"endpoint must have no user, password or query. Put the key in {_KEY_VARIABLE}."
+        )
+    if not re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[!-~]*)?", url):
+        raise RFairError("endpoint must be a base URL, such as http://localhost:8080/v1.")
