@@ -66,7 +66,7 @@ def judge_formatted(column: Column, date_format: str) -> Verdict | None:
 
 
 def _judge_spelled(column: Column, values: Values, reading: Reading) -> Verdict:
-    given = _order_in(reading.date_format or "")
+    given = _order_in(reading.options.date_format or "")
     orders = [given] if given else list(_BY_ORDER)
     parsed = {order: _parsed("value", order, column.sample) for order in orders}
     fitting = [order for order in orders if not values.any(f"{parsed[order]} IS NULL")]

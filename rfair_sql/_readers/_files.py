@@ -35,7 +35,7 @@ def read_files(
         reading.paths = [str(file.path) for file in found]
         reading.origin = os.fspath(patterns[0]) + (" and the others" if len(patterns) > 1 else "")
         keys = frozenset(map(spelling, reading.keys))
-        context = Context(Engine(cursor), request.options, keys, Path(scratch), reading.warnings)
+        context = Context(Engine(cursor), reading.options, keys, Path(scratch), reading.warnings)
         files = [
             unzipped(each, context) if format_of(each.path) == "zip" else each for each in found
         ]

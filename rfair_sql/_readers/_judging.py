@@ -21,9 +21,13 @@ def judge(column: Column, reading: Reading) -> Verdict:
         f"contains({literal(_TRUTH + MISSING)}, lower({column.trimmed}))"
     ):
         return Verdict(f"try_cast({column.trimmed} AS BOOLEAN)")
-    if reading.date_format and (verdict := judge_formatted(column, reading.date_format)):
+    if reading.options.date_format and (
+        verdict := judge_formatted(column, reading.options.date_format)
+    ):
         return verdict
-    guess = guess_type(sample, column.sql, "." if column.is_stored_as_number else reading.decimal)
+    guess = guess_type(
+        sample, column.sql, "." if column.is_stored_as_number else reading.options.decimal
+    )
     if guess and column.always(guess.condition):
         shows_point = guess.type == "DOUBLE" and not column.is_stored_as_number
         return Verdict(f"{column.sql}::{guess.type}", decimal="." if shows_point else None)

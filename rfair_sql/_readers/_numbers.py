@@ -21,7 +21,7 @@ _CODE = r"0\d+|-?\d{19,}"
 def judge_numbers(column: Column, reading: Reading) -> Verdict:
     with column.values() as values:
         misfits = {mark: values.count(f"{_parsed('value', mark)} IS NULL") for mark in ".,"}
-        given = "." if column.is_stored_as_number else reading.decimal
+        given = "." if column.is_stored_as_number else reading.options.decimal
         mark = given or min(misfits, key=misfits.__getitem__)
         if misfits[mark]:
             return values.unparsed(

@@ -38,13 +38,18 @@ class Reading:
     """What was read. Every field is JSON, so that a saved database can keep it."""
 
     origin: str
+    options: ReadOptions = field(default_factory=ReadOptions)
     paths: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     keys: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
-    date_format: str | None = None
-    decimal: str | None = None
+    stamps: list[list[int]] = field(default_factory=list)
+    """Tell whether the files are unchanged when an unread column is asked for."""
     likely_decimal: str | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.options, dict):  # As it comes back from JSON.
+            self.options = ReadOptions(**self.options)
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,6 @@ class Request:
     """The arguments of `read`."""
 
     name: str
-    options: ReadOptions
     wanted: Collection[str]
     unread: Collection[str]
     with_filename: bool

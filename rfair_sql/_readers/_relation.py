@@ -1,5 +1,8 @@
 """Creates and alters the table or view that a source is read into."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from rfair_sql._engine import Engine
 from rfair_sql._errors import RFairError
 from rfair_sql._quoting import identifier
@@ -14,7 +17,7 @@ def create(
     if renames := respelled(engine.columns(select), request.wanted):
         pairs = [f"{identifier(old)} AS {identifier(new)}" for old, new in renames.items()]
         select = f"SELECT * RENAME ({', '.join(pairs)}) FROM ({select})"
-    kind = "VIEW" if in_place and not request.options.copy else "TABLE"
+    kind = "VIEW" if in_place and not reading.options.copy else "TABLE"
     engine.run(f"CREATE {kind} {request.name} AS {select}")
     require_row_numbers(engine, request.name, reading)
 
@@ -58,3 +61,18 @@ def _view_sql(engine: Engine, name: str) -> str | None:
         [name],
     )
     return sql
+
+
+@contextmanager
+def in_order(engine: Engine) -> Iterator[None]:
+    """Row order breaks ties, so it must survive on a connection that has given it up."""
+    if engine.value("SELECT current_setting('preserve_insertion_order')"):
+        yield
+        return
+    # The setting is global, and another cursor can still restore it after a failure.
+    with engine.connection.cursor() as cursor:
+        cursor.execute("SET preserve_insertion_order = true")
+        try:
+            yield
+        finally:
+            cursor.execute("SET preserve_insertion_order = false")

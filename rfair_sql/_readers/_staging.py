@@ -116,9 +116,9 @@ def _conversions(
     verdicts = {column: judge(column, reading) for column in columns}
     marks = {verdict.decimal for verdict in verdicts.values() if verdict.decimal}
     marks |= {"." for each in fields if each.type == "DOUBLE"}
-    if reading.decimal is None and len(marks) == 1:
+    if reading.options.decimal is None and len(marks) == 1:
         # One column that shows its decimal mark settles 1.234 in the others.
-        shown = replace(reading, decimal=marks.pop())
+        shown = replace(reading, options=replace(reading.options, decimal=marks.pop()))
         verdicts |= {each: judge(each, shown) for each in columns if verdicts[each].is_in_doubt}
     for column, verdict in verdicts.items():
         if verdict.sql and verdict.keeps_labels:

@@ -1,0 +1,58 @@
+"""Reads a heavy column that was left out at first, once an expression names it."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from rfair_sql._engine import Engine, scratch_name
+from rfair_sql._errors import RFairError
+from rfair_sql._quoting import identifier
+from rfair_sql._readers._files import read_files
+from rfair_sql._readers._reading import Reading, Request
+from rfair_sql._readers._relation import in_order
+
+
+def names_column(text: str, column: str, role: str) -> bool:
+    """Whether SQL may use a column of the reviews, the items or the reviewers."""
+    pattern = rf'(?:(\w+)"?\."?)?\b{re.escape(column)}\b'
+    return any(table.lower() in ("", role) for table in re.findall(pattern, text, re.IGNORECASE))
+
+
+def read_named(engine: Engine, name: str, reading: Reading, text: str) -> bool:
+    """Adds to the table `name` the unread columns in `text`. Returns whether there were any."""
+    role = name.rpartition("_")[2]
+    if not (named := [each for each in reading.unread if names_column(text, each, role)]):
+        return False
+    present = engine.columns(f"FROM {name}")
+    if not (wanted := [each for each in named if each not in present]):
+        return False
+    if reading.stamps != stamps(reading.paths):
+        raise RFairError(
+            f"The column '{wanted[0]}' was left unread, and {reading.origin} has moved or changed "
+            "since. Load the data again."
+        )
+    again = scratch_name("again")
+    others = {*present, *reading.unread} - {*wanted, *reading.keys, "source_row"}
+    request = Request(again, reading.keys, unread=others, with_filename=False)
+    # A preset may have merged the items or reviewers, and numbered them anew.
+    key = "source_row" if role == "reviews" else identifier(reading.keys[0])
+    added = ", ".join(f"added.{identifier(each)}" for each in wanted)
+    with engine.transaction(), in_order(engine):
+        read_files(engine, reading.paths, request, replace(reading, warnings=[], unread=[]))
+        if role != "reviews":
+            engine.run(
+                f"DELETE FROM {again} WHERE source_row NOT IN "
+                f"(SELECT min(source_row) FROM {again} GROUP BY {key})"
+            )
+        engine.run(
+            f"CREATE OR REPLACE TABLE {name} AS SELECT kept.*, {added} "
+            f"FROM {name} AS kept LEFT JOIN {again} AS added USING ({key})"
+        )
+        engine.run(f"DROP TABLE {again}")
+    return True
+
+
+def stamps(paths: list[str]) -> list[list[int]]:
+    """The size and time of change of each file that is there."""
+    found = [Path(path).stat() for path in paths if Path(path).exists()]
+    return [[each.st_size, each.st_mtime_ns] for each in found]
