@@ -11,6 +11,7 @@ import duckdb
 
 from rfair_sql import _templates
 from rfair_sql._errors import RFairError
+from rfair_sql._quoting import identifier
 
 _log = logging.getLogger("rfair_sql")
 
@@ -19,6 +20,7 @@ class Engine:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
         self._kept: list[str] = []
+        self.in_transaction = False
 
     def run(self, sql: str, parameters: Sequence[object] = ()) -> duckdb.DuckDBPyConnection:
         _log.debug("%s", sql)
@@ -38,6 +40,25 @@ class Engine:
         """The type of each column of a query, without running it."""
         return {name: type_ for name, type_, *_ in self.rows(f"DESCRIBE {select}")}
 
+    def kind_of(self, name: str) -> str | None:
+        """TABLE or VIEW, if the current schema holds one of this name."""
+        kind: str | None = self.value(
+            "SELECT if(table_type = 'VIEW', 'VIEW', 'TABLE') FROM information_schema.tables "
+            "WHERE (table_catalog, table_schema, table_name) "
+            "= (current_database(), current_schema(), ?)",
+            [name],
+        )
+        return kind
+
+    def drop(self, name: str) -> None:
+        if kind := self.kind_of(name):
+            self.run(f"DROP {kind} {identifier(name)}")
+
+    def memory_limit(self) -> float:
+        """In bytes."""
+        number, unit = self.value("SELECT current_setting('memory_limit')").split()
+        return float(float(number) * 1024 ** "bKMGTP".index(unit[0]))
+
     def keep(self, select: str) -> duckdb.DuckDBPyRelation:
         """Runs a query now, and returns a relation over its result, valid until `drop_kept`."""
         name = scratch_name("result")
@@ -47,7 +68,8 @@ class Engine:
 
     def drop_kept(self) -> None:
         while self._kept:
-            self.run(f"DROP TABLE IF EXISTS {self._kept.pop()}")
+            with suppress(duckdb.Error):  # The connection may be closed already.
+                self.connection.execute(f"DROP TABLE IF EXISTS {self._kept.pop()}")
 
     @contextmanager
     def scratch(self, select: str, *, kind: str = "TABLE") -> Iterator[str]:
@@ -75,13 +97,20 @@ class Engine:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """One transaction for the block. Within another, it is part of that one."""
+        if self.in_transaction:
+            yield
+            return
         self.run("BEGIN")
+        self.in_transaction = True
         try:
             yield
         except BaseException:
             with suppress(duckdb.Error):
                 self.connection.execute("ROLLBACK")
             raise
+        finally:
+            self.in_transaction = False
         self.run("COMMIT")
 
     def create_macros(self, *, temporary: bool) -> None:
@@ -119,6 +148,8 @@ def _plain_message(error: duckdb.Error) -> str:
     if isinstance(error, duckdb.OutOfMemoryException):
         advice = "Raise memory_limit, lower threads, or give temp_dir a disk with more room."
         return f"Out of memory: {message.splitlines()[0]} {advice}"
+    if "read-only mode" in message:
+        return "The database is open read-only. Open it without read_only to change it."
     if "No space left on device" in message:
         return f"The disk is full: {message}. Free some space, or choose another path or temp_dir."
     return message

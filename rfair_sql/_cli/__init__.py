@@ -1,0 +1,68 @@
+"""The `rfair` command. Its modules import DuckDB only once a command runs, so help is quick."""
+
+import os
+import signal
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from rfair_sql import __version__
+from rfair_sql._cli import audit, demo, macros
+from rfair_sql._cli.messages import say
+from rfair_sql._errors import RFairError, RFairWarning
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command("demo")(demo.demo)
+app.command("audit")(audit.audit)
+app.command("sql")(macros.sql)
+app.command("install")(macros.install)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"rfair {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _rfair(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Measure whose reviews get read, test whether a gap is more than chance, and close it.
+
+    Start with `rfair demo`. Exit status: 0 on success, 1 when a gate fails, 2 on bad input.
+    """
+
+
+def main() -> None:
+    # A polite kill cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    warnings.simplefilter("always", RFairWarning)
+    warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+    try:
+        app()
+    except RFairError as error:
+        say(f"Error: {error}")
+        sys.exit(2)
+    except SystemExit as ending:
+        if ending.code == 128 + signal.SIGINT:
+            say("Interrupted. Nothing was left half-written.")
+        raise
+    except OSError as error:
+        say(
+            f"Error: {error.strerror or error}{f': {os.fsdecode(error.filename)}' if error.filename else ''}"
+        )
+        sys.exit(2)

@@ -1,0 +1,248 @@
+"""One ranking of the reviews, and every table that follows from it.
+
+The stages are the private macros that the public ones are made of. Here each result is kept in a
+temporary table, so that several groupings, queries and tables share one scan and one sort.
+"""
+
+import math
+import os
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from typing import Self, TypeAlias
+
+from rfair_sql._catalog import Catalog, Group
+from rfair_sql._engine import Engine
+from rfair_sql._errors import RFairError, suggest
+from rfair_sql._expressions import blaming, split_alias
+from rfair_sql._options import Settings
+from rfair_sql._progress import progress
+from rfair_sql._quoting import call, identifier, literal
+from rfair_sql._ranking import Ranking
+from rfair_sql._readers import Source
+from rfair_sql._udfs import WRE_MACRO
+from rfair_sql._views import query_view
+
+GroupBy: TypeAlias = str | Sequence[str]
+Queries: TypeAlias = Source
+
+# Up to this many reviews, every verb looks for ties and repeated reviews.
+_ALWAYS_THOROUGH = 1_000_000
+# Lists on their way to the UDF cannot spill to disk. This is the room that a review needs.
+_BYTES_PER_REVIEW = 400
+
+
+class Measurement:
+    """A context manager. Tables are SQL, valid in the block; the other relations are names."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        catalog: Catalog,
+        group_by: GroupBy | None,
+        settings: Settings,
+        queries: Queries | None = (),
+        *,
+        thorough: bool = False,
+        distinct_keys: bool = False,
+        extra: Sequence[str] = (),
+    ) -> None:
+        self.engine, self.catalog, self.settings = engine, catalog, settings
+        self.extra = list(extra)
+        """Further columns of `placed`, as 'expression AS name'. Set them before it is used."""
+        self._ranking = Ranking(engine, catalog.dataset)
+        self.queries = [query.name for query in catalog.queries] if queries is None else queries
+        self.has_queries = not isinstance(self.queries, list | tuple) or len(self.queries) > 0
+        self._thorough = thorough or catalog.dataset.size <= _ALWAYS_THOROUGH
+        self._distinct_keys = distinct_keys
+        self._scratch = ExitStack()
+        self.groups = catalog.groups if group_by is None else self._groups(group_by)
+        if settings.top_items is not None and not self.has_queries:
+            raise RFairError(
+                "top_items cuts the items of a query, and there is no query. "
+                "Give one, or leave top_items out."
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._scratch.close()
+
+    def item_table(self) -> str:
+        return f"FROM {call('_rfair_item_table', self.item_rows)}"
+
+    def pair_table(self) -> str:
+        attention, top_k = self.settings.attention, self.settings.top_k
+        pairs = self._per_slice("_rfair_pair_table", attention, top_k, WRE_MACRO)
+        return f"FROM {pairs} ORDER BY ALL"
+
+    def query_table(self) -> str:
+        if not self.has_queries:
+            raise RFairError("There is no query. Add one with add_query, or --query.")
+        return (
+            f"FROM {call('_rfair_query_table', self.sums, self.weights, self.settings.normalize)}"
+        )
+
+    def summary_table(self) -> str:
+        for group in self.groups:
+            if group.labelled_top_k is not None:
+                raise _partly_labelled(group, "Lift counts every review.")
+        return f"FROM {self.settings.summary_call(self.sums, self.weights)}"
+
+    @cached_property
+    def problems(self) -> str:
+        """The warnings of `rfair_check`."""
+        names = self._group_names
+        placed = self.placed if names else self._view(f"SELECT *, '' AS group_1 FROM {self.placed}")
+        has_utility = self.catalog.dataset.utility is not None
+        return self._table(f"FROM {call('_rfair_warnings', placed, names or ['1'], has_utility)}")
+
+    def warnings(self) -> list[str]:
+        """Sentences on `problems`. There are none until something has ranked the reviews."""
+        if "placed" not in vars(self):
+            return []
+        found = self.engine.rows(
+            f"SELECT problem, count, example, advice FROM {self.problems} ORDER BY problem"
+        )
+        return [
+            f"{problem[0].upper()}{problem[1:]}: {count:,}, such as {example}. {advice}"
+            for problem, count, example, advice in found
+        ]
+
+    @cached_property
+    def placed(self) -> str:
+        """A row per review, of the queries' items if any: item_id, position, utility, group_1, …"""
+        dataset = self.catalog.dataset
+        select = self._ranking.select(
+            self.groups,
+            only_items=self.weights if self.has_queries else None,
+            distinct_keys=self._distinct_keys,
+        )
+        costly = (dataset.reviewer_id is not None, dataset.order_by)
+        checks = call("_rfair_check_columns", *(costly if self._thorough else (False, None)))
+        extra = [*self.engine.value(f"SELECT {checks}"), *self.extra]
+        with progress("Ranking the reviews"):
+            placed = self._table(self._ranking.narrow(select, self.groups, extra))
+        names = self._group_names
+        if names:
+            given = dataset.order_by is None
+            sound = call("_rfair_require_sound", placed, names, given, self.settings.max_groups)
+            self.engine.run(f"FROM {sound}")
+        return placed
+
+    def ranked(self, group: Group, *, where: str = "true") -> str:
+        """`placed` for one grouping: group_by, item_id, group_name, position, utility, …"""
+        return self._view(
+            f"SELECT {literal(group.name)} AS group_by, group_{self.groups.index(group) + 1} "
+            f"AS group_name, * FROM {self.placed} WHERE {where}"
+        )
+
+    @cached_property
+    def item_rows(self) -> str:
+        """The rows of `_rfair_item_rows`."""
+        with_wre = self.settings.with_wre and self.catalog.dataset.utility is not None
+        wre_macro = WRE_MACRO if with_wre else None
+        attention, top_k = self.settings.attention, self.settings.top_k
+        return self._per_slice("_rfair_item_rows", attention, top_k, wre_macro)
+
+    @cached_property
+    def weights(self) -> str:
+        """Each query's items and their attention: query, item_key, weight, shown."""
+        if not self.has_queries:
+            return self._table(f"FROM {call('_rfair_every_item', self.item_rows)}")
+        attention, top_items = self.settings.item_attention, self.settings.top_items
+        select = f"FROM {call('_rfair_query_weights', self._query_source(), attention, top_items)}"
+        with blaming({"item_attention": attention, "queries": "query, item_id, position"}, []):
+            self.engine.columns(select)
+        return self._table(select)
+
+    @cached_property
+    def sums(self) -> str:
+        """The rows of `_rfair_query_sums`."""
+        return self._table(f"FROM {call('_rfair_query_sums', self.item_rows, self.weights)}")
+
+    @property
+    def _group_names(self) -> list[str]:
+        """The groupings as the checks take them. They read the labels from `placed`."""
+        return ['1 AS "{}"'.format(group.name.replace('"', "'")) for group in self.groups]
+
+    def _groups(self, group_by: GroupBy) -> list[Group]:
+        groups: dict[str, Group] = {}
+        for text in [group_by] if isinstance(group_by, str) else group_by:
+            group = self.catalog.group(text) or self._ranking.group(*split_alias(text))
+            if groups.setdefault(group.name, group) != group:
+                raise RFairError(f"Two groupings are named {group.name}. Rename one with AS.")
+        return list(groups.values())
+
+    def _per_slice(
+        self, macro: str, attention: str, top_k: int | None, wre_macro: str | None
+    ) -> str:
+        """A table of the macro's rows for every grouping, made from slices that fit in memory."""
+        if not self.groups:
+            raise RFairError("There is no grouping. Pass group_by, or add one with add_group.")
+        for group in self.groups:
+            if group.labelled_top_k is not None and (top_k or math.inf) > group.labelled_top_k:
+                raise _partly_labelled(group, f"Pass a top_k of at most {group.labelled_top_k}.")
+        with blaming({"attention": attention}, ["position"]):
+            self.engine.columns(
+                f"SELECT ({attention}\n)::DOUBLE FROM (SELECT 1::BIGINT AS position)"
+            )
+        size = self.engine.value(f"SELECT count(*) FROM {self.placed}")
+        slices = (
+            math.ceil(size * _BYTES_PER_REVIEW / self.engine.memory_limit()) if wre_macro else 1
+        )
+        table = None
+        with progress("Measuring", total=len(self.groups) * slices) as advance:
+            for group in self.groups:
+                for number in range(slices):
+                    where = f"hash(item_id) % {slices} = {number}" if slices > 1 else "true"
+                    ranked = self.ranked(group, where=where)
+                    select = f"FROM {call(macro, ranked, attention, top_k, wre_macro)}"
+                    if table is None:
+                        table = self._table(select)
+                    else:
+                        self.engine.run(f"INSERT INTO {table} {select}")
+                    advance(1)
+        return str(table)
+
+    @cached_property
+    def query_names(self) -> list[str] | None:
+        """The registered queries that were asked for, or None for a log."""
+        given = [self.queries] if isinstance(self.queries, str | os.PathLike) else self.queries
+        if not isinstance(given, list | tuple):
+            return None
+        names = list(dict.fromkeys(map(os.fspath, given)))
+        registered = [query.name for query in self.catalog.queries]
+        for name in names:
+            if name not in registered:
+                if given is not self.queries and self._is_log(name):
+                    return None
+                raise RFairError(f"There is no query '{name}'. {suggest(name, registered)}")
+        return names
+
+    def _query_source(self) -> str:
+        if self.query_names is not None:
+            views = [f"FROM {identifier(query_view(name))}" for name in self.query_names]
+            return self._view(" UNION ALL ".join(views))
+        if isinstance(self.queries, str | os.PathLike):
+            return os.fspath(self.queries)
+        return self._scratch.enter_context(self.engine.registered(self.queries))
+
+    def _is_log(self, name: str) -> bool:
+        tables = "SELECT count(*) FROM information_schema.tables WHERE lower(table_name) = lower(?)"
+        return bool(re.search(r"\.\w+$", name) or self.engine.value(tables, [name]))
+
+    def _table(self, select: str) -> str:
+        return self._scratch.enter_context(self.engine.scratch(select))
+
+    def _view(self, select: str) -> str:
+        return self._scratch.enter_context(self.engine.scratch(select, kind="VIEW"))
+
+
+def _partly_labelled(group: Group, advice: str) -> RFairError:
+    return RFairError(
+        f"The group {group.name} has labels for the first {group.labelled_top_k} reviews of each "
+        f"item only. {advice} To label them all, infer it again without top_k."
+    )

@@ -1,0 +1,1 @@
+"""The verbs of `Audit`, a class per topic."""

@@ -1,0 +1,106 @@
+-- reviews:  item_id  position  utility
+--           B1       0         1
+--           B1       1         NULL
+--
+-- FROM rfair_check('reviews');
+--
+--   problem           severity  count  example          advice
+--   position below 1  error     1      row 1 (item B1)  Positions start at 1. If yours are …
+--   NULL utility      warning   1      in item B1       These reviews keep their position, …
+{% import 'options.jinja' as options %}
+{% import 'problems.jinja' as problems %}
+{% set groupings = "if(group_by IS NULL, ['1'], if(typeof(group_by) LIKE '%[]', try_cast(group_by AS VARCHAR[]), [group_by::VARCHAR]))" %}
+{% set keyed_reviewers -%}
+    _rfair_keyed_sql(
+        _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers', strict := FALSE
+    )
+{%- endset %}
+CREATE OR REPLACE MACRO rfair_check(source, group_by := NULL, {{ options.input_options() }}) AS TABLE
+WITH _rfair_joined AS NOT MATERIALIZED (
+    SELECT * FROM query(_rfair_ranking_sql(
+        -- Without reviewers, the reviews need no reviewer_id.
+        format(
+            '(SELECT *{} FROM {})', if(reviewers IS NULL, ', NULL AS reviewer_id', ''), _rfair_scan_sql(source)
+        ),
+        {{ groupings }}, item_id, reviewer_id, order_by, utility,
+        reviewers_sql := {{ keyed_reviewers }}
+    ))
+),
+
+_rfair_input AS MATERIALIZED (
+    SELECT
+        *,
+        {{ problems.row_problem('candidate') }} AS problem
+    FROM query(
+        _rfair_narrow_sql('FROM _rfair_joined', {{ groupings }}, _rfair_check_columns(TRUE, order_by))
+    ) AS candidate
+),
+
+_rfair_placed AS (
+    SELECT
+        sound.item_id,
+        sound.position::BIGINT AS position
+    FROM _rfair_input AS sound
+    WHERE order_by IS NULL AND coalesce(sound.problem, 'non-finite utility') = 'non-finite utility'
+),
+
+_rfair_errors AS (
+    SELECT
+        bad.problem,
+        count(*) AS count,
+        arg_min(
+            concat('row ', bad.source_row, ' (item ', coalesce(bad.item_id::VARCHAR, 'NULL'), ')'), bad.source_row
+        ) AS example
+    FROM _rfair_input AS bad
+    WHERE bad.problem IS NOT NULL
+    GROUP BY bad.problem
+    UNION ALL
+    SELECT
+        'empty source' AS problem,
+        1 AS count,
+        source AS example
+    WHERE NOT EXISTS (SELECT 1 FROM _rfair_input)
+    UNION ALL
+    SELECT
+        'repeated position' AS problem,
+        sum(repeated.copies - 1) AS count,
+        min(concat('position ', repeated.position, ' in item ', repeated.item_id)) AS example
+    FROM _rfair_repeated_positions('_rfair_placed') AS repeated
+    UNION ALL
+    SELECT
+        'text order' AS problem,
+        count(*) AS count,
+        min(concat(texts.name, ' holds ', texts.example)) AS example
+    FROM _rfair_text_orders('_rfair_joined', order_by) AS texts
+    UNION ALL
+    SELECT
+        'conflicting rows' AS problem,
+        count(*) AS count,
+        'reviewer ' || min(keyed._rfair_key) AS example
+    FROM query(
+        'FROM ' || coalesce({{ keyed_reviewers }}, '(SELECT '''' AS _rfair_key, false AS _rfair_conflicting)')
+    ) AS keyed
+    WHERE keyed._rfair_conflicting
+    UNION ALL
+    SELECT
+        'too many groups' AS problem,
+        count(DISTINCT grouped.group_name) AS count,
+        grouped.group_by AS example
+    FROM _rfair_by_grouping('_rfair_input', {{ groupings }}) AS grouped
+    GROUP BY grouped.group_by
+    HAVING count(DISTINCT grouped.group_name) > max_groups
+)
+
+SELECT
+    errors.problem,
+    'error' AS severity,
+    errors.count::BIGINT AS count,
+    errors.example,
+    {{ problems.advice_for('errors.problem', problems.row_problems + ['no ranking', 'empty source', 'repeated position', 'text order', 'conflicting rows', 'too many groups']) }} AS advice
+FROM _rfair_errors AS errors
+WHERE errors.count > 0
+UNION ALL
+SELECT * FROM _rfair_warnings('_rfair_input', {{ groupings }}, utility IS NOT NULL)
+ORDER BY 2, 1;
+
+COMMENT ON MACRO TABLE rfair_check IS 'Each kind of problem in the input, with its count and an example';

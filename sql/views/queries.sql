@@ -1,0 +1,11 @@
+-- The union of the views of the registered queries.
+CREATE OR REPLACE VIEW rfair_queries AS
+{% for view in views %}
+    SELECT * FROM {{ view | identifier }}{{ ' UNION ALL' if not loop.last }}
+{% else %}
+    SELECT
+        NULL::VARCHAR AS query,
+        NULL::VARCHAR AS item_id,
+        NULL::BIGINT AS position
+    LIMIT 0
+{% endfor %}
