@@ -12,5 +12,5 @@ CASE
         )
         THEN '"' || trim(expression::VARCHAR) || '"'
     -- A line comment would swallow the bracket.
-    ELSE '(' || expression || if(contains(expression::VARCHAR, '--'), chr(10), '') || ')'
+    ELSE '(' || expression || CASE WHEN contains(expression::VARCHAR, '--') THEN chr(10) ELSE '' END || ')'
 END;

@@ -4,10 +4,10 @@
 {% set alias = '(?i)\\s+AS\\s+(?:([\\pL\\pN_]+)|"([^"]+)")\\s*$' %}
 CREATE OR REPLACE MACRO _rfair_groupings(group_by) AS
 list_transform(
-    if(
-        typeof(group_by) LIKE '%[]', try_cast(group_by AS VARCHAR[]),
-        list_filter([group_by::VARCHAR], lambda text: text IS NOT NULL)
-    ),
+    CASE
+        WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
+        ELSE list_filter([group_by::VARCHAR], lambda text: text IS NOT NULL)
+    END,
     lambda text: {
         'name': coalesce(
             nullif(regexp_extract(text, '{{ alias }}', 1), ''),

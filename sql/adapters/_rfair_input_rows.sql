@@ -2,7 +2,7 @@
 -- source_row. Raises on a bad row, and on an order that would sort numbers or dates as text.
 {% set ranking -%}
     _rfair_ranking_sql(
-        _rfair_scan_sql(source), group_by, item_id, if(reviewers IS NULL, NULL, reviewer_id),
+        _rfair_scan_sql(source), group_by, item_id, CASE WHEN reviewers IS NULL THEN NULL ELSE reviewer_id END,
         order_by, utility, only_items := only_items,
         reviewers_sql := _rfair_keyed_sql(
             _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers'

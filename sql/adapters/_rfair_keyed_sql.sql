@@ -5,11 +5,10 @@
 {% import 'problems.jinja' as problems %}
 CREATE OR REPLACE MACRO _rfair_keyed_sql(scan_sql, key, role, strict := TRUE, distinct_keys := FALSE) AS
 format(
-    if(
-        distinct_keys,
-        $$(SELECT *, {{ fragments.key_text('{1}') }} AS _rfair_key, false AS _rfair_conflicting
-        FROM {0} AS {2})$$,
-        $$(WITH _rfair_keyed AS NOT MATERIALIZED (
+    CASE
+        WHEN distinct_keys THEN $$(SELECT *, {{ fragments.key_text('{1}') }} AS _rfair_key, false AS _rfair_conflicting
+        FROM {0} AS {2})$$
+        ELSE $$(WITH _rfair_keyed AS NOT MATERIALIZED (
             SELECT *, {{ fragments.key_text('{1}') }} AS _rfair_key FROM {0} AS {2}
         ), _rfair_repeats AS MATERIALIZED (
             SELECT hash(_rfair_key) AS _rfair_hash FROM _rfair_keyed
@@ -29,6 +28,6 @@ format(
         QUALIFY row_number() OVER (PARTITION BY _rfair_key ORDER BY source_row) = 1
             AND {{ fragments.unless('{3} AND _rfair_conflicting', problems.message('conflicting rows', "'the {2} hold the key ', _rfair_key, ' more than once, with different values'")) }}
         )$$
-    ),
+    END,
     scan_sql, _rfair_expression_sql(key), role, strict
 );

@@ -5,7 +5,7 @@ list_aggregate(
     list_transform(
         _rfair_order_terms(order_by),
         lambda term: term['key'] || term['direction']
-        || if(term['direction'] ILIKE '%nulls%', '', ' NULLS LAST')
+        || CASE WHEN term['direction'] ILIKE '%nulls%' THEN '' ELSE ' NULLS LAST' END
     ),
     'string_agg', ', '
 ) || ', source_row';

@@ -13,16 +13,15 @@ list_transform(
             ),
             lambda token: {
                 'depth': (token IN ('(', '[', '{'))::INT - (token IN (')', ']', '}'))::INT,
-                'terms': [if(regexp_matches(token, '^(--|/\*)'), ' ', token)]
+                'terms': [CASE WHEN regexp_matches(token, '^(--|/\*)') THEN ' ' ELSE token END]
             }
         ),
         lambda so_far, token: {
             'depth': so_far['depth'] + token['depth'],
-            'terms': if(
-                so_far['depth'] = 0 AND token['terms'][1] = ',',
-                so_far['terms'] || [''],
-                so_far['terms'][:-2] || [so_far['terms'][-1] || token['terms'][1]]
-            )
+            'terms': CASE
+                WHEN so_far['depth'] = 0 AND token['terms'][1] = ',' THEN so_far['terms'] || ['']
+                ELSE so_far['terms'][:-2] || [so_far['terms'][-1] || token['terms'][1]]
+            END
         }
     )['terms'],
     lambda term: {

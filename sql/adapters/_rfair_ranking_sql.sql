@@ -36,10 +36,10 @@ format(
             ) AS reviews{12}{13}
         ) AS reviews{14}
     ) AS reviews$$,
-    if(
-        order_by IS NULL, 'position::DOUBLE',
-        'row_number() OVER (PARTITION BY _rfair_item ORDER BY ' || _rfair_order_sql(order_by) || ')'
-    ),
+    CASE
+        WHEN order_by IS NULL THEN 'position::DOUBLE'
+        ELSE 'row_number() OVER (PARTITION BY _rfair_item ORDER BY ' || _rfair_order_sql(order_by) || ')'
+    END,
     _rfair_expression_sql(coalesce(utility::VARCHAR, 'utility')),
     {{ columns_of('reviewers') }},
     {{ columns_of('items') }},
@@ -52,12 +52,12 @@ format(
         ),
         'string_agg', ''
     ), ''),
-    if(reviewers_sql IS NULL, 'false', 'reviewers._rfair_key IS NULL'),
+    CASE WHEN reviewers_sql IS NULL THEN 'false' ELSE 'reviewers._rfair_key IS NULL' END,
     _rfair_expression_sql(item_id),
     coalesce(', ' || _rfair_expression_sql(reviewer_id) || ' AS _rfair_reviewer', ''),
     -- Stand-ins for optional columns. A real column comes first and keeps the name.
-    if(order_by IS NULL, ', ''-inf''::DOUBLE AS position', ''),
-    if(utility IS NULL, ', NULL::DOUBLE AS utility', ''),
+    CASE WHEN order_by IS NULL THEN ', ''-inf''::DOUBLE AS position' ELSE '' END,
+    CASE WHEN utility IS NULL THEN ', NULL::DOUBLE AS utility' ELSE '' END,
     reviews_sql,
     coalesce(
         format($$ WHERE {{ fragments.key_text('{0}') }}$$, _rfair_expression_sql(item_id))
@@ -66,11 +66,10 @@ format(
     ),
     {{ left_join('reviewers', 'reviews._rfair_reviewer') }},
     {{ left_join('items', 'reviews._rfair_item') }},
-    if(
-        dedupe,
-        ' QUALIFY _rfair_reviewer IS NULL OR 1 = row_number() OVER ('
+    CASE
+        WHEN dedupe THEN ' QUALIFY _rfair_reviewer IS NULL OR 1 = row_number() OVER ('
         || 'PARTITION BY _rfair_item, _rfair_reviewer ORDER BY '
-        || _rfair_order_sql(coalesce(order_by, 'position::DOUBLE')) || ')',
-        ''
-    )
+        || _rfair_order_sql(coalesce(order_by, 'position::DOUBLE')) || ')'
+        ELSE ''
+    END
 );

@@ -37,7 +37,7 @@ CASE
         list_aggregate(
             list_transform(
                 regexp_extract_all(source, '{{ name_part }}'),
-                lambda part: if(starts_with(part, '"'), part, '"' || part || '"')
+                lambda part: CASE WHEN starts_with(part, '"') THEN part ELSE '"' || part || '"' END
             ),
             'string_agg', '.'
         )

@@ -9,7 +9,7 @@
 --   NULL utility      warning   1      in item B1       These reviews keep their position, …
 {% import 'options.jinja' as options %}
 {% import 'problems.jinja' as problems %}
-{% set groupings = "if(group_by IS NULL, ['1'], if(typeof(group_by) LIKE '%[]', try_cast(group_by AS VARCHAR[]), [group_by::VARCHAR]))" %}
+{% set groupings = "CASE WHEN group_by IS NULL THEN ['1'] ELSE CASE WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[]) ELSE [group_by::VARCHAR] END END" %}
 {% set keyed_reviewers -%}
     _rfair_keyed_sql(
         _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers', strict := FALSE
@@ -20,7 +20,7 @@ WITH _rfair_joined AS NOT MATERIALIZED (
     SELECT * FROM query(_rfair_ranking_sql(
         -- Without reviewers, the reviews need no reviewer_id.
         format(
-            '(SELECT *{} FROM {})', if(reviewers IS NULL, ', NULL AS reviewer_id', ''), _rfair_scan_sql(source)
+            '(SELECT *{} FROM {})', CASE WHEN reviewers IS NULL THEN ', NULL AS reviewer_id' ELSE '' END, _rfair_scan_sql(source)
         ),
         {{ groupings }}, item_id, reviewer_id, order_by, utility,
         reviewers_sql := {{ keyed_reviewers }}

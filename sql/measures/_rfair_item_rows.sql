@@ -26,11 +26,11 @@ _rfair_cells AS (
         item_id,
         group_name,
         count(*) AS written,
-        count(if(shown, 1, NULL)) AS reviews,
+        count(CASE WHEN shown THEN 1 END) AS reviews,
         sum(exposure) AS exposure,
         sum(exposure * exposure) AS exposure_squared,
         sum(exposure * exposure * exposure) AS exposure_cubed,
-        favg(if(shown, utility, NULL)) AS mean_utility
+        favg(CASE WHEN shown THEN utility END) AS mean_utility
     FROM _rfair_exposed
     GROUP BY group_by, item_id, group_name
 ),

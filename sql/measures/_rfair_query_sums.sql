@@ -16,8 +16,8 @@ WITH _rfair_lists AS (
         sum(exposure_squared) / n AS mean_square,
         -- Level attention has no variance, whatever the rounding says.
         mean_square - mean * mean > 1e-13 * mean_square AS varies,
-        if(varies, mean_square - mean * mean, 0) AS mu2,
-        if(varies, sum(exposure_cubed) / n - 3 * mean * mean_square + 2 * mean ** 3, 0) AS mu3
+        CASE WHEN varies THEN mean_square - mean * mean ELSE 0 END AS mu2,
+        CASE WHEN varies THEN sum(exposure_cubed) / n - 3 * mean * mean_square + 2 * mean ** 3 ELSE 0 END AS mu3
     FROM query_table(item_rows)
     GROUP BY group_by, item_id
 ),
@@ -42,10 +42,10 @@ SELECT
     cells.group_name,
     sum(cells.written)::BIGINT AS reviews,
     count(*) AS items,
-    count(if(results.shown AND cells.reviews > 0, 1, NULL)) AS shown_items,
+    count(CASE WHEN results.shown AND cells.reviews > 0 THEN 1 END) AS shown_items,
     {% for measure in fragments.measures %}
-        sum(if(results.shown, results.weight * cells.{{ measure }}, NULL)) AS {{ measure }}_sum,
-        count(if(results.shown, cells.{{ measure }}, NULL)) AS {{ measure }}_items,
+        sum(CASE WHEN results.shown THEN results.weight * cells.{{ measure }} END) AS {{ measure }}_sum,
+        count(CASE WHEN results.shown THEN cells.{{ measure }} END) AS {{ measure }}_items,
     {% endfor %}
     fsum(results.weight * cells.o) AS vo,
     fsum(results.weight * cells.e) AS ve,

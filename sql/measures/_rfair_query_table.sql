@@ -17,7 +17,7 @@ SELECT
     -- With no query there is no item attention to divide by: the value is the mean over items.
     {% for measure in fragments.measures %}
         sums.{{ measure }}_sum / nullif(
-            if(normalize = 'count' OR sums.query IS NULL, sums.{{ measure }}_items, queries.total), 0
+            CASE WHEN normalize = 'count' OR sums.query IS NULL THEN sums.{{ measure }}_items ELSE queries.total END, 0
         ) AS {{ measure }}{{ ',' if not loop.last }}
     {% endfor %}
 FROM query_table(query_sums) AS sums

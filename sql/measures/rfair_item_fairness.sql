@@ -17,7 +17,7 @@ CREATE OR REPLACE MACRO rfair_item_fairness(
 WITH {{ options.ranked_reviews() }},
 
 _rfair_measured AS (
-    SELECT * FROM _rfair_item_rows('_rfair_ranked', attention, top_k, if(with_wre, '_rfair_wre', NULL))
+    SELECT * FROM _rfair_item_rows('_rfair_ranked', attention, top_k, CASE WHEN with_wre THEN '_rfair_wre' END)
 )
 
 SELECT * FROM _rfair_item_table('_rfair_measured');

@@ -22,7 +22,7 @@ WITH _rfair_weights AS MATERIALIZED (
 {{ options.ranked_reviews(only_items="'_rfair_weights'") }},
 
 _rfair_measured AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_ranked', attention, top_k, if(with_wre, '_rfair_wre', NULL))
+    SELECT * FROM _rfair_item_rows('_rfair_ranked', attention, top_k, CASE WHEN with_wre THEN '_rfair_wre' END)
 ),
 
 _rfair_summed AS (

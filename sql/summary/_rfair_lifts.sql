@@ -7,10 +7,10 @@ WITH _rfair_centred_weights AS (
     SELECT
         query,
         weight AS v,
-        if(
-            min(weight) OVER same_query = max(weight) OVER same_query,
-            0, weight - avg(weight) OVER same_query
-        ) AS c
+        CASE
+            WHEN min(weight) OVER same_query = max(weight) OVER same_query THEN 0
+            ELSE weight - avg(weight) OVER same_query
+        END AS c
     FROM query_table(weights)
     WINDOW same_query AS (PARTITION BY query)
 ),
@@ -46,9 +46,9 @@ _rfair_deviations AS (
         *,
         ee - 2 * s * et + s * s * tt AS raw_dd,
         -- Where every list has the same mix of groups, all that remains of Σd² is rounding.
-        if(raw_dd > 1e-13 * ee, raw_dd, 0) AS dd,
-        if(dd > 0, eee - 3 * s * eet + 3 * s * s * ett - s ** 3 * ttt, 0) AS ddd,
-        if(dd > 0, e_spread - s * t_spread, 0) AS d_spread
+        CASE WHEN raw_dd > 1e-13 * ee THEN raw_dd ELSE 0 END AS dd,
+        CASE WHEN dd > 0 THEN eee - 3 * s * eet + 3 * s * s * ett - s ** 3 * ttt ELSE 0 END AS ddd,
+        CASE WHEN dd > 0 THEN e_spread - s * t_spread ELSE 0 END AS d_spread
     FROM _rfair_totals
 )
 

@@ -33,8 +33,8 @@ _rfair_tested AS (
     SELECT
         *,
         z IS NOT NULL AND reviews >= min_reviews AS in_family,
-        if(z IS NULL, NULL, least(1, _rfair_erfc(tail))) AS p_value,
-        1 - least({{ critical_z('(-skewness)') }} * lift_deviation, if(z IS NULL, NULL, 1)) AS chance_low,
+        CASE WHEN z IS NULL THEN NULL ELSE least(1, _rfair_erfc(tail)) END AS p_value,
+        1 - least({{ critical_z('(-skewness)') }} * lift_deviation, CASE WHEN z IS NULL THEN NULL ELSE 1 END) AS chance_low,
         1 + {{ critical_z('skewness') }} * lift_deviation AS chance_high
     FROM _rfair_corrected
 ),

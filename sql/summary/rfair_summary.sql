@@ -31,10 +31,10 @@ _rfair_given_weights AS MATERIALIZED (
     SELECT * FROM _rfair_query_weights(coalesce(queries, '_rfair_no_queries'), item_attention, top_items)
 ),
 
-{{ options.ranked_reviews(only_items="if(queries IS NULL, NULL, '_rfair_given_weights')") }},
+{{ options.ranked_reviews(only_items="CASE WHEN queries IS NULL THEN NULL ELSE '_rfair_given_weights' END") }},
 
 _rfair_measured AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_ranked', attention, top_k, if(with_wre, '_rfair_wre', NULL))
+    SELECT * FROM _rfair_item_rows('_rfair_ranked', attention, top_k, CASE WHEN with_wre THEN '_rfair_wre' END)
 ),
 
 _rfair_weights AS MATERIALIZED (
