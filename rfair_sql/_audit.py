@@ -12,6 +12,7 @@ from rfair_sql._database import StrPath, open_database, set_limits
 from rfair_sql._engine import Engine, translated_errors
 from rfair_sql._udfs import Udfs
 from rfair_sql._verbs.define import DefineVerbs
+from rfair_sql._verbs.infer import InferVerbs
 from rfair_sql._verbs.load import LoadVerbs
 from rfair_sql._verbs.measure import MeasureVerbs
 
@@ -19,6 +20,7 @@ from rfair_sql._verbs.measure import MeasureVerbs
 class Audit(
     LoadVerbs,
     DefineVerbs,
+    InferVerbs,
     MeasureVerbs,
 ):
     """Reviews in a DuckDB database, and the verbs that audit them. `connect` makes one."""

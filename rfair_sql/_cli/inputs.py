@@ -1,9 +1,11 @@
 """The options that say what to read, shared by every command that reads rankings."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
+
+from rfair_sql._cli.infer import InferOptions
 
 if TYPE_CHECKING:
     from rfair_sql import Audit
@@ -25,6 +27,9 @@ class Inputs:
     ] = None
     items: Annotated[str | None, _text("PATH", "The items, for queries and groups.")] = None
     reviewers: Annotated[str | None, _text("PATH", "The reviewers, for groups.")] = None
+    preset: Annotated[
+        str | None, _text("NAME", "yelp, amazon2014, amazon2018, amazon2023, or a preset's folder.")
+    ] = None
     item_id: Annotated[
         str | None, _text("SQL", "The list of a review; 1 makes one list.  [default: item_id]")
     ] = None
@@ -45,12 +50,20 @@ class Inputs:
         bool, Option("--dedupe", help="Keep each reviewer's best-placed review of an item.")
     ] = False
     date_format: Annotated[str | None, _text("FORMAT", "How dates read, as in %d/%m/%Y.")] = None
+    decimal: Annotated[str | None, _text("MARK", "The decimal mark, where 1.234 is unclear.")] = (
+        None
+    )
+    encoding: Annotated[str | None, _text("NAME", "An unusual encoding, as in cp1251.")] = None
+    sheet: Annotated[str | None, _text("NAME", "The sheet of a workbook that has several.")] = None
     skip_bad_rows: Annotated[
         bool, Option("--skip-bad-rows", help="Leave out ragged or cut-off rows, and count them.")
     ] = False
     copy: Annotated[bool, Option("--copy", help="Copy Parquet into --db.")] = False
+    inferring: InferOptions = field(default_factory=InferOptions)
+    """The exception: `opened` acts on it, after the load."""
 
     def load(self, audit: "Audit") -> None:
         options = asdict(self)
+        del options["inferring"]
         reviews = options.pop("reviews")
         audit.load(reviews[0] if len(reviews) == 1 else reviews, **options)

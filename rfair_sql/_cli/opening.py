@@ -14,30 +14,38 @@ if TYPE_CHECKING:
 
 @contextmanager
 def opened(inputs: Inputs, database: Database, *, atomic: bool = True) -> Iterator["Audit"]:
-    """An audit with the data loaded. If the block fails and is `atomic`, --db stays as it was."""
+    """An audit with the data loaded. If the block fails and is `atomic`, --db stays as it was.
+
+    Labels are costly, so once inference has begun, they and the data that they label are kept.
+    """
     from rfair_sql import connect
 
-    db = database.db
+    db, inferring = database.db, inputs.inferring
     is_new = db is not None and not db.exists()
     if not inputs.reviews and (db is None or is_new):
         raise RFairError("Name a file of reviews, or a --db that holds some. Try: rfair demo")
-    if not inputs.reviews and inputs != Inputs(reviews=inputs.reviews):
+    if not inputs.reviews and inputs != Inputs(reviews=inputs.reviews, inferring=inferring):
         raise RFairError("Options such as --order-by apply to a file of reviews. Name it again.")
+    inferences = []
     try:
-        with (
-            connect(
-                db,
-                memory_limit=database.memory_limit,
-                threads=database.threads,
-                temp_dir=database.temp_dir,
-            ) as audit,
-            audit._change() if db and atomic else nullcontext(),
-        ):
-            if inputs.reviews:
-                inputs.load(audit)
-            yield audit
+        with connect(
+            db,
+            memory_limit=database.memory_limit,
+            threads=database.threads,
+            temp_dir=database.temp_dir,
+        ) as audit:
+            change = audit._change if db and atomic else nullcontext
+            with change():
+                if inputs.reviews:
+                    inputs.load(audit)
+                if not (inferences := inferring.prepare(audit)):
+                    yield audit
+                    return
+            inferring.run(audit, inferences, is_saved=db is not None)
+            with change():
+                yield audit
     except BaseException:
-        if db and is_new and atomic:
+        if db and is_new and atomic and not inferences:
             db.unlink(missing_ok=True)
         raise
 

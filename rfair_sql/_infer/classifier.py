@@ -1,5 +1,6 @@
 """What every classifier offers to the code that stores its labels."""
 
+import hashlib
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
@@ -34,11 +35,16 @@ def batches(values: Sequence[str], size: int) -> Iterator[Sequence[str]]:
     return (values[start : start + size] for start in range(0, len(values), size))
 
 
+def version_of(parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:8]
+
+
 def import_extra(module: str, *, extra: str, packages: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
         raise RFairError(
-            f"This needs the '{extra}' extra ({error}). In a clone of rfair-sql, run: "
-            f'pip install ".[{extra}]"   Anywhere else, run: pip install {packages}'
+            f"This needs the '{extra}' extra ({error}).\n"
+            f'In a clone of rfair-sql, run: pip install ".[{extra}]"\n'
+            f"Anywhere else, run: pip install {packages}"
         ) from error

@@ -3,19 +3,19 @@
 import os
 import random
 import re
-from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from numbers import Real
-from queue import SimpleQueue
 from typing import Any
 
 from rfair_sql._errors import RFairError
-from rfair_sql._flat.checks import require_count
 from rfair_sql._infer import prompt
 from rfair_sql._infer.classifier import Classifier, Failure, Outcomes, import_extra
 from rfair_sql._infer.pacing import Pacer, requested_wait
+from rfair_sql._options import require_count
 
 _KEY_VARIABLE = "OPENAI_API_KEY"
 _ATTEMPTS = 6
@@ -47,30 +47,29 @@ class Endpoint:
 
 def by_endpoint(endpoint: Endpoint) -> Classifier:
     def label(texts: Sequence[str]) -> Outcomes:
-        done: SimpleQueue[_Answer] = SimpleQueue()
         with ThreadPoolExecutor(endpoint.concurrency) as pool, closing(_Client(endpoint)) as client:
-            for text in texts:
-                pool.submit(client.answer, text).add_done_callback(done.put)
-            yield from _as_they_come(done, len(texts))
+            answers = (pool.submit(client.answer, text) for text in texts)
+            yield from _as_they_come(answers, endpoint.concurrency)
 
     return Classifier(f"sentiment, by {endpoint.model} at {endpoint.url.rstrip('/')}", label)
 
 
-def _as_they_come(done: SimpleQueue[_Answer], expected: int) -> Outcomes:
-    """Requests under way are paid for, so an error is raised only after their labels are given."""
-    first_error = None
-    while expected:
+def _as_they_come(answers: Iterator[_Answer], at_once: int) -> Outcomes:
+    """Starts no request until earlier labels are stored, so a kill loses only those under way.
+
+    They are paid for, so an error is raised only after their labels are given.
+    """
+    under_way: set[_Answer] = set()
+    error = None
+    while under_way := under_way | set(islice(answers, 0 if error else at_once - len(under_way))):
+        done, under_way = wait(under_way, return_when=FIRST_COMPLETED)
         outcomes: dict[str, str | Failure] = {}
-        for _ in range(max(1, done.qsize())):
-            answer = done.get()
-            expected -= 1
-            if error := answer.exception():
-                first_error = first_error or error
-            else:
-                outcomes |= answer.result()
+        for answer in done:
+            error = error or answer.exception()
+            outcomes |= {} if answer.exception() else answer.result()
         yield outcomes
-    if first_error:
-        raise first_error
+    if error:
+        raise error
 
 
 class _Client:
@@ -144,15 +143,15 @@ class _Client:
         if status < 400 or status in (404, 405):
             advice = "Check the model's name, and the URL, which usually ends in /v1."
             raise self._stop(self._describe(error), advice) from None
-        wait = requested_wait(error.response.headers)
+        asked = requested_wait(error.response.headers)
         if status == 402 or error.code == "insufficient_quota":
             raise self._stop(self._describe(error), "Check the account's quota.") from None
-        if wait is not None and wait > _LONGEST_WAIT_SECONDS:
-            raise self._stop(self._describe(error), f"It asks to wait {wait:,.0f} s.") from None
+        if asked is not None and asked > _LONGEST_WAIT_SECONDS:
+            raise self._stop(self._describe(error), f"It asks to wait {asked:,.0f} s.") from None
         if status < 500 and status not in (408, 409, 429):
             return False
-        if status == 429 or wait is not None:
-            self._pacer.hold(backoff if wait is None else wait)
+        if status == 429 or asked is not None:
+            self._pacer.hold(backoff if asked is None else asked)
         else:
             self._pacer.stopped.wait(backoff)
         return True

@@ -1,7 +1,6 @@
 """A classifier made of the user's own function."""
 
 import dis
-import hashlib
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -11,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from rfair_sql._errors import RFairError
-from rfair_sql._infer.classifier import UNKNOWN, Classifier, Outcomes, batches
+from rfair_sql._infer.classifier import UNKNOWN, Classifier, Outcomes, batches, version_of
 
 Function = Callable[[list[str]], Iterable[object]]
 
@@ -26,8 +25,7 @@ def by_function(function: Function, *, group: str, model: str | None) -> Classif
             labels = _checked(function(list(batch)), name, len(batch))
             yield dict(zip(batch, labels, strict=True))
 
-    recipe = _recipe((group, function, _settings(function)))
-    version = hashlib.sha256(repr(recipe).encode()).hexdigest()[:8]
+    version = version_of(_recipe((group, function, _settings(function))))
     return Classifier(f"Python function, {model or f'{name} (version {version})'}", label)
 
 

@@ -53,7 +53,8 @@ def _guess_from_words(words: list[str]) -> str:
         return UNKNOWN
     by_title = set()
     while words and words[0].casefold() in _TITLES:
-        by_title.add(_TITLES[words.pop(0).casefold()])
+        by_title.add(_TITLES[words[0].casefold()])
+        words = words[1:]
     guess = _guess_from_first_word(words[0]) if words else UNKNOWN
     # In "Mrs. James" the name is a surname.
     return guess if by_title <= {guess, UNKNOWN} else UNKNOWN

@@ -22,6 +22,7 @@ from rfair_sql._infer.classifier import (
     Outcomes,
     batches,
     import_extra,
+    version_of,
 )
 
 DEFAULT_MODEL = "nlptown/bert-base-multilingual-uncased-sentiment"
@@ -38,9 +39,12 @@ _SCALES = {
 
 def by_local_model(model: str | None, neutral_band: tuple[float, float] | None) -> Classifier:
     name = model or DEFAULT_MODEL
-    if Path(name).expanduser().is_dir():
-        name = str(Path(name).expanduser().resolve())
     method = f"sentiment, by the local model {name}"
+    if (folder := Path(name).expanduser().resolve()).is_dir():
+        name = str(folder)
+        # A model that is trained again in place must not inherit the labels of the last one.
+        files = sorted((file.name, file.stat().st_mtime_ns) for file in folder.glob("[!.]*.*"))
+        method = f"sentiment, by the local model {folder.name} (version {version_of(files)})"
     if neutral_band is not None:
         _require_band(neutral_band)
         method += ", neutral from {:g} to {:g}".format(*neutral_band)
@@ -128,7 +132,7 @@ def meanings_of(classes: list[str], model: str) -> list[str]:
 def _meaning_of(name: str) -> str:
     if stars := re.fullmatch(r"([1-5])[ _]stars?", name, re.IGNORECASE):
         return _SCALES[5][int(stars[1]) - 1]
-    word = re.split(r"[ _]", name.lower())[-1]  # "Very Negative", "NEG", "positiv"
+    word = re.sub(r"^(very|somewhat)[ _]", "", name.lower())  # "Very Negative", "NEG", "positiv"
     return next((each for each in SENTIMENTS if len(word) > 2 and each.startswith(word)), "")
 
 
