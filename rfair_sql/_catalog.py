@@ -25,6 +25,9 @@ class Dataset:
     dedupe: bool = False
     size: int = 0
     preset: str | None = None
+    name_column: str | None = None
+    text_column: str | None = None
+    """Where the preset finds a reviewer's name and a review's text."""
     assumptions: list[str] = field(default_factory=list)
     readings: dict[str, Reading] = field(default_factory=dict)
     """By role: reviews, items, reviewers. A role that is missing is derived from the reviews."""

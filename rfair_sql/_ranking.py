@@ -8,7 +8,7 @@ from rfair_sql._engine import Engine
 from rfair_sql._errors import RFairError
 from rfair_sql._expressions import Mention, as_expression, blaming, mentions
 from rfair_sql._quoting import call, identifier, literal
-from rfair_sql._readers import require_parsed
+from rfair_sql._readers import read_named, require_parsed
 
 ROLES = ("reviews", "reviewers", "items")
 
@@ -28,7 +28,14 @@ class Ranking:
         return [name for names in self.columns.values() for name in names]
 
     def group(self, name: str, expression: str) -> Group:
+        self.read_named(expression)
         return Group(name, as_expression(expression, self.every_column))
+
+    def read_named(self, text: str, roles: Collection[str] = ROLES) -> None:
+        """Reads any column in `text` that a preset left unread."""
+        for role, reading in self._dataset.readings.items():
+            if role in roles and read_named(self._engine, f"rfair_{role}", reading, text):
+                vars(self).pop("columns", None)
 
     def select(
         self,

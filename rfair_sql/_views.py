@@ -35,6 +35,8 @@ def store_group(engine: Engine, catalog: Catalog, group: Group, *, overwrite: bo
 
 def store_query(engine: Engine, catalog: Catalog, query: Query, *, overwrite: bool) -> None:
     view = query_view(query.name)
+    ranking = Ranking(engine, catalog.dataset)
+    ranking.read_named(f"{query.order_by} {query.filter_by or ''}", roles=["items"])
     columns = engine.columns("FROM rfair_items")
     filter_by = query.filter_by and as_expression(query.filter_by, columns)
     query = replace(query, order_by=as_order(query.order_by, columns), filter_by=filter_by)
@@ -44,7 +46,6 @@ def store_query(engine: Engine, catalog: Catalog, query: Query, *, overwrite: bo
             f"Another query, '{taken.name}', already has the view {view}. "
             "Give this one another name, or pass replace=True."
         )
-    ranking = Ranking(engine, catalog.dataset)
     ranking.require_parsed(query.order_by, option="The query", roles=["items"])
     ranking.require_parsed(query.filter_by, option="filter_by", roles=["items"])
     if query.near:

@@ -9,7 +9,7 @@ from rfair_sql._readers._files import read_files
 from rfair_sql._readers._frames import find_table, numbered_select, registered_frame
 from rfair_sql._readers._paths import data_in
 from rfair_sql._readers._reading import Reading, ReadOptions, Request
-from rfair_sql._readers._relation import create, in_order
+from rfair_sql._readers._relation import add_empty_columns, create, in_order
 from rfair_sql._readers._requiring import require_parsed
 from rfair_sql._readers._unread import names_column, read_named, stamps
 
@@ -17,6 +17,7 @@ __all__ = [
     "ReadOptions",
     "Reading",
     "Source",
+    "add_empty_columns",
     "data_in",
     "names_column",
     "read",

@@ -33,7 +33,8 @@ def read_files(
     ):
         found = find_files(patterns)
         reading.paths = [str(file.path) for file in found]
-        reading.origin = os.fspath(patterns[0]) + (" and the others" if len(patterns) > 1 else "")
+        more = f" and {len(patterns) - 1:,} more" if len(patterns) > 1 else ""
+        reading.origin = f"{os.fspath(patterns[0])}{more}"
         keys = frozenset(map(spelling, reading.keys))
         context = Context(Engine(cursor), reading.options, keys, Path(scratch), reading.warnings)
         files = [

@@ -1,6 +1,6 @@
 """Creates and alters the table or view that a source is read into."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from rfair_sql._engine import Engine
@@ -18,6 +18,10 @@ def create(
         pairs = [f"{identifier(old)} AS {identifier(new)}" for old, new in renames.items()]
         select = f"SELECT * RENAME ({', '.join(pairs)}) FROM ({select})"
     kind = "VIEW" if in_place and not reading.options.copy else "TABLE"
+    if kind == "TABLE" and reading.paths:
+        reading.unread = [name for name in engine.columns(select) if name in request.unread]
+    if reading.unread:
+        select = f"SELECT * EXCLUDE ({', '.join(map(identifier, reading.unread))}) FROM ({select})"
     engine.run(f"CREATE {kind} {request.name} AS {select}")
     require_row_numbers(engine, request.name, reading)
 
@@ -29,11 +33,23 @@ def convert(engine: Engine, name: str, column: str, sql: str) -> None:
         (type_,) = engine.columns(f"SELECT {sql} FROM {name}").values()
         engine.run(f"ALTER TABLE {name} ALTER {identifier(column)} TYPE {type_} USING {sql}")
     else:
-        select = view.partition(f"{name} AS ")[2].rstrip("; \n")
-        engine.run(
-            f"CREATE OR REPLACE VIEW {name} AS "
-            f"SELECT * REPLACE ({sql} AS {identifier(column)}) FROM ({select})"
-        )
+        _wrap(engine, name, view, f"* REPLACE ({sql} AS {identifier(column)})")
+
+
+def add_empty_columns(engine: Engine, name: str, columns: Collection[str]) -> None:
+    """Adds those that the table or view lacks, as numbers that are all NULL."""
+    for column in columns:
+        if column.lower() in map(str.lower, engine.columns(f"FROM {name}")):
+            continue
+        if view := _view_sql(engine, name):
+            _wrap(engine, name, view, f"*, NULL::BIGINT AS {identifier(column)}")
+        else:
+            engine.run(f"ALTER TABLE {name} ADD COLUMN {identifier(column)} BIGINT")
+
+
+def _wrap(engine: Engine, name: str, view: str, columns: str) -> None:
+    select = view.partition(f"{name} AS ")[2].rstrip("; \n")
+    engine.run(f"CREATE OR REPLACE VIEW {name} AS SELECT {columns} FROM ({select})")
 
 
 def require_row_numbers(engine: Engine, name: str, reading: Reading) -> None:

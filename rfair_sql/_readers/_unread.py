@@ -32,7 +32,8 @@ def read_named(engine: Engine, name: str, reading: Reading, text: str) -> bool:
             "since. Load the data again."
         )
     again = scratch_name("again")
-    others = {*present, *reading.unread} - {*wanted, *reading.keys, "source_row"}
+    needed = {each.lower() for each in (*wanted, *reading.keys, "source_row")}
+    others = [each for each in (*present, *reading.unread) if each.lower() not in needed]
     request = Request(again, reading.keys, unread=others, with_filename=False)
     # A preset may have merged the items or reviewers, and numbered them anew.
     key = "source_row" if role == "reviews" else identifier(reading.keys[0])
@@ -48,7 +49,7 @@ def read_named(engine: Engine, name: str, reading: Reading, text: str) -> bool:
             f"CREATE OR REPLACE TABLE {name} AS SELECT kept.*, {added} "
             f"FROM {name} AS kept LEFT JOIN {again} AS added USING ({key})"
         )
-        engine.run(f"DROP TABLE {again}")
+        engine.drop(again)
     return True
 
 
