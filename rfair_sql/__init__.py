@@ -9,12 +9,14 @@ if TYPE_CHECKING:
     from rfair_sql._audit import Audit, connect, install
     from rfair_sql._generate.rankings import generate_rankings
     from rfair_sql._generate.reviews import generate_reviews
+    from rfair_sql._rerank.result import Reranking
 
 __version__ = "0.1.0"
 __all__ = [
     "Audit",
     "RFairError",
     "RFairWarning",
+    "Reranking",
     "connect",
     "generate_rankings",
     "generate_reviews",
@@ -24,6 +26,7 @@ __all__ = [
 # Imported on first use, so that `rfair --help` does not wait for DuckDB.
 _HOMES = {
     "Audit": "_audit",
+    "Reranking": "_rerank.result",
     "connect": "_audit",
     "generate_rankings": "_generate.rankings",
     "generate_reviews": "_generate.reviews",

@@ -12,9 +12,11 @@ from rfair_sql._database import StrPath, open_database, set_limits
 from rfair_sql._engine import Engine, translated_errors
 from rfair_sql._udfs import Udfs
 from rfair_sql._verbs.define import DefineVerbs
+from rfair_sql._verbs.flat import FlatVerbs
 from rfair_sql._verbs.infer import InferVerbs
 from rfair_sql._verbs.load import LoadVerbs
 from rfair_sql._verbs.measure import MeasureVerbs
+from rfair_sql._verbs.rerank import RerankVerbs
 
 
 class Audit(
@@ -22,6 +24,8 @@ class Audit(
     DefineVerbs,
     InferVerbs,
     MeasureVerbs,
+    FlatVerbs,
+    RerankVerbs,
 ):
     """Reviews in a DuckDB database, and the verbs that audit them. `connect` makes one."""
 

@@ -135,8 +135,7 @@ class _Search:
         error = np.zeros(len(sample.shares))
 
         def estimate(bonuses: Floats) -> Floats:
-            scores = sample.base + bonuses[sample.groups] + sample_offsets
-            return sample.exposure(sample.order(scores)) + error
+            return sample.exposure(sample.order(sample.scores(bonuses, sample_offsets))) + error
 
         for correction in range(_CORRECTIONS):
             error += self._try(start, offsets) - estimate(start.bonuses)
@@ -171,13 +170,10 @@ class _Search:
     def _try(self, policy: Policy, offsets: Floats) -> Floats:
         """The groups' exposure under a policy, which is kept if it is the best so far."""
         lists = self._lists
-        order = lists.order(lists.base + policy.bonuses[lists.groups] + offsets)
+        order = lists.order(lists.scores(policy.bonuses, offsets))
         self._effort += len(order) + _ROWS_PER_CALL
         exposure = lists.exposure(order)
-        lifts = np.divide(
-            exposure, lists.shares, out=np.ones(len(exposure)), where=lists.shares > 0
-        )
-        excess = np.maximum(np.abs(lifts - 1) - self._tolerance - ROUNDING, 0)
+        excess = np.maximum(lists.gaps(exposure) - self._tolerance - ROUNDING, 0)
         miss = _coarse(excess.max()), _coarse(excess.sum())
         if miss <= self._best.miss:
             worth = lists.worth(order)
@@ -188,7 +184,7 @@ class _Search:
 
     def _dual(self, bonuses: Floats) -> float:
         lists = self._lists
-        order = lists.order(lists.base + bonuses[lists.groups])
+        order = lists.order(lists.scores(bonuses, 0))
         surplus = bonuses @ (lists.exposure(order) - lists.shares)
         return float(lists.worth(order) + surplus + self._tolerance * abs(bonuses) @ lists.shares)
 

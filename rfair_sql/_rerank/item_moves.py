@@ -1,7 +1,6 @@
 """Moves items a few places, when the order of reviews alone cannot reach the target."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -27,7 +26,7 @@ def balance_moving_items(
         order = _within_reach(lists, positions, tolerance - room, max_shift)
         if np.array_equal(order, previous):
             continue
-        moved = replace(lists, weights=lists.weights[order.argsort()])
+        moved = lists.in_order(order)
         if not moved.weights[moved.owners] @ moved.attention > 0:
             continue
         found = balance(moved, draws, tolerance=tolerance)

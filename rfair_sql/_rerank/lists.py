@@ -66,6 +66,10 @@ class Lists:
         of_row[by_cell] = np.cumsum(is_first) - 1
         return Cells(*np.divmod(keys[by_cell[is_first]], count), np.bincount(of_row), of_row)
 
+    def scores(self, bonuses: Floats, offsets: Floats | float) -> Floats:
+        """Summed in the same order as in the exported SQL, so that both round alike."""
+        return self.base + bonuses[self.groups] + offsets
+
     def order(self, scores: Floats) -> Integers:
         """The row that takes each slot when lists are sorted by score, ties as at present."""
         # Complex numbers sort by real part first: the result of lexsort, several times sooner.
@@ -77,9 +81,18 @@ class Lists:
         """Each group's share of all exposure under an order."""
         return np.asarray(np.bincount(self.groups[order], self.slot_shares, len(self.shares)))
 
+    def gaps(self, exposure: Floats) -> Floats:
+        """How far each group's lift is from 1. A group that no order can show has no gap."""
+        lifts = np.divide(exposure, self.shares, out=np.ones(len(exposure)), where=self.shares > 0)
+        return np.asarray(np.abs(lifts - 1))
+
     def worth(self, order: Integers) -> float:
         """The mean base score, weighted by exposure."""
         return float(np.einsum("i,i", self.slot_shares, self.base[order]))
+
+    def in_order(self, item_order: Integers) -> "Lists":
+        """The same lists, where list `item_order[i]` gets the attention that list i has now."""
+        return replace(self, weights=self.weights[item_order.argsort()])
 
     def subset(self, chosen: Mask) -> "Lists":
         rows = chosen[self.owners]

@@ -1,0 +1,54 @@
+"""The price of fairness: what the balanced order costs at each tolerance."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rfair_sql._errors import RFairError
+from rfair_sql._progress import progress
+from rfair_sql._rerank.methods import solve
+from rfair_sql._rerank.options import Options
+from rfair_sql._rerank.problem import Problem
+from rfair_sql._rerank.reach import ROUNDING
+
+_STEPS = 5
+
+
+class Price(NamedTuple):
+    tolerance: float
+    reached: bool
+    largest_gap: float
+    utility_kept: float | None
+    mean_shift: float
+
+
+def prices(problem: Problem, options: Options, tolerances: Iterable[float] | None) -> list[Price]:
+    if options.method != "balanced":
+        raise RFairError(f"Only the balanced method has a tolerance to vary, not {options.method}.")
+    chosen = _up_to_free(problem, options) if tolerances is None else tolerances
+    trials = [replace(options, tolerance=tolerance) for tolerance in chosen]
+    if not trials:
+        raise RFairError("tolerances is empty. Give some, as in [0.01, 0.05, 0.1].")
+    found = []
+    with progress("Pricing fairness", total=len(trials)) as advance:
+        for trial in sorted(trials, key=lambda each: each.tolerance):
+            outcome = solve(problem, trial)
+            lists = problem.lists.in_order(outcome.item_order)
+            gap = float(lists.gaps(lists.exposure(outcome.order)).max())
+            cost = problem.cost(outcome)
+            reached = gap <= trial.tolerance + ROUNDING
+            found.append(Price(trial.tolerance, reached, gap, cost.utility_kept, cost.mean_shift))
+            advance(1)
+    return found
+
+
+def _up_to_free(problem: Problem, options: Options) -> set[float]:
+    """The tolerance that was asked for, and even steps to one that needs no bonus."""
+    lists = problem.lists
+    free = max(lists.gaps(lists.exposure(lists.order(lists.base))).max(), options.tolerance)
+    unit = 10 ** np.floor(np.log10(free / _STEPS))
+    step = np.ceil(free / _STEPS / unit * 2) / 2 * unit
+    steps = step * np.arange(1, np.ceil(free / step) + 1)
+    return {options.tolerance, *(float(f"{tolerance:.3g}") for tolerance in steps)}

@@ -1,0 +1,10 @@
+-- The query in its new order. It has no rows when there is no query.
+SELECT
+    lists.query,
+    lists.query_item AS item_id,
+    moves.position,
+    lists.position AS previous_position
+FROM {{ lists }} AS lists
+INNER JOIN {{ moves }} AS moves ON lists.list = moves.list
+WHERE lists.query IS NOT NULL
+ORDER BY moves.position
