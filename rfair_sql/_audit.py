@@ -16,6 +16,7 @@ from rfair_sql._verbs.flat import FlatVerbs
 from rfair_sql._verbs.infer import InferVerbs
 from rfair_sql._verbs.load import LoadVerbs
 from rfair_sql._verbs.measure import MeasureVerbs
+from rfair_sql._verbs.present import PresentVerbs
 from rfair_sql._verbs.rerank import RerankVerbs
 
 
@@ -24,6 +25,7 @@ class Audit(
     DefineVerbs,
     InferVerbs,
     MeasureVerbs,
+    PresentVerbs,
     FlatVerbs,
     RerankVerbs,
 ):

@@ -1,20 +1,75 @@
 """`rfair demo`."""
 
+import filecmp
+import shlex
+import shutil
+from pathlib import Path
+from typing import Annotated
 
-def demo() -> None:
-    """Audit a small synthetic platform, offline."""
+from typer import Argument
+
+from rfair_sql._errors import RFairError
+
+_TITLE = "Audit of review exposure: a synthetic demo"
+_NEXT = """
+The same audit, to vary:
+  rfair audit {reviews} --items {items} \\
+    --reviewers {reviewers} --order-by "date desc" --utility "useful + 1" \\
+    --group-by membership --group-by device --query "stars desc" --query "price asc"
+"""
+
+
+def demo(
+    folder: Annotated[Path, Argument(help="Where to put the data and the report.")] = Path(
+        "rfair-demo"
+    ),
+) -> None:
+    """Audit a small synthetic platform, offline, and write its data and report to a folder."""
     from rfair_sql import connect
-    from rfair_sql._cli.terminal import print_table
-    from rfair_sql._templates import shipped
+    from rfair_sql._cli.terminal import print_sentences, print_summary
+    from rfair_sql._options import Settings
+    from rfair_sql._report import digest, document
 
-    folder = shipped("datasets") / "demo"
+    files = _copy_data(folder)
+    print_sentences(["Synthetic data, in which premium members are favoured and devices are not."])
+    print()
     with connect() as opened:
         opened.load(
-            folder / "reviews.parquet",
-            items=folder / "items.parquet",
-            reviewers=folder / "reviewers.parquet",
+            files["reviews"],
+            items=files["items"],
+            reviewers=files["reviewers"],
             order_by="date desc",
             utility="useful + 1",
         )
-        opened.add_query("stars desc")
-        print_table(opened.summary(["membership", "device"]))
+        for group in ("membership", "device"):
+            opened.add_group(group)
+        for query in ("stars desc", "price asc"):
+            opened.add_query(query)
+        with opened._measure(None, Settings(), None) as measurement:
+            summary = digest.digest(measurement)
+            print_summary(summary)
+            document.write_report(
+                measurement, folder / "report.html", summary=summary, title=_TITLE
+            )
+    print(_NEXT.format(**{role: shlex.quote(path.as_posix()) for role, path in files.items()}))
+    print(f"Open the report: {folder / 'report.html'}")
+
+
+def _copy_data(folder: Path) -> dict[str, Path]:
+    from rfair_sql._output import whole_file
+    from rfair_sql._templates import shipped
+
+    source = shipped("datasets") / "demo"
+    files = {role: folder / f"{role}.parquet" for role in ("reviews", "items", "reviewers")}
+    for path in files.values():
+        if path.exists() and not filecmp.cmp(path, source / path.name, shallow=False):
+            raise RFairError(f"{path} is not the demo's. Name another folder: rfair demo FOLDER")
+    if (folder / "report.html").exists() and not files["reviews"].exists():
+        raise RFairError(
+            f"{folder} holds another report.html. Name another folder: rfair demo FOLDER"
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in files.values():
+        with whole_file(path) as draft:
+            shutil.copyfile(source / path.name, draft)
+    return files

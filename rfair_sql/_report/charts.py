@@ -1,0 +1,226 @@
+"""The charts of one grouping, from rows that SQL has already aggregated.
+
+Groups run down the side, where fifty labels stay legible. Only the groups of `palette` are drawn.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+
+from rfair_sql._report import theme, words
+from rfair_sql._report.tables import DISPARITIES, Row, marked_lift, split
+
+Palette = dict[str, str]
+Titled = dict[str, Any]
+"""Panels by title. The title of a lone panel is empty."""
+
+MOST_GROUPS = 60
+
+MEASURE_TITLES = {
+    "exp_avg": "Average exposure",
+    "exp_ratio": "Exposure ratio",
+    "treat_ratio": "Treatment ratio",
+    "wre": "Weighted rank equality (WRE)",
+}
+_QUERY_SHAPES = [
+    *("circle", "square", "triangle-up", "diamond", "cross", "triangle-down"),
+    *("triangle-left", "triangle-right", "arrow", "wedge", "M-1-.4h2v.8h-2z", "M-.4-1h.8v2h-.8z"),
+]
+_QUERY_DASHES = [[1, 0], [6, 3], [2, 2], [9, 3, 2, 3], [12, 4], [1, 4]]
+
+
+def palette_of(sizes: Sequence[Row], summary: Sequence[Row] = ()) -> Palette:
+    """The groups to draw: past `MOST_GROUPS`, those with a disparity and then the largest."""
+    flagged = {row["group_name"] for row in summary if row["verdict"] in DISPARITIES}
+    groups = sorted((row["group_name"] for row in sizes), key=lambda group: group not in flagged)
+    return theme.colours(groups[:MOST_GROUPS])
+
+
+def titled(panels: Titled, grouping: str = "") -> list[Any]:
+    def with_title(panel: Any, text: str) -> Any:
+        title = alt.Title(words.harmless(text), limit=theme.PANEL_WIDTH + 60)
+        return panel.properties(title=title) if text else panel
+
+    return [
+        with_title(panel, " · ".join(filter(None, [grouping, title])))
+        for title, panel in panels.items()
+    ]
+
+
+def lift(summary: Sequence[Row], palette: Palette) -> Titled:
+    """A panel per query: each group's lift, on the band that chance would keep it in."""
+    rows = [row for row in summary if row["group_name"] in palette]
+    # The band of a tiny group would squeeze all the others, so it may run off the scale.
+    tested = [row for row in rows if row["verdict"] != "too few"] or rows
+    ends = [row["exposure_lift"] for row in rows]
+    ends += [row[end] for row in tested for end in ("chance_low", "chance_high")]
+    ends = [0.95, 1.05, *(end for end in ends if end is not None)]
+    margin = (max(ends) - min(ends)) * 0.05
+    scale = alt.Scale(domain=[min(ends) - margin, max(ends) + margin], nice=False, clamp=True)
+    return {
+        "" if query is None else f"Query: {query}": _lift_panel(part, palette, scale)
+        for query, part in split(rows, "query").items()
+    }
+
+
+def _lift_panel(rows: Sequence[Row], palette: Palette, scale: alt.Scale) -> Any:
+    marked = [
+        {**row, "label": marked_lift(row), "disparity": row["verdict"] in DISPARITIES}
+        for row in rows
+    ]
+    base = alt.Chart().encode(y=_group_axis(palette))
+    title = "Exposure lift (1 is parity)"
+    at_lift = base.encode(alt.X("exposure_lift:Q", scale=scale, title=title), _colour(palette))
+    dot = {"size": 90 if _is_few(palette) else 55, "opacity": 1, "strokeWidth": 2}
+    return _panel(
+        marked,
+        palette,
+        base.mark_bar(color=theme.BAND, height={"band": 0.7}, cornerRadius=2).encode(
+            alt.X("chance_low:Q", scale=scale, title=title), x2="chance_high:Q"
+        ),
+        _reference_line(1),
+        at_lift.mark_rule(strokeWidth=2).encode(x2=alt.datum(1)),
+        at_lift.mark_point(fill="white", **dot),
+        at_lift.mark_circle(**dot).transform_filter("datum.disparity"),
+        base.mark_text(align="right", x=theme.PANEL_WIDTH + 46).encode(text="label:N"),
+    )
+
+
+def boxes(spreads: Sequence[Row], palette: Palette) -> Titled:
+    """A panel per measure: how each group's value varies from item to item."""
+    base = alt.Chart().encode(y=_group_axis(palette))
+
+    def x(field: str) -> alt.X:
+        return alt.X(f"{field}:Q", title=None, scale=alt.Scale(zero=False))
+
+    by_measure = split(spreads, "measure")
+    return {
+        title: _panel(
+            by_measure[measure],
+            palette,
+            *([_reference_line(0)] if measure == "wre" else []),
+            base.mark_rule(strokeWidth=1.5).encode(x("p5"), _colour(palette), x2="p95:Q"),
+            base.mark_bar(height={"band": 0.6}).encode(x("p25"), _colour(palette), x2="p75:Q"),
+            base.mark_point(shape="diamond", fill="white", color=theme.INK, opacity=1).encode(
+                x("median")
+            ),
+        )
+        for measure, title in MEASURE_TITLES.items()
+        if measure in by_measure
+    }
+
+
+def queries(rows: Sequence[Row], palette: Palette) -> Titled:
+    """A panel per measure: a line per query, across the groups."""
+    names = [query for query in split(rows, "query") if query is not None]
+    rank = {group: index for index, group in enumerate(palette)}
+    lines = [
+        {**row, "query": words.harmless(row["query"]), "rank": rank.get(row["group_name"])}
+        for row in rows
+        if row["query"] in names
+    ]
+    domain = [words.harmless(name) for name in names]
+    legend = alt.Legend(title=None, columns=2, labelLimit=130, symbolStrokeColor=theme.MUTED)
+    shape = alt.Shape("query:N", scale=alt.Scale(domain=domain, range=_QUERY_SHAPES), legend=legend)
+    dash = alt.StrokeDash(
+        "query:N", scale=alt.Scale(domain=domain, range=_QUERY_DASHES), legend=None
+    )
+
+    def panel(measure: str) -> Any:
+        base = alt.Chart().encode(
+            alt.X(f"{measure}:Q", title=None, scale=alt.Scale(zero=False)), _group_axis(palette)
+        )
+        return _panel(
+            lines,
+            palette,
+            base.mark_line(color=theme.MUTED, strokeWidth=1).encode(dash, order="rank:Q"),
+            base.mark_point(filled=True, size=70, opacity=1).encode(shape, _colour(palette)),
+        )
+
+    return {
+        title: panel(measure)
+        for measure, title in MEASURE_TITLES.items()
+        if any(row[measure] is not None for row in lines)
+    }
+
+
+def positions(shares: Sequence[Row], palette: Palette) -> Titled:
+    """Each group's share of the reviews at each position, and of all reviews."""
+    bands = alt.Scale(domain=list(split(shares, "positions")))
+    rank = {group: index for index, group in enumerate(palette)}
+    data = _data([{**row, "rank": rank.get(row["group_name"])} for row in shares], palette)
+    if len(palette) > len(theme.DISTINCT_COLOURS) + 1:  # Too many to tell apart in a stack.
+        dots = alt.Chart(data, width=theme.PANEL_WIDTH + 40, height=_height(palette))
+        size = alt.Size(
+            "share:Q",
+            scale=alt.Scale(range=[0, 200]),
+            legend=alt.Legend(title=None, format=".1~%", tickCount=3, symbolFillColor=theme.MUTED),
+        )
+        x = alt.X("positions:N", scale=bands, title="Position", axis=alt.Axis(orient="top"))
+        return {
+            "": dots.mark_circle(opacity=1).encode(x, _group_axis(palette), size, _colour(palette))
+        }
+    stack = alt.Chart(data, width=theme.PANEL_WIDTH + 40, height=alt.Step(17))
+    return {
+        "": stack.mark_bar(stroke="white", strokeWidth=0.5).encode(
+            alt.X("share:Q", title=None, scale=alt.Scale(domain=[0, 1]), axis={"format": "%"}),
+            alt.Y("positions:N", scale=bands, title="Position"),
+            _colour(palette, alt.Legend(title=None, columns=3, labelLimit=90)),
+            order="rank:Q",
+        )
+    }
+
+
+def activity(sizes: Sequence[Row], palette: Palette) -> Titled:
+    """Each group's share of the reviews, as a table with bars."""
+    rows = [
+        {**row, "label": f"{words.percent(row['share'])} ({row['reviews']:,})"} for row in sizes
+    ]
+    # The room past the longest bar is for its label.
+    scale = alt.Scale(domain=[0, 1.6 * max(row["share"] for row in rows)], nice=False)
+    base = alt.Chart().encode(alt.X("share:Q", scale=scale, axis=None), _group_axis(palette))
+    return {
+        "": _panel(
+            rows,
+            palette,
+            base.mark_bar(height={"band": 0.7}).encode(_colour(palette)),
+            base.mark_text(align="left", dx=6).encode(text="label:N"),
+        ).properties(width=theme.PANEL_WIDTH + 40)
+    }
+
+
+def _panel(rows: Sequence[Row], palette: Palette, *layers: Any) -> Any:
+    data = _data(rows, palette)
+    return alt.LayerChart(data, layer=layers, width=theme.PANEL_WIDTH, height=_height(palette))
+
+
+def _data(rows: Sequence[Row], palette: Palette) -> Any:
+    values = [
+        {**row, "group_name": words.harmless(row["group_name"])}
+        for row in rows
+        if row["group_name"] in palette
+    ]
+    return {"values": values}
+
+
+def _is_few(palette: Palette) -> bool:
+    return len(palette) <= 12
+
+
+def _height(palette: Palette) -> int:
+    return len(palette) * (28 if _is_few(palette) else 16)
+
+
+def _group_axis(palette: Palette) -> alt.Y:
+    domain = [words.harmless(group) for group in palette]
+    return alt.Y("group_name:N", title=None, scale=alt.Scale(domain=domain, type="band"))
+
+
+def _colour(palette: Palette, legend: alt.Legend | None = None) -> alt.Color:
+    return alt.Color("group_name:N", scale=theme.colour_scale(palette), legend=legend)
+
+
+def _reference_line(value: float) -> Any:
+    once: Any = {"values": [{}]}
+    return alt.Chart(once).mark_rule(color=theme.MUTED).encode(x=alt.datum(value))

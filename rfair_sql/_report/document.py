@@ -1,0 +1,172 @@
+"""Assembles the report of a measurement."""
+
+import os
+from collections.abc import Sequence
+from textwrap import shorten
+
+import duckdb
+
+from rfair_sql import __version__
+from rfair_sql._measurement import Measurement
+from rfair_sql._output import whole_file
+from rfair_sql._progress import progress
+from rfair_sql._quoting import identifier, literal
+from rfair_sql._ranking import Ranking
+from rfair_sql._report import assumptions, charts, digest, findings, page, theme, words
+from rfair_sql._report.page import Figure, Section
+from rfair_sql._report.tables import Row, Table, split, summary_tables
+from rfair_sql._reproducing import shell_sql
+
+_TITLE = "Audit of review exposure"
+_MOST_FINDINGS = 12
+_MOST_ITEMS = 5
+_CAPTIONS = {
+    "lift": "The dot is the group's lift, and the grey band is where chance would usually leave "
+    "it. A filled dot is a disparity: ▲ over-exposed, ▼ under-exposed.",
+    "activity": "Each group's share of the reviews, and their number.",
+    "positions": "Each group's share of the reviews at each position of an item. In a group-blind "
+    "order, the first positions look much like “all”.",
+    "queries": "Each line is one query. The measures are weighted by the attention to each item, "
+    "so lines that part show how much the order of items matters.",
+    "boxes": "Each item gives a group one value. The diamond is the median, the box holds the "
+    "middle half of the items, and the line 90% of them.",
+}
+
+
+def check_report(measurement: Measurement, path: str | os.PathLike[str]) -> None:
+    """Refuses, before the work, a report that could not be written."""
+    databases = measurement.engine.rows(
+        "SELECT path FROM duckdb_databases() WHERE path IS NOT NULL"
+    )
+    page.check_page(path, [*measurement.catalog.dataset.paths, *(each for (each,) in databases)])
+    assumptions.require_aggregates(measurement)
+
+
+def write_report(
+    measurement: Measurement,
+    path: str | os.PathLike[str],
+    *,
+    summary: digest.Digest | None = None,
+    sections: Sequence[Section] = (),
+    title: str | None = None,
+) -> None:
+    """Writes the page. `sections` follow the findings; `summary` saves making the digest again."""
+    check_report(measurement, path)
+    summary = summary or digest.digest(measurement)
+    with progress("Writing the report"):
+        sizes = digest.sizes(measurement)
+        found = findings.disparities(summary.rows)
+        remarks = findings.left_out(found, _MOST_FINDINGS) + findings.remarks(summary.rows)
+        html = page.render(
+            title=title or _TITLE,
+            headline=findings.headline(summary.rows),
+            scope=_scope(measurement, summary, sizes),
+            cautions=[*measurement.catalog.dataset.assumptions, *summary.cautions],
+            findings=found[:_MOST_FINDINGS],
+            remarks=remarks + summary.omissions,
+            sections=[*sections, *_groupings(measurement, summary, sizes), *_items(measurement)],
+            warnings=assumptions.data_warnings(measurement),
+            assumptions=assumptions.assumptions(measurement),
+            sql=shell_sql(measurement, "summary"),
+            versions=f"rfair-sql {__version__} and DuckDB {duckdb.__version__}",
+        )
+    with whole_file(os.fspath(path)) as draft:
+        draft.write_text(html, encoding="utf-8")
+
+
+def _scope(measurement: Measurement, summary: digest.Digest, sizes: Sequence[Row]) -> str:
+    reviews = sum(row["reviews"] for row in sizes if row["group_by"] == sizes[0]["group_by"])
+    items = measurement.engine.value(f"SELECT count(DISTINCT item_id) FROM {measurement.item_rows}")
+    groupings = words.listed(list(split(summary.rows, "grouping")), most=6)
+    scope = f"{words.counted(reviews, 'review')} of {words.counted(items, 'item')}, grouped by {groupings}"
+    if queries := summary.rows[0]["queries"]:
+        scope += f", under {words.counted(queries, 'query', 'queries')}"
+    if top_k := measurement.settings.top_k:
+        scope += f". Readers are taken to see the first {words.counted(top_k, 'review')} of an item"
+    return f"{scope}."
+
+
+def _groupings(
+    measurement: Measurement, summary: digest.Digest, sizes: Sequence[Row]
+) -> list[Section]:
+    parts = [summary.shown, sizes, digest.positions(measurement), digest.spreads(measurement)]
+    return [
+        _grouping(*([row for row in rows if row["group_by"] == group.name] for rows in parts))
+        for group in measurement.groups
+    ]
+
+
+def _grouping(
+    summary: Sequence[Row], sizes: Sequence[Row], positions: Sequence[Row], spreads: Sequence[Row]
+) -> Section:
+    palette = charts.palette_of(sizes, summary)
+    drawn = [row for row in summary if row["group_name"] in palette]
+
+    def figure(title: str, kind: str, panels: charts.Titled, *, half: bool = False) -> list[Figure]:
+        chart = theme.panels(charts.titled(panels))
+        return [Figure(title, _CAPTIONS[kind], chart, half)] if panels else []
+
+    cut = (
+        f"Of the {len(sizes):,} groups, {len(palette)} are shown: those with a disparity, then "
+        "the largest."
+    )
+    lines = charts.queries(drawn, palette) if len(split(drawn, "query")) > 1 else {}
+    parts: list[str | Table | Figure] = [
+        *([cut] if len(sizes) > len(palette) else []),
+        *figure("Is the gap more than chance?", "lift", charts.lift(drawn, palette)),
+        *summary_tables(drawn),
+        *figure("Who writes", "activity", charts.activity(sizes, palette), half=True),
+        *figure("Who comes first", "positions", charts.positions(positions, palette), half=True),
+        *figure("From query to query", "queries", lines),
+        *figure("From item to item", "boxes", charts.boxes(spreads, palette)),
+    ]
+    return Section(f"By {summary[0]['grouping']}", parts)
+
+
+def _items(measurement: Measurement) -> list[Section]:
+    rows = digest.skewed_items(measurement, most=_MOST_ITEMS)
+    dataset = measurement.catalog.dataset
+    if not rows or dataset.item_id == dataset.reviewer_id:
+        return []
+    names = _item_names(measurement, [row["item_key"] for row in rows])
+    by_grouping = split(rows, "group_by")
+    tables = [
+        Table(
+            ["Item", "Favoured group", "Its reviews", "Share of reviews", "Share of attention"],
+            [
+                [
+                    names.get(row["item_key"], row["item_key"]),
+                    row["group_name"],
+                    f"{row['reviews']:,} of {row['item_reviews']:,}",
+                    words.percent(row["review_share"]),
+                    words.percent(row["exposure_share"]),
+                ]
+                for row in by_grouping[group.name]
+            ],
+            text_columns=(0, 1),
+            title=f"By {digest.label(measurement, group.name)}",
+        )
+        for group in measurement.groups
+        if group.name in by_grouping
+    ]
+    lead = (
+        "Where one group's share of attention most exceeds its share of the reviews, among items "
+        f"with at least {words.counted(measurement.settings.min_reviews, 'review')}. These are "
+        "places to look, not findings: some items look skewed even in a fair shuffle."
+    )
+    return [Section("The most skewed items", [lead, *tables])]
+
+
+def _item_names(measurement: Measurement, keys: Sequence[str]) -> dict[str, str]:
+    """`name (id)` of each item, where a table of items gives a name."""
+    ranking = Ranking(measurement.engine, measurement.catalog.dataset)
+    columns = [
+        name for name in ranking.columns.get("items", []) if name.lower() in ("name", "title")
+    ]
+    if not columns:
+        return {}
+    named = measurement.engine.rows(
+        f"SELECT _rfair_key, {identifier(columns[0])}::VARCHAR FROM {ranking.keyed('items')} "
+        f"WHERE _rfair_key IN {literal(keys)}"
+    )
+    return {key: f"{shorten(name, 70, placeholder='…')} ({key})" for key, name in named if name}

@@ -1,0 +1,84 @@
+"""The look that all charts share, and their rendering without a browser or a network."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import altair as alt
+import numpy as np
+import vl_convert
+
+from rfair_sql._report.words import UNKNOWN, harmless, in_natural_order
+
+INK = "#1f2933"
+MUTED = "#616e7c"
+BAND = "#dde2e7"
+# A panel with its labels fits a phone, and two fit a printed page.
+PANEL_WIDTH = 250
+LABEL_WIDTH = 120
+
+# Okabe and Ito's colours, which stay apart under each common colour blindness.
+DISTINCT_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#d9c91f")
+# No larger set does, so many groups take steps along viridis, which falls evenly in darkness.
+_RAMP = ((68, 1, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (200, 224, 32))
+_UNKNOWN_COLOUR = "#9aa5b1"
+
+_TEXT = {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal"}
+_CONFIG: dict[str, Any] = {
+    "font": "Helvetica, Arial, 'Liberation Sans', sans-serif",
+    "aria": False,
+    "view": {"stroke": None, "continuousWidth": PANEL_WIDTH, "continuousHeight": 180},
+    "concat": {"spacing": 32},
+    "title": {"anchor": "start", "fontSize": 13, "color": INK, "subtitleColor": MUTED},
+    "axis": {**_TEXT, "labelColor": MUTED, "titleColor": MUTED, "domain": False, "ticks": False},
+    "axisQuantitative": {"gridColor": "#eef0f3", "tickCount": 5, "labelPadding": 6},
+    "axisDiscrete": {"labelColor": INK, "labelPadding": 8, "labelLimit": LABEL_WIDTH},
+    "legend": {**_TEXT, "labelColor": INK, "titleColor": MUTED, "orient": "bottom"},
+    "text": {"color": INK, "fontSize": 12},
+    "range": {"category": list(DISTINCT_COLOURS)},
+}
+
+
+class Panels(alt.ConcatChart):
+    """Small charts, two to a row. A report lays them out one by one, to suit the screen."""
+
+    def _repr_mimebundle_(self, *arguments: Any, **options: Any) -> Any:
+        # Altair's default renderer fetches its scripts from the network.
+        if alt.renderers.active == "default":
+            return {"image/svg+xml": svg(self), "text/plain": "<Altair chart>"}
+        return super()._repr_mimebundle_(*arguments, **options)  # type: ignore[no-untyped-call]
+
+
+def panels(charts: Sequence[Any]) -> Panels:
+    """Altair charts as one that has the theme and shows in a notebook offline."""
+    apart = dict.fromkeys(("color", "fill", "shape", "size", "strokeDash"), "independent")
+    return Panels(concat=list(charts), columns=2, config=_CONFIG, resolve={"scale": apart})
+
+
+def colours(groups: Iterable[str]) -> dict[str, str]:
+    """The colour of each of a grouping's groups, in natural order."""
+    ordered = in_natural_order(groups)
+    known = [group for group in ordered if group != UNKNOWN]
+    palette = DISTINCT_COLOURS if len(known) <= len(DISTINCT_COLOURS) else _ramp(len(known))
+    chosen = dict(zip(known, palette, strict=False))
+    return {group: chosen.get(group, _UNKNOWN_COLOUR) for group in ordered}
+
+
+def colour_scale(palette: dict[str, str]) -> alt.Scale:
+    """A scale for a field that holds `harmless` labels."""
+    return alt.Scale(domain=[harmless(group) for group in palette], range=list(palette.values()))
+
+
+def svg(chart: Any) -> str:
+    spec = chart.to_dict(validate=False)
+    spec["config"] = _CONFIG | (spec.get("config", {}) if isinstance(chart, Panels) else {})
+    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+
+
+def panel_svgs(chart: Any) -> list[str]:
+    return [svg(panel) for panel in (chart.concat if isinstance(chart, Panels) else [chart])]
+
+
+def _ramp(count: int) -> list[str]:
+    steps = np.linspace(0, len(_RAMP) - 1, count)
+    channels = [np.interp(steps, range(len(_RAMP)), each) for each in zip(*_RAMP, strict=True)]
+    return ["#" + bytes(map(round, colour)).hex() for colour in zip(*channels, strict=True)]
