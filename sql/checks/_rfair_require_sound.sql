@@ -11,10 +11,10 @@ WITH _rfair_input_faults AS (
     FROM _rfair_repeated_positions(input_rows)
     WHERE positions_given
     UNION ALL
-    SELECT {{ problems.message('too many groups', "group_by, ' has ', count(DISTINCT group_name), ' values, and max_groups is ', max_groups") }} AS message
-    FROM _rfair_by_grouping(input_rows, groupings)
+    SELECT {{ problems.message('too many groups', "group_by, ' has ', count(*), ' values, and max_groups is ', max_groups") }} AS message
+    FROM _rfair_labels(input_rows, groupings)
     GROUP BY group_by
-    HAVING count(DISTINCT group_name) > max_groups
+    HAVING count(*) > max_groups
 )
 
 SELECT {{ fragments.unless('count(*) > 0', 'min(message)') }} AS sound

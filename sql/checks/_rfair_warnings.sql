@@ -34,12 +34,7 @@ WITH _rfair_flagged AS (
         SELECT
             group_by,
             list(group_name ORDER BY group_name) AS labels
-        FROM (
-            SELECT DISTINCT
-                group_by,
-                group_name
-            FROM _rfair_by_grouping(input_rows, groupings)
-        )
+        FROM _rfair_labels(input_rows, groupings)
         GROUP BY group_by, lower(group_name)
         HAVING count(*) > 1
     )

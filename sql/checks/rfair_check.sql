@@ -84,11 +84,11 @@ _rfair_errors AS (
     UNION ALL
     SELECT
         'too many groups' AS problem,
-        count(DISTINCT grouped.group_name) AS count,
+        count(*) AS count,
         grouped.group_by AS example
-    FROM _rfair_by_grouping('_rfair_input', {{ groupings }}) AS grouped
+    FROM _rfair_labels('_rfair_input', {{ groupings }}) AS grouped
     GROUP BY grouped.group_by
-    HAVING count(DISTINCT grouped.group_name) > max_groups
+    HAVING count(*) > max_groups
 )
 
 SELECT

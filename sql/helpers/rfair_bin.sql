@@ -17,7 +17,7 @@ CASE
         lambda bounds: coalesce(
             'over ' || bounds[1] || ' to ' || bounds[2], 'over ' || bounds[1], 'up to ' || bounds[2]
         )
-    )[len(list_filter(edges, lambda edge: edge < value)) + 1]
+    )[len(list_filter(edges, lambda _rfair_edge: _rfair_edge < value)) + 1]
 END;
 
 COMMENT ON MACRO rfair_bin IS 'A label for the bin that holds a value; bins include their upper edge';

@@ -1,0 +1,31 @@
+"""The checks that `load` makes. A cheap look comes first, and the macros word the errors."""
+
+from rfair_sql._catalog import Dataset
+from rfair_sql._engine import Engine
+from rfair_sql._quoting import call
+from rfair_sql._ranking import Ranking
+
+
+def require_sound(engine: Engine, dataset: Dataset) -> bool:
+    """Raises on unsound data. Returns whether every key of the items and reviewers is distinct."""
+    ranking = Ranking(engine, dataset)
+    distinct_keys = True
+    for role in dataset.readings.keys() - {"reviews"}:
+        keys = ranking.keyed(role, distinct_keys=True)
+        if engine.value(f"SELECT count(DISTINCT hash(_rfair_key)) < count(*) FROM {keys}"):
+            distinct_keys = False
+            engine.run(f"SELECT count(*) FROM {ranking.keyed(role)}")
+
+    select = ranking.select(distinct_keys=distinct_keys)
+    if dataset.order_by is None:
+        placed = f"SELECT item_id, position, '' AS group_1 FROM ({ranking.narrow(select, [])})"
+        sound = call("_rfair_require_sound", "_rfair_placed", "group_1", True, None)
+        engine.run(f"WITH _rfair_placed AS MATERIALIZED ({placed}) FROM {sound}")
+        return distinct_keys
+
+    # The positions will be our own, so nothing is sorted. Parquet's statistics often answer these.
+    unranked = f"SELECT * REPLACE (1 AS _rfair_position) FROM ({select})"
+    suspicions = ["_rfair_item IS NULL", "NOT isfinite(_rfair_utility)"]
+    if any(engine.value(f"SELECT count(*) FROM ({unranked}) WHERE {each}") for each in suspicions):
+        engine.run(f"SELECT count(*) FROM ({ranking.narrow(unranked, [])})")
+    return distinct_keys

@@ -1,0 +1,210 @@
+"""What the macros accept, and what they refuse."""
+
+import re
+
+import duckdb
+import pytest
+
+from rfair_sql._quoting import call, identifier, literal
+from rfair_sql._templates import macros
+
+ROWS = """
+    SELECT * FROM (VALUES ('a', 'F', 1, 2), ('a', 'F', 1, 1), ('a', 'M', 1, 5), ('a', NULL, NULL, 0))
+    AS rows (item_id, sex, score, utility)
+"""
+EXP_AVG = {"F": pytest.approx(0.8154648767857), "M": 0.5, "unknown": pytest.approx(0.4306765580734)}
+
+
+def exp_avg(db, *arguments, before="", **options):
+    measure = call("rfair_item_fairness", *arguments, with_wre=False, **options)
+    return dict(db.sql(f"{before} SELECT group_name, exp_avg FROM {measure}").fetchall())
+
+
+@pytest.mark.parametrize("kind", ["TABLE", "VIEW", "CTE", "parquet", "csv", "json", "csv.gz"])
+def test_every_kind_of_source_keeps_ties_in_order_and_nulls_last(db, tmp_path, kind):
+    source, before = "my reviews", ""
+    if kind == "CTE":
+        before = f'WITH "my reviews" AS ({ROWS})'
+    elif kind.isupper():
+        db.execute(f'CREATE TEMP {kind} "my reviews" AS {ROWS}')
+    else:
+        source = str(tmp_path / f"it's {{0}} here.{kind}")
+        db.execute(f"COPY ({ROWS}) TO {literal(source)}")
+    db.execute("SET default_null_order = 'nulls_first'")
+    try:
+        assert exp_avg(db, source, "sex", before=before, order_by="score DESC") == EXP_AVG
+    finally:
+        db.execute("RESET default_null_order")
+
+
+def test_a_glob_is_in_order_of_file_then_row(db, tmp_path):
+    db.execute(f"COPY ({ROWS} LIMIT 2) TO '{tmp_path}/1.parquet'")
+    db.execute(f"COPY ({ROWS} OFFSET 2) TO '{tmp_path}/2.parquet'")
+    assert exp_avg(db, f"{tmp_path}/*.parquet", "sex", order_by="source_row") == EXP_AVG
+
+
+def test_a_csv_column_of_f_stays_text(db, tmp_path):
+    (tmp_path / "r.csv").write_text("item_id,position,sex\na,1,F\n")
+    assert exp_avg(db, str(tmp_path / "r.csv"), "sex") == {"F": 1}
+
+
+@pytest.mark.parametrize("kind", ["TABLE", "VIEW"])
+@pytest.mark.parametrize(("column", "first"), [("source_row", "y"), ("rowid", "x")])
+def test_only_a_column_named_source_row_overrides_row_order(db, kind, column, first):
+    db.execute(
+        f"CREATE TEMP {kind} r AS FROM (VALUES ('x', 2::BIGINT), ('y', 1)) AS rows (g, {column})"
+    )
+    assert exp_avg(db, "r", "g", item_id=1, order_by="'tie'")[first] == 1
+
+
+def test_ties_survive_a_join_to_a_larger_table(db):
+    db.execute("""
+        CREATE TEMP TABLE r AS SELECT 0 AS score, (i * 7919) % 300000 AS reviewer_id, i FROM range(500) AS rows (i);
+        CREATE TEMP TABLE people AS SELECT i::VARCHAR AS id, i AS label FROM range(300000) AS rows (i);
+    """)
+    found = exp_avg(
+        db, "r", "label", item_id=1, order_by="score", reviewers="people", reviewers_key="id"
+    )
+    assert sorted(found, key=found.get, reverse=True) == [
+        str(i * 7919 % 300000) for i in range(500)
+    ]
+
+
+def test_reviewers_join_once_and_the_reviews_columns_come_first(db):
+    db.execute("""
+        CREATE TEMP TABLE r AS FROM (VALUES (1.0::DOUBLE, 5), (2, 4), (3, 3)) AS rows (reviewer_id, stars);
+        CREATE TEMP TABLE p AS FROM (VALUES ('1', 1, 'x'), ('1', 1, 'x'), ('2', 2, 'y')) AS rows (reviewer_id, stars, g);
+    """)
+    options = {"item_id": 1, "reviewers": "p"}
+    second = pytest.approx(0.6309297535715)
+    assert exp_avg(db, "r", "g", order_by="stars DESC", **options) == {
+        "x": 1,
+        "y": second,
+        "unknown": 0.5,
+    }
+    assert exp_avg(db, "r", "g", order_by="reviewers.stars DESC", **options)["y"] == 1
+    with pytest.raises(duckdb.Error, match="Ambiguous"):
+        exp_avg(db, "r", "stars", order_by="stars", **options)
+    db.execute("INSERT INTO p VALUES ('2', 2, 'z')")
+    with pytest.raises(duckdb.Error, match="the reviewers hold the key 2 more than once"):
+        exp_avg(db, "r", "g", order_by="stars", **options)
+
+
+def test_odd_column_names(db):
+    db.execute(
+        f"""CREATE TEMP TABLE r AS FROM ({ROWS}) AS rows ("group", "Traveler type", "a, 'b' (c)", "order")"""
+    )
+    order = """"a, 'b' (c)" DESC, greatest(0, 0) -- a comment, too"""
+    assert (
+        exp_avg(db, "r", "Traveler type", item_id="group", order_by=order, utility="order")
+        == EXP_AVG
+    )
+
+
+def test_no_cte_can_shadow_a_users_table(db):
+    names = set(
+        re.findall(
+            r"(\w+) AS (?:(?:NOT )?MATERIALIZED )?\(\s+(?:SELECT|FROM|WITH)",
+            "".join(macros().values()),
+        )
+    )
+    assert len(names) > 30
+    assert {name for name in names if not name.startswith("_rfair_")} == set()
+    for name in ("reviews", "cells", "source", "ranked", "candidate", "curve"):
+        db.execute(f"CREATE TEMP TABLE {identifier(name)} AS {ROWS}")
+        assert exp_avg(db, name, "sex", order_by="score DESC") == EXP_AVG
+
+
+def test_several_groupings_in_one_call(db):
+    db.execute(f"CREATE TEMP TABLE r AS {ROWS}")
+    measure = "rfair_item_fairness('r', ['sex', 'utility > 1 AS useful'], order_by := 'score')"
+    found = db.sql(f"SELECT group_by, sum(reviews), count(*) FROM {measure} GROUP BY 1 ORDER BY 1")
+    assert found.fetchall() == [("sex", 4, 3), ("useful", 4, 2)]
+
+
+BAD = {
+    "no ranking": ("SELECT 1 AS item_id", {}, "no order_by and no position"),
+    "empty source": ("SELECT 1 AS item_id, 1 AS position WHERE false", {}, "no reviews"),
+    "NULL item id": ("SELECT unnest([1, NULL]) AS item_id", {"order_by": "g"}, "row 2"),
+    "rounded item id": ("SELECT 1e19 AS item_id, 1 AS position", {}, "as text"),
+    "NULL position": ("SELECT 1 AS item_id, unnest([1, NULL]) AS position", {}, "row 2"),
+    "position below 1": ("SELECT 1 AS item_id, 0 AS position", {}, "0-based"),
+    "fractional position": ("SELECT 1 AS item_id, 1.5 AS position", {}, "whole numbers"),
+    "repeated position": (
+        "SELECT 7 AS item_id, unnest([1, 65, 65]) AS position",
+        {},
+        "item 7 has position 65",
+    ),
+    "non-finite utility": ("SELECT 1 AS item_id, 1 AS position", {"utility": "1 / 0"}, "nullif"),
+    "text order": ("SELECT 1 AS item_id, '1/2/2017' AS day", {"order_by": "day DESC"}, "1/2/2017"),
+    "too many groups": ("SELECT 1 AS item_id, unnest(range(1, 1002)) AS position", {}, "rfair_bin"),
+}
+
+
+@pytest.mark.parametrize("problem", BAD)
+def test_the_measures_raise_what_check_lists(db, problem):
+    rows, options, hint = BAD[problem]
+    db.execute(f"CREATE TEMP TABLE r AS SELECT *, row_number() OVER () AS g FROM ({rows})")
+    measure = call("rfair_item_fairness", "r", "g", with_wre=False, **options)
+    with pytest.raises(duckdb.Error, match=f"(?i){problem}.*{hint}"):
+        db.sql(f"SELECT count(*) FROM {measure}").fetchall()
+    listed = db.sql(
+        f"SELECT problem FROM {call('rfair_check', 'r', 'g', **options)} WHERE severity = 'error'"
+    )
+    assert listed.fetchall() == [(problem,)]
+
+
+@pytest.mark.parametrize(
+    "text", ["1,234", "10", "$25.00", "Feb 21, 2017", "21 Feb 2017", "2017-02-21 10:00"]
+)
+def test_text_that_looks_like_numbers_or_dates_needs_a_cast(db, text):
+    db.execute(f"CREATE TEMP TABLE r AS SELECT 1 AS item_id, '{text}' AS v, 'Maybe' AS name")
+    with pytest.raises(duckdb.Error, match="Text order"):
+        db.sql("FROM rfair_rank_items('r', 'name, items.v DESC')").fetchall()
+    assert db.sql("FROM rfair_rank_items('r', 'name, v::VARCHAR', name := 'q')").fetchall() == [
+        ("q", 1, 1)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "log", "message"),
+    [
+        ({"attention": "position"}, "('q', 'a', 1)", "attention rises at position 2"),
+        ({"attention": "2 - position"}, "('q', 'a', 1)", "attention is -1.0 at position 3"),
+        ({"item_attention": "1 / (position - 1)"}, "('q', 'a', 1)", "item_attention is inf"),
+        ({"top_k": 0}, "('q', 'a', 1)", "top_k must be"),
+        ({"top_items": 1.5}, "('q', 'a', 1)", "top_items must be"),
+        ({"normalize": "mean"}, "('q', 'a', 1)", "normalize is"),
+        ({}, "('q', 'a', 1), ('q', 'b', 1)", "query q has position 1 more than once"),
+        ({}, "('q', 'a', 1), ('q', 'a', 2)", "lists item a more than once"),
+        ({}, "('q', 'a', 0)", "row 1 of the queries"),
+        ({}, "('q', 'A', 1)", "item ids are those of the reviews"),
+    ],
+)
+def test_bad_options_and_queries(db, options, log, message):
+    db.execute(f"CREATE TEMP TABLE r AS {ROWS}")
+    db.execute(f"CREATE TEMP TABLE log AS FROM (VALUES {log}) AS rows (query, item_id, position)")
+    measure = call(
+        "rfair_query_fairness", "r", "sex", "log", order_by="score", with_wre=False, **options
+    )
+    with pytest.raises(duckdb.Error, match=message):
+        db.sql(f"FROM {measure}").fetchall()
+
+
+def test_check_counts_what_is_kept(db):
+    db.execute("""
+        CREATE TEMP TABLE r AS FROM (VALUES (1, 'x', 1, 1), (1, 'X', 1, NULL), (2, 'y', 1, 1), (9, 'y', 2, 1))
+            AS rows (reviewer_id, g, score, votes);
+        CREATE TEMP TABLE p AS FROM (VALUES (1, 0), (2, 0), (2, 1)) AS rows (reviewer_id, fans);
+    """)
+    check = call(
+        "rfair_check", "r", "g", item_id=1, order_by="score", utility="votes", reviewers="p"
+    )
+    assert dict(db.sql(f"SELECT problem, count FROM {check}").fetchall()) == {
+        "conflicting rows": 1,
+        "NULL utility": 1,
+        "labels differ only in case": 2,
+        "repeated review": 1,
+        "tied order": 2,
+        "unknown reviewer": 1,
+    }
