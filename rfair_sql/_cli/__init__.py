@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from rfair_sql import __version__
-from rfair_sql._cli import audit, demo, macros
+from rfair_sql._cli import audit, demo, generate, macros, metrics, rerank
 from rfair_sql._cli.messages import say
 from rfair_sql._errors import RFairError, RFairWarning
 
@@ -22,6 +22,9 @@ app = typer.Typer(
 )
 app.command("demo")(demo.demo)
 app.command("audit")(audit.audit)
+app.command("metrics")(metrics.metrics)
+app.command("rerank")(rerank.rerank)
+app.add_typer(generate.app, name="generate")
 app.command("sql")(macros.sql)
 app.command("install")(macros.install)
 

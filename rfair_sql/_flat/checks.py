@@ -1,12 +1,13 @@
 """Checks of numeric options."""
 
 from collections.abc import Iterable, Mapping
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from rfair_sql._errors import RFairError
+from rfair_sql._options import require_count
 
 Shares = Mapping[Any, float] | Iterable[float]
 
@@ -16,11 +17,6 @@ _SUM_TOLERANCE = 1e-6
 def require_fraction(option: str, value: object) -> None:
     if not (isinstance(value, Real) and 0 <= float(value) <= 1):
         raise RFairError(f"{option} must be a number from 0 to 1, not {value!r}.")
-
-
-def require_count(option: str, value: object, *, least: int = 1) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise RFairError(f"{option} must be a whole number, {least} or more, not {value!r}.")
 
 
 def checked_shares(option: str, shares: Shares) -> dict[Any, float]:

@@ -7,14 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rfair_sql._errors import RFairError
-from rfair_sql._flat.checks import (
-    Shares,
-    checked_shares,
-    random_state,
-    require_count,
-    require_fraction,
-)
+from rfair_sql._flat.checks import Shares, checked_shares, random_state, require_fraction
 from rfair_sql._generate import ranktune
+from rfair_sql._options import require_count
 
 
 def generate_rankings(

@@ -10,15 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rfair_sql._errors import RFairError
-from rfair_sql._flat.checks import (
-    Shares,
-    checked_shares,
-    random_state,
-    require_count,
-    require_fraction,
-)
+from rfair_sql._flat.checks import Shares, checked_shares, random_state, require_fraction
 from rfair_sql._generate import labels, ranktune
 from rfair_sql._generate.platform import Platform
+from rfair_sql._options import require_count
 from rfair_sql._progress import progress
 
 _FILES = ("reviews.parquet", "reviewers.parquet", "items.parquet")

@@ -5,6 +5,7 @@ import pandas as pd
 
 from rfair_sql._flat import checks
 from rfair_sql._generate import ranktune
+from rfair_sql._options import require_count
 from rfair_sql.fairranktune._frames import Integers, ItemGroups, Pool
 
 __all__ = ["GenFromGroups", "GenFromItems", "ScoredGenFromGroups", "ScoredGenFromItems"]
@@ -15,7 +16,7 @@ def GenFromGroups(
 ) -> tuple[pd.DataFrame, dict[int, int]]:
     """Rankings of the items 0, 1, 2 and so on, and each item's group."""
     shares = checks.checked_shares("group_proportions", group_proportions)
-    checks.require_count("num_items", num_items)
+    require_count("num_items", num_items)
     sizes = ranktune.exact_sizes(list(shares.values()), num_items)
     groups = np.repeat(np.arange(len(sizes)), sizes)
     return pd.DataFrame(_draw(groups, phi, r_cnt, seed).T), dict(enumerate(groups.tolist()))
@@ -53,7 +54,7 @@ def ScoredGenFromItems(
 
 def _draw(groups: Integers, phi: float, r_cnt: int, seed: int | None) -> Integers:
     checks.require_fraction("phi", phi)
-    checks.require_count("r_cnt", r_cnt)
+    require_count("r_cnt", r_cnt)
     sizes = np.bincount(groups)
     # FairRankTune places a group's members from last to first, and shuffles them only at phi = 0.
     from_the_end = ranktune.draw_rankings(

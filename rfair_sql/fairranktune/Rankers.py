@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from rfair_sql._errors import RFairError, RFairWarning
 from rfair_sql._flat import checks
+from rfair_sql._options import require_count
 from rfair_sql._rerank.detconstsort import detconstsort
 from rfair_sql._rerank.epsilon_greedy import after_swaps
 from rfair_sql.fairranktune._frames import Integers, ItemGroups, Pool, Rankings
@@ -28,7 +29,7 @@ def DETCONSTSORT(
     k: int,
 ) -> _Result:
     """The top `k` by score, with every prefix holding each group's share of `distribution`."""
-    checks.require_count("k", k)
+    require_count("k", k)
     shares = checks.checked_shares("distribution", distribution)
     rankings, pool = Rankings(current_ranking_df), Pool(item_group_dict)
     groups = pool.names[rankings.groups(pool)]
@@ -62,7 +63,7 @@ def EPSILONGREEDY(
     """At each position, with probability `epsilon`, swaps with a random later one."""
     checks.require_fraction("epsilon", epsilon)
     if seed is not None:
-        checks.require_count("seed", seed, least=0)
+        require_count("seed", seed, least=0)
     rankings, pool = Rankings(current_ranking_df), Pool(item_group_dict)
     groups = pool.names[rankings.groups(pool)]
     scores = rankings.numbers("current_ranking_scores_df", current_ranking_scores_df)

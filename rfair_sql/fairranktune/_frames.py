@@ -51,7 +51,7 @@ class Rankings:
         if places.min() < 0:
             raise _no_group(self.items[places.argmin()])
         self._refuse_repeats(places)
-        return np.take(pool.groups, places)
+        return np.asarray(pool.groups[places])
 
     def item_codes(self) -> Integers:
         """A whole number for each row's item."""

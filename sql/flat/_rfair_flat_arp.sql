@@ -33,7 +33,7 @@ SELECT
     scope,
     group_name,
     sum((k * n - places - k * (k - 1) // 2) / (k * (n - k)))
-    / if(pooling = 'sum', 1, count(*)) AS arp
+    / CASE WHEN pooling = 'sum' THEN 1 ELSE count(*) END AS arp
 FROM _rfair_counts
 WHERE k < n
 GROUP BY scope, group_name;

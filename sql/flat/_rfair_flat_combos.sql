@@ -36,5 +36,5 @@ SELECT
     scope,
     metric,
     combo,
-    if(is_defined, value, NULL) AS value
+    CASE WHEN is_defined THEN value END AS value
 FROM _rfair_combined;

@@ -4,7 +4,7 @@ CREATE OR REPLACE MACRO _rfair_flat_group_sizes(ranked, pool, from_pool, pooling
 WITH _rfair_scopes AS (
     SELECT
         scope,
-        if(pooling = 'sum', 1, count(DISTINCT ranking_id)) AS rankings
+        CASE WHEN pooling = 'sum' THEN 1 ELSE count(DISTINCT ranking_id) END AS rankings
     FROM query_table(ranked)
     GROUP BY scope
 ),

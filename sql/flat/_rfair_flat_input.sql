@@ -5,10 +5,10 @@
 {% import 'options.jinja' as options %}
 {# The alias stands in for a column of the option's name, where the source has none. #}
 {% macro optional_column(option) -%}
-    if(
-        {{ option }} IS NULL, 'NULL::BOOLEAN AS {{ option }}, {{ option }}',
-        _rfair_expression_sql({{ option }})
-    ) || ' AS _rfair_{{ option }}'
+    CASE
+        WHEN {{ option }} IS NULL THEN 'NULL::BOOLEAN AS {{ option }}, {{ option }}'
+        ELSE _rfair_expression_sql({{ option }})
+    END || ' AS _rfair_{{ option }}'
 {%- endmacro %}
 {% set extra = '[' ~ optional_column('candidate_id') ~ ', ' ~ optional_column('clicks') ~ ']' %}
 CREATE OR REPLACE MACRO _rfair_flat_input(
@@ -18,11 +18,11 @@ CREATE OR REPLACE MACRO _rfair_flat_input(
 WITH {{ options.ranked_reviews('ranking_id', extra=extra) }}
 
 SELECT
-    if(per_ranking, ranked.item_id, NULL) AS scope,
+    CASE WHEN per_ranking THEN ranked.item_id END AS scope,
     ranked.item_id AS ranking_id,
     ranked.position,
     ranked._rfair_candidate_id AS candidate_id,
-    if(from_pool, members.group_name, ranked.group_name) AS group_name,
+    CASE WHEN from_pool THEN members.group_name ELSE ranked.group_name END AS group_name,
     ranked.utility,
     ranked._rfair_clicks::DOUBLE AS clicks,
     curve.exposure,

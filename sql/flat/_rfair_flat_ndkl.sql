@@ -44,17 +44,15 @@ _rfair_rankings AS (
     SELECT
         scope,
         -- A group that is shown against a target of 0 is infinitely far from it.
-        if(
-            min(wanted_share) > 0,
-            sum(exposure * greatest(divergence, 0)) / nullif(sum(exposure), 0),
-            NULL
-        ) AS ndkl
+        CASE
+            WHEN min(wanted_share) > 0 THEN sum(exposure * greatest(divergence, 0)) / nullif(sum(exposure), 0)
+        END AS ndkl
     FROM _rfair_prefixes
     GROUP BY scope, ranking_id
 )
 
 SELECT
     scope,
-    if(count(ndkl) = count(*), sum(ndkl) / if(pooling = 'sum', 1, count(*)), NULL) AS ndkl
+    CASE WHEN count(ndkl) = count(*) THEN sum(ndkl) / CASE WHEN pooling = 'sum' THEN 1 ELSE count(*) END END AS ndkl
 FROM _rfair_rankings
 GROUP BY scope;

@@ -47,7 +47,7 @@ _rfair_flat_overall AS (
 
 _rfair_flat_result AS (
     SELECT
-        measured.* REPLACE (if(isfinite(measured.value), measured.value, NULL) AS value),
+        measured.* REPLACE (CASE WHEN isfinite(measured.value) THEN measured.value END AS value),
         wanted.place,
         list_position(_rfair_flat_choices(combo, {{ combos }}), measured.combo) AS place_within
     FROM _rfair_flat_overall AS measured

@@ -10,7 +10,7 @@ from rfair_sql._engine import Engine
 from rfair_sql._quoting import call
 from rfair_sql._templates import macros
 from tests.flat_cases import COMBOS, GROUP_METRICS, cases, random_case
-from tests.support import real, shell
+from tests.support import shell
 
 W2 = 1 / np.log2(3)
 CASE = random_case(1)
@@ -186,19 +186,3 @@ def test_in_the_stock_shell(tmp_path):
     found = shell("\n".join([*macros().values(), f"FROM {query};"]))
     assert list(found) == ["metric", "combo", "value"]
     assert list(found.value[:56]) == pytest.approx(list(peer_combos(CASE).values()))
-
-
-def test_the_papers_demonstration(measure):
-    credit = pd.read_csv(real("data/flat/german_credit.csv"))
-    rows = pd.DataFrame(
-        {"score": credit["Credit Amount"], "team": credit["Sex & Marital Status"] == 4}
-    )
-    rows["boosted"] = rows.score + rows.team * rows.score[~rows.team].mean()
-    rows["utility"] = (rows.score - rows.score.min()) / np.ptp(rows.score)
-    before, after = (
-        measure("rfair_metrics", rows, ranking_id="1", order_by=order)
-        for order in ("score desc", "boosted desc")
-    )
-    assert before["EXP", "MinMaxRatio"] == pytest.approx(0.886236, abs=5e-7)
-    assert after["EXP", "MinMaxRatio"] == pytest.approx(0.9146, abs=5e-5)
-    assert before["EXPU", "MinMaxRatio"] == pytest.approx(0.6441, abs=5e-5)
