@@ -93,8 +93,9 @@ def print_text_table(table: Table) -> None:
             heading, justify="left" if is_text else "right", width=widths[index], overflow="fold"
         )
     for row in rows:
-        if table.headings[-1] == "Verdict":
-            row[-1].stylize(_STYLES.get(row[-1].plain, ""))
+        for heading, cell in zip(headings, row, strict=True):
+            if heading.plain.lower() == "verdict":
+                cell.stylize(_STYLES.get(cell.plain, ""))
         grid.add_row(*row)
     console = Console(width=sum(widths) + _GAP * len(widths))
     with console.capture() as captured:

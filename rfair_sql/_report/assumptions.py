@@ -23,6 +23,11 @@ class Assumption:
     sql: str | None = None
     text: str = ""
 
+    @property
+    def code(self) -> str:
+        """The SQL on one line, and without the quotes that a plain name does not need."""
+        return re.sub(r'"([a-z_]+)"', r"\1", re.sub(r"\s*\n\s*", " ", self.sql or ""))
+
 
 def require_aggregates(measurement: Measurement) -> None:
     """Refuses a grouping whose labels would be reviewers' ids, names or text."""
@@ -125,13 +130,13 @@ def _query(query: Query) -> Assumption:
 
 def _sources(dataset: Dataset) -> str:
     """File names without their folders, which say more of the auditor than of the data."""
-    parts = [
-        f"{role.capitalize()}: {words.listed([PurePath(path).name for path in reading.paths]) or 'a table'}."
-        for role, reading in dataset.readings.items()
-    ]
-    return " ".join(
-        [*parts, *([f"Preset: {PurePath(dataset.preset).name}."] if dataset.preset else [])]
-    )
+    parts = []
+    for role, reading in dataset.readings.items():
+        files = words.listed([PurePath(path).name for path in reading.paths])
+        parts.append(f"{role.capitalize()}: {files or 'a table'}.")
+    if dataset.preset:
+        parts.append(f"Preset: {PurePath(dataset.preset).name}.")
+    return " ".join(parts)
 
 
 def _curve(attention: str) -> str:

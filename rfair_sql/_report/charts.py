@@ -55,7 +55,7 @@ def lift(summary: Sequence[Row], palette: Palette) -> Titled:
     tested = [row for row in rows if row["verdict"] != "too few"] or rows
     ends = [row["exposure_lift"] for row in rows]
     ends += [row[end] for row in tested for end in ("chance_low", "chance_high")]
-    ends = [0.95, 1.05, *(end for end in ends if end is not None)]
+    ends = [0.9, 1.1, *(end for end in ends if end is not None)]
     margin = (max(ends) - min(ends)) * 0.05
     scale = alt.Scale(domain=[min(ends) - margin, max(ends) + margin], nice=False, clamp=True)
     return {
@@ -102,7 +102,7 @@ def boxes(spreads: Sequence[Row], palette: Palette) -> Titled:
             *([_reference_line(0)] if measure == "wre" else []),
             base.mark_rule(strokeWidth=1.5).encode(x("p5"), _colour(palette), x2="p95:Q"),
             base.mark_bar(height={"band": 0.6}).encode(x("p25"), _colour(palette), x2="p75:Q"),
-            base.mark_point(shape="diamond", fill="white", color=theme.INK, opacity=1).encode(
+            base.mark_point(shape="diamond", fill="white", stroke=theme.INK, strokeWidth=1, size=60, opacity=1).encode(
                 x("median")
             ),
         )
@@ -123,9 +123,9 @@ def queries(rows: Sequence[Row], palette: Palette) -> Titled:
     domain = [words.harmless(name) for name in names]
     legend = alt.Legend(title=None, columns=2, labelLimit=130, symbolStrokeColor=theme.MUTED)
     shape = alt.Shape("query:N", scale=alt.Scale(domain=domain, range=_QUERY_SHAPES), legend=legend)
-    dash = alt.StrokeDash(
-        "query:N", scale=alt.Scale(domain=domain, range=_QUERY_DASHES), legend=None
-    )
+    # The same legend on both channels merges them into one.
+    dashes = alt.Scale(domain=domain, range=_QUERY_DASHES)
+    dash = alt.StrokeDash("query:N", scale=dashes, legend=legend)
 
     def panel(measure: str) -> Any:
         base = alt.Chart().encode(

@@ -22,14 +22,14 @@ _MOST_FINDINGS = 12
 _MOST_ITEMS = 5
 _CAPTIONS = {
     "lift": "The dot is the group's lift, and the grey band is where chance would usually leave "
-    "it. A filled dot is a disparity: ▲ over-exposed, ▼ under-exposed.",
+    "it. A filled dot is a disparity: ▲\u00a0over-exposed, ▼\u00a0under-exposed.",
     "activity": "Each group's share of the reviews, and their number.",
     "positions": "Each group's share of the reviews at each position of an item. In a group-blind "
     "order, the first positions look much like “all”.",
     "queries": "Each line is one query. The measures are weighted by the attention to each item, "
     "so lines that part show how much the order of items matters.",
     "boxes": "Each item gives a group one value. The diamond is the median, the box holds the "
-    "middle half of the items, and the line 90% of them.",
+    "middle half of the items, and the line 90% of them. Both ratios rise with a group's size.",
 }
 
 
@@ -78,7 +78,8 @@ def _scope(measurement: Measurement, summary: digest.Digest, sizes: Sequence[Row
     reviews = sum(row["reviews"] for row in sizes if row["group_by"] == sizes[0]["group_by"])
     items = measurement.engine.value(f"SELECT count(DISTINCT item_id) FROM {measurement.item_rows}")
     groupings = words.listed(list(split(summary.rows, "grouping")), most=6)
-    scope = f"{words.counted(reviews, 'review')} of {words.counted(items, 'item')}, grouped by {groupings}"
+    scope = f"{words.counted(reviews, 'review')} of {words.counted(items, 'item')}"
+    scope += f", grouped by {groupings}"
     if queries := summary.rows[0]["queries"]:
         scope += f", under {words.counted(queries, 'query', 'queries')}"
     if top_k := measurement.settings.top_k:
@@ -132,14 +133,14 @@ def _items(measurement: Measurement) -> list[Section]:
     by_grouping = split(rows, "group_by")
     tables = [
         Table(
-            ["Item", "Favoured group", "Its reviews", "Share of reviews", "Share of attention"],
+            ["Item", "Favoured group", "Share of attention", "Share of reviews", "Reviews"],
             [
                 [
                     names.get(row["item_key"], row["item_key"]),
                     row["group_name"],
-                    f"{row['reviews']:,} of {row['item_reviews']:,}",
-                    words.percent(row["review_share"]),
                     words.percent(row["exposure_share"]),
+                    words.percent(row["review_share"]),
+                    f"{row['reviews']:,} of {row['item_reviews']:,}",
                 ]
                 for row in by_grouping[group.name]
             ],

@@ -13,7 +13,7 @@ _DOMINANT = 3
 # A mean WRE nearer to 0 than this is not worth a claim in either direction.
 _CLEAR_WRE = 0.02
 _REMARKS = {
-    "negligible": "a real but small gap for {}",
+    "negligible": "only a small gap for {}",
     "no evidence": "no evidence of a gap for {}",
     "too few": "too few reviews to judge {}",
 }
@@ -68,14 +68,26 @@ def remarks(summary: Sequence[Row]) -> list[str]:
     sentences = []
     for grouping, rows in split(summary, "grouping").items():
         verdicts = _gravest(rows)
-        clauses = [
-            remark.format(words.listed(groups))
-            for verdict, remark in _REMARKS.items()
-            if (groups := [words.quoted(group) for group in verdicts if verdicts[group] == verdict])
-        ]
+        clauses = []
+        for verdict, remark in _REMARKS.items():
+            groups = [words.quoted(group) for group in verdicts if verdicts[group] == verdict]
+            if groups:
+                every = len(groups) == len(verdicts) > 3 and verdict != "negligible"
+                names = f"any of the {len(groups):,} groups" if every else words.listed(groups, most=6)
+                clauses.append(remark.format(names))
         if clauses:
-            sentences.append(f"By {grouping}: {'; '.join(clauses)}.")
+            sentences.append(f"By {grouping}: {'; '.join(clauses)}.{_blind_spot(rows, verdicts)}")
     return sentences
+
+
+def _blind_spot(rows: Sequence[Row], verdicts: dict[str, str]) -> str:
+    """How wide a gap "no evidence" leaves room for."""
+    reach = [
+        row["chance_high"]
+        for row in rows
+        if row["verdict"] == verdicts[row["group_name"]] == "no evidence" and row["chance_high"]
+    ]
+    return f" Chance alone gives gaps of up to {words.gap(max(reach))} here." if reach else ""
 
 
 def _gravest(rows: Sequence[Row]) -> dict[str, str]:
@@ -153,7 +165,8 @@ def _merit(row: Row) -> str:
     if abs(wre) < _CLEAR_WRE:
         return ""
     opening = "Within items" if direction * wre > 0 else "Yet within items"
-    return f"{opening}, these reviews stand {'higher' if wre > 0 else 'lower'} than their utility earns."
+    side = "higher" if wre > 0 else "lower"
+    return f"{opening}, these reviews stand {side} than their utility earns."
 
 
 def _elsewhere(row: Row, others: Sequence[Row]) -> str:

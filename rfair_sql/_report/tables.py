@@ -48,22 +48,22 @@ def split(rows: Sequence[Row], column: str) -> dict[Any, list[Row]]:
 def _summary_table(rows: Sequence[Row]) -> Table:
     cells: dict[str, Callable[[Row], str]] = {
         "Group": lambda row: row["group_name"],
-        "Reviews": lambda row: f"{row['reviews']:,}",
-        "Expected": lambda row: words.percent(row["expected_share"]),
-        "Received": lambda row: words.percent(row["exposure_share"]),
+        "Verdict": lambda row: row["verdict"],
         "Lift": lambda row: words.decimal(row["exposure_lift"]),
-        "By reviews": lambda row: words.decimal(row["review_lift"]),
-        "By items": lambda row: words.decimal(row["item_lift"]),
         "Chance": _chance,
         "Adj. p": lambda row: words.p_value(row["p_adjusted"]),
-        "Verdict": lambda row: row["verdict"],
+        "By reviews": lambda row: words.decimal(row["review_lift"]),
+        "By items": lambda row: words.decimal(row["item_lift"]),
+        "Received": lambda row: words.percent(row["exposure_share"]),
+        "Expected": lambda row: words.percent(row["expected_share"]),
+        "Reviews": lambda row: f"{row['reviews']:,}",
     }
     if rows[0]["query"] is None:
         del cells["By reviews"], cells["By items"]
     ordered = sorted(rows, key=lambda row: words.natural_key(row["group_name"]))
     body = [[cell(row) for cell in cells.values()] for row in ordered]
     title = f"By {rows[0]['grouping']}{under_query(rows[0]['query'])}"
-    return Table(list(cells), body, (0, len(cells) - 1), title)
+    return Table(list(cells), body, (0, 1), title)
 
 
 def _chance(row: Row) -> str:

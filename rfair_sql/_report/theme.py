@@ -1,5 +1,7 @@
 """The look that all charts share, and their rendering without a browser or a network."""
 
+import re
+import zlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -28,9 +30,9 @@ _CONFIG: dict[str, Any] = {
     "aria": False,
     "view": {"stroke": None, "continuousWidth": PANEL_WIDTH, "continuousHeight": 180},
     "concat": {"spacing": 32},
-    "title": {"anchor": "start", "fontSize": 13, "color": INK, "subtitleColor": MUTED},
+    "title": {"anchor": "start", "fontSize": 13, "color": INK, "offset": 8},
     "axis": {**_TEXT, "labelColor": MUTED, "titleColor": MUTED, "domain": False, "ticks": False},
-    "axisQuantitative": {"gridColor": "#eef0f3", "tickCount": 5, "labelPadding": 6},
+    "axisQuantitative": {"gridColor": "#eef0f3", "tickCount": 4, "labelPadding": 6, "labelFlush": False, "labelOverlap": True, "labelSeparation": 6},
     "axisDiscrete": {"labelColor": INK, "labelPadding": 8, "labelLimit": LABEL_WIDTH},
     "legend": {**_TEXT, "labelColor": INK, "titleColor": MUTED, "orient": "bottom"},
     "text": {"color": INK, "fontSize": 12},
@@ -44,7 +46,7 @@ class Panels(alt.ConcatChart):
     def _repr_mimebundle_(self, *arguments: Any, **options: Any) -> Any:
         # Altair's default renderer fetches its scripts from the network.
         if alt.renderers.active == "default":
-            return {"image/svg+xml": svg(self), "text/plain": "<Altair chart>"}
+            return {"image/svg+xml": _svg(self.to_dict()), "text/plain": "<Altair chart>"}
         return super()._repr_mimebundle_(*arguments, **options)  # type: ignore[no-untyped-call]
 
 
@@ -68,14 +70,22 @@ def colour_scale(palette: dict[str, str]) -> alt.Scale:
     return alt.Scale(domain=[harmless(group) for group in palette], range=list(palette.values()))
 
 
-def svg(chart: Any) -> str:
-    spec = chart.to_dict(validate=False)
-    spec["config"] = _CONFIG | (spec.get("config", {}) if isinstance(chart, Panels) else {})
+def panel_svgs(chart: Any) -> list[str]:
+    """Each panel of any Altair chart, in the theme, and fit to stand in one page with others."""
+    spec = chart.to_dict(validate=False) | {"config": _CONFIG}
+    if not isinstance(chart, Panels):
+        return [_with_own_ids(_svg(spec))]
+    return [_with_own_ids(_svg(spec | {"concat": [panel]})) for panel in spec["concat"]]
+
+
+def _svg(spec: dict[str, Any]) -> str:
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
 
 
-def panel_svgs(chart: Any) -> list[str]:
-    return [svg(panel) for panel in (chart.concat if isinstance(chart, Panels) else [chart])]
+def _with_own_ids(drawing: str) -> str:
+    """Vega numbers the clipping paths and gradients of every drawing from the start."""
+    prefix = f"d{zlib.crc32(drawing.encode()):x}-"
+    return re.sub(r'(<[^<>]*?(?: id="|"url\(#))(?=(clip|gradient_)\d)', rf"\1{prefix}", drawing)
 
 
 def _ramp(count: int) -> list[str]:
