@@ -1,5 +1,6 @@
 """The state that every verb of `Audit` works on."""
 
+import inspect
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -67,4 +68,12 @@ class Session:
         for message in messages:
             if message not in self._warned:
                 self._warned.add(message)
-                warnings.warn(message, RFairWarning, stacklevel=3)
+                warnings.warn(message, RFairWarning, stacklevel=_caller_level())
+
+
+def _caller_level() -> int:
+    """How far up the stack the user's own code is, so that a warning points there."""
+    level, frame = 0, inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").startswith(("rfair_sql.", "contextlib")):
+        level, frame = level + 1, frame.f_back
+    return level

@@ -3,7 +3,7 @@
 CREATE OR REPLACE MACRO _rfair_expression_sql(expression) AS
 CASE
     WHEN
-        regexp_full_match(trim(expression::VARCHAR), '[\pL_][\pL\pN_ ]*')
+        regexp_full_match(trim(expression::VARCHAR), '[[:alpha:][:^ascii:]_][\w[:^ascii:] ]*')
         AND NOT regexp_matches(
             trim(expression::VARCHAR),
             '^(true|false|null|current_date)$|^(not|case|interval) | (isnull|notnull)$'

@@ -1,7 +1,7 @@
 -- group_by, one text or a list, as a list of names and expressions.
 --   ['stars', 'stars > 3 AS happy'] -> [{name: 'stars', expression: '"stars"'},
 --                                       {name: 'happy', expression: '(stars > 3)'}]
-{% set alias = '(?i)\\s+AS\\s+(?:([\\pL\\pN_]+)|"([^"]+)")\\s*$' %}
+{% set alias = '(?i)\\s+AS\\s+(?:([\\w[:^ascii:]]+)|"([^"]+)")\\s*$' %}
 CREATE OR REPLACE MACRO _rfair_groupings(group_by) AS
 list_transform(
     CASE

@@ -20,7 +20,7 @@ FROM (
             list_transform(
                 list_filter(
                     _rfair_order_terms(order_by),
-                    lambda term: regexp_full_match(term['key'], '\(?\s*((\w+|"[^"]*")\.)?([\pL_][\pL\pN_]*|"([^"]|"")*")\s*\)?')
+                    lambda term: regexp_full_match(term['key'], '\(?\s*((\w+|"[^"]*")\.)?([[:alpha:][:^ascii:]_][\w[:^ascii:]]*|"([^"]|"")*")\s*\)?')
                 ),
                 lambda term: format(
                     ' UNION ALL (SELECT ''{0}'', {1}::VARCHAR FROM {2} AS reviews

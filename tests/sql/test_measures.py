@@ -177,10 +177,10 @@ def test_scalar_helpers(db):
     )
     labels = ["up to 5", "over 5 to 20", "over 5 to 20", "over 20", None, None]
     assert [label for (label,) in bins.fetchall()] == labels
-    assert db.sql("SELECT rfair_bin(3, [2.5, 10, 100]), rfair_exposure(3)").fetchone() == (
+    assert db.sql("SELECT rfair_bin(3, [2.5, 10, 100]), rfair_exposure(3)").fetchall()[0] == (
         "over 2.5 to 10",
         0.5,
     )
     distances = "SELECT rfair_distance_km(0, 0, 90, 0), rfair_distance_km(10, 20, -10, -160), rfair_distance_km(NULL, 0, 0, 0)"
     half_way_round = math.pi * 6371.0088
-    assert db.sql(distances).fetchone() == pytest.approx((half_way_round / 2, half_way_round, None))
+    assert db.sql(distances).fetchall()[0] == pytest.approx((half_way_round / 2, half_way_round, None))
