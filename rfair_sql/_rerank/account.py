@@ -70,7 +70,9 @@ def costs(result: Reranking) -> list[str]:
     if moved:
         sentences.append(f"{moved:,} items moved, by {words.counted(farthest, 'place')} at most.")
     if result.utility_kept is not None:
-        sentences.append(f"Readers see {result.utility_kept:.1%} of the utility that they saw before.")
+        sentences.append(
+            f"Readers see {result.utility_kept:.1%} of the utility that they saw before."
+        )
     if result.optimality_gap is not None:
         sentences.append(
             f"The order is {result.optimality_gap:.3%} from the dual bound, which no order of "

@@ -6,6 +6,7 @@ import numpy as np
 
 from rfair_sql import _templates
 from rfair_sql._errors import RFairError
+from rfair_sql._quoting import literal
 from rfair_sql._report.words import UNKNOWN, counted, listed, percent, quoted
 from rfair_sql._rerank.detconstsort import detconstsort
 from rfair_sql._rerank.epsilon_greedy import epsilon_greedy
@@ -51,7 +52,7 @@ def _balanced(problem: Problem, options: Options) -> Outcome:
         "rerank/order_by.sql",
         base=problem.base_sql,
         group=problem.group_by,
-        bonuses=bonuses,
+        bonuses={_printable_literal(name): bonus for name, bonus in bonuses.items()},
         offset=policy.offset,
         salt=salt(policy.draw),
     )
@@ -65,6 +66,14 @@ def _balanced(problem: Problem, options: Options) -> Outcome:
         bonuses=bonuses,
         order_by=order_by,
         optimality_gap=max(found.bound - found.worth, 0) / abs(found.bound) if has_gap else None,
+    )
+
+
+def _printable_literal(text: str) -> str:
+    """SQL for a label that can be shown on a terminal, and copied from there."""
+    return "".join(
+        letter if letter.isprintable() else f"' || chr({ord(letter)}) || '"
+        for letter in literal(text)
     )
 
 

@@ -1,5 +1,6 @@
 """Re-ranks the reviews of a measurement, and judges the result by measuring it afresh."""
 
+import os
 from contextlib import ExitStack
 
 from rfair_sql import _templates
@@ -15,7 +16,21 @@ from rfair_sql._rerank.result import Reranking, records
 from rfair_sql._rerank.staging import Stage
 
 
-def rerank(measurement: Measurement, options: Options) -> Reranking:
+def rerank(
+    measurement: Measurement, options: Options, report: str | os.PathLike[str] | None
+) -> Reranking:
+    if report is None:
+        return _reranked(measurement, options)
+    from rfair_sql._report.document import check_report, write_report
+    from rfair_sql._rerank.section import section
+
+    check_report(measurement, report)
+    result = _reranked(measurement, options)
+    write_report(measurement, report, sections=[section(result)])
+    return result
+
+
+def _reranked(measurement: Measurement, options: Options) -> Reranking:
     if len(measurement.groups) != 1:
         names = [group.name for group in measurement.groups]
         among = f", among {listed(names)}" if names else ""

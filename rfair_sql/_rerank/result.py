@@ -51,7 +51,9 @@ class Reranking:
     def price(self, tolerances: Iterable[float] | None = None) -> DuckDBPyRelation:
         """Re-ranks at each tolerance, and gives the utility kept and the places moved."""
         found = [each._asdict() for each in prices(self._problem, self._options, tolerances)]
-        types = [(name, pa.bool_() if name == "reached" else pa.float64()) for name in Price._fields]
+        types = [
+            (name, pa.bool_() if name == "reached" else pa.float64()) for name in Price._fields
+        ]
         with self._engine.registered(pa.Table.from_pylist(found, pa.schema(types))) as frame:
             return self._engine.keep(f"FROM {frame}")
 

@@ -119,7 +119,9 @@ class Stage:
         sole_group = None if self._is_grouped else _SOLE_GROUP
         select = _sql("ranked", rows=rows, group=self._group.name, sole_group=sole_group)
         ranked = self._scratch.enter_context(self._engine.scratch(select, kind="VIEW"))
-        item_rows = self._macro("_rfair_item_rows", ranked, settings.attention, settings.top_k, None)
+        item_rows = self._macro(
+            "_rfair_item_rows", ranked, settings.attention, settings.top_k, None
+        )
         if self._measurement.has_queries:
             cuts = settings.item_attention, settings.top_items
             weights = self._macro("_rfair_query_weights", items, *cuts)

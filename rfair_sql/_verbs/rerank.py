@@ -1,5 +1,6 @@
 """The verb that re-ranks."""
 
+import os
 import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -34,6 +35,7 @@ class RerankVerbs(Session):
         attention: str = ATTENTION,
         item_attention: str = ATTENTION,
         max_groups: int = MAX_GROUPS,
+        report: str | os.PathLike[str] | None = None,
     ) -> "Reranking":
         """Reorders the reviews within each item, for one grouping and at most one query.
 
@@ -51,6 +53,7 @@ class RerankVerbs(Session):
             alpha: fa-ir: how often a fair list may fail. 0.1 by default.
             target: detconstsort: each group's share. By default, each list's own.
             epsilon: epsilon-greedy: the chance of a swap at each position. 0.1 by default.
+            report: an HTML file to write, with the audit and a section on the re-ranking.
         """
         from rfair_sql._rerank.options import Options
         from rfair_sql._rerank.reranking import rerank
@@ -74,12 +77,12 @@ class RerankVerbs(Session):
             attention=attention,
             item_attention=item_attention,
             max_groups=max_groups,
-            with_wre=False,
+            with_wre=report is not None,
         )
         if method == "epsilon-greedy" and group_by is None and not self._catalog.groups:
             group_by = UNGROUPED
-        with self._measure(group_by, settings, queries) as measurement:
-            result = rerank(measurement, options)
+        with self._measure(group_by, settings, queries, thorough=bool(report)) as measurement:
+            result = rerank(measurement, options, report)
         if not result.reached:
             message = "The re-ranking did not reach its target. Its account says why."
             warnings.warn(message, RFairWarning, stacklevel=2)

@@ -3,8 +3,8 @@
 {{ base }}
 {% if offset %}
 + CASE {{ policy.label(group) }}
-{% for name, bonus in bonuses.items() %}
-    WHEN {{ name | literal }} THEN {{ bonus | string }}{{ 'e0' if 'e' not in bonus | string }}
+{% for label, bonus in bonuses.items() %}
+    WHEN {{ label }} THEN {{ bonus | string }}{{ 'e0' if 'e' not in bonus | string }}
 {% endfor %}
     ELSE 0
 END
