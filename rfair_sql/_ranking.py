@@ -8,7 +8,7 @@ from rfair_sql._engine import Engine
 from rfair_sql._errors import RFairError
 from rfair_sql._expressions import Mention, as_expression, blaming, mentions
 from rfair_sql._quoting import call, identifier, literal
-from rfair_sql._readers import read_named, require_parsed
+from rfair_sql._readers import read_named, require_parsed, require_parsed_field
 
 ROLES = ("reviews", "reviewers", "items")
 
@@ -116,8 +116,12 @@ class Ranking:
         """Makes sure that no number or date that `text` ranks by is held as text."""
         for role, mention in self._uses(text, option=option, roles=roles):
             if not mention.as_text and (reading := self._dataset.readings.get(role)):
-                column = mention.path[mention.path[0] == role and len(mention.path) > 1]
-                require_parsed(self._engine, f"rfair_{role}", reading, [column], option=option)
+                path = mention.path[mention.path[0] == role and len(mention.path) > 1 :]
+                name = f"rfair_{role}"
+                if len(path) == 1:
+                    require_parsed(self._engine, name, reading, path, option=option)
+                else:
+                    require_parsed_field(self._engine, name, reading, path, option=option)
 
     def _uses(
         self, text: str | None, *, option: str, alone: bool = False, roles: Collection[str] = ROLES

@@ -10,7 +10,7 @@ from rfair_sql._readers._frames import find_table, numbered_select, registered_f
 from rfair_sql._readers._paths import data_in
 from rfair_sql._readers._reading import Reading, ReadOptions, Request
 from rfair_sql._readers._relation import add_empty_columns, create, in_order
-from rfair_sql._readers._requiring import require_parsed
+from rfair_sql._readers._requiring import require_parsed, require_parsed_field
 from rfair_sql._readers._unread import names_column, read_named, stamps
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "read",
     "read_named",
     "require_parsed",
+    "require_parsed_field",
 ]
 
 

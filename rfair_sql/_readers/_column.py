@@ -1,5 +1,6 @@
 """A column of text under study, and the verdict on what it holds."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -55,14 +56,18 @@ class Column:
         return f"trim({self.sql})"
 
     @cached_property
-    def sample(self) -> list[str]:
-        """Distinct values from the first rows that have any."""
+    def sample(self) -> Counter[str]:
+        """Values from the first rows that have any, with the number of rows that hold each."""
         rows = self.engine.rows(
-            f"SELECT DISTINCT value FROM (SELECT left({self.sql}, 100) AS value "
+            f"SELECT value, count(*) FROM (SELECT left({self.sql}, 100) AS value "
             f"FROM {self.relation} WHERE {_is_present(self.sql)} LIMIT {_SAMPLE_ROWS}) "
-            f"ORDER BY hash(value) LIMIT {_SAMPLE_VALUES}"
+            f"GROUP BY value ORDER BY 2 DESC, hash(value) LIMIT {_SAMPLE_VALUES}"
         )
-        return [value.strip() for (value,) in rows if value.strip()]
+        return Counter({value.strip(): copies for value, copies in rows if value.strip()})
+
+    @property
+    def example(self) -> str:
+        return next(iter(self.sample))
 
     def always(self, condition: str) -> bool:
         """Whether a condition holds in every row that has a value."""

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -18,12 +19,15 @@ from rfair_sql._readers._text import TextFile
 
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 200
+_QUOTING = """quote = '"', escape = '"'"""
 
 
 def scan_csv(text: TextFile, context: Context) -> Scan:
     csv.field_size_limit(max(csv.field_size_limit(), _limits.LINE_BYTES))
     samples = {separator: _first_rows(text.head, separator) for separator in _SEPARATORS}
     separator = max(samples, key=lambda each: usual_width(samples[each]))
+    if ".tsv" in text.file.path.suffixes and "\t" in text.head:
+        separator = "\t"
     rows = samples[separator]
     start = find_header(rows, text.file, context)
     header = rows[start]
@@ -33,6 +37,7 @@ def scan_csv(text: TextFile, context: Context) -> Scan:
     scan = None
     if text.is_utf8 and not start and not is_padded:
         scan = _regular_scan(text, names, separator, rows[1:-1], context)
+        scan = scan or _otherwise_quoted_scan(text, names, separator, context)
     scan = scan or clean_copy(
         _checked_rows(text, separator, start, header, context), names, context
     )
@@ -46,7 +51,8 @@ def clean_copy(rows: Iterable[Sequence[str]], names: list[str], context: Context
         writer.writerow(names)
         writer.writerows(rows)
     longest = 2 * _limits.LINE_BYTES
-    return _scan(path, names, ",", f"max_line_size = {longest}, buffer_size = {2 * longest}")
+    sizes = f"max_line_size = {longest}, buffer_size = {2 * longest}"
+    return _scan(path, names, ",", f"{_QUOTING}, {sizes}")
 
 
 def _first_rows(head: str, separator: str) -> list[list[str]]:
@@ -60,18 +66,23 @@ def _scan(
     columns = {name: f"c{place}" for place, name in enumerate(names)}
     typed = ", ".join(f"{columns[name]}: '{(types or {}).get(name, 'VARCHAR')}'" for name in names)
     arguments = (
-        f"columns = {{{typed}}}, delim = {literal(separator)}, quote = '\"', escape = '\"', "
+        f"columns = {{{typed}}}, delim = {literal(separator)}, "
         f"header = true, auto_detect = false, strict_mode = true, {settings}"
     )
     return Scan(path, "read_csv", arguments, columns)
 
 
 def _regular_scan(
-    text: TextFile, names: list[str], separator: str, sample: list[list[str]], context: Context
+    text: TextFile,
+    names: list[str],
+    separator: str,
+    sample: list[list[str]],
+    context: Context,
+    quoting: str = _QUOTING,
 ) -> Scan | None:
     """A trial run, which also finds the columns that DuckDB can be left to type."""
     text.ending()
-    settings = f"compression = {literal(text.compression)}"
+    settings = f"{quoting}, compression = {literal(text.compression)}"
     scan = _scan(text.file.path, names, separator, settings)
     guesses = {}
     for place, (name, column) in enumerate(scan.columns.items()):
@@ -92,6 +103,21 @@ def _regular_scan(
     return replace(_scan(text.file.path, names, separator, settings, proven), proven=proven)
 
 
+def _otherwise_quoted_scan(
+    text: TextFile, names: list[str], separator: str, context: Context
+) -> Scan | None:
+    """Databases escape quotes with a backslash, and much TSV does not quote at all."""
+    if '\\"' in text.head and separator != "\t":
+        return _regular_scan(text, names, separator, [], context, """quote = '"', escape = '\\'""")
+    if separator != "\t" or '"' in text.head.partition("\n")[0]:
+        return None
+    if scan := _regular_scan(text, names, separator, [], context, "quote = '', escape = ''"):
+        context.warnings.append(
+            f"The quotes in {text.file.shown} do not pair up, so they are read as part of the text."
+        )
+    return scan
+
+
 def _checked_rows(
     text: TextFile, separator: str, start: int, header: list[str], context: Context
 ) -> Iterator[list[str]]:
@@ -99,7 +125,11 @@ def _checked_rows(
     named = max(place for place, cell in enumerate(header, 1) if cell.strip())
     bad_rows = BadRows(text.file, context)
     with text.open() as stream:
-        lines = text.lines(stream)
+        space_after_quote = re.compile(rf'(?<!")((?:"")*") +(?={re.escape(separator)}|\r?$)')
+        lines = (
+            space_after_quote.sub(r"\1", line) if '" ' in line else line
+            for line in text.lines(stream)
+        )
         heading = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         list(islice(heading, start + 1))
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)

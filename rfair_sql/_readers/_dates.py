@@ -21,6 +21,7 @@ DATE_LIKE = re.compile(
     r"(?:.{0,50}\s)?(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/])\d\d?\2\d\d(?:\d\d)?"
     r"|\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d|\d\d? \d\d?, \d{4}|\d\d?/\d{4}|\d{4}年.+"
     r"|\d\d?\.? (?:de )?[^\W\d]{3,10}\.? (?:de )?\d{4}|\w+ \w+ ago"
+    r"|\d{4}[-/]\d|\d:\d\d(?::\d\d)?"
     rf"|(?:\d\d?\w{{0,2}}[-/ ]?)?{_MONTH}[-/., ]*\d\d?\w{{0,2}}(?:[-/, ]+\d{{2,4}})?)"
     r"(?:[T ,].{0,40})?",
     re.IGNORECASE,
@@ -50,7 +51,8 @@ def judge_formatted(column: Column, date_format: str) -> Verdict | None:
     parsed = _formatted("value", date_format)
     try:
         fitting = column.engine.value(
-            f"SELECT count({parsed}) FROM unnest(?::VARCHAR[]) AS sample (value)", [column.sample]
+            f"SELECT count({parsed}) FROM unnest(?::VARCHAR[]) AS sample (value)",
+            [list(column.sample)],
         )
     except RFairError as error:
         raise RFairError(f"date_format '{date_format}' is not a strptime format: {error}") from None
@@ -68,7 +70,7 @@ def judge_formatted(column: Column, date_format: str) -> Verdict | None:
 def _judge_spelled(column: Column, values: Values, reading: Reading) -> Verdict:
     given = _order_in(reading.options.date_format or "")
     orders = [given] if given else list(_BY_ORDER)
-    parsed = {order: _parsed("value", order, column.sample) for order in orders}
+    parsed = {order: _parsed("value", order, column.example) for order in orders}
     fitting = [order for order in orders if not values.any(f"{parsed[order]} IS NULL")]
     if not fitting:
         order = min(orders, key=lambda each: values.count(f"{parsed[each]} IS NULL"))
@@ -87,7 +89,7 @@ def _judge_spelled(column: Column, values: Values, reading: Reading) -> Verdict:
                 "Give date_format (--date-format) as '%d/%m/%Y' or '%m/%d/%Y'",
             )
     order = fitting[0]
-    verdict = _conversion(values, parsed[order], _parsed(column.trimmed, order, column.sample))
+    verdict = _conversion(values, parsed[order], _parsed(column.trimmed, order, column.example))
     if not given and order == "day" and values.any(matches("value", r"\d\d\W\d\d\W\d\d\b.*")):
         warning = (
             f"Read the column '{column.name}' of {reading.origin} as day, month, year. If the year "
@@ -107,11 +109,11 @@ def _conversion(values: Values, value_sql: str, column_sql: str) -> Verdict:
     return Verdict(column_sql if has_times else f"({column_sql})::DATE")
 
 
-def _parsed(text: str, order: str, sample: list[str]) -> str:
+def _parsed(text: str, order: str, example: str) -> str:
     """SQL for the moment, or NULL. The column's usual format is tried first, being far quicker."""
     formats = _BY_ORDER[order] + _NAMED_MONTH
     general = render("readers/timestamp.sql", text=text, formats=formats)
-    if date_format := _usual_format(sample[0], formats):
+    if date_format := _usual_format(example, formats):
         usual = _formatted(text, date_format)
         return f"CASE WHEN {usual} > DATE '1000-01-01' THEN {usual} ELSE {general} END"
     return general

@@ -64,8 +64,18 @@ def registered_frame(engine: Engine, frame: Any) -> Iterator[str]:
             if not is_relation:
                 raise
             # A relation of another connection can only be handed over as data.
-            name = stack.enter_context(engine.registered(frame.to_arrow_table()))
+            name = stack.enter_context(engine.registered(_rows_of(frame)))
         yield name
+
+
+def _rows_of(relation: duckdb.DuckDBPyRelation) -> Any:
+    try:
+        return relation.to_arrow_table()
+    except duckdb.Error as error:
+        raise RFairError(
+            f"Cannot read the relation: {str(error).splitlines()[0]} If it stands on the data that "
+            "this load replaces, pass its .df() instead."
+        ) from error
 
 
 def _plain_pandas(frame: Any) -> Any:

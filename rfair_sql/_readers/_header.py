@@ -20,7 +20,8 @@ def is_blank(row: Sequence[str]) -> bool:
 def usual_width(rows: Iterable[Sequence[str]]) -> tuple[int, int]:
     """How many rows have the commonest number of cells above one, and that number."""
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, 1))
+    ((width, count),) = widths.most_common(1) or [(1, 0)]
+    return count, width
 
 
 def find_header(rows: Sequence[Sequence[str]], file: DataFile, context: Context) -> int:
@@ -47,6 +48,11 @@ def find_header(rows: Sequence[Sequence[str]], file: DataFile, context: Context)
         context.warnings.append(
             f"Skipped {counted(len(above), 'row')} above the header of {file.shown}, starting "
             f"with {excerpt(' '.join(above[0]).strip())}."
+        )
+    if all(_FIGURE.fullmatch(cell.strip()) for cell in top[header]):
+        context.warnings.append(
+            f"The first row of {file.shown} is all figures, yet is taken for its header. If it is "
+            "data, add a header above it."
         )
     return header
 

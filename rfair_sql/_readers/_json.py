@@ -5,6 +5,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -129,18 +130,26 @@ def _clean_copy(text: TextFile, context: Context) -> Path:
 def _without_envelope(
     values: Iterator[tuple[int, Any]], context: Context
 ) -> Iterator[tuple[int, Any]]:
-    """The records of `{"reviews": [...]}`, as web services send them, else the values."""
-    first = [value for _, value in zip(range(2), values, strict=False)]
-    if len(first) == 1 and isinstance(envelope := first[0][1], dict):
-        lists = [
-            value
-            for value in envelope.values()
-            if isinstance(value, list) and value and isinstance(value[0], dict)
-        ]
-        if len(lists) == 1 and not context.keys & {spelling(str(key)) for key in envelope}:
-            first = [(first[0][0], record) for record in lists[0]]
+    """The values, or the records inside the only one."""
+    first = list(islice(values, 2))
+    if len(first) == 1 and isinstance(first[0][1], dict):
+        line, envelope = first[0]
+        first = [(line, record) for record in _records_in(envelope, context)]
     yield from first
     yield from values
+
+
+def _records_in(envelope: dict[str, Any], context: Context) -> list[Any]:
+    """Web services send `{"reviews": [...]}`, and pandas `{"column": {"row": ...}}`."""
+    parts = list(envelope.values())
+    are_alike = all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts)
+    if parts and are_alike and all(str(row).isdigit() for row in parts[0]):
+        return [{name: cells[row] for name, cells in envelope.items()} for row in parts[0]]
+    lists = [
+        part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)
+    ]
+    is_record = context.keys & {spelling(str(key)) for key in envelope}
+    return lists[0] if len(lists) == 1 and not is_record else [envelope]
 
 
 def _line_values(text: TextFile, bad_rows: BadRows) -> Iterator[tuple[int, Any]]:

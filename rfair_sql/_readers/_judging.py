@@ -1,6 +1,7 @@
 """Decides whether a column of text holds numbers, dates, truth values or just text."""
 
 import re
+from collections import Counter
 
 from rfair_sql._quoting import literal
 from rfair_sql._readers._column import MISSING, Column, Verdict
@@ -31,12 +32,14 @@ def judge(column: Column, reading: Reading) -> Verdict:
     if guess and column.always(guess.condition):
         shows_point = guess.type == "DOUBLE" and not column.is_stored_as_number
         return Verdict(f"{column.sql}::{guess.type}", decimal="." if shows_point else None)
-    if _mostly(DATE_LIKE, sample):
+    if _often(DATE_LIKE, sample):
         return judge_dates(column, reading)
-    if _mostly(NUMBER_LIKE, sample):
+    if _often(NUMBER_LIKE, sample):
         return judge_numbers(column, reading)
     return Verdict()
 
 
-def _mostly(pattern: re.Pattern[str], sample: list[str]) -> bool:
-    return sum(bool(pattern.fullmatch(value)) for value in sample) >= len(sample) / 2
+def _often(pattern: re.Pattern[str], sample: Counter[str]) -> bool:
+    """Whether over a third of the rows match, or of the distinct values."""
+    matching = [copies for value, copies in sample.items() if pattern.fullmatch(value)]
+    return len(matching) > len(sample) / 3 or sum(matching) > sample.total() / 3

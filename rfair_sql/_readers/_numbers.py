@@ -11,7 +11,7 @@ from rfair_sql._readers._reading import Reading
 # Wider than what parses, so that `15'`, `1.2k` and `4 out of 5` are refused, not sorted as text.
 NUMBER_LIKE = re.compile(
     r"(?:\W{0,3}|[A-Z]{1,3}[ $]|Rated )[-+]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?"
-    r"(?:[kKM]?\W{0,2}|\s[^\d]{1,40}|\s?(?:/|out of|of)\s?\d+\D{0,30})"
+    r"(?:[a-zA-Z]{0,3}\W{0,2}|\s[^\d]{1,40}|\s?(?:/|out of|of)\s?\d+\D{0,30})"
 )
 _CURRENCY = "[$€£¥₹]"
 _SPACES = " \u00a0\u202f'’"
@@ -44,7 +44,7 @@ def _judge_codes(column: Column, values: Values) -> Verdict | None:
     is_code = matches("value", _CODE)
     if not values.any(is_code):
         return None
-    same_length = matches("value", rf"\d{{{len(column.sample[0])}}}")
+    same_length = matches("value", rf"\d{{{len(column.example)}}}")
     if not values.any(f"NOT {same_length}"):
         return Verdict()
     return values.problem(

@@ -1,6 +1,6 @@
 """Makes sure that a column that ranks is never numbers or dates sorted as text."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from rfair_sql._engine import Engine
 from rfair_sql._errors import RFairError
@@ -36,6 +36,23 @@ def require_parsed(
         if verdict.sql:
             convert(engine, name, column, verdict.sql)
             reading.warnings += [verdict.warning] if verdict.warning else []
+
+
+def require_parsed_field(
+    engine: Engine, name: str, reading: Reading, path: Sequence[str], *, option: str
+) -> None:
+    """The same for a field inside a column, such as `votes.useful`, which is never converted."""
+    field = ".".join(map(identifier, path))
+    type_ = engine.columns(f"SELECT {field} AS field FROM {name}")["field"]
+    if type_ not in ("VARCHAR", "JSON"):
+        return
+    text = f"({field} ->> '$')" if type_ == "JSON" else field
+    verdict = judge(Column(engine, name, text, ".".join(path), "source_row"), reading)
+    if verdict.problem or verdict.sql:
+        raise RFairError(
+            f"{option} uses {'.'.join(path)} of {reading.origin}, which holds numbers or dates as "
+            f"text. Convert it in the expression, as in {'.'.join(path)}::DOUBLE."
+        )
 
 
 def _explained(engine: Engine, name: str, reading: Reading, problem: Problem) -> str:

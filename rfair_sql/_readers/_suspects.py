@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from rfair_sql._engine import Engine
 from rfair_sql._quoting import identifier, literal
+from rfair_sql._readers._column import matches
 from rfair_sql._readers._reading import Reading, counted, excerpt
 
 _LOST_ID = (
@@ -15,15 +16,29 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 def lost_ids(engine: Engine, name: str, reading: Reading) -> list[str]:
     """Spreadsheets turn ids that start with - into #NAME?, and long ones into 1.23E+18."""
-    types = {column.lower(): type_ for column, type_ in engine.columns(f"FROM {name}").items()}
+    keys = {key.lower() for key in reading.keys}
     warnings = []
-    for key in dict.fromkeys(key for key in reading.keys if types.get(key.lower()) == "VARCHAR"):
+    for key, type_ in engine.columns(f"FROM {name}").items():
+        if type_ != "VARCHAR" or not (key.lower() in keys or key.lower().endswith("id")):
+            continue
         column = identifier(key)
-        ((count, example),) = engine.rows(
-            f"SELECT count(*), arg_min({column}, source_row) FROM {name} WHERE (strlen({column}) "
-            f"< 8 OR contains({column}, '+')) AND regexp_full_match({column}, {literal(_LOST_ID)})"
+        is_lost = (
+            f"CASE WHEN strlen({column}) < 8 OR contains({column}, '+') "
+            f"THEN {matches(column, _LOST_ID)} END"
         )
-        if count:
+        found = dict(
+            engine.rows(
+                f"SELECT {column}, count(*) FROM {name} "
+                f"WHERE {column} = {literal(key)} OR {is_lost} GROUP BY ALL ORDER BY 2 DESC, 1"
+            )
+        )
+        if headers := found.pop(key, 0):
+            warnings.append(
+                f"{counted(headers, 'row')} of {reading.origin} may repeat the header, as '{key}' "
+                "holds its own name. Delete any such row."
+            )
+        if found:
+            count, example = sum(found.values()), next(iter(found))
             warnings.append(
                 f"In {counted(count, 'row')} of {reading.origin}, '{key}' is a value such as "
                 f"{excerpt(example)}, which a spreadsheet or export leaves in place of an id. "

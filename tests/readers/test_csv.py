@@ -58,6 +58,8 @@ VARIATIONS = {
     "separator at each line end": CLEAN.replace("\n", ",\n"),
     "header in words": CLEAN.replace("item_id,region,date", " Item ID ,REGION,Date "),
     "stray spaces": CLEAN.replace("007,NA", "007 , NA ").replace(",12,", ", 12\t,"),
+    "space after a quote": "Title\n" + CLEAN.replace('good"\n', 'good" \n'),
+    "backslashes before quotes": CLEAN.replace('""', '\\"'),
     "no-break spaces": CLEAN.replace("São Paulo", "São\u00a0Paulo\u00a0"),
     "accents as macOS stores them": CLEAN.replace("ã", "a\u0303"),
     "missing spelled out": CLEAN.replace(",,fine", ",NA,fine"),
@@ -104,6 +106,17 @@ def test_skipped_titles_and_totals_are_reported(reader):
     reader.file("My export\n" + CLEAN + "Total,,,15,\n")
     assert "Skipped 1 row above the header" in reader.warnings
     assert "row of totals" in reader.warnings
+
+
+def test_tsv_without_quoting(reader):
+    notes = ['"Great" phone', '5" screen', '"bad, worse', "ok"]
+    reader.file("item_id\tnote\n" + "".join(f"a\t{note}\n" for note in notes), "a.tsv")
+    assert reader.column("note") == notes
+
+
+def test_a_missing_or_repeated_header_is_reported(reader):
+    assert "all figures" in reader.file("1,2\n3,4\n").warnings
+    assert "repeat the header" in reader.file(CLEAN + CLEAN).warnings
 
 
 def test_odd_headers(reader):

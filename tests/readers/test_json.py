@@ -2,6 +2,7 @@ import gzip
 import json
 from datetime import date
 
+import pandas as pd
 import pytest
 
 from rfair_sql import RFairError
@@ -20,6 +21,7 @@ VARIATIONS = {
     "indented records": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
     "envelope": json.dumps({"page": 1, "reviews": RECORDS}),
     "indented envelope": json.dumps({"reviews": RECORDS}, indent=2),
+    "by column, as pandas writes it": pd.DataFrame(RECORDS).to_json(),
     "Python literals": "\n".join(map(repr, RECORDS)),
     "byte-order mark": LINES.encode("utf-8-sig"),
     "UTF-16": LINES.encode("utf-16"),

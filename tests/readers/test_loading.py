@@ -65,6 +65,16 @@ def test_a_later_query_converts_text_that_earlier_views_use(audit, tmp_path):
         audit.add_query("new desc")
 
 
+@pytest.mark.parametrize("first", ['"9"', "9"])
+def test_a_nested_number_is_never_sorted_as_text(audit, tmp_path, first):
+    path = tmp_path / "reviews.json"
+    path.write_text(f'{{"votes": {{"up": {first}}}}}\n{{"votes": {{"up": "10"}}}}')
+    with pytest.raises(RFairError, match=r"votes\.up::DOUBLE"):
+        audit.load(path, item_id=1, order_by="votes.up")
+    audit.load(path, item_id=1, order_by="votes.up::DOUBLE desc")
+    assert ranked(audit, "source_row") == [2, 1]
+
+
 def test_dedupe_keeps_the_best_placed_review(audit, tmp_path):
     reviews = "item_id,reviewer_id,day\na,u,1\na,u,3\na,v,2\na,,0\na,,0\nb,u,1\n"
     load(audit, tmp_path, reviews, order_by="day desc", dedupe=True)
@@ -81,7 +91,7 @@ def test_real_scrapes_audit_in_row_order(audit):
 def test_real_file_saved_by_excel_is_ordered_by_true_date(audit):
     path = real("data/damaged/saved_by_excel.csv")
     with pytest.warns(RFairWarning, match=r"In 29 rows .*#NAME\?"):
-        audit.load(path, item_id="business_id", reviewer_id="user_id", order_by="date desc")
+        audit.load(path, item_id="business_id", order_by="date desc")
     table = pd.read_csv(path)
     table["date"] = pd.to_datetime(table["date"], format="%m/%d/%Y %H:%M")
     table = table.sort_values(["business_id", "date"], ascending=[True, False], kind="stable")
