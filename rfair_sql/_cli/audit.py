@@ -12,6 +12,7 @@ from rfair_sql._cli.messages import say
 from rfair_sql._cli.opening import add_groups, input_paths, opened
 from rfair_sql._cli.option_groups import with_option_groups
 from rfair_sql._cli.options import Database, GroupBy, Measures, Output, QueryOptions
+from rfair_sql._cli.spark import EngineOptions, audit_on_spark
 from rfair_sql._errors import RFairError
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ def audit(
     measures: Measures,
     results: Results,
     database: Database,
+    runner: EngineOptions,
 ) -> None:
     """Measure how fairly exposure falls on groups of reviewers.
 
@@ -76,6 +78,10 @@ def audit(
 
     settings = measures.settings()
     results.check()
+    if runner.engine == "spark":
+        options = inputs, group_by, queries, settings, results, database
+        _gate(results, audit_on_spark(runner.master, *options))
+        return
     disparities: list[str] = []
     with opened(inputs, database) as opened_audit, ExitStack() as stack:
         groups = add_groups(opened_audit, group_by)
@@ -98,6 +104,10 @@ def audit(
             if results.level == "item" and (chosen or measurement.catalog.queries):
                 measurement = measure(chosen)
             disparities = _summarise(measurement, results, paths)
+    _gate(results, disparities)
+
+
+def _gate(results: Results, disparities: list[str]) -> None:
     if results.fail_on_disparity and disparities:
         say(f"Failed on a disparity. {disparities[0]}")
         raise Exit(1)

@@ -1,0 +1,171 @@
+"""Runs DuckDB SQL in Spark's tasks. The driver writes the SQL, and a task only follows it."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import reduce
+from itertools import groupby
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+
+import rfair_sql
+from rfair_sql._engine import Engine, translated_errors
+from rfair_sql._errors import RFairError
+from rfair_sql._quoting import identifier, literal
+
+PART = "_rfair_part"
+"""The column that says which rows must be seen together: those of an item, or of a query."""
+MEMORY_LIMIT = "2GB"
+_ERROR = "_rfair_error"
+# A task works on this many rows at a time, and on the rest of the list that it has begun.
+_ROWS_AT_A_TIME = 500_000
+
+
+@dataclass(frozen=True)
+class Step:
+    """Queries over the inputs, each of which is a table of its own name."""
+
+    outputs: Mapping[str, str]
+    setup: str = ""
+    """Statements that run first."""
+    checks: str = ""
+    """Statements that run next, and raise on bad input."""
+
+
+def run_step(
+    step: Step, inputs: Mapping[str, DataFrame], *, memory_limit: str, shuffle: bool = True
+) -> dict[str, DataFrame]:
+    """Runs `step` now, on whole parts at a time, and leaves its outputs on the executors.
+
+    Rows of all inputs that share a PART meet. Parts with no row of the first input may be skipped.
+    Without `shuffle`, the rows need no PART and stay where they are.
+    """
+    tagged = [_tagged(name, frame, shuffle=shuffle) for name, frame in inputs.items()]
+    rows = reduce(lambda one, other: one.unionByName(other, allowMissingColumns=True), tagged)
+    task = _Task(
+        step,
+        input_schema=rows.drop(PART).limit(0).toArrow().schema,
+        memory_limit=memory_limit,
+        time_zone=rows.sparkSession.conf.get("spark.sql.session.timeZone"),
+        rows_at_a_time=_ROWS_AT_A_TIME,
+    )
+    if shuffle:
+        rows = rows.repartition(PART).sortWithinPartitions(PART)
+    results = rows.mapInArrow(task.run, from_arrow_schema(task.output_schema))
+    results = results.localCheckpoint(eager=False)
+    # Sorting makes this one job visit, and so store, every partition.
+    if error := results.select(_ERROR).dropna().orderBy(_ERROR).first():
+        raise RFairError(error[0])
+    return {name: results.where(F.isnotnull(name)).select(f"{name}.*") for name in step.outputs}
+
+
+def _tagged(name: str, frame: DataFrame, *, shuffle: bool) -> DataFrame:
+    values = F.struct(*(column(each) for each in frame.columns if each != PART))
+    part = F.coalesce(PART, F.lit("")) if shuffle else F.lit(None).cast("string")
+    return frame.select(part.alias(PART), values.alias(name))
+
+
+def column(name: str) -> F.Column:
+    """The column of this very name, whatever dots or backticks it holds."""
+    return F.col("`" + name.replace("`", "``") + "`")
+
+
+class _Task:
+    """Made on the driver, where a run on no rows finds mistakes and the types of the outputs."""
+
+    def __init__(
+        self,
+        step: Step,
+        *,
+        input_schema: pa.Schema,
+        memory_limit: str,
+        time_zone: str,
+        rows_at_a_time: int,
+    ) -> None:
+        self._step, self._inputs, self._rows_at_a_time = step, input_schema, rows_at_a_time
+        self._memory_limit, self._time_zone = memory_limit, time_zone
+        self._version = rfair_sql.__version__
+        with self._connect() as audit:
+            engine = audit._engine
+            self._create_inputs(engine)
+            if step.setup:
+                engine.run(step.setup)
+            outputs = [
+                (name, pa.struct(pa.table(engine.keep(f"FROM ({select}\n) LIMIT 0")).schema))
+                for name, select in step.outputs.items()
+            ]
+        self.output_schema = pa.schema([*outputs, (_ERROR, pa.string())])
+
+    def run(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        """Bad input comes back as a row: an exception would make Spark retry, and bury it."""
+        try:
+            if rfair_sql.__version__ != self._version:
+                raise RFairError(
+                    f"An executor has rfair-sql {rfair_sql.__version__}, and the driver has "
+                    f"{self._version}. Install the same version on both."
+                )
+            numbered = in_whole_parts(batches, self._rows_at_a_time)
+            for _, piece in groupby(numbered, key=lambda each: each[0]):
+                yield from self._run_piece(batch for _, batch in piece)
+        except RFairError as error:
+            yield self._output(_ERROR, pa.array([str(error)]))
+
+    def _run_piece(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        with self._connect() as audit, translated_errors():
+            engine = audit._engine
+            self._create_inputs(engine)
+            for batch in batches:
+                for name in self._inputs.names:
+                    rows = pa.Table.from_struct_array(batch[name].drop_null())
+                    if rows.num_rows:
+                        with engine.registered(rows) as source:
+                            engine.run(f"INSERT INTO {identifier(name)} FROM {source}")
+            if not engine.value(f"SELECT count(*) FROM {identifier(self._inputs.names[0])}"):
+                return
+            for statements in filter(None, [self._step.setup, self._step.checks]):
+                engine.run(statements)
+            for name, select in self._step.outputs.items():
+                for batch in pa.RecordBatchReader.from_stream(engine.keep(select)):
+                    yield self._output(name, batch.to_struct_array())
+
+    def _connect(self) -> "rfair_sql.Audit":
+        spill_to = os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0]
+        return rfair_sql.connect(
+            memory_limit=self._memory_limit,
+            threads=1,
+            temp_dir=spill_to if os.path.isdir(spill_to) else None,  # noqa: PTH112 - '' is no folder
+        )
+
+    def _create_inputs(self, engine: Engine) -> None:
+        if "tz=" in str(self._inputs.types):
+            engine.run(f"SET TimeZone = {literal(self._time_zone)}")
+        for field in self._inputs:
+            with engine.registered(pa.schema(field.type).empty_table()) as source:
+                engine.run(f"CREATE TABLE {identifier(field.name)} AS FROM {source}")
+
+    def _output(self, name: str, values: pa.Array) -> pa.RecordBatch:
+        columns = [
+            values if field.name == name else pa.nulls(len(values), field.type)
+            for field in self.output_schema
+        ]
+        return pa.RecordBatch.from_arrays(columns, schema=self.output_schema)
+
+
+def in_whole_parts(
+    batches: Iterable[pa.RecordBatch], size: int
+) -> Iterator[tuple[int, pa.RecordBatch]]:
+    """Numbers sorted rows by piece. A piece ends with the first PART that takes it to `size`."""
+    piece, held, last_part = 0, 0, None
+    for batch in batches:
+        if held >= size:
+            rest_of_part = pc.sum(pc.equal(batch[PART], last_part)).as_py() or 0
+            if rest_of_part < batch.num_rows:
+                yield piece, batch[:rest_of_part]
+                piece, held, batch = piece + 1, 0, batch[rest_of_part:]
+        if batch.num_rows:
+            held, last_part = held + batch.num_rows, batch[PART][-1]
+            yield piece, batch
