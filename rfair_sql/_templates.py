@@ -10,6 +10,7 @@ import jinja2
 from rfair_sql._quoting import identifier, literal
 
 _PACKAGE = Path(__file__).parent
+_LINTER_NOTE = re.compile(r" -- noqa:.*")
 
 
 def shipped(folder: str) -> Path:
@@ -42,13 +43,13 @@ def macros() -> dict[str, str]:
     """
     root = shipped("sql")
     texts = {
-        path.stem: render(path.relative_to(root).as_posix())
+        path.stem: _LINTER_NOTE.sub("", render(path.relative_to(root).as_posix()))
         for path in sorted(root.rglob("*rfair_*.sql"))
     }
-    calls = {name: sorted(macros_named(text, texts) - {name}) for name, text in texts.items()}
+    calls = {name: sorted(_macros_named(text, texts) - {name}) for name, text in texts.items()}
     return {name: texts[name] for name in TopologicalSorter(calls).static_order()}
 
 
-def macros_named(sql: str, known: dict[str, str]) -> set[str]:
+def _macros_named(sql: str, known: dict[str, str]) -> set[str]:
     code = re.sub(r"(?m)^\s*--.*$", "", sql)
     return set(re.findall(r"\b(_?rfair_\w+)\(", code)) & known.keys()

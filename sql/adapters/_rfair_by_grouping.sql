@@ -2,8 +2,8 @@
 CREATE OR REPLACE MACRO _rfair_by_grouping(input_rows, group_by) AS TABLE
 SELECT * FROM query(coalesce(
     list_aggregate(
-        list_transform(
-            _rfair_groupings(group_by),
+        list_transform( -- noqa: LT01
+            _rfair_groupings(group_by), -- noqa: PRS
             lambda each, number: format(
                 'SELECT ''{}'' AS group_by, group_{} AS group_name,
                     COLUMNS(lambda name: NOT regexp_full_match(name, ''group_\d+'')) FROM {}',

@@ -18,7 +18,10 @@ _rfair_results AS MATERIALIZED (
         results.position,
         {{ fragments.key_text('results.item_id') }} AS item_key
     FROM _rfair_valid_rows('_rfair_query_rows', role := 'queries') AS results
-    WHERE {{ fragments.unless('results.query IS NULL', "'The queries have a row whose query is NULL. Name every query.'") }}
+    WHERE CASE
+        WHEN results.query IS NOT NULL THEN TRUE
+        ELSE error('The queries have a row whose query is NULL. Name every query.')
+    END
 ),
 
 _rfair_query_lists AS (
@@ -29,7 +32,8 @@ _rfair_query_lists AS (
 ),
 
 _rfair_query_faults AS (
-    SELECT {{ problems.message('repeated position', "'the query ', item_id, ' has position ', position, ' more than once'") }} AS message
+    {% set where = "'the query ', item_id, ' has position ', position, ' more than once'" %}
+    SELECT {{ problems.message('repeated position', where) }} AS message
     FROM _rfair_repeated_positions('_rfair_query_lists')
     UNION ALL
     SELECT

@@ -44,8 +44,8 @@ format(
     {{ columns_of('reviewers') }},
     {{ columns_of('items') }},
     coalesce(list_aggregate(
-        list_transform(
-            _rfair_groupings(group_by),
+        list_transform( -- noqa: LT01
+            _rfair_groupings(group_by), -- noqa: PRS
             lambda each, number: format(
                 ', coalesce({}::VARCHAR, ''unknown'') AS _rfair_group_{}', each['expression'], number
             )

@@ -2,16 +2,18 @@
 -- or fall into too many groups: then it raises.
 {% import 'fragments.jinja' as fragments %}
 {% import 'problems.jinja' as problems %}
+{% set repeat = "'item ', item_id, ' has position ', position, ' more than once'" %}
+{% set excess = "group_by, ' has ', count(*), ' values, and max_groups is ', max_groups" %}
 CREATE OR REPLACE MACRO _rfair_require_sound(input_rows, groupings, positions_given, max_groups) AS TABLE
 WITH _rfair_input_faults AS (
     SELECT {{ problems.message('empty source', "'there are no reviews to measure'") }} AS message
     WHERE NOT EXISTS (SELECT 1 FROM query_table(input_rows))
     UNION ALL
-    SELECT {{ problems.message('repeated position', "'item ', item_id, ' has position ', position, ' more than once'") }} AS message
+    SELECT {{ problems.message('repeated position', repeat) }} AS message
     FROM _rfair_repeated_positions(input_rows)
     WHERE positions_given
     UNION ALL
-    SELECT {{ problems.message('too many groups', "group_by, ' has ', count(*), ' values, and max_groups is ', max_groups") }} AS message
+    SELECT {{ problems.message('too many groups', excess) }} AS message
     FROM _rfair_labels(input_rows, groupings)
     GROUP BY group_by
     HAVING count(*) > max_groups

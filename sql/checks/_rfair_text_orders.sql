@@ -5,6 +5,7 @@
     '\\d{1,4}[-/.]\\d{1,2}([-/.]\\d{1,4})?([ t,].*)?',
     '([a-z]+,? )?(\\d{1,2}\\w*[-/ ])?' ~ month ~ '[-/ ,]+\\d.*',
 ] %}
+{% set name = '[[:alpha:][:^ascii:]_][\\w[:^ascii:]]*|"([^"]|"")*"' %}
 CREATE OR REPLACE MACRO _rfair_text_orders(ordered, order_by) AS TABLE
 SELECT
     name,
@@ -20,12 +21,14 @@ FROM (
             list_transform(
                 list_filter(
                     _rfair_order_terms(order_by),
-                    lambda term: regexp_full_match(term['key'], '\(?\s*((\w+|"[^"]*")\.)?([[:alpha:][:^ascii:]_][\w[:^ascii:]]*|"([^"]|"")*")\s*\)?')
+                    lambda term: regexp_full_match(term['key'], '\(?\s*(({{ name }})\.)?({{ name }})\s*\)?')
                 ),
                 lambda term: format(
                     ' UNION ALL (SELECT ''{0}'', {1}::VARCHAR FROM {2} AS reviews
                     WHERE typeof({1}) = ''VARCHAR'' AND trim({1}::VARCHAR) != '''' LIMIT 2000)',
-                    replace(term['key'], '''', ''''''), regexp_replace(term['key'], '(?i)^\(\s*items\.', '('), ordered
+                    replace(term['key'], '''', ''''''),
+                    regexp_replace(term['key'], '(?i)^\(\s*items\.', '('),
+                    ordered
                 )
             ),
             'string_agg', ''

@@ -1,7 +1,11 @@
 -- Passes on rows that have item_id, position, utility and source_row, with position as a whole
 -- number and without source_row. Raises on the first bad one.
 {% import 'problems.jinja' as problems %}
-{% set where = "'row ', candidate.source_row, ' of the ', role, ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')'" %}
+{% set where -%}
+    'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
+    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')'
+{%- endset %}
 CREATE OR REPLACE MACRO _rfair_valid_rows(unchecked, role := 'reviews') AS TABLE
 SELECT candidate.* EXCLUDE (source_row) REPLACE (candidate.position::BIGINT AS position)
 FROM query_table(unchecked) AS candidate

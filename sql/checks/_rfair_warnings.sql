@@ -49,7 +49,7 @@ SELECT
     'warning' AS severity,
     flagged.count,
     flagged.example,
-    {{ problems.advice_for('flagged.problem', ['unknown reviewer', 'NULL utility', 'repeated review', 'tied order', 'labels differ only in case']) }} AS advice
+    {{ problems.advice_for('flagged.problem', problems.warnings) }} AS advice
 FROM _rfair_flagged AS flagged
 CROSS JOIN _rfair_size AS size
 WHERE CASE flagged.problem

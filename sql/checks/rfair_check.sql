@@ -9,7 +9,12 @@
 --   NULL utility      warning   1      in item B1       These reviews keep their position, …
 {% import 'options.jinja' as options %}
 {% import 'problems.jinja' as problems %}
-{% set groupings = "CASE WHEN group_by IS NULL THEN ['1'] ELSE CASE WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[]) ELSE [group_by::VARCHAR] END END" %}
+{% set groupings -%}
+    CASE
+        WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
+        ELSE [coalesce(group_by::VARCHAR, '1')]
+    END
+{%- endset %}
 {% set keyed_reviewers -%}
     _rfair_keyed_sql(
         _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers', strict := FALSE
@@ -20,7 +25,9 @@ WITH _rfair_joined AS NOT MATERIALIZED (
     SELECT * FROM query(_rfair_ranking_sql(
         -- Without reviewers, the reviews need no reviewer_id.
         format(
-            '(SELECT *{} FROM {})', CASE WHEN reviewers IS NULL THEN ', NULL AS reviewer_id' ELSE '' END, _rfair_scan_sql(source)
+            '(SELECT *{} FROM {})',
+            CASE WHEN reviewers IS NULL THEN ', NULL AS reviewer_id' ELSE '' END,
+            _rfair_scan_sql(source)
         ),
         {{ groupings }}, item_id, reviewer_id, order_by, utility,
         reviewers_sql := {{ keyed_reviewers }}
@@ -96,11 +103,11 @@ SELECT
     'error' AS severity,
     errors.count::BIGINT AS count,
     errors.example,
-    {{ problems.advice_for('errors.problem', problems.row_problems + ['no ranking', 'empty source', 'repeated position', 'text order', 'conflicting rows', 'too many groups']) }} AS advice
+    {{ problems.advice_for('errors.problem', problems.errors) }} AS advice
 FROM _rfair_errors AS errors
 WHERE errors.count > 0
 UNION ALL
 SELECT * FROM _rfair_warnings('_rfair_input', {{ groupings }}, utility IS NOT NULL)
-ORDER BY 2, 1;
+ORDER BY severity, problem;
 
-COMMENT ON MACRO TABLE rfair_check IS 'Each kind of problem in the input, with its count and an example';
+COMMENT ON MACRO TABLE rfair_check IS 'Each kind of problem in the input, with its count and an example'; -- noqa: PRS

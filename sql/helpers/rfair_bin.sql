@@ -20,4 +20,4 @@ CASE
     )[len(list_filter(edges, lambda _rfair_edge: _rfair_edge < value)) + 1]
 END;
 
-COMMENT ON MACRO rfair_bin IS 'A label for the bin that holds a value; bins include their upper edge';
+COMMENT ON MACRO rfair_bin IS 'A label for the bin that holds a value; bins include their upper edge'; -- noqa: PRS

@@ -7,4 +7,4 @@
 CREATE OR REPLACE MACRO rfair_distance_km(lat, lon, lat0, lon0) AS
 2 * 6371.0088::DOUBLE * atan2(sqrt({{ haversine }}), sqrt(abs(1 - ({{ haversine }}))));
 
-COMMENT ON MACRO rfair_distance_km IS 'Great-circle distance between two points, in km';
+COMMENT ON MACRO rfair_distance_km IS 'Great-circle distance between two points, in km'; -- noqa: PRS

@@ -5,4 +5,4 @@ CASE
     ELSE 1 / log2(1 + "position"::DOUBLE)
 END;
 
-COMMENT ON MACRO rfair_exposure IS 'The default attention of a position: 1 / log2(1 + position)';
+COMMENT ON MACRO rfair_exposure IS 'The default attention of a position: 1 / log2(1 + position)'; -- noqa: PRS

@@ -22,4 +22,4 @@ _rfair_measured AS (
 
 SELECT * FROM _rfair_item_table('_rfair_measured');
 
-COMMENT ON MACRO TABLE rfair_item_fairness IS 'Exposure, treatment and WRE of each group in each item';
+COMMENT ON MACRO TABLE rfair_item_fairness IS 'Exposure, treatment and WRE of each group in each item'; -- noqa: PRS

@@ -29,6 +29,6 @@ _rfair_summed AS (
     SELECT * FROM _rfair_query_sums('_rfair_measured', '_rfair_weights')
 )
 
-SELECT * FROM _rfair_query_table('_rfair_summed', '_rfair_weights', normalize);
+SELECT * FROM _rfair_query_table('_rfair_summed', '_rfair_weights', "normalize");
 
-COMMENT ON MACRO TABLE rfair_query_fairness IS 'The item-level measures of each group, weighted over the items of each query';
+COMMENT ON MACRO TABLE rfair_query_fairness IS 'The item-level measures of each group, weighted over the items of each query'; -- noqa: PRS

@@ -26,4 +26,4 @@ WHERE (
 )
 ORDER BY ordered._rfair_position;
 
-COMMENT ON MACRO TABLE rfair_rank_items IS 'Ranks items as a query would, in the form that `queries` takes';
+COMMENT ON MACRO TABLE rfair_rank_items IS 'Ranks items as a query would, in the form that `queries` takes'; -- noqa: PRS

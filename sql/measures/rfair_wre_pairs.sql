@@ -17,4 +17,4 @@ WITH {{ options.ranked_reviews() }}
 
 SELECT * FROM _rfair_pair_table('_rfair_ranked', attention, top_k, '_rfair_wre');
 
-COMMENT ON MACRO TABLE rfair_wre_pairs IS 'WRE between each two groups in each item';
+COMMENT ON MACRO TABLE rfair_wre_pairs IS 'WRE between each two groups in each item'; -- noqa: PRS

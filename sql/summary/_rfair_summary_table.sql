@@ -8,7 +8,7 @@
     END)
 {%- endmacro %}
 CREATE OR REPLACE MACRO _rfair_summary_table(
-    query_sums, weights, normalize, alpha, min_effect, min_reviews
+    query_sums, weights, "normalize", alpha, min_effect, min_reviews
 ) AS TABLE
 WITH _rfair_standardised AS (
     SELECT
@@ -33,8 +33,10 @@ _rfair_tested AS (
     SELECT
         *,
         z IS NOT NULL AND reviews >= min_reviews AS in_family,
-        CASE WHEN z IS NULL THEN NULL ELSE least(1, _rfair_erfc(tail)) END AS p_value,
-        1 - least({{ critical_z('(-skewness)') }} * lift_deviation, CASE WHEN z IS NULL THEN NULL ELSE 1 END) AS chance_low,
+        CASE WHEN z IS NOT NULL THEN least(1, _rfair_erfc(tail)) END AS p_value,
+        CASE
+            WHEN z IS NOT NULL THEN greatest(0, 1 - {{ critical_z('(-skewness)') }} * lift_deviation)
+        END AS chance_low,
         1 + {{ critical_z('skewness') }} * lift_deviation AS chance_high
     FROM _rfair_corrected
 ),
@@ -81,12 +83,14 @@ SELECT
     END AS verdict,
     measures.{{ fragments.measures | join(', measures.') }}
 FROM _rfair_adjusted AS lifts
-LEFT JOIN _rfair_query_table(query_sums, weights, normalize) AS measures
+LEFT JOIN _rfair_query_table(query_sums, weights, "normalize") AS measures
     ON
         lifts.group_by = measures.group_by
         AND lifts.query IS NOT DISTINCT FROM measures.query
         AND lifts.group_name = measures.group_name
-WHERE
-    {{ fragments.unless('(alpha > 0 AND alpha < 1) IS NOT TRUE', "'alpha must lie between 0 and 1, as 0.05 does.'") }}
-    AND {{ fragments.unless('(min_effect >= 0 AND min_reviews >= 0) IS NOT TRUE', "'min_effect and min_reviews must be 0 or more.'") }}
+WHERE CASE
+    WHEN (alpha > 0 AND alpha < 1) IS NOT TRUE THEN error('alpha must lie between 0 and 1, as 0.05 does.')
+    WHEN (min_effect >= 0 AND min_reviews >= 0) IS NOT TRUE THEN error('min_effect and min_reviews must be 0 or more.')
+    ELSE TRUE
+END
 ORDER BY lifts.group_by, lifts.query, lifts.group_name;

@@ -6,7 +6,6 @@
 --   group_name  exposure_lift  chance_low  chance_high  verdict
 --   X           1.226          0.956       1.044        over-exposed
 --   Y           0.774          0.956       1.044        under-exposed
-{% import 'fragments.jinja' as fragments %}
 {% import 'options.jinja' as options %}
 CREATE OR REPLACE MACRO rfair_summary(
     source, group_by,
@@ -24,7 +23,7 @@ WITH _rfair_no_queries AS (
         '' AS query,
         '' AS item_id,
         1 AS position
-    LIMIT 0
+    WHERE FALSE
 ),
 
 _rfair_given_weights AS MATERIALIZED (
@@ -41,9 +40,11 @@ _rfair_weights AS MATERIALIZED (
     SELECT * FROM _rfair_given_weights
     UNION ALL BY NAME
     SELECT * FROM _rfair_every_item('_rfair_measured')
-    WHERE
-        queries IS NULL
-        AND {{ fragments.unless('queries IS NULL AND top_items IS NOT NULL', "'top_items cuts the items of a query, and there is no query. Give one, or leave top_items out.'") }}
+    WHERE CASE
+        WHEN queries IS NOT NULL THEN FALSE
+        WHEN top_items IS NULL THEN TRUE
+        ELSE error('top_items cuts the items of a query, and there is no query. Give one, or leave top_items out.')
+    END
 ),
 
 _rfair_summed AS MATERIALIZED (
@@ -51,7 +52,7 @@ _rfair_summed AS MATERIALIZED (
 )
 
 SELECT * FROM _rfair_summary_table(
-    '_rfair_summed', '_rfair_weights', normalize, alpha, min_effect, min_reviews
+    '_rfair_summed', '_rfair_weights', "normalize", alpha, min_effect, min_reviews
 );
 
-COMMENT ON MACRO TABLE rfair_summary IS 'Exposure lift of each group, its parts, and whether it is more than chance';
+COMMENT ON MACRO TABLE rfair_summary IS 'Exposure lift of each group, its parts, and whether it is more than chance'; -- noqa: PRS

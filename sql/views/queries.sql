@@ -7,5 +7,5 @@ CREATE OR REPLACE VIEW rfair_queries AS
         NULL::VARCHAR AS query,
         NULL::VARCHAR AS item_id,
         NULL::BIGINT AS position
-    LIMIT 0
+    WHERE FALSE
 {% endfor %}

@@ -6,14 +6,22 @@
 --   numerator = Σ (dx·|du| − |dx|·du) / 2      pairs inside the cell cancel, so they may stay in
 --   outranked = Σ |dx·du| where the cell's review is the more useful and the less exposed
 --   divisor   = Σ dx·du + 2·(numerator + 2·outranked)
-{#- Σ (a − a′)(b − b′) over a set of other reviews, from its count and sums. #}
-{% macro against(count, x, u, xu) -%}
-    ({{ count }} * x * u - x * {{ u }} - u * {{ x }} + {{ xu }})
-{%- endmacro %}
-{% macro against_frame(frame) -%}
-    {{ against('count(*) OVER ' ~ frame, 'sum(x) OVER ' ~ frame, 'sum(u) OVER ' ~ frame, 'sum(x * u) OVER ' ~ frame) }}
-{%- endmacro %}
 
+{# Σ dx·du against the reviews in a window frame, each counted `times` (0 or 1), from their sums. #}
+{% macro against(frame, times='1e0') -%}
+    (
+        x * u * sum({{ times }}) OVER {{ frame }} + sum({{ times }} * x * u) OVER {{ frame }}
+        - x * sum({{ times }} * u) OVER {{ frame }} - u * sum({{ times }} * x) OVER {{ frame }}
+    )
+{%- endmacro %}
+{# The two parts of Σ dx·du against the whole list, whose difference is that sum. #}
+{% macro added(size='') -%}
+    count(*) * sum(fsum({{ size }}(x * u))) OVER same_list + fsum({{ size }}(x * u)) * sum(count(*)) OVER same_list
+{%- endmacro %}
+{% macro taken(size='') -%}
+    fsum({{ size }}(x)) * sum(fsum({{ size }}(u))) OVER same_list
+    + fsum({{ size }}(u)) * sum(fsum({{ size }}(x))) OVER same_list
+{%- endmacro %}
 CREATE OR REPLACE MACRO _rfair_wre_running_sums(points) AS TABLE
 WITH _rfair_medians AS (
     SELECT
@@ -39,7 +47,7 @@ _rfair_centred AS MATERIALIZED (
 _rfair_numerators AS (
     SELECT
         cell_id,
-        {{ against_frame('by_utility') }} - {{ against_frame('by_exposure') }} AS term
+        {{ against('by_utility') }} - {{ against('by_exposure') }} AS term
     FROM _rfair_centred
     WINDOW
         by_utility AS (PARTITION BY list_id ORDER BY u ROWS UNBOUNDED PRECEDING),
@@ -78,7 +86,7 @@ _rfair_halves AS (
         levels.x,
         levels.u,
         levels.scope * (1::BIGINT << 32) + ((levels.level >> bits.bit_number | 1)::BIGINT << bits.bit_number) AS block,
-        1 - (levels.level >> bits.bit_number & 1) AS worse
+        (1 - (levels.level >> bits.bit_number & 1))::DOUBLE AS worse
     FROM _rfair_levels AS levels
     INNER JOIN _rfair_bits AS bits ON levels.scope = bits.scope
 ),
@@ -86,7 +94,7 @@ _rfair_halves AS (
 _rfair_outranked AS (
     SELECT
         cell_id,
-        -sign(scope) * {{ against('sum(worse) OVER above', 'sum(worse * x) OVER above', 'sum(worse * u) OVER above', 'sum(worse * x * u) OVER above') }} AS term
+        -sign(scope) * {{ against('above', times='worse') }} AS term
     FROM _rfair_halves
     WINDOW above AS (PARTITION BY block ORDER BY x DESC ROWS UNBOUNDED PRECEDING)
     QUALIFY worse = 0
@@ -96,12 +104,8 @@ _rfair_cell_sums AS (
     SELECT
         list_id,
         cell_id,
-        {% for name, size in [('signed', ''), ('absolute', 'abs')] %}
-            count(*) * sum(fsum({{ size }}(x * u))) OVER same_list
-            + fsum({{ size }}(x * u)) * sum(count(*)) OVER same_list
-            {{ '+' if size else '-' }} fsum({{ size }}(x)) * sum(fsum({{ size }}(u))) OVER same_list
-            {{ '+' if size else '-' }} fsum({{ size }}(u)) * sum(fsum({{ size }}(x))) OVER same_list AS {{ name }}_with_list,
-        {% endfor %}
+        ({{ added() }}) - ({{ taken() }}) AS signed_with_list,
+        {{ added('abs') }} + {{ taken('abs') }} AS absolute_with_list,
         2 * (count(*) * fsum(x * u) - fsum(x) * fsum(u)) AS signed_within
     FROM _rfair_centred
     GROUP BY list_id, cell_id
