@@ -47,9 +47,13 @@ class Endpoint:
 
 def by_endpoint(endpoint: Endpoint) -> Classifier:
     def label(texts: Sequence[str]) -> Outcomes:
-        with ThreadPoolExecutor(endpoint.concurrency) as pool, closing(_Client(endpoint)) as client:
+        # The pool ends first: a thread whose socket is closed under it waits out its time-out.
+        with closing(_Client(endpoint)) as client, ThreadPoolExecutor(endpoint.concurrency) as pool:
             answers = (pool.submit(client.answer, text) for text in texts)
-            yield from _as_they_come(answers, endpoint.concurrency)
+            try:
+                yield from _as_they_come(answers, endpoint.concurrency)
+            finally:
+                client.give_up()
 
     return Classifier(f"sentiment, by {endpoint.model} at {endpoint.url.rstrip('/')}", label)
 
@@ -88,8 +92,10 @@ class _Client:
             http_client=self._openai.DefaultHttpxClient(follow_redirects=False),
         )
 
-    def close(self) -> None:
+    def give_up(self) -> None:
         self._pacer.stopped.set()
+
+    def close(self) -> None:
         self._client.close()
 
     def answer(self, text: str) -> dict[str, str | Failure]:
@@ -166,7 +172,7 @@ class _Client:
         return f"{status} ({message[:200]!r})" if message else status
 
     def _stop(self, reason: str, advice: str) -> RFairError:
-        self._pacer.stopped.set()
+        self.give_up()
         return RFairError(f"Cannot use {self._endpoint.url}: {reason}. {advice}")
 
 

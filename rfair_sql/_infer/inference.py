@@ -10,7 +10,6 @@ from rfair_sql._infer import store
 from rfair_sql._infer.choosing import ModelOptions, choose
 from rfair_sql._infer.function import Function
 from rfair_sql._options import require_count
-from rfair_sql._presets import find_preset
 from rfair_sql._ranking import Ranking
 
 
@@ -41,7 +40,6 @@ class Inference:
         ranking = Ranking(engine, catalog.dataset)
         source = ranking.group(name, column or _preset_column(catalog.dataset, kind))
         ranking.select([source])  # Blames a mistake on the column as the user wrote it.
-        catalog.write(engine)
         texts = ranking.select([Group(name, store.text_sql(source.expression))])
         seen = "" if top_k is None else f" WHERE _rfair_position <= {top_k}"
         self._values = f"SELECT _rfair_group_1 AS value FROM ({texts}){seen}"
@@ -81,9 +79,8 @@ class Inference:
 
 
 def _preset_column(dataset: Dataset, kind: str | Function) -> str:
-    if dataset.preset and not callable(kind):
-        preset = find_preset(dataset.preset)
-        if column := preset.name_column if kind == "gender" else preset.text_column:
-            return column
+    known = {"gender": dataset.name_column, "sentiment": dataset.text_column}
+    if isinstance(kind, str) and (column := known[kind]):
+        return column
     example = "" if callable(kind) else f", or --infer {kind}=COLUMN"
     raise RFairError(f"Say which column to read: pass column{example}.")
