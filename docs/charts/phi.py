@@ -11,7 +11,7 @@ import rfair_sql
 
 
 def fairness(group_counts: list[int], *, rankings: int, candidates: int) -> pd.DataFrame:
-    """The mean `MinMaxRatio` at each phi, with its 95% margin. Group g has a share ∝ g + 1."""
+    """The mean `MinMaxRatio` at each phi, with its 95% band. Group sizes are as 2 : 3 : 4 : …"""
     rows = pd.concat(
         rfair_sql.generate_rankings(
             candidates, shares=weights / weights.sum(), phi=tenths / 10, rankings=rankings
@@ -36,7 +36,7 @@ def fairness(group_counts: list[int], *, rankings: int, candidates: int) -> pd.D
 def chart(means: pd.DataFrame) -> alt.FacetChart:
     base = alt.Chart(means).encode(
         x=alt.X("phi:Q", title="φ"),
-        color=alt.Color("groups:O", title="Groups").scale(scheme="viridis"),
+        color=alt.Color("groups:O", title="Groups").scale(scheme="viridis").legend(symbolOpacity=1),
     )
     band = base.mark_area(opacity=0.25).encode(y="low:Q", y2="high:Q")
     line = base.mark_line().encode(y=alt.Y("mean:Q", title="MinMaxRatio (1 is parity)"))

@@ -9,7 +9,7 @@ WITH _rfair_pairs AS (
 SELECT
     sums.scope,
     sums.group_name,
-    unnest({{ group_metrics | literal }}) AS metric,
+    unnest({{ group_metrics }}) AS metric,
     unnest([{{ group_metrics | join(', ') | lower }}]) AS value
 FROM _rfair_flat_sums(shown, pool, p, decay) AS sums
 LEFT JOIN _rfair_pairs AS pairs

@@ -24,7 +24,7 @@ _rfair_combined AS (
         scope,
         metric,
         count(value) = count(*) AS is_defined,
-        unnest({{ combos | list | literal }}) AS combo,
+        unnest({{ combos | list }}) AS combo,
         unnest([
             {{ combos.values() | join(',\n            ') }}
         ]) AS value

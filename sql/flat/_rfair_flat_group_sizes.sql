@@ -9,6 +9,14 @@ WITH _rfair_scopes AS (
     GROUP BY scope
 ),
 
+_rfair_pool_sizes AS (
+    SELECT
+        group_name,
+        count(*) AS members
+    FROM query_table(pool)
+    GROUP BY group_name
+),
+
 _rfair_members AS (
     SELECT
         scope,
@@ -23,13 +31,7 @@ _rfair_members AS (
         sizes.group_name,
         sizes.members
     FROM _rfair_scopes AS scopes
-    CROSS JOIN (
-        SELECT
-            group_name,
-            count(*) AS members
-        FROM query_table(pool)
-        GROUP BY group_name
-    ) AS sizes
+    CROSS JOIN _rfair_pool_sizes AS sizes
 )
 
 SELECT

@@ -26,7 +26,7 @@ FROM _rfair_chosen
 CROSS JOIN _rfair_unusable
 WHERE CASE
     {% for input, metrics in metrics_using.items() %}
-        WHEN bad_{{ input }} IS NOT NULL AND list_contains({{ metrics | literal }}, metric)
+        WHEN bad_{{ input }} IS NOT NULL AND list_contains({{ metrics }}, metric)
             THEN CASE WHEN insist_on_{{ input }} THEN error(concat(
                 metric, ' needs {{ input }} from 0 to 1, but it is ',
                 coalesce(bad_{{ input }}['value']::VARCHAR, 'missing'), ' at position ',

@@ -1,6 +1,7 @@
 -- One row, sound = true, unless an option is out of range or the candidates are inconsistent.
 {% import 'fragments.jinja' as fragments %}
 {% import 'problems.jinja' as problems %}
+{% set group_count = "'the pool has ', count(DISTINCT group_name), ', and max_groups is ', max_groups" %}
 CREATE OR REPLACE MACRO _rfair_flat_require_sound(ranked, pool, max_groups, p, decay, pooling) AS TABLE
 WITH _rfair_memberships AS (
     SELECT
@@ -45,7 +46,7 @@ _rfair_flat_faults AS (
     GROUP BY ranking_id, candidate_id
     HAVING count(*) > 1
     UNION ALL
-    SELECT {{ problems.message('too many groups', "'the candidates are in ', count(DISTINCT group_name), ' groups, and max_groups is ', max_groups") }} AS message
+    SELECT {{ problems.message('too many groups', group_count) }} AS message
     FROM query_table(pool)
     HAVING count(DISTINCT group_name) > max_groups
 )

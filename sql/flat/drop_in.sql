@@ -1,4 +1,4 @@
--- One metric for `rfair_sql.fairranktune`, which has numbered the groups from 0.
+-- One metric for `rfair_sql.fairranktune`, which has numbered the groups from 0. -- noqa: TMP
 WITH _rfair_shown AS NOT MATERIALIZED (
     SELECT
         *,

@@ -28,4 +28,4 @@ _rfair_flat_result AS (
 
 {{ steps.result('metric, group_name, value') }};
 
-COMMENT ON MACRO TABLE rfair_group_metrics IS 'Eight fairness metrics of flat rankings, for each group';
+COMMENT ON MACRO TABLE rfair_group_metrics IS 'Eight fairness metrics of flat rankings, for each group'; -- noqa: PRS

@@ -10,7 +10,7 @@
 --   NDKL    NULL         0.21
 {% import 'flat/steps.jinja' as steps %}
 {% set shares = 'target::MAP (VARCHAR, DOUBLE)' %}
-{% set combos = steps.combos | list | literal %}
+{% set combos = steps.combos | list | string %}
 {% set checks = [
     "_rfair_flat_require_known('combo', combo, " ~ combos ~ ')',
     "_rfair_flat_require_target('_rfair_flat_shown', " ~ shares ~ ')',
@@ -22,6 +22,13 @@ CREATE OR REPLACE MACRO rfair_metrics(
     target := NULL
 ) AS TABLE
 WITH {{ steps.group_values(steps.metrics, checks) }},
+
+_rfair_flat_scopes AS (
+    SELECT DISTINCT
+        scope,
+        rankings
+    FROM _rfair_flat_sizes
+),
 
 _rfair_flat_overall AS (
     SELECT * FROM _rfair_flat_combos('_rfair_flat_values')
@@ -40,8 +47,7 @@ _rfair_flat_overall AS (
         NULL AS combo,
         gaps.iaa / scopes.rankings AS value
     FROM _rfair_flat_iaa('_rfair_flat_shown') AS gaps
-    INNER JOIN (SELECT DISTINCT scope, rankings FROM _rfair_flat_sizes) AS scopes
-        ON gaps.scope IS NOT DISTINCT FROM scopes.scope
+    INNER JOIN _rfair_flat_scopes AS scopes ON gaps.scope IS NOT DISTINCT FROM scopes.scope
     WHERE list_contains({{ steps.chosen(steps.metrics) }}, 'IAA')
 ),
 
@@ -57,4 +63,4 @@ _rfair_flat_result AS (
 
 {{ steps.result('metric, combo, value') }};
 
-COMMENT ON MACRO TABLE rfair_metrics IS 'Ten fairness metrics of flat rankings, each reduced to one number';
+COMMENT ON MACRO TABLE rfair_metrics IS 'Ten fairness metrics of flat rankings, each as one number'; -- noqa: PRS
