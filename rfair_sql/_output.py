@@ -87,8 +87,14 @@ def write_stream(
         spool = Path(folder, f"table.{format}")
         with _translated_os_errors(spool), translated_errors():
             _WRITERS[spool.suffix](relation, spool, raw)
+        stream.flush()
         with spool.open(encoding="utf-8", newline="") as text:
-            shutil.copyfileobj(text, stream)
+            # As bytes where possible, so that data is UTF-8 whatever the locale.
+            if hasattr(stream, "buffer"):
+                shutil.copyfileobj(text.buffer, stream.buffer)
+            else:
+                shutil.copyfileobj(text, stream)
+        stream.flush()
 
 
 @contextmanager

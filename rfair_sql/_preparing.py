@@ -25,7 +25,7 @@ _SAMPLE_KEYS = 10_000
 
 @dataclass(frozen=True, kw_only=True)
 class LoadOptions:
-    item_id: str = "item_id"
+    item_id: str | None = None
     reviewer_id: str | None = None
     items_key: str | None = None
     reviewers_key: str | None = None
@@ -43,13 +43,16 @@ class Preparation:
         self._engine, self._sources, self._options = engine, sources, options
         self.readings: dict[str, Reading] = {}
         reviewer_id = options.reviewer_id or "reviewer_id"
-        self._read("reviews", [options.item_id, reviewer_id])
-        self.item_id = self._key("reviews", "item_id", options.item_id)
+        list_ids = [options.item_id] if options.item_id else ["item_id", "ranking_id"]
+        self._read("reviews", [*list_ids, reviewer_id])
+        present = [column.lower() for column in self.columns("reviews")]
+        item_id = next((name for name in list_ids if name in present), list_ids[0])
+        self.item_id = self._key("reviews", "item_id", item_id)
         needs_reviewer = options.reviewer_id or options.dedupe or "reviewers" in sources
         self.reviewer_id = None
-        if needs_reviewer or reviewer_id in map(str.lower, self.columns("reviews")):
+        if needs_reviewer or reviewer_id in present:
             self.reviewer_id = self._key("reviews", "reviewer_id", reviewer_id)
-        self.items_key = self._side("items", options.items_key or options.item_id, self.item_id)
+        self.items_key = self._side("items", options.items_key or item_id, self.item_id)
         self.reviewers_key = self._side(
             "reviewers", options.reviewers_key or reviewer_id, self.reviewer_id
         )

@@ -52,6 +52,12 @@ def test_csv_guards_formulas_only(raw):
     assert set(numbers[1:]) == {"-1.5"}
 
 
+def test_a_stream_is_utf8_in_any_locale():
+    stream = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+    write_stream(relation(city=["São Paulo"]), stream, format="csv")
+    assert stream.buffer.getvalue().decode() == "city\nSão Paulo\n"
+
+
 @pytest.mark.parametrize("rows", [0, 25_000])
 def test_json_is_one_valid_array(rows):
     stream = io.StringIO()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from rfair_sql._quoting import identifier, literal
 from rfair_sql._readers._column import Column, Values, Verdict, matches
 from rfair_sql._readers._plain import INTEGER
-from rfair_sql._readers._reading import Reading
+from rfair_sql._readers._reading import Reading, excerpt
 
 # Wider than what parses, so that `15'`, `1.2k` and `4 out of 5` are refused, not sorted as text.
 NUMBER_LIKE = re.compile(
@@ -75,8 +75,8 @@ def _judge_doubtful(column: Column, values: Values, differs: str, reading: Readi
         return doubt
     assert doubt.problem
     warning = (
-        f"Read {doubt.problem.value} in the column '{column.name}' of {reading.origin} as "
-        "thousands. If its comma is a decimal mark, give decimal=',' (--decimal)."
+        f"Read {excerpt(doubt.problem.value)} in the column '{column.name}' of {reading.origin} "
+        "as thousands. If its comma is a decimal mark, give decimal=',' (--decimal)."
     )
     return replace(_conversion(column, values, "."), warning=None if has_points else warning)
 

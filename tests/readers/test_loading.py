@@ -75,6 +75,11 @@ def test_a_nested_number_is_never_sorted_as_text(audit, tmp_path, first):
     assert ranked(audit, "source_row") == [2, 1]
 
 
+def test_a_ranking_id_column_names_the_list_when_there_is_no_item_id(audit, tmp_path):
+    load(audit, tmp_path, "ranking_id,position\n01,1\n1,1\n")
+    assert ranked(audit, "item_id") == ["01", "1"]
+
+
 def test_dedupe_keeps_the_best_placed_review(audit, tmp_path):
     reviews = "item_id,reviewer_id,day\na,u,1\na,u,3\na,v,2\na,,0\na,,0\nb,u,1\n"
     load(audit, tmp_path, reviews, order_by="day desc", dedupe=True)

@@ -64,7 +64,7 @@ def test_whole_numbers_and_truth_values_have_one_label(reader):
 
 def test_a_thousands_comma_is_reported(reader):
     reader.cells(["1,234", "2"])
-    assert "Read 1,234 in the column 'x'" in reader.warnings
+    assert "Read '1,234' in the column 'x'" in reader.warnings
 
 
 def test_one_column_shows_the_decimal_mark_of_the_others(reader):
