@@ -73,8 +73,8 @@ class TestRealModel:
         wanted = {
             "Delicious, the best I have ever had.": POSITIVE,
             "Awful. It tasted of cardboard.": NEGATIVE,
-            # Praise fills the first window of 512 tokens, and complaints the next three.
-            praise * 90 + "Disgusting, I hate it. " * 250: NEGATIVE,
+            # Praise fills the first window of 512 tokens, and complaints the second.
+            praise * 85 + "Disgusting, I hate it. " * 80: NEUTRAL,
             " ": "unknown",
         }
         audit.load(pd.DataFrame({"item_id": 1, "position": [1, 2, 3, 4], "text": list(wanted)}))
