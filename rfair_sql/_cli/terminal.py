@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-import textwrap
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -43,7 +42,7 @@ def print_table(relation: "DuckDBPyRelation") -> None:
 
 def print_summary(digest: "Digest", sections: Iterable["Section"] = ()) -> None:
     """Prints a table per grouping, then what they say."""
-    for table in summary_tables(digest.shown):
+    for table in summary_tables(digest.shown, compact=True):
         print_text_table(table)
         print()
     print_sentences([findings.headline(digest.rows)], style="bold")
@@ -69,22 +68,21 @@ def print_section(section: "Section") -> None:
 
 
 def print_sentences(sentences: Iterable[str], *, bullet: str = "", style: str = "") -> None:
+    console = Console()
     for sentence in sentences:
-        lines = textwrap.fill(
-            words.harmless(sentence),
-            min(_room(), WIDTH),
-            initial_indent=bullet,
-            subsequent_indent=" " * len(bullet),
-            break_on_hyphens=False,
+        lines = _text(words.harmless(sentence), style).wrap(
+            console, min(_room(), WIDTH) - len(bullet)
         )
-        Console().print(_text(lines, style), soft_wrap=True)
+        for number, line in enumerate(lines):
+            line.rstrip()
+            console.print(Text(" " * len(bullet) if number else bullet) + line, soft_wrap=True)
 
 
 def print_text_table(table: Table) -> None:
     """Prints a table. Long labels fold to make it fit; numbers never do."""
     print_sentences([table.title] if table.title else [], style="bold")
     headings = [_text(words.harmless(heading)) for heading in table.headings]
-    rows = [[_text(words.harmless(cell)) for cell in row] for row in table.rows]
+    rows = [[_text(words.harmless(cell)) for cell in row] for row in [*table.rows, *table.footer]]
     widths = _widths(table, headings, rows)
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
     for index, heading in enumerate(headings):

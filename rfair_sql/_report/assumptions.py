@@ -33,10 +33,11 @@ def require_aggregates(measurement: Measurement) -> None:
     """Refuses a grouping whose labels would be reviewers' ids, names or text."""
     dataset = measurement.catalog.dataset
     keys = {_plain(key) for key in (dataset.reviewer_id, dataset.reviewers_key) if key}
+    personal = {_plain(each) for each in (dataset.name_column, dataset.text_column) if each}
     for group in measurement.groups:
         column = _plain(group.expression)
         is_key = re.sub(r"^review(er)?s\.", "", column) in keys
-        if is_key or _PERSONAL_COLUMN.fullmatch(column):
+        if is_key or column in personal or _PERSONAL_COLUMN.fullmatch(column):
             raise RFairError(
                 f"A report holds aggregates only, and the groups of {group.name} would identify "
                 "reviewers. Group by something that they share, or leave the report out."

@@ -39,7 +39,7 @@ def palette_of(sizes: Sequence[Row], summary: Sequence[Row] = ()) -> Palette:
 
 def titled(panels: Titled, grouping: str = "") -> list[Any]:
     def with_title(panel: Any, text: str) -> Any:
-        title = alt.Title(words.harmless(text), limit=theme.PANEL_WIDTH + 60)
+        title = alt.Title(theme.label(text), limit=theme.PANEL_WIDTH + 60)
         return panel.properties(title=title) if text else panel
 
     return [
@@ -102,9 +102,9 @@ def boxes(spreads: Sequence[Row], palette: Palette) -> Titled:
             *([_reference_line(0)] if measure == "wre" else []),
             base.mark_rule(strokeWidth=1.5).encode(x("p5"), _colour(palette), x2="p95:Q"),
             base.mark_bar(height={"band": 0.6}).encode(x("p25"), _colour(palette), x2="p75:Q"),
-            base.mark_point(shape="diamond", fill="white", stroke=theme.INK, strokeWidth=1, size=60, opacity=1).encode(
-                x("median")
-            ),
+            base.mark_point(
+                shape="diamond", fill="white", stroke=theme.INK, strokeWidth=1, size=60, opacity=1
+            ).encode(x("median")),
         )
         for measure, title in MEASURE_TITLES.items()
         if measure in by_measure
@@ -116,12 +116,14 @@ def queries(rows: Sequence[Row], palette: Palette) -> Titled:
     names = [query for query in split(rows, "query") if query is not None]
     rank = {group: index for index, group in enumerate(palette)}
     lines = [
-        {**row, "query": words.harmless(row["query"]), "rank": rank.get(row["group_name"])}
+        {**row, "query": theme.label(row["query"]), "rank": rank.get(row["group_name"])}
         for row in rows
         if row["query"] in names
     ]
-    domain = [words.harmless(name) for name in names]
-    legend = alt.Legend(title=None, columns=2, labelLimit=130, symbolStrokeColor=theme.MUTED)
+    domain = [theme.label(name) for name in names]
+    legend = alt.Legend(
+        title=None, columns=2, labelLimit=130, symbolFillColor=theme.MUTED, symbolStrokeWidth=0
+    )
     shape = alt.Shape("query:N", scale=alt.Scale(domain=domain, range=_QUERY_SHAPES), legend=legend)
     # The same legend on both channels merges them into one.
     dashes = alt.Scale(domain=domain, range=_QUERY_DASHES)
@@ -197,7 +199,7 @@ def _panel(rows: Sequence[Row], palette: Palette, *layers: Any) -> Any:
 
 def _data(rows: Sequence[Row], palette: Palette) -> Any:
     values = [
-        {**row, "group_name": words.harmless(row["group_name"])}
+        {**row, "group_name": theme.label(row["group_name"])}
         for row in rows
         if row["group_name"] in palette
     ]
@@ -213,7 +215,7 @@ def _height(palette: Palette) -> int:
 
 
 def _group_axis(palette: Palette) -> alt.Y:
-    domain = [words.harmless(group) for group in palette]
+    domain = [theme.label(group) for group in palette]
     return alt.Y("group_name:N", title=None, scale=alt.Scale(domain=domain, type="band"))
 
 

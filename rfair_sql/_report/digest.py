@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rfair_sql import _templates
 from rfair_sql._engine import Engine
+from rfair_sql._infer.store import NOT_LABELLED
 from rfair_sql._measurement import Measurement
 from rfair_sql._report import words
 from rfair_sql._report.tables import Row
@@ -92,14 +93,18 @@ def _of_items(measurement: Measurement, template: str, **values: object) -> list
 
 def _inferred_notes(measurement: Measurement) -> list[str]:
     inferred = [group for group in measurement.groups if group.method]
-    unknown = {
-        row["group_by"]: row["share"]
+    shares = {
+        (row["group_by"], row["group_name"]): row["share"]
         for row in (sizes(measurement) if inferred else [])
-        if row["group_name"] == words.UNKNOWN
     }
-    return [
-        f"The groups of {group.name} are inferred, not stated by the reviewers. Method: "
-        f"{group.method}. {words.percent(unknown.get(group.name, 0))} of the reviews are left "
-        "unknown, and other labels may be wrong."
-        for group in inferred
-    ]
+    notes = []
+    for group in inferred:
+        unknown = words.percent(shares.get((group.name, words.UNKNOWN), 0))
+        failed = shares.get((group.name, NOT_LABELLED))
+        rest = f", {words.percent(failed)} could not be labelled" if failed else ""
+        notes.append(
+            f"The groups of {group.name} are inferred, not stated by the reviewers. Method: "
+            f"{group.method}. {unknown} of the reviews are left unknown{rest}, and other labels "
+            "may be wrong."
+        )
+    return notes

@@ -21,8 +21,10 @@ _TITLE = "Audit of review exposure"
 _MOST_FINDINGS = 12
 _MOST_ITEMS = 5
 _CAPTIONS = {
-    "lift": "The dot is the group's lift, and the grey band is where chance would usually leave "
-    "it. A filled dot is a disparity: ▲\u00a0over-exposed, ▼\u00a0under-exposed.",
+    "lift": "Lift is the attention that a group gets, divided by what a fair shuffle would give "
+    "it. The grey band is where chance would usually leave it. A filled dot is a disparity: "
+    "▲\u00a0over-exposed, ▼\u00a0under-exposed. A hollow dot outside its band is a small gap, or "
+    "one that so many comparisons could throw up by chance.",
     "activity": "Each group's share of the reviews, and their number.",
     "positions": "Each group's share of the reviews at each position of an item. In a group-blind "
     "order, the first positions look much like “all”.",
@@ -64,7 +66,7 @@ def write_report(
             cautions=[*measurement.catalog.dataset.assumptions, *summary.cautions],
             findings=found[:_MOST_FINDINGS],
             remarks=remarks + summary.omissions,
-            sections=[*sections, *_groupings(measurement, summary, sizes), *_items(measurement)],
+            sections=[*sections, *_evidence(measurement, summary, sizes)],
             warnings=assumptions.data_warnings(measurement),
             assumptions=assumptions.assumptions(measurement),
             sql=shell_sql(measurement, "summary"),
@@ -87,22 +89,31 @@ def _scope(measurement: Measurement, summary: digest.Digest, sizes: Sequence[Row
     return f"{scope}."
 
 
-def _groupings(
+def _evidence(
     measurement: Measurement, summary: digest.Digest, sizes: Sequence[Row]
 ) -> list[Section]:
-    parts = [summary.shown, sizes, digest.positions(measurement), digest.spreads(measurement)]
-    return [
-        _grouping(*([row for row in rows if row["group_by"] == group.name] for rows in parts))
-        for group in measurement.groups
-    ]
+    """A section of charts per grouping, the most skewed items, and the summary's tables."""
+    positions = split(digest.positions(measurement), "group_by")
+    spreads = split(digest.spreads(measurement), "group_by")
+    sections, tables = [], []
+    for name, rows in split(summary.shown, "group_by").items():
+        own_sizes = split(sizes, "group_by")[name]
+        palette = charts.palette_of(own_sizes, rows)
+        drawn = [row for row in rows if row["group_name"] in palette]
+        sections.append(
+            _grouping(palette, drawn, own_sizes, positions[name], spreads.get(name, []))
+        )
+        tables += summary_tables(drawn)
+    return [*sections, *_items(measurement), Section("The figures behind the findings", tables)]
 
 
 def _grouping(
-    summary: Sequence[Row], sizes: Sequence[Row], positions: Sequence[Row], spreads: Sequence[Row]
+    palette: charts.Palette,
+    summary: Sequence[Row],
+    sizes: Sequence[Row],
+    positions: Sequence[Row],
+    spreads: Sequence[Row],
 ) -> Section:
-    palette = charts.palette_of(sizes, summary)
-    drawn = [row for row in summary if row["group_name"] in palette]
-
     def figure(title: str, kind: str, panels: charts.Titled, *, half: bool = False) -> list[Figure]:
         chart = theme.panels(charts.titled(panels))
         return [Figure(title, _CAPTIONS[kind], chart, half)] if panels else []
@@ -111,11 +122,10 @@ def _grouping(
         f"Of the {len(sizes):,} groups, {len(palette)} are shown: those with a disparity, then "
         "the largest."
     )
-    lines = charts.queries(drawn, palette) if len(split(drawn, "query")) > 1 else {}
-    parts: list[str | Table | Figure] = [
+    lines = charts.queries(summary, palette) if len(split(summary, "query")) > 1 else {}
+    parts: list[str | Figure] = [
         *([cut] if len(sizes) > len(palette) else []),
-        *figure("Is the gap more than chance?", "lift", charts.lift(drawn, palette)),
-        *summary_tables(drawn),
+        *figure("Is the gap more than chance?", "lift", charts.lift(summary, palette)),
         *figure("Who writes", "activity", charts.activity(sizes, palette), half=True),
         *figure("Who comes first", "positions", charts.positions(positions, palette), half=True),
         *figure("From query to query", "queries", lines),

@@ -73,7 +73,9 @@ def remarks(summary: Sequence[Row]) -> list[str]:
             groups = [words.quoted(group) for group in verdicts if verdicts[group] == verdict]
             if groups:
                 every = len(groups) == len(verdicts) > 3 and verdict != "negligible"
-                names = f"any of the {len(groups):,} groups" if every else words.listed(groups, most=6)
+                names = (
+                    f"any of the {len(groups):,} groups" if every else words.listed(groups, most=6)
+                )
                 clauses.append(remark.format(names))
         if clauses:
             sentences.append(f"By {grouping}: {'; '.join(clauses)}.{_blind_spot(rows, verdicts)}")
@@ -82,12 +84,12 @@ def remarks(summary: Sequence[Row]) -> list[str]:
 
 def _blind_spot(rows: Sequence[Row], verdicts: dict[str, str]) -> str:
     """How wide a gap "no evidence" leaves room for."""
-    reach = [
-        row["chance_high"]
+    lifts = [
+        max(row["chance_high"], 1 + abs(row["exposure_lift"] - 1))
         for row in rows
         if row["verdict"] == verdicts[row["group_name"]] == "no evidence" and row["chance_high"]
     ]
-    return f" Chance alone gives gaps of up to {words.gap(max(reach))} here." if reach else ""
+    return f" Gaps as wide as {words.gap(max(lifts))} can be chance here." if lifts else ""
 
 
 def _gravest(rows: Sequence[Row]) -> dict[str, str]:

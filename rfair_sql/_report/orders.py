@@ -84,7 +84,10 @@ def _table(rows: Sequence[Row], grouping: str, query: str | None) -> Table:
         for group in words.in_natural_order(row["group_name"] for row in rows)
     ]
     firsts = [each[0] for each in orders.values()]
-    if any(row["utility_seen"] is not None for row in firsts):
-        body.append(["Utility seen", *(words.decimal(row["utility_seen"]) for row in firsts)])
-        body.append(["Share of the best", *(words.percent(row["utility_share"]) for row in firsts)])
-    return Table(["Group", *orders], body, title=f"By {grouping}{under_query(query)}")
+    footer = [
+        ["Utility seen", *(words.decimal(row["utility_seen"]) for row in firsts)],
+        ["Share of the best", *(words.percent(row["utility_share"]) for row in firsts)],
+    ]
+    has_utility = any(row["utility_seen"] is not None for row in firsts)
+    title = f"By {grouping}{under_query(query)}"
+    return Table(["Group", *orders], body, title=title, footer=footer if has_utility else ())

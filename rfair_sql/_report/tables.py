@@ -17,12 +17,13 @@ class Table:
     rows: Sequence[Sequence[str]]
     text_columns: Collection[int] = (0,)  # The others hold numbers, and align to the right.
     title: str = ""
+    footer: Sequence[Sequence[str]] = ()
 
 
-def summary_tables(rows: Sequence[Row]) -> list[Table]:
-    """A table per grouping and query."""
+def summary_tables(rows: Sequence[Row], *, compact: bool = False) -> list[Table]:
+    """A table per grouping and query. A compact one has room for lift's parts or its shares."""
     return [
-        _summary_table(part)
+        _summary_table(part, compact)
         for of_grouping in split(rows, "group_by").values()
         for part in split(of_grouping, "query").values()
     ]
@@ -45,7 +46,7 @@ def split(rows: Sequence[Row], column: str) -> dict[Any, list[Row]]:
     return parts
 
 
-def _summary_table(rows: Sequence[Row]) -> Table:
+def _summary_table(rows: Sequence[Row], compact: bool) -> Table:
     cells: dict[str, Callable[[Row], str]] = {
         "Group": lambda row: row["group_name"],
         "Verdict": lambda row: row["verdict"],
@@ -60,6 +61,8 @@ def _summary_table(rows: Sequence[Row]) -> Table:
     }
     if rows[0]["query"] is None:
         del cells["By reviews"], cells["By items"]
+    elif compact:
+        del cells["Received"], cells["Expected"]
     ordered = sorted(rows, key=lambda row: words.natural_key(row["group_name"]))
     body = [[cell(row) for cell in cells.values()] for row in ordered]
     title = f"By {rows[0]['grouping']}{under_query(rows[0]['query'])}"

@@ -24,6 +24,9 @@ DISTINCT_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55
 _RAMP = ((68, 1, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (200, 224, 32))
 _UNKNOWN_COLOUR = "#9aa5b1"
 
+_JAVASCRIPT_NAME = re.compile(
+    r"constructor|to(Locale)?String|valueOf|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|__\w+__"
+)
 _TEXT = {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal"}
 _CONFIG: dict[str, Any] = {
     "font": "Helvetica, Arial, 'Liberation Sans', sans-serif",
@@ -32,7 +35,14 @@ _CONFIG: dict[str, Any] = {
     "concat": {"spacing": 32},
     "title": {"anchor": "start", "fontSize": 13, "color": INK, "offset": 8},
     "axis": {**_TEXT, "labelColor": MUTED, "titleColor": MUTED, "domain": False, "ticks": False},
-    "axisQuantitative": {"gridColor": "#eef0f3", "tickCount": 4, "labelPadding": 6, "labelFlush": False, "labelOverlap": True, "labelSeparation": 6},
+    "axisQuantitative": {
+        "gridColor": "#eef0f3",
+        "tickCount": 4,
+        "labelPadding": 6,
+        "labelFlush": False,
+        "labelOverlap": True,
+        "labelSeparation": 6,
+    },
     "axisDiscrete": {"labelColor": INK, "labelPadding": 8, "labelLimit": LABEL_WIDTH},
     "legend": {**_TEXT, "labelColor": INK, "titleColor": MUTED, "orient": "bottom"},
     "text": {"color": INK, "fontSize": 12},
@@ -65,9 +75,14 @@ def colours(groups: Iterable[str]) -> dict[str, str]:
     return {group: chosen.get(group, _UNKNOWN_COLOUR) for group in ordered}
 
 
+def label(text: str) -> str:
+    """A label that Vega can draw. It fails on the names that every JavaScript object has."""
+    return f"{text} " if _JAVASCRIPT_NAME.fullmatch(text) else harmless(text)
+
+
 def colour_scale(palette: dict[str, str]) -> alt.Scale:
-    """A scale for a field that holds `harmless` labels."""
-    return alt.Scale(domain=[harmless(group) for group in palette], range=list(palette.values()))
+    """A scale for a field that holds the `label` of each group."""
+    return alt.Scale(domain=[label(group) for group in palette], range=list(palette.values()))
 
 
 def panel_svgs(chart: Any) -> list[str]:

@@ -1,0 +1,23 @@
+"""Draws the README's chart from the synthetic demo data: `python docs/images/lift.py`."""
+
+from pathlib import Path
+
+import altair as alt
+
+import rfair_sql
+
+HERE = Path(__file__).parent
+DEMO = HERE.parent.parent / "datasets" / "demo"
+
+with rfair_sql.connect() as audit:
+    audit.load(
+        DEMO / "reviews.parquet",
+        items=DEMO / "items.parquet",
+        reviewers=DEMO / "reviewers.parquet",
+        order_by="date desc",
+    )
+    audit.add_query("stars desc")
+    chart = audit.charts.lift(["membership", "device"]).resolve_scale(x="shared")
+    note = "Synthetic demo data. The grey band is chance, and a filled dot is a disparity."
+    title = alt.Title("Whose reviews get read?", subtitle=note, fontSize=17, offset=18)
+    chart.properties(title=title, padding=16).save(HERE / "lift.svg")

@@ -1,0 +1,116 @@
+"""What `rfair audit` and `rfair demo` print, gate on and write."""
+
+import io
+import logging
+
+import duckdb
+import pytest
+from rich.cells import cell_len
+from typer.testing import CliRunner
+
+from rfair_sql import RFairError
+from rfair_sql._cli import app, terminal
+from tests.report.cases import AWKWARD_LABELS, blocks
+from tests.support import read_table, real
+
+
+def rfair(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture
+def audit_of(tmp_path):
+    def run(labels, *options):
+        blocks(labels).to_parquet(tmp_path / "reviews.parquet")
+        return rfair("audit", tmp_path / "reviews.parquet", "--group-by", "side", *options)
+
+    return run
+
+
+def test_elite_reviewers_of_the_scraped_page_are_over_exposed():
+    options = ["--item-id", 1, "--order-by", "source_row", "--top-k", 10, "--group-by", "elite"]
+    done = rfair("audit", real("data/scraped/one_business.xlsx"), *options, "--format", "csv")
+    elite = read_table(done.stdout).set_index("group_name").loc["1"]
+    assert (elite.verdict, round(elite.exposure_lift, 4)) == ("over-exposed", 2.9304)
+
+
+def test_the_summary_fits_100_columns_and_shows_labels_as_typed(audit_of):
+    labels = ["<script>", *AWKWARD_LABELS[1:], ":smile:", "\x1b[2J\r", "日本語" * 30]
+    done = audit_of(labels, "--query", "item_id")
+    assert done.exit_code == 0
+    lines = done.stdout.splitlines()
+    assert max(map(cell_len, lines)) <= 100
+    for label in [*labels[:-2], r"\x1b[2J\r"]:
+        assert any(line.startswith(f"{label} ") for line in lines)
+    assert "Reviews where side is “<script>” get 2.1 times the attention" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [([], 1), (["--level", "item"], 1), (["--min-effect", 0.5], 0), (["--min-reviews", 31], 0)],
+)
+def test_the_gate_fails_on_a_disparity_alone(audit_of, options, status):
+    done = audit_of(["x", "y"], "--fail-on-disparity", "--format", "csv", *options)
+    assert done.exit_code == status
+    assert set(read_table(done.stdout).group_name) == {"x", "y"}
+    assert ("Failed on a disparity" in done.stderr) == bool(status)
+
+
+def test_a_failed_gate_keeps_table_report_and_database_from_one_ranking(audit_of, tmp_path, caplog):
+    files = {"--output": "t.csv", "--report": "r.html", "--db": "a.duckdb"}
+    options = [part for option, name in files.items() for part in (option, tmp_path / name)]
+    with caplog.at_level(logging.DEBUG, "rfair_sql"):
+        done = audit_of(["x", "y"], "--order-by", "position", "--fail-on-disparity", *options)
+    assert done.exit_code == 1
+    assert all((tmp_path / name).stat().st_size for name in files.values())
+    stored = [sql for sql in caplog.messages if sql.startswith("CREATE TEMP TABLE")]
+    assert sum("rfair_reviews" in sql for sql in stored) == 1
+
+
+def test_orders_are_compared_side_by_side_or_as_data(audit_of):
+    orders = ["--compare-order", "position", "--compare-order", "side desc"]
+    rows = [line.split() for line in audit_of(["x", "y"], *orders).stdout.splitlines()]
+    assert ["x", "▲", "1.23", "▼", "0.77"] in rows
+    table = read_table(audit_of(["x", "y"], *orders, "--format", "csv").stdout)
+    assert list(table.order_by) == ["position"] * 2 + ["side desc"] * 2
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["--show-sql", "--fail-on-disparity"], ["--level", "item", "--compare-order", "side"]],
+)
+def test_options_that_would_be_ignored_are_refused(audit_of, options):
+    with pytest.raises(RFairError, match=options[0]):
+        audit_of(["x", "y"], *options)
+
+
+def test_a_long_table_is_cut_with_a_note(capsys):
+    terminal.print_table(duckdb.sql("SELECT range, 1 / 3 AS third, NULL AS none FROM range(1234)"))
+    printed = capsys.readouterr()
+    assert printed.out.splitlines()[-1].split() == ["199", "0.3333"]
+    assert "first 200 of 1,234 rows" in printed.err
+
+
+def test_an_ascii_pipe_gets_text_that_it_can_hold(monkeypatch):
+    pipe = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
+    monkeypatch.setattr("sys.stdout", pipe)
+    terminal.print_table(duckdb.sql("SELECT '“é” −1' AS label"))
+    assert pipe.buffer.getvalue().splitlines()[-1] == rb'"\xe9" -1'
+
+
+def test_the_demo_writes_its_data_and_a_report_and_prints_the_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    done = rfair("demo")
+    written = {path.name for path in (tmp_path / "rfair-demo").iterdir()}
+    assert written == {"reviews.parquet", "reviewers.parquet", "items.parquet", "report.html"}
+    assert done.stdout.rstrip().endswith("report.html")
+    assert "membership is “premium” get 24% more attention" in done.stdout
+    assert "By device: no evidence" in done.stdout
+
+
+@pytest.mark.parametrize("name", ["reviews.parquet", "report.html"])
+def test_the_demo_writes_over_nothing_but_its_own_files(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(RFairError, match="another folder"):
+        rfair("demo", tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
