@@ -57,7 +57,7 @@ class SparkMeasurement:
         options |= {f"The group {group.name}": group.expression for group in self._groups}
         self._require_local(options)
         self._sides = self._sides_used(options)
-        keys = {
+        keys: dict[str, list[str | None]] = {
             "reviews": [dataset.item_id, dataset.reviewer_id, dataset.order_by or "position"],
             "reviewers": [dataset.reviewers_key],
             "items": [dataset.items_key],

@@ -87,11 +87,11 @@ def _comes_straight_from_parquet(frame: DataFrame) -> bool:
     plan = frame._jdf.queryExecution().analyzed()
     while plan.nodeName() in _ROW_BY_ROW:
         plan = plan.child()
-    if plan.nodeName() != "LogicalRelation":
+    if plan.nodeName() != "LogicalRelation" or plan.relation().toString().lower() != "parquet":
         return False
     try:
         frame.select("_metadata.row_index")
-    except AnalysisException:  # Another format, or a view that hides it.
+    except AnalysisException:  # A view hides it.
         return False
     return True
 

@@ -1,5 +1,6 @@
 """Reviews, reviewers and items on their way to the tasks: few columns, and keys as text."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -15,6 +16,8 @@ from rfair_sql._quoting import call, identifier
 from rfair_sql.spark._sources import numbered
 from rfair_sql.spark._tasks import PART, Step, column, run_step
 
+# In name.lower(), the parser takes the column for a schema.
+_CHAINED_CALL = r'(\w+)"?\.\w+\('
 _NOT_CONTENT = ("source_row", "filename", "rowid", PART)
 
 
@@ -31,11 +34,10 @@ class Tables:
 
     def needed(self, role: str, expressions: Iterable[str | None]) -> list[str]:
         """The columns of a table that the expressions may mean."""
-        paths = [
-            mention.path
-            for text in filter(None, expressions)
-            for mention in mentions(self.engine, text, option="An option")
-        ]
+        paths: list[tuple[str, ...]] = []
+        for text in filter(None, expressions):
+            paths += [each.path for each in mentions(self.engine, text, option="An option")]
+            paths += [(name,) for name in re.findall(_CHAINED_CALL, text.lower())]
         columns: list[str] = self.frames[role].columns
         if (role,) in paths:  # The whole row.
             return columns
@@ -80,7 +82,8 @@ class Tables:
         if narrow.where(has_key).groupBy(PART).count().where("count > 1").isEmpty():
             return narrow
         compared = [column(name) for name in frame.columns if name.lower() not in _NOT_CONTENT]
-        content = F.xxhash64(F.struct(*compared).cast("string"), *map(F.isnull, compared))
+        # Spark's hash refuses maps, and passes over NULLs.
+        content = F.xxhash64(*(each.cast("string") for each in compared), *map(F.isnull, compared))
         hashed = frame.select(*map(column, needed), content.alias("_rfair_content"))
         keyed = self.with_keys(role, hashed, {PART: key})
         merged = (

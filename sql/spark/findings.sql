@@ -14,5 +14,5 @@ FROM (
     HAVING copies > 1
 )
 UNION ALL BY NAME
-SELECT DISTINCT 'label' AS problem, group_by, group_name AS example
-FROM _rfair_by_grouping('_rfair_placed', {{ groupings | literal }})
+SELECT 'label' AS problem, group_by, group_name AS example
+FROM _rfair_labels('_rfair_placed', {{ groupings | literal }})

@@ -2,7 +2,7 @@
 {% import 'problems.jinja' as problems %}
 SELECT format(
     '{}{}: {:,}, such as {}. {}', upper(problem[1]), problem[2:], count, example,
-    {{ problems.advice_for('problem', problems.advice) }}
+    {{ problems.advice_for('problem', problems.warnings) }}
 ) AS message
 FROM (
     SELECT problem, count, example FROM totals

@@ -1,0 +1,95 @@
+"""What Spark accepts and refuses. Most mistakes are caught before any job runs."""
+
+import inspect
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from rfair_sql import Audit, RFairError
+
+COLUMNS = ["item_id", "reviewer_id", "side", "day", "position"]
+ROWS = [(item, n, f"{item}{n}", 1, n) for item in "abcdef" for n in (1, 2)]
+
+
+@pytest.fixture
+def rfair(spark_environment):
+    import rfair_sql.spark
+
+    return rfair_sql.spark
+
+
+@pytest.fixture
+def reviews(spark):
+    return spark.createDataFrame(pa.table(pd.DataFrame(ROWS, columns=COLUMNS)))
+
+
+@pytest.mark.parametrize("verb", ["item_fairness", "query_fairness", "summary"])
+def test_options_are_those_of_the_facade(rfair, verb):
+    def options(function):
+        parameters = inspect.signature(function).parameters.values()
+        return {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
+
+    ours, theirs = options(getattr(rfair, verb)), options(getattr(Audit, verb))
+
+    assert theirs.items() <= ours.items()
+    assert ours.keys() - theirs.keys() - {"memory_limit"} <= options(Audit.load).keys()
+
+
+@pytest.mark.parametrize(
+    ("group_by", "options", "message"),
+    [
+        ("sidde", {}, "names the column 'sidde'.*Did you mean 'side'"),
+        ("side", {"item_id": "shop"}, "item_id, in the reviews, names the column 'shop'"),
+        ("side", {"top_items": 3}, "there is no query"),
+        ("items.city", {}, "uses the items, which were not given"),
+        ("ntile(2) OVER (ORDER BY day)", {}, "looks beyond one list, with a window"),
+        ("side", {"utility": "(SELECT max(day) FROM rfair_reviews)"}, "with a subquery"),
+        ("side", {"reviewers": pd.DataFrame()}, "reviewers must be a Spark DataFrame"),
+        ("side", {"memory_limit": "lots"}, "memory_limit cannot be 'lots'"),
+        ("side", {"max_groups": 11}, "side has 12 values, and max_groups is 11"),
+        ("side", {"order_by": None, "item_id": "day"}, "item 1 has position 1 more than once"),
+    ],
+)
+def test_bad_options(rfair, reviews, group_by, options, message):
+    with pytest.raises(RFairError, match=message):
+        rfair.summary(reviews, group_by, **options)
+
+
+def test_conflicting_reviewers_are_refused_even_in_an_unused_column(rfair, spark, reviews):
+    reviewers = spark.sql("VALUES (1, 'x', 30), (1, 'x', 31) AS t(reviewer_id, tier, age)")
+
+    with pytest.raises(RFairError, match="the reviewers hold the key 1 more than once"):
+        rfair.item_fairness(reviews, "tier", reviewers=reviewers)
+
+
+def test_a_review_without_an_item_is_refused_under_a_query_too(rfair, spark, reviews):
+    log = spark.sql("VALUES ('q', 'a', 1) AS t(query, item_id, position)")
+
+    with pytest.raises(RFairError, match="NULL item id"):
+        rfair.query_fairness(reviews.replace("b", None, "item_id"), "side", log)
+
+
+def test_no_reviews(rfair, reviews):
+    with pytest.raises(RFairError, match="there are no reviews to measure"):
+        rfair.item_fairness(reviews.limit(0), "side")
+
+
+def test_ties_follow_a_sorted_frame_and_not_its_file(rfair, spark, tmp_path):
+    pd.DataFrame({"side": ["a", "b", "c"], "day": 1}).to_parquet(tmp_path / "reviews.parquet")
+    backwards = spark.read.parquet(str(tmp_path)).orderBy("side", ascending=False)
+
+    table = rfair.item_fairness(backwards, "side.upper()", item_id="1", order_by="day", top_k=1)
+
+    assert [row.group_name for row in table.collect()] == ["C"]
+
+
+def test_pieces_hold_whole_lists_and_little_more(rfair):
+    from rfair_sql.spark._tasks import PART, in_whole_parts
+
+    batches = [pa.record_batch({PART: list(text)}) for text in ("aab", "bbb", "bcd", "eef", "ggh")]
+    pieces = {}
+    for number, batch in in_whole_parts(batches, 3):
+        pieces[number] = pieces.get(number, "") + "".join(batch[PART].to_pylist())
+
+    assert list(pieces.values()) == ["aabbbbb", "cdeef", "ggh"]
