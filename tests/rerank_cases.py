@@ -1,6 +1,7 @@
 """Seeded lists for the balanced solver, and its answers worked out another way."""
 
 import numpy as np
+import pandas as pd
 from scipy import optimize, sparse
 
 from rfair_sql._rerank.lists import Lists
@@ -75,3 +76,37 @@ def exact_optimum(lists, tolerance):
         method="highs",
     )
     return -solved.fun if solved.success else None
+
+
+def reviews_of(groups):
+    """A frame from the groups of each item's reviews, in order, such as ["aab", "ba"]."""
+    rows = [
+        (f"i{item}", position, group)
+        for item, members in enumerate(groups)
+        for position, group in enumerate(members, 1)
+    ]
+    frame = pd.DataFrame(rows, columns=["item_id", "position", "side"])
+    return frame.assign(review_id=range(len(frame)))
+
+
+def biased_reviews(seed, items=30):
+    lists = biased_lists(seed, items=items)
+    members = np.split(np.array(list("abc"))[lists.groups], lists.offsets[1:-1])
+    return reviews_of(members).assign(utility=lists.base)
+
+
+def query_of(items):
+    return pd.DataFrame(
+        {"query": "q", "item_id": [f"i{i}" for i in range(items)], "position": range(1, items + 1)}
+    )
+
+
+def lifts_of(rows, query=None, *, top_k=None, top_items=None):
+    """Each side's exposure lift, straight from the definition."""
+    x = 1 / np.log2(1 + rows.position) * (rows.position <= (top_k or np.inf))
+    v = 1
+    if query is not None:
+        place = rows.item_id.map(query.set_index("item_id").position)
+        v = 1 / np.log2(1 + place) * (place <= (top_items or np.inf))
+    due = x.groupby(rows.item_id).transform("mean").groupby(rows.side).sum() / x.sum()
+    return ((v * x).groupby(rows.side).sum() / (v * x).sum() / due).to_dict()

@@ -91,7 +91,8 @@ def rerank(
     from rfair_sql._output import check_destination, write_file
     from rfair_sql._rerank.options import Options
 
-    options = asdict(method) | {"target": parse_shares("--target", method.target)}
+    options = asdict(method)
+    options["target"] = parse_shares("--target", method.target)
     Options.of(**options)
     if len(group_by or []) > 1 or len(queries.query or []) > 1:
         raise RFairError("A re-ranking has one --group-by and at most one --query.")

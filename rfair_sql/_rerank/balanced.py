@@ -25,16 +25,17 @@ Draws = Callable[[int], Floats]
 # Each attempt's offsets, as a part of the base score's spread, and how far inside the band it
 # aims, as a part of the tolerance. Both cost some worth, and both make a hit likelier.
 _ATTEMPTS = [
-    (0.001, 0.02), (0.001, 0.1), (0.01, 0.05), (0.01, 0.25), (0.05, 0.1),
-    (0.05, 0.5), (0.01, 0.9), (0.2, 0.3), (0.2, 0.9), (1.0, 0.6),
+    (0.001, 0.02), (0.001, 0.1), (0.01, 0.05), (0.01, 0.25), (0.05, 0.1), (0.05, 0.7),
+    (0.2, 0.3), (0.2, 0.9), (0.5, 0.6), (1.0, 0.9), (3.0, 0.9),
 ]  # fmt: skip
 _CLOSE_TO_BOUND = 1e-3
 _CLOSE_TO_LIMIT = 1e-3
 
 # Effort is counted in rows sorted, never in seconds, so that results repeat on any machine.
 _ROWS_PER_CALL = 1_000
+_ROWS_PER_DRAW = 100_000
 _EFFORT_TO_IMPROVE = 5_000_000
-_EFFORT_TO_REACH = 40_000_000
+_EFFORT_TO_REACH = 60_000_000
 _SAMPLE_ROWS = 60_000
 _SAMPLE_LISTS_PER_GROUP = 50
 _CORRECTIONS = 8
@@ -86,6 +87,7 @@ class _Search:
             size, margin = _ATTEMPTS[draw % len(_ATTEMPTS)]
             start = Policy(bonuses, float(f"{size * self._spread:.0e}"), draw)
             offsets = start.offset * draws(draw)[self._lists.cells.of_row]
+            self._effort += _ROWS_PER_DRAW
             found = self._attempt(start, offsets, margin)
             if draw == 0:
                 bonuses = found

@@ -16,7 +16,7 @@ def price_chart(prices: Sequence[Row], chosen: float) -> Any:
     """Utility kept and places moved against tolerance. A hollow dot was out of reach."""
     measures = {
         "utility_kept": ("Utility kept", "~%"),
-        "mean_shift": ("Places that a review moves, on average", "~g"),
+        "mean_shift": ("Places that a review moves, on average", ",~f"),
     }
     data: Any = {"values": list(prices)}
     x = alt.X("tolerance:Q", title="Tolerance", scale=alt.Scale(zero=True))
@@ -27,7 +27,7 @@ def price_chart(prices: Sequence[Row], chosen: float) -> Any:
             continue
         # On a scale that only spans the data, a cost of 0.01% would look like a cliff.
         low, high = (min(values) - 0.01, max(values) + 0.01) if "%" in format_ else (0, max(values))
-        scale = alt.Scale(domain=[low, high or 1])
+        scale = alt.Scale(domain=[low, high or 1], nice=True)
         base = alt.Chart().encode(
             x, alt.Y(f"{column}:Q", title=None, scale=scale, axis={"format": format_})
         )
@@ -40,7 +40,7 @@ def price_chart(prices: Sequence[Row], chosen: float) -> Any:
             base.mark_point(color=_COLOUR, fill="white", size=60, opacity=1),
             base.mark_circle(color=_COLOUR, size=60, opacity=1).transform_filter("datum.reached"),
         ]
-        panels.append(alt.LayerChart(data, layer=layers, title=title, width=theme.PANEL_WIDTH + 40))
+        panels.append(alt.layer(*layers, data=data, title=title, width=theme.PANEL_WIDTH + 40))
     return theme.panels(panels)
 
 
@@ -68,5 +68,7 @@ def before_and_after(lifts: Sequence[Row], tolerance: float | None) -> Any:
         base.mark_point(fill="white", size=80, opacity=1, strokeWidth=2).encode(x("lift_before")),
         base.mark_circle(size=90, opacity=1).encode(x("lift_after")),
     ]
-    size = {"width": theme.PANEL_WIDTH + 40, "height": 28 * len(palette)}
-    return theme.panels([alt.LayerChart(data, layer=layers).properties(**size)])
+    height = 28 * len(palette)
+    return theme.panels(
+        [alt.layer(*layers, data=data, width=theme.PANEL_WIDTH + 40, height=height)]
+    )

@@ -1,6 +1,7 @@
 """Runs each method on a problem, and says in words what kept it from its target."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -35,6 +36,7 @@ def _balanced(problem: Problem, options: Options) -> Outcome:
     def salt(draw: int) -> str:
         return f"{options.seed}.{draw}"
 
+    @cache
     def draws(draw: int) -> Floats:
         return problem.draws(salt(draw))
 
@@ -152,9 +154,9 @@ def _shortage(
     if not len(lists):
         return []
     return [
-        f"{quoted(problem.group_names[code])} has too few reviews in {counted(len(lists), 'list')}, "
-        f"such as {problem.item_names[lists[0]]}, which needs {needed[0]} and has {available[0]}. "
-        "Lower its share, or top_k."
+        f"{quoted(problem.group_names[code])} has too few reviews in "
+        f"{counted(len(lists), 'list')}, such as {problem.item_names[lists[0]]}, which needs "
+        f"{needed[0]} and has {available[0]}. Lower its share, or top_k."
     ]
 
 

@@ -1,6 +1,7 @@
 """Re-ranks the reviews of a measurement, and judges the result by measuring it afresh."""
 
 import os
+from collections.abc import Sequence
 from contextlib import ExitStack
 
 from rfair_sql import _templates
@@ -71,10 +72,11 @@ def _misses(row: Row, tolerance: float) -> bool:
     return row["lift_after"] is not None and abs(row["lift_after"] - 1) > tolerance + ROUNDING
 
 
-def _too_coarse(missed: list[Row]) -> str:
+def _too_coarse(missed: Sequence[Row]) -> str:
     missed = sorted(missed, key=lambda row: -abs(row["lift_after"] - 1))
     groups = [
-        f"{quoted(row['group_name'])} at {row['lift_after']:.4f} ({counted(row['reviews'], 'review')})"
+        f"{quoted(row['group_name'])} at {row['lift_after']:.4f} "
+        f"({counted(row['reviews'], 'review')})"
         for row in missed
     ]
     return (
