@@ -20,7 +20,10 @@ def query_view(name: str) -> str:
 
 def store_group(engine: Engine, catalog: Catalog, group: Group, *, overwrite: bool) -> None:
     if not group.name.strip() or group.name.lower() in _RESERVED:
-        raise RFairError(f"A group cannot be named '{group.name}'. Choose another name.")
+        raise RFairError(
+            f"A group cannot be named '{group.name}'. Give it another name, as in "
+            f"--group-by '{group.expression} AS label'."
+        )
     taken = catalog.group(group.name)
     if taken and taken != group and not overwrite:
         raise RFairError(

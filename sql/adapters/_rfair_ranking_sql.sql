@@ -21,6 +21,12 @@
         ELSE ', {{ side }}.*'
     END
 {%- endmacro %}
+{% macro per_grouping(text) -%}
+    coalesce(list_aggregate(
+        list_transform(range(1, len(_rfair_groupings(group_by)) + 1), lambda number: {{ text }}), 'string_agg', ''
+    ), '')
+{%- endmacro %}
+{% set label = "coalesce(" ~ fragments.key_text('_rfair_value_{0}') ~ ", 'unknown')" %}
 CREATE OR REPLACE MACRO _rfair_ranking_sql(
     reviews_sql, group_by, item_id, reviewer_id, order_by, utility,
     reviewers_sql := NULL, items_sql := NULL, only_items := NULL, dedupe := FALSE
@@ -28,7 +34,7 @@ CREATE OR REPLACE MACRO _rfair_ranking_sql(
 format(
     $$SELECT *, {0} AS _rfair_position, {1}::DOUBLE AS _rfair_utility
     FROM (
-        SELECT * FROM (
+        SELECT *{15} FROM (
             SELECT reviews.*{2}{3}{4}, {5} AS _rfair_unmatched
             FROM (
                 SELECT *, {6} AS _rfair_item{7}{8}{9}
@@ -43,15 +49,7 @@ format(
     _rfair_expression_sql(coalesce(utility::VARCHAR, 'utility')),
     {{ columns_of('reviewers') }},
     {{ columns_of('items') }},
-    coalesce(list_aggregate(
-        list_transform( -- noqa: LT01
-            _rfair_groupings(group_by), -- noqa: PRS
-            lambda each, number: format(
-                ', coalesce({}::VARCHAR, ''unknown'') AS _rfair_group_{}', each['expression'], number
-            )
-        ),
-        'string_agg', ''
-    ), ''),
+    {{ per_grouping("format(', {} AS _rfair_value_{}', _rfair_groupings(group_by)[number]['expression'], number)") }},
     CASE WHEN reviewers_sql IS NULL THEN 'false' ELSE 'reviewers._rfair_key IS NULL' END,
     _rfair_expression_sql(item_id),
     coalesce(', ' || _rfair_expression_sql(reviewer_id) || ' AS _rfair_reviewer', ''),
@@ -71,5 +69,6 @@ format(
         || 'PARTITION BY _rfair_item, _rfair_reviewer ORDER BY '
         || _rfair_order_sql(coalesce(order_by, 'position::DOUBLE')) || ')'
         ELSE ''
-    END
+    END,
+    {{ per_grouping("format($$, " ~ label ~ " AS _rfair_group_{0}$$, number)") }}
 );

@@ -115,6 +115,11 @@ def test_no_cte_can_shadow_a_users_table(db):
         assert exp_avg(db, name, "sex", order_by="score DESC") == EXP_AVG
 
 
+def test_a_whole_number_has_one_label_whatever_its_type(db):
+    db.execute("CREATE TEMP TABLE r AS SELECT 1 AS item_id, 1 AS position, 5.0::DOUBLE AS stars")
+    assert exp_avg(db, "r", "stars") == {"5": 1}
+
+
 def test_several_groupings_in_one_call(db):
     db.execute(f"CREATE TEMP TABLE r AS {ROWS}")
     measure = "rfair_item_fairness('r', ['sex', 'utility > 1 AS useful'], order_by := 'score')"

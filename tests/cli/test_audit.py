@@ -1,0 +1,99 @@
+"""The core of the command line, each run in a process of its own."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+import rfair_sql
+from tests.support import assert_same_table, read_table, rfair, shell
+
+REVIEWS = "product,day,tier,votes\na,3,x,1\na,2,y,5\na,1,x,2\nb,1,y,1\nb,2,x,1\n"
+RANKING = ["reviews.csv", "--item-id", "product", "--order-by", "day desc", "--utility", "votes"]
+
+
+@pytest.fixture(autouse=True)
+def _folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "reviews.csv").write_text(REVIEWS)
+
+
+def test_help_and_version_do_not_import_the_engine():
+    assert rfair("--version").stdout == f"rfair {rfair_sql.__version__}\n"
+    assert "--order-by" in rfair("audit", "--help").stdout
+    heavy = "{'duckdb', 'numpy', 'pandas', 'pyarrow', 'jinja2'}"
+    probe = f"import sys, rfair_sql._cli; print(sorted({heavy} & sys.modules.keys()))"
+    assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "[]\n"
+
+
+@pytest.mark.parametrize("level", ["item", "query", "summary"])
+def test_shown_sql_gives_the_same_table_in_the_shell(level):
+    groups = ["--group-by", "tier", "--group-by", "votes > 1", "--group-by", "day % 2 AS odd"]
+    options = [
+        *groups,
+        "--query",
+        "review_count",
+        "--top-k",
+        "2",
+        "--level",
+        level,
+        "--db",
+        "a.duckdb",
+    ]
+    table = rfair("audit", *RANKING, *options, "--format", "csv")
+    assert table.returncode == 0, table.stderr
+    assert set(read_table(table.stdout).group_by) == {"tier", "votes > 1", "odd"}
+    shown = rfair("audit", *options, "--show-sql").stdout
+    assert_same_table(shell(shown, "a.duckdb"), read_table(table.stdout))
+
+
+def test_results_and_warnings_go_to_different_streams():
+    done = rfair(
+        "audit", *RANKING, "--order-by=votes", "--group-by=tier", "--level=item", "--format=json"
+    )
+    assert [row["reviews"] for row in json.loads(done.stdout)] == [2, 1, 1, 1]
+    assert done.stderr.startswith("Warning: Tied order")
+
+
+def test_a_failed_command_leaves_the_database_as_it_was(tmp_path):
+    bad = ["--group-by", "votes", "--attention", "position"]
+    assert rfair("audit", *RANKING, *bad, "--db", "a.duckdb").returncode == 2
+    assert [path.name for path in tmp_path.iterdir()] == ["reviews.csv"]
+    rfair("audit", *RANKING, "--group-by", "tier", "--db", "a.duckdb")
+    before = shell("FROM rfair_ranked ORDER BY source_row;", "a.duckdb")
+    done = rfair("audit", *RANKING, "--order-by", "votes", *bad, "--db", "a.duckdb")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr.startswith("Error: attention rises")
+    assert shell("FROM rfair_ranked ORDER BY source_row;", "a.duckdb").equals(before)
+
+
+def test_install_stores_the_macros_with_their_comments():
+    assert rfair("install", "mine.duckdb").returncode == 0
+    listed = shell(
+        "FROM duckdb_functions() WHERE starts_with(function_name, 'rfair_');", "mine.duckdb"
+    )
+    assert "rfair_summary" in set(listed.function_name)
+    assert listed.comment.notna().all()
+
+
+def test_progress_shows_on_a_terminal():
+    screen, terminal = pty.openpty()
+    command = [
+        sys.executable,
+        "-c",
+        "from rfair_sql._cli import main; main()",
+        "audit",
+        *RANKING,
+        "--group-by=tier",
+    ]
+    env = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=terminal, env=env):
+        os.close(terminal)
+        drawn = b""
+        with open(screen, "rb", buffering=0) as reader, pytest.raises(OSError):
+            while chunk := reader.read(4096):
+                drawn += chunk
+    assert b"Ranking the reviews" in drawn
