@@ -72,7 +72,7 @@ def _lift_panel(rows: Sequence[Row], palette: Palette, scale: alt.Scale) -> Any:
     base = alt.Chart().encode(y=_group_axis(palette))
     title = "Exposure lift (1 is parity)"
     at_lift = base.encode(alt.X("exposure_lift:Q", scale=scale, title=title), _colour(palette))
-    dot = {"size": 90 if _is_few(palette) else 55, "opacity": 1, "strokeWidth": 2}
+    dot: dict[str, Any] = {"size": 90 if _is_few(palette) else 55, "opacity": 1, "strokeWidth": 2}
     return _panel(
         marked,
         palette,
@@ -194,7 +194,7 @@ def activity(sizes: Sequence[Row], palette: Palette) -> Titled:
 
 def _panel(rows: Sequence[Row], palette: Palette, *layers: Any) -> Any:
     data = _data(rows, palette)
-    return alt.LayerChart(data, layer=layers, width=theme.PANEL_WIDTH, height=_height(palette))
+    return alt.LayerChart(data=data, layer=layers, width=theme.PANEL_WIDTH, height=_height(palette))
 
 
 def _data(rows: Sequence[Row], palette: Palette) -> Any:

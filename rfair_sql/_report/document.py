@@ -146,7 +146,7 @@ def _items(measurement: Measurement) -> list[Section]:
             ["Item", "Favoured group", "Share of attention", "Share of reviews", "Reviews"],
             [
                 [
-                    names.get(row["item_key"], row["item_key"]),
+                    names.get(row["item_key"]) or row["item_key"],
                     row["group_name"],
                     words.percent(row["exposure_share"]),
                     words.percent(row["review_share"]),

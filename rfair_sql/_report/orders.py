@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from rfair_sql import _templates
+from rfair_sql import _templates, _views
 from rfair_sql._catalog import Catalog
 from rfair_sql._errors import RFairError
 from rfair_sql._expressions import as_order
@@ -57,7 +57,11 @@ def _ordered_by(like: Measurement, order: str) -> Catalog:
     ranking = Ranking(like.engine, like.catalog.dataset)
     order_by = as_order(order, ranking.every_column)
     with like.engine.transaction():
+        types = like.engine.columns("FROM rfair_reviews")
         ranking.require_parsed(order_by, option="The order")
+        # DuckDB 1.4 refuses a view whose columns have changed type.
+        if like.engine.columns("FROM rfair_reviews") != types:
+            _views.write_ranked(like.engine, like.catalog)
     dataset = replace(like.catalog.dataset, order_by=order_by)
     Ranking(like.engine, dataset).select()  # A mistake in any order shows before the first sort.
     return replace(like.catalog, dataset=dataset)

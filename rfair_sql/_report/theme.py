@@ -57,7 +57,7 @@ class Panels(alt.ConcatChart):
         # Altair's default renderer fetches its scripts from the network.
         if alt.renderers.active == "default":
             return {"image/svg+xml": _svg(self.to_dict()), "text/plain": "<Altair chart>"}
-        return super()._repr_mimebundle_(*arguments, **options)  # type: ignore[no-untyped-call]
+        return super()._repr_mimebundle_(*arguments, **options)
 
 
 def panels(charts: Sequence[Any]) -> Panels:

@@ -42,6 +42,13 @@ def test_a_query_weights_utility_by_its_items_and_the_audit_keeps_its_order(audi
     assert audit.summary("side").df().exposure_lift[0] > 1
 
 
+def test_orders_are_compared_on_a_read_only_database(tmp_path):
+    with rfair_sql.connect(tmp_path / "a.duckdb") as audit:
+        audit.load(blocks(["x", "y"]))
+    with rfair_sql.connect(tmp_path / "a.duckdb", read_only=True) as audit:
+        assert audit.compare_orders("side", "side desc").df().verdict[1] == "over-exposed"
+
+
 def test_numbers_held_as_text_are_compared_as_numbers(audit, tmp_path):
     reviews = blocks(["x", "y"]).drop(columns="utility")
     reviews.assign(votes=["9", "10"] * 30).to_parquet(tmp_path / "reviews.parquet")
