@@ -114,11 +114,15 @@ class Engine:
         self.run("COMMIT")
 
     def create_macros(self, *, temporary: bool) -> None:
-        for definition in _templates.macros().values():
+        (here,) = self.rows("SELECT current_database(), current_schema()")
+        for name, text in _templates.macros().items():
+            definition, *comment = text.partition("COMMENT ON MACRO")
             if temporary:
-                definition = definition.replace("OR REPLACE MACRO", "OR REPLACE TEMP MACRO")
-                definition = definition.partition("COMMENT ON MACRO")[0]
-            self.run(definition)
+                self.run(definition.replace("OR REPLACE MACRO", "OR REPLACE TEMP MACRO"))
+            else:
+                # By its bare name, the comment would land on a temporary macro.
+                full_name = ".".join(map(identifier, [*here, name]))
+                self.run(definition + "".join(comment).replace(name, full_name, 1))
 
 
 def scratch_name(stem: str) -> str:

@@ -14,7 +14,7 @@ WITH _rfair_input_faults AS (
     WHERE positions_given
     UNION ALL
     SELECT {{ problems.message('too many groups', excess) }} AS message
-    FROM _rfair_labels(input_rows, groupings)
+    FROM _rfair_group_names(input_rows, groupings)
     GROUP BY group_by
     HAVING count(*) > max_groups
 )

@@ -34,7 +34,7 @@ WITH _rfair_flagged AS (
         SELECT
             group_by,
             list(group_name ORDER BY group_name) AS labels
-        FROM _rfair_labels(input_rows, groupings)
+        FROM _rfair_group_names(input_rows, groupings)
         GROUP BY group_by, lower(group_name)
         HAVING count(*) > 1
     )

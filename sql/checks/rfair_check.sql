@@ -93,7 +93,7 @@ _rfair_errors AS (
         'too many groups' AS problem,
         count(*) AS count,
         grouped.group_by AS example
-    FROM _rfair_labels('_rfair_input', {{ groupings }}) AS grouped
+    FROM _rfair_group_names('_rfair_input', {{ groupings }}) AS grouped
     GROUP BY grouped.group_by
     HAVING count(*) > max_groups
 )

@@ -15,4 +15,4 @@ FROM (
 )
 UNION ALL BY NAME
 SELECT 'label' AS problem, group_by, group_name AS example
-FROM _rfair_labels('_rfair_placed', {{ groupings | literal }})
+FROM _rfair_group_names('_rfair_placed', {{ groupings | literal }})

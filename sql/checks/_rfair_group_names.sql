@@ -1,5 +1,5 @@
 -- The groups that each grouping has: group_by, group_name.
-CREATE OR REPLACE MACRO _rfair_labels(input_rows, groupings) AS TABLE
+CREATE OR REPLACE MACRO _rfair_group_names(input_rows, groupings) AS TABLE
 WITH _rfair_label_combinations AS MATERIALIZED (
     SELECT DISTINCT COLUMNS('^group_\d+$') FROM query_table(input_rows)
 ),
