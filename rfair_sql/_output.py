@@ -88,11 +88,12 @@ def write_stream(
         with _translated_os_errors(spool), translated_errors():
             _WRITERS[spool.suffix](relation, spool, raw)
         stream.flush()
-        with spool.open(encoding="utf-8", newline="") as text:
-            # As bytes where possible, so that data is UTF-8 whatever the locale.
-            if hasattr(stream, "buffer"):
-                shutil.copyfileobj(text.buffer, stream.buffer)
-            else:
+        # As bytes where possible, so that data is UTF-8 whatever the locale.
+        if hasattr(stream, "buffer"):
+            with spool.open("rb") as content:
+                shutil.copyfileobj(content, stream.buffer)
+        else:
+            with spool.open(encoding="utf-8", newline="") as text:
                 shutil.copyfileobj(text, stream)
         stream.flush()
 
