@@ -35,6 +35,7 @@ class Audit(
 
     def sql(self, text: str) -> duckdb.DuckDBPyRelation:
         """Runs SQL, with the macros and UDFs. A query gives a relation, as in DuckDB."""
+        self._distinct_keys_at = None  # The text may change the data.
         with translated_errors():
             return self._engine.connection.sql(text)
 

@@ -3,6 +3,7 @@
 import logging
 import re
 import uuid
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -14,11 +15,13 @@ from rfair_sql._errors import RFairError
 from rfair_sql._quoting import identifier
 
 _log = logging.getLogger("rfair_sql")
+_engines: "weakref.WeakSet[Engine]" = weakref.WeakSet()
 
 
 class Engine:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
+        _engines.add(self)
         self._kept: list[str] = []
         self.in_transaction = False
 
@@ -123,6 +126,13 @@ class Engine:
                 # By its bare name, the comment would land on a temporary macro.
                 full_name = ".".join(map(identifier, [*here, name]))
                 self.run(definition + "".join(comment).replace(name, full_name, 1))
+
+
+def interrupt_all() -> None:
+    """Stops whatever SQL is running. It may be called from another thread."""
+    for engine in list(_engines):
+        with suppress(duckdb.Error):
+            engine.connection.interrupt()
 
 
 def scratch_name(stem: str) -> str:

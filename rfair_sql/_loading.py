@@ -12,14 +12,14 @@ from rfair_sql._preparing import LoadOptions, Preparation
 from rfair_sql._progress import progress
 from rfair_sql._ranking import ROLES, Ranking
 from rfair_sql._readers import Source
-from rfair_sql._soundness import require_sound
+from rfair_sql._soundness import require_sound, stamp
 
 
 @dataclass(frozen=True)
 class Loaded:
     warnings: list[str]
-    distinct_keys: bool
-    """Whether no row of the items or reviewers repeats, so that a join needs no guard."""
+    distinct_keys_at: list[object] | None
+    """The stamp of the items and reviewers, if none of their rows repeats."""
 
 
 def load(engine: Engine, sources: Mapping[str, Source], options: LoadOptions) -> Loaded:
@@ -35,7 +35,8 @@ def load(engine: Engine, sources: Mapping[str, Source], options: LoadOptions) ->
     _views.write_ranked(engine, catalog)
     _views.write_queries(engine, catalog)
     catalog.write(engine)
-    return Loaded(catalog.dataset.assumptions + catalog.dataset.warnings, distinct_keys)
+    notes = catalog.dataset.assumptions + catalog.dataset.warnings
+    return Loaded(notes, stamp(engine, catalog.dataset) if distinct_keys else None)
 
 
 def _read(engine: Engine, sources: Mapping[str, Source], options: LoadOptions) -> Dataset:

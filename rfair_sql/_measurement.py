@@ -21,6 +21,7 @@ from rfair_sql._progress import progress
 from rfair_sql._quoting import call, identifier, literal
 from rfair_sql._ranking import Ranking
 from rfair_sql._readers import Source
+from rfair_sql._templates import render
 from rfair_sql._udfs import WRE_MACRO
 from rfair_sql._views import query_view
 
@@ -97,7 +98,14 @@ class Measurement:
         names = self._group_names
         placed = self.placed if names else self._view(f"SELECT *, '' AS group_1 FROM {self.placed}")
         has_utility = self.catalog.dataset.utility is not None
-        return self._table(f"FROM {call('_rfair_warnings', placed, names or ['1'], has_utility)}")
+        found = f"FROM {call('_rfair_warnings', placed, names or ['1'], has_utility)}"
+        if self._thorough and "items" in self.catalog.dataset.readings:
+            items = self._ranking.keyed("items", distinct_keys=True)
+            reviews = self._ranking.select(distinct_keys=True)
+            found += (
+                f" UNION ALL ({render('views/unknown_items.sql', reviews=reviews, items=items)})"
+            )
+        return self._table(found)
 
     def warnings(self) -> list[str]:
         """Sentences on `problems`. There are none until something has ranked the reviews."""

@@ -10,6 +10,7 @@ from rfair_sql._engine import Engine
 from rfair_sql._errors import RFairError, RFairWarning
 from rfair_sql._measurement import GroupBy, Measurement, Queries
 from rfair_sql._options import Settings
+from rfair_sql._soundness import stamp
 from rfair_sql._udfs import Udfs
 
 
@@ -19,8 +20,8 @@ class Session:
         self._udfs = Udfs(engine)
         self._macros_are_stored = macros_are_stored
         self._warned: set[str] = set()
-        # Whether this session saw that no key of the reviewers or items repeats.
-        self._distinct_keys = False
+        # The stamp of the items and reviewers when `load` saw no key repeat, so a join needs no guard.
+        self._distinct_keys_at: list[object] | None = None
 
     @property
     def _catalog(self) -> Catalog:
@@ -52,14 +53,15 @@ class Session:
 
         With `thorough`, a large source gets the costly checks too.
         """
+        catalog = self._catalog
         with Measurement(
             self._engine,
-            self._catalog,
+            catalog,
             group_by,
             settings,
             queries,
             thorough=thorough,
-            distinct_keys=self._distinct_keys,
+            distinct_keys=self._distinct_keys_at == stamp(self._engine, catalog.dataset),
         ) as measurement:
             yield measurement
             self._warn(measurement.warnings())

@@ -1,9 +1,21 @@
 """The checks that `load` makes. A cheap look comes first, and the macros word the errors."""
 
+from pathlib import Path
+
 from rfair_sql._catalog import Dataset
 from rfair_sql._engine import Engine
 from rfair_sql._quoting import call
 from rfair_sql._ranking import Ranking
+
+
+def stamp(engine: Engine, dataset: Dataset) -> list[object]:
+    """Changes when the items or reviewers do, which they can behind a view."""
+    marks: list[object] = []
+    for role in sorted(dataset.readings.keys() - {"reviews"}):
+        marks.append(engine.value(f"SELECT count(*) FROM rfair_{role}"))
+        files = map(Path, dataset.readings[role].paths)
+        marks += [file.stat().st_mtime_ns for file in files if file.exists()]
+    return marks
 
 
 def require_sound(engine: Engine, dataset: Dataset) -> bool:

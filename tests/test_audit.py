@@ -131,6 +131,18 @@ def test_kept_oddities_are_counted_and_warned_of(audit):
     assert {warning.filename for warning in caught} == {__file__}
 
 
+def test_reviews_of_an_unlisted_item_are_counted(audit):
+    load(audit, items=ITEMS[1:])
+    assert audit.check().select("problem, count").fetchall() == [("unknown item", 3)]
+
+
+def test_reviewers_that_change_behind_the_view_never_multiply_reviews(audit, tmp_path):
+    REVIEWERS.to_parquet(path := tmp_path / "reviewers.parquet")
+    load(audit, reviewers=path)
+    pd.concat([REVIEWERS[:2], REVIEWERS[:1]]).to_parquet(path, index=False)
+    assert audit.item_fairness("tier").df().reviews.sum() == len(REVIEWS)
+
+
 def test_a_saved_database_reopens_and_works_in_the_shell(tmp_path):
     path = tmp_path / "it's.duckdb"
     with rfair_sql.connect(path) as audit:

@@ -11,6 +11,7 @@ import typer
 from rfair_sql import __version__
 from rfair_sql._cli import audit, demo, generate, macros, metrics, rerank
 from rfair_sql._cli.messages import say
+from rfair_sql._cli.stopping import stop_promptly
 from rfair_sql._errors import RFairError, RFairWarning
 
 app = typer.Typer(
@@ -51,8 +52,7 @@ def _rfair(
 
 
 def main() -> None:
-    # A polite kill cleans up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stop_promptly()
     warnings.simplefilter("always", RFairWarning)
     warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
     try:

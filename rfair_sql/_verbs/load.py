@@ -68,7 +68,7 @@ class LoadVerbs(Session):
         options = LoadOptions(**settings, preset=chosen, reading=ReadOptions(**reading))
         with self._change():
             loaded = _loading.load(self._engine, sources, options)
-        self._distinct_keys = loaded.distinct_keys
+        self._distinct_keys_at = loaded.distinct_keys_at
         self._warned.clear()
         self._warn(loaded.warnings)
 

@@ -1,0 +1,112 @@
+"""Lists the public surface. To record an addition: python -m tests.surface > tests/surface.txt"""
+
+import ast
+import inspect
+import re
+
+import duckdb
+import typer.main
+
+import rfair_sql
+from rfair_sql import _templates, fairranktune
+from rfair_sql._cli import app
+from rfair_sql._report.drawing import Charts
+from tests.support import ROOT
+
+# The required arguments of each table macro.
+CALLS = {
+    "rfair_check": "'rows'",
+    "rfair_group_metrics": "'rows', 'g'",
+    "rfair_item_fairness": "'rows', 'g'",
+    "rfair_metrics": "'rows', 'g'",
+    "rfair_query_fairness": "'rows', 'g', 'rows'",
+    "rfair_rank_items": "'rows', 'g'",
+    "rfair_summary": "'rows', 'g'",
+    "rfair_wre_pairs": "'rows', 'g'",
+}
+
+
+def _function(name, function):
+    yield name
+    parameters = [
+        each for each in inspect.signature(function).parameters.values() if each.name != "self"
+    ]
+    for number, each in enumerate(parameters, 1):
+        place = "" if each.kind == each.KEYWORD_ONLY else f" (argument {number})"
+        default = "" if each.default is each.empty else f" = {each.default!r}"
+        yield f"{name}: {each.name}{place}{default}"
+
+
+def _python():
+    for name in rfair_sql.__all__:
+        value = getattr(rfair_sql, name)
+        yield from _function(name, value) if inspect.isfunction(value) else [name]
+    for owner in (rfair_sql.Audit, rfair_sql.Reranking, Charts):
+        for name in sorted({*dir(owner), *getattr(owner, "__annotations__", ())}):
+            value, full_name = getattr(owner, name, None), f"{owner.__name__}.{name}"
+            if not name.startswith("_"):
+                yield from _function(full_name, value) if inspect.isfunction(value) else [full_name]
+    for name in sorted(fairranktune.__all__):
+        if inspect.isfunction(value := getattr(fairranktune, name)):
+            yield from _function(f"fairranktune.{name}", value)
+
+
+def _spark():
+    """Read from the source, as PySpark is an extra."""
+    for node in ast.parse((ROOT / "rfair_sql/spark/__init__.py").read_text()).body:
+        if isinstance(node, ast.FunctionDef) and not node.name.startswith("_"):
+            yield f"spark.{node.name}"
+            for number, each in enumerate(node.args.args, 1):
+                yield f"spark.{node.name}: {each.arg} (argument {number})"
+            for each, default in zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True):
+                yield f"spark.{node.name}: {each.arg} = {ast.unparse(default) if default else ''}"
+
+
+def _sql():
+    with duckdb.connect() as connection:
+        rfair_sql.install(connection)
+        connection.execute("""CREATE TABLE rows AS
+            SELECT 'q' AS query, 1 AS item_id, 1 AS ranking_id, 1 AS candidate_id, 1 AS position, 1 AS g""")
+        for name, text in sorted(_templates.macros().items()):
+            if name.startswith("_"):
+                continue
+            yield name
+            header = re.search(rf"(?s)MACRO {name}\((.*?)\)\s+AS\s", text)
+            parameters = re.findall(r"""\s*"?(\w+)"?(?:\s*:=\s*('[^']*'|[^,\s]+))?""", header[1])
+            for number, (parameter, default) in enumerate(parameters, 1):
+                yield f"{name}: {parameter} (argument {number})" + (default and f" = {default}")
+            if text[header.end() :].lstrip().startswith("TABLE"):
+                columns = connection.execute(f"DESCRIBE FROM {name}({CALLS[name]})").fetchall()
+                for number, (column, type_, *_) in enumerate(columns, 1):
+                    yield f"{name}: {column} (column {number}) {type_}"
+
+
+def _commands(name, command):
+    yield name
+    for parameter in command.params:
+        for flag in (*parameter.opts, *parameter.secondary_opts):
+            if flag.startswith("--"):
+                default = "" if parameter.default is None else f" = {parameter.default!r}"
+                yield f"{name}: {flag}{default}"
+    for child, subcommand in getattr(command, "commands", {}).items():
+        yield from _commands(f"{name} {child}", subcommand)
+
+
+def lines():
+    return [*_python(), *_spark(), *_sql(), *_commands("rfair", typer.main.get_command(app))]
+
+
+def names():
+    """Every name that a user types or reads, but for the arguments that FairRankTune documents."""
+    owners_and_members = (line.partition(": ") for line in lines())
+    return sorted(
+        {
+            member.split()[0] if member else owner.rpartition(".")[2]
+            for owner, _, member in owners_and_members
+            if not (member and owner.startswith("fairranktune."))
+        }
+    )
+
+
+if __name__ == "__main__":
+    print(*lines(), sep="\n")

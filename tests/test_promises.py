@@ -1,0 +1,80 @@
+"""What is kept for ever: the public surface, and the databases that releases have stored."""
+
+import gzip
+import os
+from pathlib import Path
+
+import pytest
+
+import rfair_sql
+from tests import oracle, surface
+from tests.support import assert_same_table, read_table, run, shell
+
+HERE = Path(__file__).parent
+
+# What tests/formats/version_1.py stored: item, position, tier, utility.
+STORED = [
+    ("007", 1, "gold", 1),
+    ("007", 2, "plain", 5),
+    ("007", 3, "unknown", 2),
+    ("007", 4, "gold", 3),
+    ("b", 1, "plain", 4),
+    ("b", 2, "gold", 1),
+]
+
+
+def test_the_public_surface_is_the_recorded_one():
+    recorded, present = set((HERE / "surface.txt").read_text().splitlines()), set(surface.lines())
+    assert recorded - present == set(), "these are released, and must keep working"
+    assert present - recorded == set(), "record these: python -m tests.surface > tests/surface.txt"
+
+
+@pytest.fixture
+def version_1(tmp_path):
+    path = tmp_path / "version_1.duckdb"
+    path.write_bytes(gzip.decompress((HERE / "formats/version_1.duckdb.gz").read_bytes()))
+    return path
+
+
+@pytest.mark.parametrize("read_only", [True, False])
+def test_format_version_1_opens_whole(version_1, read_only):
+    items = oracle.item_fairness(STORED)
+    with rfair_sql.connect(version_1, read_only=read_only) as audit:
+        if not read_only:
+            audit.add_group("liked", "votes > 2")
+        groups = {"tier", "activity", "length"} | (set() if read_only else {"liked"})
+        assert set(audit.item_fairness().df().group_by) == groups
+        assert_same_table(audit.item_fairness("tier").df(), items)
+        assert set(audit.item_fairness("length").df().group_name) == {"long", "short"}
+        assert set(audit.summary("tier").df()["query"]) == {"price asc", "nearest"}
+        for query, order in (("price asc", ["b", "007"]), ("nearest", ["007", "b"])):
+            assert_same_table(
+                audit.query_fairness("tier", query).df(), oracle.query_fairness(items, order)
+            )
+
+
+def test_format_version_1_works_in_the_shell(version_1):
+    found = shell(
+        "FROM rfair_query_fairness('rfair_ranked', 'tier', 'rfair_query_price_asc');", version_1
+    )
+    assert_same_table(found, oracle.query_fairness(oracle.item_fairness(STORED), ["b", "007"]))
+
+
+@pytest.mark.skipif(
+    "RFAIR_TEST_OLD_SHELL" not in os.environ,
+    reason="set RFAIR_TEST_OLD_SHELL to a DuckDB 1.4 shell",
+)
+def test_a_new_database_works_in_the_oldest_shell(tmp_path):
+    from tests.formats.version_1 import store
+
+    store(path := tmp_path / "new.duckdb")
+    for select in (
+        "FROM rfair_summary('rfair_ranked', ['tier', 'activity', 'length'], 'rfair_queries')",
+        "FROM rfair_wre_pairs('rfair_ranked', 'tier')",
+        "FROM rfair_check('rfair_ranked', 'tier', order_by := 'tier')",
+        "FROM rfair_rank_items('rfair_items', 'distance', near := [0, 0])",
+        "FROM rfair_metrics('rfair_ranked', 'tier', ranking_id := 'item_id', utility := 'votes / 5')",
+    ):
+        done = run(os.environ["RFAIR_TEST_OLD_SHELL"], "-csv", "-nullvalue", "", path, select)
+        assert done.returncode == 0, done.stderr
+        assert_same_table(read_table(done.stdout), shell(f"{select};", path))
