@@ -57,7 +57,7 @@ class Rankings:
         """A whole number for each row's item."""
         codes = self.items.to_numpy() if self.items.dtype.kind == "i" else self.items.factorize()[0]
         self._refuse_repeats(codes)
-        return codes
+        return np.asarray(codes)
 
     def numbers(self, option: str, frame: pd.DataFrame) -> NDArray[np.float64]:
         """Each row's number, from the same cell of another frame."""

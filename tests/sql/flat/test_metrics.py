@@ -1,5 +1,5 @@
-import FairRankTune as peer
 import duckdb
+import FairRankTune as peer
 import numpy as np
 import pandas as pd
 import pytest
