@@ -10,16 +10,13 @@ from benchmarks.core import baseline, loaded
 from benchmarks.data import dump
 from benchmarks.harness import Case, compare
 
-# The dump's gaps are mild, and an order that already meets its tolerance needs no search.
-_TOLERANCE = 0.01
-
 
 def balanced(folder: Path, *, keep: str, items: int | None = None) -> None:
     with loaded(folder, with_items=items is not None) as audit:
         if items:
             audit.add_query("stars desc", filter_by=f"source_row <= {items}")
-        result = audit.rerank("group_name", keep=keep, tolerance=_TOLERANCE)
-        if not result.reached or not any(result.bonuses.values()):
+        result = audit.rerank("group_name", keep=keep)
+        if not result.reached or "CASE" not in str(result.order_by):
             raise RuntimeError(f"This run did not time a successful search:\n{result}")
 
 

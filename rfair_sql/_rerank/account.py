@@ -75,8 +75,8 @@ def costs(result: Reranking) -> list[str]:
         )
     if result.optimality_gap is not None:
         sentences.append(
-            f"It is within {max(result.optimality_gap, 1e-5):.3%} of the dual bound, which no order "
-            "of reviews within the tolerance can pass."
+            f"It is within {max(result.optimality_gap, 1e-5):.3%} of the dual bound, which no "
+            "order of reviews within the tolerance can pass."
         )
     return sentences
 

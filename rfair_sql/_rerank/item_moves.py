@@ -11,6 +11,7 @@ from rfair_sql._rerank.reach import ROUNDING, Reach
 # A target that is only just in reach is hard to hit, so later attempts leave more room.
 _ROOM = (0.002, 0.02, 0.1)
 _EVERY_DISTANCE_UP_TO = 32
+_LEAST_PROGRESS = 0.001
 
 
 def balance_moving_items(
@@ -32,6 +33,8 @@ def balance_moving_items(
         found = balance(moved, draws, tolerance=tolerance)
         if found.miss < best.miss:
             best, best_order = found, order
+        if found.limits:
+            break
     return best, best_order
 
 
@@ -41,10 +44,10 @@ def _within_reach(lists: Lists, positions: Integers, tolerance: float, max_shift
     order = np.arange(len(positions))
     slack = lists.weights @ surplus
     for shift in _growing(min(max_shift, int(np.ptp(positions))), steady=4):
-        improving = True
-        while improving and _deficit(slack) > 0:
-            improving = False
-            for upper, lower in _disjoint_pairs(len(order), 2 * shift):
+        before = np.inf
+        while 0 < _deficit(slack) < before * (1 - _LEAST_PROGRESS):
+            before = float(_deficit(slack))
+            for upper, lower in _disjoint_pairs(lists.weights, 2 * shift):
                 allowed = (abs(positions[order[upper]] - positions[lower]) <= shift) & (
                     abs(positions[order[lower]] - positions[upper]) <= shift
                 )
@@ -56,7 +59,6 @@ def _within_reach(lists: Lists, positions: Integers, tolerance: float, max_shift
                 upper, lower = upper[chosen], lower[chosen]
                 order[upper], order[lower] = order[lower], order[upper]
                 slack = slack + changes[chosen].sum(axis=0)
-                improving |= len(chosen) > 0
     return order
 
 
@@ -93,10 +95,11 @@ def _useful(changes: Floats, slack: Floats) -> Integers:
     return best_first[: deficits.argmin() + 1]
 
 
-def _disjoint_pairs(count: int, farthest: int) -> Iterator[tuple[Integers, Integers]]:
-    """Batches of pairs of places, such that no place is in a batch twice."""
+def _disjoint_pairs(weights: Floats, farthest: int) -> Iterator[tuple[Integers, Integers]]:
+    """Batches of pairs of places that differ in attention. No place is in a batch twice."""
+    count = len(weights)
     for distance in _growing(min(farthest, count - 1), steady=_EVERY_DISTANCE_UP_TO):
-        places = np.arange(count - distance)
+        places = np.flatnonzero(weights[:-distance] > weights[distance:])
         for parity in (0, 1):
             upper = places[places // distance % 2 == parity]
             yield upper, upper + distance

@@ -16,6 +16,13 @@ def audit():
         yield opened
 
 
+@pytest.fixture(scope="module")
+def one_list():
+    with rfair_sql.connect() as opened:
+        opened.load(reviews_of(["aab"]))
+        yield opened
+
+
 def sides(result):
     return "".join(result.rows.df().side.fillna("?"))
 
@@ -117,7 +124,6 @@ def test_fa_ir_reports_a_list_that_cannot_pass(audit):
         ({"method": "detconstsort", "target": {"a": 50, "b": 50}}, "from 0 to 1"),
     ],
 )
-def test_bad_options(audit, options, message):
-    audit.load(reviews_of(["aab"]))
+def test_bad_options(one_list, options, message):
     with pytest.raises(RFairError, match=message):
-        audit.rerank(**{"group_by": "side"} | options)
+        one_list.rerank(**{"group_by": "side"} | options)

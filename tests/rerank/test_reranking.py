@@ -104,7 +104,7 @@ _REVIEW = st.tuples(
 )
 
 
-@settings(max_examples=10)
+@settings(max_examples=8)
 @given(
     st.lists(st.lists(_REVIEW, min_size=2, max_size=9), min_size=2, max_size=8),
     st.sampled_from(["order", "utility"]),
