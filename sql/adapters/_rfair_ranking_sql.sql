@@ -26,7 +26,8 @@
         list_transform(range(1, len(_rfair_groupings(group_by)) + 1), lambda number: {{ text }}), 'string_agg', ''
     ), '')
 {%- endmacro %}
-{% set label = "coalesce(" ~ fragments.key_text('_rfair_value_{0}') ~ ", 'unknown')" %}
+{% set value = "format(', {} AS _rfair_value_{}', _rfair_groupings(group_by)[number]['expression'], number)" %}
+{% set label = fragments.label('_rfair_value_{0}') %}
 CREATE OR REPLACE MACRO _rfair_ranking_sql(
     reviews_sql, group_by, item_id, reviewer_id, order_by, utility,
     reviewers_sql := NULL, items_sql := NULL, only_items := NULL, dedupe := FALSE
@@ -49,7 +50,7 @@ format(
     _rfair_expression_sql(coalesce(utility::VARCHAR, 'utility')),
     {{ columns_of('reviewers') }},
     {{ columns_of('items') }},
-    {{ per_grouping("format(', {} AS _rfair_value_{}', _rfair_groupings(group_by)[number]['expression'], number)") }},
+    {{ per_grouping(value) }},
     CASE WHEN reviewers_sql IS NULL THEN 'false' ELSE 'reviewers._rfair_key IS NULL' END,
     _rfair_expression_sql(item_id),
     coalesce(', ' || _rfair_expression_sql(reviewer_id) || ' AS _rfair_reviewer', ''),

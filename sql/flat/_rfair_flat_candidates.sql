@@ -7,7 +7,7 @@ SELECT * FROM query(
             THEN 'SELECT NULL::VARCHAR AS candidate_key, NULL::VARCHAR AS group_name LIMIT 0'
         ELSE format(
             $$SELECT DISTINCT {{ fragments.key_text('{0}') }} AS candidate_key,
-                coalesce({1}::VARCHAR, 'unknown') AS group_name
+                {{ fragments.label('{1}') }} AS group_name
             FROM {2} AS candidates$$,
             _rfair_expression_sql(coalesce(candidate_id::VARCHAR, 'candidate_id')),
             _rfair_groupings(group_by)[1].expression,

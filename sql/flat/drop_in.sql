@@ -1,4 +1,4 @@
--- One metric for `rfair_sql.fairranktune`, which has numbered the groups from 0. -- noqa: TMP
+-- One metric for `rfair_sql.fairranktune`, which has numbered the groups from 0.
 WITH _rfair_shown AS NOT MATERIALIZED (
     SELECT
         *,
@@ -6,7 +6,7 @@ WITH _rfair_shown AS NOT MATERIALIZED (
         NULL::DOUBLE AS {{ optional }},
         {% endfor %}
         0 AS scope,
-        true AS is_shown,
+        TRUE AS is_shown,
         rfair_exposure(position) AS exposure
     FROM {{ rows }}
 )
@@ -16,7 +16,7 @@ SELECT ndkl FROM _rfair_flat_ndkl('_rfair_shown', NULL::MAP (VARCHAR, DOUBLE), '
 {% elif metric == 'IAA' %}
 SELECT iaa FROM _rfair_flat_iaa('_rfair_shown')
 {% else %}
-, _rfair_pool AS (
+, _rfair_pool AS ( -- noqa: LT04
     SELECT
         0 AS scope,
         1 AS rankings,

@@ -2,7 +2,9 @@
 -- weighted by attention, and its share of what the best order for utility would deliver.
 {% import 'fragments.jinja' as fragments %}
 WITH _rfair_curve AS MATERIALIZED (
-    SELECT * FROM _rfair_attention({{ placed | literal }}, {{ attention | literal }}, {{ top_k | literal }}, 'attention', 'top_k')
+    SELECT * FROM _rfair_attention(
+        {{ placed | literal }}, {{ attention | literal }}, {{ top_k | literal }}, 'attention', 'top_k'
+    )
 ),
 
 _rfair_reviews AS (
@@ -29,8 +31,9 @@ _rfair_lists AS (
 _rfair_utilities AS (
     SELECT
         results.query,
-        {{ fragments.ratio('sum(results.weight * lists.delivered)', 'sum(results.weight * lists.exposure)') }} AS utility_seen,
-        {{ fragments.ratio('sum(results.weight * lists.delivered)', 'greatest(sum(results.weight * lists.attainable), 0)') }} AS utility_share
+        {% set delivered = 'sum(results.weight * lists.delivered)' %}
+        {{ fragments.ratio(delivered, 'sum(results.weight * lists.exposure)') }} AS utility_seen,
+        {{ fragments.ratio(delivered, 'greatest(sum(results.weight * lists.attainable), 0)') }} AS utility_share
     FROM _rfair_lists AS lists
     INNER JOIN {{ weights }} AS results ON lists.item_key = results.item_key
     WHERE {{ has_utility | literal }}

@@ -8,7 +8,7 @@ FROM (
     SELECT
         {{ key }} AS _rfair_id,
         source_row
-    FROM rfair_reviews AS reviews
+    FROM rfair_reviews AS reviews -- noqa: AL05
 )
 WHERE _rfair_id IS NOT NULL
 GROUP BY _rfair_id
