@@ -26,7 +26,7 @@ _rfair_within_cut AS (
 
 _rfair_modelled AS (
     SELECT * FROM query(
-        'SELECT position, ' || _rfair_expression_sql(model) || '::DOUBLE AS exposure
+        'SELECT position, ' || _rfair_expression_sql(coalesce(model::VARCHAR, 'NULL')) || '::DOUBLE AS exposure
         FROM _rfair_within_cut'
     )
 ),

@@ -11,7 +11,7 @@ format(
         ELSE {5} END$$,
     replace(coalesce(name, order_by), '''', ''''''),
     _rfair_expression_sql(item_id),
-    coalesce(_rfair_order_sql(order_by), error('A query needs order_by, such as "stars DESC".')),
+    _rfair_order_sql(order_by),
     CASE
         WHEN near IS NULL THEN ''
         WHEN

@@ -1,4 +1,4 @@
--- The plain columns of order_by that are text, yet mostly look like numbers or dates: name, example.
+-- The plain columns of order_by that are text or JSON, yet mostly look like numbers or dates: name, example.
 {% set month = '(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?' %}
 {% set looks = [
     '[-+$€£]?\\s*[.,]?\\d[\\d.,\\x27 ]*(e[-+]?\\d+)?\\s*[%€]?',
@@ -14,7 +14,7 @@ FROM (
     SELECT
         name,
         value,
-        regexp_full_match(trim(value), '(?i){{ looks | join("|") }}') AS misleading
+        regexp_full_match(trim(value, ' "'), '(?i){{ looks | join("|") }}') AS misleading
     FROM query(concat(
         'SELECT '''' AS name, '''' AS value WHERE false',
         list_aggregate(
@@ -25,7 +25,8 @@ FROM (
                 ),
                 lambda term: format(
                     ' UNION ALL (SELECT ''{0}'', {1}::VARCHAR FROM {2} AS reviews
-                    WHERE typeof({1}) = ''VARCHAR'' AND trim({1}::VARCHAR) != '''' LIMIT 2000)',
+                    WHERE typeof({1}) IN (''VARCHAR'', ''JSON'') AND trim({1}::VARCHAR, '' "'') != ''''
+                    LIMIT 2000)',
                     replace(term['key'], '''', ''''''),
                     regexp_replace(term['key'], '(?i)^\(\s*items\.', '('),
                     ordered

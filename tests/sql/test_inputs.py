@@ -54,7 +54,7 @@ def test_only_a_column_named_source_row_overrides_row_order(db, kind, column, fi
     db.execute(
         f"CREATE TEMP {kind} r AS FROM (VALUES ('x', 2::BIGINT), ('y', 1)) AS rows (g, {column})"
     )
-    assert exp_avg(db, "r", "g", item_id=1, order_by="'tie'")[first] == 1
+    assert exp_avg(db, "r", "g", item_id=1, order_by="length(g)")[first] == 1
 
 
 def test_ties_survive_a_join_to_a_larger_table(db):
@@ -169,6 +169,18 @@ def test_text_that_looks_like_numbers_or_dates_needs_a_cast(db, text):
     assert db.sql("FROM rfair_rank_items('r', 'name, v::VARCHAR', name := 'q')").fetchall() == [
         ("q", 1, 1)
     ]
+
+
+@pytest.mark.parametrize(
+    ("order_by", "message"),
+    [("mixed", "Text order"), ("3 DESC", "constant"), ("'mixed'", "constant"), ("", "empty")],
+)
+def test_an_order_that_would_mislead_is_refused(db, order_by, message):
+    db.execute(
+        """CREATE TEMP TABLE r AS SELECT 1 AS item_id, unnest(['9', '10', '""'])::JSON AS mixed"""
+    )
+    with pytest.raises(duckdb.Error, match=message):
+        exp_avg(db, "r", "item_id", order_by=order_by)
 
 
 @pytest.mark.parametrize(
