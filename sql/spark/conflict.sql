@@ -1,3 +1,4 @@
 -- Raises the error for a key that Spark found on rows that differ.
 {% import 'problems.jinja' as problems %}
-SELECT error({{ problems.message('conflicting rows', "'the " ~ role ~ " hold the key ', " ~ key | literal ~ ", ' more than once, with different values'") }})
+{% set where = "'the " ~ role ~ " hold the key ', " ~ key | literal ~ ", ' more than once, with different values'" %}
+SELECT error({{ problems.message('conflicting rows', where) }})

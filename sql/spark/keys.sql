@@ -1,8 +1,8 @@
 -- Adds keys as text, for Spark to join and partition on.
 {% import 'fragments.jinja' as fragments %}
 SELECT
-    *,
-    {% for name, key in keys | items %}
-        {{ fragments.key_text(key) }} AS {{ name }},
+    {% for name in keys %}
+        {{ fragments.key_text(keys[name]) }} AS {{ name }},
     {% endfor %}
+    *
 FROM {{ role }}

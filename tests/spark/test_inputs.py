@@ -93,3 +93,13 @@ def test_pieces_hold_whole_lists_and_little_more(rfair):
         pieces[number] = pieces.get(number, "") + "".join(batch[PART].to_pylist())
 
     assert list(pieces.values()) == ["aabbbbb", "cdeef", "ggh"]
+
+
+def test_a_window_within_one_list_is_allowed(rfair, audit):
+    from rfair_sql.spark._locality import require_local
+
+    within = {"utility": "votes / max(votes) OVER (PARTITION BY side, reviews.shop)"}
+
+    require_local(audit._engine, within, item_id='"Shop"')
+    with pytest.raises(RFairError, match="utility looks beyond one list"):
+        require_local(audit._engine, within, item_id='"item_id"')
