@@ -21,6 +21,7 @@ def baseline(folder: Path | None = None) -> None:
     """Joins, ranks, and averages exposure and utility per item and group. It checks nothing."""
     folder = folder or dump()
     duckdb.connect().execute(f"""
+        SET enable_progress_bar = false;
         CREATE TABLE result AS
         SELECT item_id, group_name, avg(1 / log2(1 + position)) AS exposure, avg(utility) AS utility
         FROM (

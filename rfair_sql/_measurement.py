@@ -7,7 +7,7 @@ temporary table, so that several groupings, queries and tables share one scan an
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from typing import Self, TypeAlias
@@ -22,7 +22,7 @@ from rfair_sql._quoting import call, identifier, literal
 from rfair_sql._ranking import Ranking
 from rfair_sql._readers import Source
 from rfair_sql._templates import render
-from rfair_sql._udfs import WRE_MACRO
+from rfair_sql._udfs import wre_macro_for
 from rfair_sql._views import query_view
 
 GroupBy: TypeAlias = str | Sequence[str]
@@ -75,9 +75,7 @@ class Measurement:
         return f"FROM {call('_rfair_item_table', self.item_rows)}"
 
     def pair_table(self) -> str:
-        attention, top_k = self.settings.attention, self.settings.top_k
-        pairs = self._per_slice("_rfair_pair_table", attention, top_k, WRE_MACRO)
-        return f"FROM {pairs} ORDER BY ALL"
+        return f"FROM {self._per_slice('_rfair_pair_table', with_wre=True)} ORDER BY ALL"
 
     def query_table(self) -> str:
         if not self.has_queries:
@@ -99,12 +97,8 @@ class Measurement:
         placed = self.placed if names else self._view(f"SELECT *, '' AS group_1 FROM {self.placed}")
         has_utility = self.catalog.dataset.utility is not None
         found = f"FROM {call('_rfair_warnings', placed, names or ['1'], has_utility)}"
-        if self._thorough and "items" in self.catalog.dataset.readings:
-            items = self._ranking.keyed("items", distinct_keys=True)
-            reviews = self._ranking.select(distinct_keys=True)
-            found += (
-                f" UNION ALL ({render('views/unknown_items.sql', reviews=reviews, items=items)})"
-            )
+        if self._unknown_items:
+            found += f" UNION ALL FROM {self._unknown_items}"
         return self._table(found)
 
     def warnings(self) -> list[str]:
@@ -125,7 +119,7 @@ class Measurement:
         dataset = self.catalog.dataset
         select = self._ranking.select(
             self.groups,
-            only_items=self.weights if self.has_queries else None,
+            only_items=None if self._covers_every_review() else self.weights,
             distinct_keys=self._distinct_keys,
         )
         costly = (dataset.reviewer_id is not None, dataset.order_by)
@@ -140,20 +134,18 @@ class Measurement:
             self.engine.run(f"FROM {sound}")
         return placed
 
-    def ranked(self, group: Group, *, where: str = "true") -> str:
-        """`placed` for one grouping: group_by, item_id, group_name, position, utility, …"""
+    def ranked(self, group: Group, rows: str | None = None) -> str:
+        """`placed`, or a slice of it, with one grouping as group_by and group_name."""
         return self._view(
             f"SELECT {literal(group.name)} AS group_by, group_{self.groups.index(group) + 1} "
-            f"AS group_name, * FROM {self.placed} WHERE {where}"
+            f"AS group_name, * FROM {rows or self.placed}"
         )
 
     @cached_property
     def item_rows(self) -> str:
         """The rows of `_rfair_item_rows`."""
         with_wre = self.settings.with_wre and self.catalog.dataset.utility is not None
-        wre_macro = WRE_MACRO if with_wre else None
-        attention, top_k = self.settings.attention, self.settings.top_k
-        return self._per_slice("_rfair_item_rows", attention, top_k, wre_macro)
+        return self._per_slice("_rfair_item_rows", with_wre=with_wre)
 
     @cached_property
     def weights(self) -> str:
@@ -171,6 +163,24 @@ class Measurement:
         """The rows of `_rfair_query_sums`."""
         return self._table(f"FROM {call('_rfair_query_sums', self.item_rows, self.weights)}")
 
+    @cached_property
+    def _unknown_items(self) -> str | None:
+        """The warning on reviews whose item is not among the items, if that is looked into."""
+        if not (self._thorough and "items" in self.catalog.dataset.readings):
+            return None
+        items = self._ranking.keyed("items", distinct_keys=True)
+        reviews = self._ranking.select(distinct_keys=True)
+        return self._table(render("views/unknown_items.sql", reviews=reviews, items=items))
+
+    def _covers_every_review(self) -> bool:
+        """Whether the queries leave no item out, so that the reviews need no filter."""
+        if not self.has_queries:
+            return True
+        chosen = [each for each in self.catalog.queries if each.name in (self.query_names or [])]
+        if all(query.filter_by for query in chosen) or not self._unknown_items:
+            return False
+        return not self.engine.rows(f"FROM {self._unknown_items}")
+
     @property
     def _group_names(self) -> list[str]:
         """The groupings as the checks take them. They read the labels from `placed`."""
@@ -184,36 +194,42 @@ class Measurement:
                 raise RFairError(f"Two groupings are named {group.name}. Rename one with AS.")
         return list(groups.values())
 
-    def _per_slice(
-        self, macro: str, attention: str, top_k: int | None, wre_macro: str | None
-    ) -> str:
+    def _per_slice(self, macro: str, *, with_wre: bool) -> str:
         """A table of the macro's rows for every grouping, made from slices that fit in memory."""
+        attention, top_k = self.settings.attention, self.settings.top_k
         if not self.groups:
             raise RFairError("There is no grouping. Pass group_by, or add one with add_group.")
         for group in self.groups:
             if group.labelled_top_k is not None and (top_k or math.inf) > group.labelled_top_k:
                 raise _partly_labelled(group, f"Pass a top_k of at most {group.labelled_top_k}.")
         with blaming({"attention": attention}, ["position"]):
-            self.engine.columns(
-                f"SELECT ({attention}\n)::DOUBLE FROM (SELECT 1::BIGINT AS position)"
-            )
+            self.engine.columns(f"SELECT ({attention}\n)::DOUBLE FROM range(1) AS t (position)")
         size = self.engine.value(f"SELECT count(*) FROM {self.placed}")
-        slices = (
-            math.ceil(size * _BYTES_PER_REVIEW / self.engine.memory_limit()) if wre_macro else 1
-        )
+        wre_macro = wre_macro_for(size) if with_wre else None
+        slices = math.ceil(size * _BYTES_PER_REVIEW / self.engine.memory_limit())
         table = None
         with progress("Measuring", total=len(self.groups) * slices) as advance:
-            for group in self.groups:
-                for number in range(slices):
-                    where = f"hash(item_id) % {slices} = {number}" if slices > 1 else "true"
-                    ranked = self.ranked(group, where=where)
-                    select = f"FROM {call(macro, ranked, attention, top_k, wre_macro)}"
+            for rows in self._slices(slices):
+                for group in self.groups:
+                    measured = call(macro, self.ranked(group, rows), attention, top_k, wre_macro)
                     if table is None:
-                        table = self._table(select)
+                        table = self._table(f"FROM {measured}")
                     else:
-                        self.engine.run(f"INSERT INTO {table} {select}")
+                        self.engine.run(f"INSERT INTO {table} FROM {measured}")
                     advance(1)
         return str(table)
+
+    def _slices(self, count: int) -> Iterator[str]:
+        """`placed` in parts that each hold whole lists."""
+        if count == 1:
+            yield self.placed
+            return
+        for number in range(count):
+            with self.engine.scratch(
+                f"SELECT item_id, position, utility, COLUMNS('^group_') FROM {self.placed} "
+                f"WHERE hash(item_id) % {count} = {number}"
+            ) as rows:
+                yield rows
 
     @cached_property
     def query_names(self) -> list[str] | None:

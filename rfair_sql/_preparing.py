@@ -164,7 +164,8 @@ class Preparation:
         if not self._engine.value(f"SELECT {has_zero} FROM ({ids} LIMIT {_SAMPLE_KEYS})"):
             return None
         if self._engine.value(
-            f"SELECT count(*) FROM ({bare}) WHERE NOT regexp_full_match(id, '(0|[1-9]\\d*)(\\.0)?')"
+            f"SELECT true FROM ({bare}) WHERE NOT regexp_full_match(id, '(0|[1-9]\\d*)(\\.0)?') "
+            "LIMIT 1"
         ):
             return None
         width: int | None = self._engine.value(

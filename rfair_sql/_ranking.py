@@ -88,7 +88,7 @@ class Ranking:
         return str(self._engine.value(f"SELECT {keyed}"))
 
     def narrow(self, select: str, groups: Sequence[Group], extra: Sequence[str] = ()) -> str:
-        """Checked rows of `select`: item_id, position, utility, group_1, …, and the `extra` ones."""
+        """Checked rows of `select`: item_id, position, utility, group_1, …, and `extra`."""
         narrow = call("_rfair_narrow_sql", select, ["1"] * len(groups), list(extra))
         return (
             f"WITH _rfair_narrow AS ({self._engine.value(f'SELECT {narrow}')}) "

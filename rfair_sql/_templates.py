@@ -1,5 +1,6 @@
 """Renders the Jinja templates in `sql/`."""
 
+import os
 import re
 from functools import cache
 from graphlib import TopologicalSorter
@@ -21,7 +22,12 @@ def shipped(folder: str) -> Path:
 
 @cache
 def _environment() -> jinja2.Environment:
+    # Compiling the templates takes as long as a small audit, so they are kept with the .pyc files.
+    kept = _PACKAGE / "__pycache__"
     environment = jinja2.Environment(
+        bytecode_cache=jinja2.FileSystemBytecodeCache(str(kept))
+        if os.access(kept, os.W_OK)
+        else None,
         loader=jinja2.FileSystemLoader(shipped("sql")),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -66,7 +66,8 @@ def _sql():
     with duckdb.connect() as connection:
         rfair_sql.install(connection)
         connection.execute("""CREATE TABLE rows AS
-            SELECT 'q' AS query, 1 AS item_id, 1 AS ranking_id, 1 AS candidate_id, 1 AS position, 1 AS g""")
+            SELECT 'q' AS query, 1 AS item_id, 1 AS ranking_id,
+                1 AS candidate_id, 1 AS position, 1 AS g""")
         for name, text in sorted(_templates.macros().items()):
             if name.startswith("_"):
                 continue

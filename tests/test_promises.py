@@ -73,7 +73,8 @@ def test_a_new_database_works_in_the_oldest_shell(tmp_path):
         "FROM rfair_wre_pairs('rfair_ranked', 'tier')",
         "FROM rfair_check('rfair_ranked', 'tier', order_by := 'tier')",
         "FROM rfair_rank_items('rfair_items', 'distance', near := [0, 0])",
-        "FROM rfair_metrics('rfair_ranked', 'tier', ranking_id := 'item_id', utility := 'votes / 5')",
+        "FROM rfair_metrics('rfair_ranked', 'tier', ranking_id := "
+        "'item_id', utility := 'votes / 5')",
     ):
         done = run(os.environ["RFAIR_TEST_OLD_SHELL"], "-csv", "-nullvalue", "", path, select)
         assert done.returncode == 0, done.stderr

@@ -57,7 +57,8 @@ def yelp(tmp_path_factory):
         audit.add_group("years", labelled(years, [5, 10], ["0-5", "6-10", "10+"]))
         audit.add_group(
             "attitude",
-            "CASE WHEN average_stars > 4 THEN 'supporter' WHEN average_stars < 2 THEN 'hater' ELSE 'normal' END",
+            "CASE WHEN average_stars > 4 THEN 'supporter' WHEN "
+            "average_stars < 2 THEN 'hater' ELSE 'normal' END",
         )
         for name in YELP_QUERIES:
             order = name.replace("price", "try_cast(attributes.RestaurantsPriceRange2 AS INT)")

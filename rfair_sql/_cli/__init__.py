@@ -65,7 +65,6 @@ def main() -> None:
             say("Interrupted. Nothing was left half-written.")
         raise
     except OSError as error:
-        say(
-            f"Error: {error.strerror or error}{f': {os.fsdecode(error.filename)}' if error.filename else ''}"
-        )
+        where = f": {os.fsdecode(error.filename)}" if error.filename else ""
+        say(f"Error: {error.strerror or error}{where}")
         sys.exit(2)

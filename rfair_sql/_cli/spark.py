@@ -137,7 +137,7 @@ def _refuse_the_impossible(
         "With --engine spark, --fail-on-disparity needs --level summary.": (
             results.fail_on_disparity and results.level != "summary"
         ),
-        "--engine spark needs PySpark. Install it with: pip install 'rfair-sql[spark]'": (
+        "--engine spark needs PySpark. Install it with: pip install 'pyspark>=4'": (
             find_spec("pyspark") is None
         ),
     }

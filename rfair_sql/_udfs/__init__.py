@@ -13,10 +13,23 @@ from numpy.typing import ArrayLike, NDArray
 from rfair_sql import _templates
 from rfair_sql._engine import Engine, scratch_name, translated_errors
 from rfair_sql._errors import RFairError
-from rfair_sql._udfs.wre import wre_of_lists
 
 AttentionModel = Callable[[NDArray[np.int64]], ArrayLike]
-WRE_MACRO = "_rfair_python_wre"
+PYTHON_WRE = "_rfair_python_wre"
+
+# Up to this many reviews, SQL has the answer before the UDF's compiled loops have loaded.
+_MOST_FOR_SQL = 50_000
+
+
+def wre_macro_for(reviews: int) -> str:
+    """The faster of the two macros that compute WRE."""
+    return "_rfair_wre" if reviews <= _MOST_FOR_SQL else PYTHON_WRE
+
+
+def _wre(exposures: Any, utilities: Any, group_names: Any) -> Any:
+    from rfair_sql._udfs.wre import wre_of_lists
+
+    return wre_of_lists(exposures, utilities, group_names)
 
 
 class Udfs:
@@ -31,7 +44,7 @@ class Udfs:
         self._hidden_names: dict[str, str] = {}
         self._add(
             "rfair_wre_udf",
-            wre_of_lists,
+            _wre,
             {"exposures": "DOUBLE[]", "utilities": "DOUBLE[]", "group_names": "VARCHAR[]"},
             "STRUCT(group_name VARCHAR, wre DOUBLE)[]",
         )

@@ -15,7 +15,7 @@ from rfair_sql._errors import RFairError
 
 if find_spec("pyspark") is None:
     raise ModuleNotFoundError(
-        "rfair_sql.spark needs PySpark. Install it with: pip install 'rfair-sql[spark]'",
+        "rfair_sql.spark needs PySpark. Install it with: pip install 'pyspark>=4'",
         name="pyspark",
     )
 

@@ -15,7 +15,7 @@ from rfair_sql._options import Settings
 from rfair_sql._quoting import call
 from rfair_sql._ranking import ROLES, Ranking
 from rfair_sql._readers import Reading
-from rfair_sql._udfs import WRE_MACRO
+from rfair_sql._udfs import PYTHON_WRE
 from rfair_sql.spark._locality import require_local
 from rfair_sql.spark._queries import query_weights
 from rfair_sql.spark._tables import Tables
@@ -160,7 +160,7 @@ class SparkMeasurement:
             groups=self._groups,
             groupings=self._groupings,
             settings=settings,
-            wre_macro=WRE_MACRO if settings.with_wre and dataset.utility else None,
+            wre_macro=PYTHON_WRE if settings.with_wre and dataset.utility else None,
         )
 
     def _judge(self, findings: DataFrame) -> None:

@@ -1,6 +1,7 @@
 -- The query that joins, groups and ranks reviews. The macros run it, and the façade stores it as
 -- a view, so it names no private macro. It returns the columns of the reviews, and:
 --   _rfair_item, _rfair_position, _rfair_utility, _rfair_group_1, _rfair_group_2, …
+--   _rfair_authorship  the same for two reviews of an item by one reviewer
 --   _rfair_unmatched   whether the reviewers lack this review's author
 -- Groups see the three tables side by side. The order and the utility see one flat row in which
 -- the review's columns come first. `reviewers_sql` and `items_sql` come from _rfair_keyed_sql.
@@ -35,7 +36,7 @@ CREATE OR REPLACE MACRO _rfair_ranking_sql(
 format(
     $$SELECT *, {0} AS _rfair_position, {1}::DOUBLE AS _rfair_utility
     FROM (
-        SELECT *{15} FROM (
+        SELECT *{15}{16} FROM (
             SELECT reviews.*{2}{3}{4}, {5} AS _rfair_unmatched
             FROM (
                 SELECT *, {6} AS _rfair_item{7}{8}{9}
@@ -71,5 +72,10 @@ format(
         || _rfair_order_sql(coalesce(order_by, 'position::DOUBLE')) || ')'
         ELSE ''
     END,
-    {{ per_grouping("format($$, " ~ label ~ " AS _rfair_group_{0}$$, number)") }}
+    {{ per_grouping("format($$, " ~ label ~ " AS _rfair_group_{0}$$, number)") }},
+    -- Hashed before the sort, which then need not carry the reviewer's id.
+    CASE
+        WHEN reviewer_id IS NULL THEN ''
+        ELSE ', CASE WHEN _rfair_reviewer IS NOT NULL THEN hash(_rfair_item, _rfair_reviewer) END AS _rfair_authorship'
+    END
 );

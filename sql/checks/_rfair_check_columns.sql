@@ -2,10 +2,7 @@
 -- part: they are NULL, and their checks are off, when `has_reviewer` is false or order_by is NULL.
 CREATE OR REPLACE MACRO _rfair_check_columns(has_reviewer, order_by) AS [
     '_rfair_unmatched AS unmatched',
-    CASE
-        WHEN has_reviewer THEN 'CASE WHEN _rfair_reviewer IS NULL THEN NULL ELSE hash(_rfair_item, _rfair_reviewer) END'
-        ELSE 'NULL::UBIGINT'
-    END || ' AS authorship',
+    CASE WHEN has_reviewer THEN '_rfair_authorship' ELSE 'NULL::UBIGINT' END || ' AS authorship',
     coalesce(
         'hash(_rfair_item, '
         || list_aggregate(

@@ -4,7 +4,7 @@
 --
 -- Short lists are joined with themselves. Long ones go through running sums, whose differences can
 -- cancel: where too few digits survive, which includes a divisor of 0, the pairs are visited too.
-CREATE OR REPLACE MACRO _rfair_wre(scored, longest_joined := 200) AS TABLE
+CREATE OR REPLACE MACRO _rfair_wre(scored, longest_joined := 500) AS TABLE
 WITH _rfair_wre_cells AS MATERIALIZED (
     SELECT
         group_by,
@@ -36,6 +36,8 @@ _rfair_wre_points AS MATERIALIZED (
         reviews.utility > cells.lowest AS above_lowest
     FROM query_table(scored) AS reviews
     INNER JOIN _rfair_wre_cells AS cells USING (group_by, item_id, group_name)
+    -- With each list's rows side by side, the join of pairs stays in the CPU's cache.
+    ORDER BY cells.cell_id
 ),
 
 _rfair_wre_long AS MATERIALIZED (
@@ -54,14 +56,15 @@ _rfair_wre_short_pairs AS (
     SELECT
         worse.cell_id AS worse_cell,
         better.cell_id AS better_cell,
-        sum(greatest(worse.x - better.x, 0) * (better.u - worse.u)) AS inverted,
-        sum(abs(worse.x - better.x) * (better.u - worse.u)) AS divisor
+        sum(abs((worse.x - better.x) * (better.u - worse.u))) AS divisor,
+        -- Pairs in the right order cancel between the two sums, and inverted ones count twice.
+        (divisor + sum((worse.x - better.x) * (better.u - worse.u))) / 2 AS inverted
     FROM _rfair_wre_points AS worse
     INNER JOIN _rfair_wre_points AS better
         ON worse.list_id = better.list_id AND worse.u < better.u AND worse.cell_id != better.cell_id
     -- Most reviews have no votes, and are never the better of a pair.
     WHERE better.above_lowest AND NOT better.is_long AND NOT worse.is_long
-    GROUP BY ALL
+    GROUP BY worse_cell, better_cell
 ),
 
 _rfair_wre_doubtful AS MATERIALIZED (

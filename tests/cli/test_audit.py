@@ -93,7 +93,7 @@ def test_progress_shows_on_a_terminal():
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=terminal, env=env):
         os.close(terminal)
         drawn = b""
-        with open(screen, "rb", buffering=0) as reader, pytest.raises(OSError):
+        with os.fdopen(screen, "rb", buffering=0) as reader, pytest.raises(OSError):
             while chunk := reader.read(4096):
                 drawn += chunk
     assert b"Ranking the reviews" in drawn

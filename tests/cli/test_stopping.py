@@ -35,7 +35,10 @@ main()
 def _earlier_state(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, size in (("earlier", 10), ("later", 20_000)):
-        rows = f"SELECT i // 5 AS item_id, 1 + i % 5 AS position, i % 2 AS g FROM range({size}) AS t (i)"
+        rows = (
+            "SELECT i // 5 AS item_id, 1 + i % 5 AS position, i % 2 AS g FROM "
+            f"range({size}) AS t (i)"
+        )
         duckdb.execute(f"COPY ({rows}) TO '{tmp_path / name}.csv'")
     with rfair_sql.connect("a.duckdb") as audit:
         audit.load("earlier.csv")

@@ -9,7 +9,8 @@ from rfair_sql._quoting import call, identifier, literal
 from rfair_sql._templates import macros
 
 ROWS = """
-    SELECT * FROM (VALUES ('a', 'F', 1, 2), ('a', 'F', 1, 1), ('a', 'M', 1, 5), ('a', NULL, NULL, 0))
+    SELECT *
+        FROM (VALUES ('a', 'F', 1, 2), ('a', 'F', 1, 1), ('a', 'M', 1, 5), ('a', NULL, NULL, 0))
     AS rows (item_id, sex, score, utility)
 """
 EXP_AVG = {"F": pytest.approx(0.8154648767857), "M": 0.5, "unknown": pytest.approx(0.4306765580734)}
@@ -59,8 +60,10 @@ def test_only_a_column_named_source_row_overrides_row_order(db, kind, column, fi
 
 def test_ties_survive_a_join_to_a_larger_table(db):
     db.execute("""
-        CREATE TEMP TABLE r AS SELECT 0 AS score, (i * 7919) % 300000 AS reviewer_id, i FROM range(500) AS rows (i);
-        CREATE TEMP TABLE people AS SELECT i::VARCHAR AS id, i AS label FROM range(300000) AS rows (i);
+        CREATE TEMP TABLE r AS SELECT 0 AS score, (i * 7919) % 300000 AS reviewer_id, i
+            FROM range(500) AS rows (i);
+        CREATE TEMP TABLE people AS SELECT i::VARCHAR AS id, i AS label FROM range(300000)
+            AS rows (i);
     """)
     found = exp_avg(
         db, "r", "label", item_id=1, order_by="score", reviewers="people", reviewers_key="id"
@@ -72,8 +75,10 @@ def test_ties_survive_a_join_to_a_larger_table(db):
 
 def test_reviewers_join_once_and_the_reviews_columns_come_first(db):
     db.execute("""
-        CREATE TEMP TABLE r AS FROM (VALUES (1.0::DOUBLE, 5), (2, 4), (3, 3)) AS rows (reviewer_id, stars);
-        CREATE TEMP TABLE p AS FROM (VALUES ('1', 1, 'x'), ('1', 1, 'x'), ('2', 2, 'y')) AS rows (reviewer_id, stars, g);
+        CREATE TEMP TABLE r AS FROM (VALUES (1.0::DOUBLE, 5), (2, 4), (3, 3))
+            AS rows (reviewer_id, stars);
+        CREATE TEMP TABLE p AS FROM (VALUES ('1', 1, 'x'), ('1', 1, 'x'), ('2', 2, 'y'))
+            AS rows (reviewer_id, stars, g);
     """)
     options = {"item_id": 1, "reviewers": "p"}
     second = pytest.approx(0.6309297535715)
@@ -92,7 +97,8 @@ def test_reviewers_join_once_and_the_reviews_columns_come_first(db):
 
 def test_odd_column_names(db):
     db.execute(
-        f"""CREATE TEMP TABLE r AS FROM ({ROWS}) AS rows ("group", "Traveler type", "a, 'b' (c)", "order")"""
+        f"""CREATE TEMP TABLE r AS FROM ({ROWS}) AS rows ("group", "Traveler """
+        """type", "a, 'b' (c)", "order")"""
     )
     order = """"a, 'b' (c)" DESC, greatest(0, 0) -- a comment, too"""
     assert (
@@ -210,7 +216,8 @@ def test_bad_options_and_queries(db, options, log, message):
 
 def test_check_counts_what_is_kept(db):
     db.execute("""
-        CREATE TEMP TABLE r AS FROM (VALUES (1, 'x', 1, 1), (1, 'X', 1, NULL), (2, 'y', 1, 1), (9, 'y', 2, 1))
+        CREATE TEMP TABLE r AS
+            FROM (VALUES (1, 'x', 1, 1), (1, 'X', 1, NULL), (2, 'y', 1, 1), (9, 'y', 2, 1))
             AS rows (reviewer_id, g, score, votes);
         CREATE TEMP TABLE p AS FROM (VALUES (1, 0), (2, 0), (2, 1)) AS rows (reviewer_id, fans);
     """)

@@ -6,9 +6,10 @@ import random
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from rfair_sql import _udfs
 from rfair_sql._quoting import call
 from rfair_sql._udfs import wre as kernel
 from tests import oracle
@@ -30,6 +31,13 @@ UTILITIES = {
     "outliers": lambda r: r.choice([0.0, 1.0, 2.0, 1e15]),
     "nearly constant": lambda r: 1.0 + (r.random() < 0.1),
 }
+
+
+@pytest.fixture(autouse=True)
+def _through_the_udf(monkeypatch):
+    """The façade uses the UDF however small the data, and its tree for lists of over 11."""
+    monkeypatch.setattr(_udfs, "_MOST_FOR_SQL", 0)
+    monkeypatch.setattr(kernel, "_LONGEST_PAIRED", 11)
 
 
 def made_lists(seed, sizes):
@@ -93,11 +101,12 @@ def test_running_sums_and_joins_agree_with_brute_force(db, attention, longest_jo
 
 
 def test_lists_on_both_sides_of_the_real_switches(db, audit, monkeypatch):
-    monkeypatch.setattr(kernel, "_BATCH", 150)
+    monkeypatch.undo()
+    monkeypatch.setattr(_udfs, "_MOST_FOR_SQL", 0)
     r = random.Random(3)
     reviews = [
-        (f"item {size}", position, r.choice("aaaaaaaaab"), float(r.randint(0, 40)))
-        for size in (100, 101, 200, 201, 256, 257)
+        (f"item {size}", position, "b" if position % 97 == 5 else "a", float(r.randint(0, 40)))
+        for size in (256, 500, 501, 1500, 1501)
         for position in range(1, size + 1)
     ]
     wanted = oracle.item_fairness(reviews)
@@ -110,7 +119,7 @@ def test_lists_on_both_sides_of_the_real_switches(db, audit, monkeypatch):
 def test_one_review_against_a_very_long_list(db, audit):
     """Nearly all pairs lie inside the large group, so nearly everything cancels."""
     r = random.Random(5)
-    reviews = [("long", p, "few" if p == 777 else "many", r.random()) for p in range(1, 20_001)]
+    reviews = [("long", p, "few" if p == 777 else "many", r.random()) for p in range(1, 10_001)]
     wanted = oracle.item_fairness(reviews)
     db.register("reviews", as_table(reviews))
     audit.load(as_table(reviews))
@@ -118,7 +127,7 @@ def test_one_review_against_a_very_long_list(db, audit):
     assert_same_table(audit.item_fairness("g").df(), wanted)
 
 
-@settings(max_examples=300)
+@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.lists(
         st.tuples(
@@ -127,7 +136,7 @@ def test_one_review_against_a_very_long_list(db, audit):
             st.sampled_from("abc"),
         ),
         min_size=1,
-        max_size=12,
+        max_size=20,
     )
 )
 def test_udf_on_any_points(points):
@@ -173,7 +182,8 @@ def test_the_papers_worked_example(db):
 
 def test_scalar_helpers(db):
     bins = db.sql(
-        "SELECT rfair_bin(edge, [5, 20]) FROM unnest([5, 5.5, 20, 21, NULL, 'nan'::DOUBLE]) AS t (edge)"
+        "SELECT rfair_bin(edge, [5, 20]) FROM unnest([5, 5.5, 20, 21, NULL, "
+        "'nan'::DOUBLE]) AS t (edge)"
     )
     labels = ["up to 5", "over 5 to 20", "over 5 to 20", "over 20", None, None]
     assert [label for (label,) in bins.fetchall()] == labels
@@ -181,6 +191,11 @@ def test_scalar_helpers(db):
         "over 2.5 to 10",
         0.5,
     )
-    distances = "SELECT rfair_distance_km(0, 0, 90, 0), rfair_distance_km(10, 20, -10, -160), rfair_distance_km(NULL, 0, 0, 0)"
+    distances = (
+        "SELECT rfair_distance_km(0, 0, 90, 0), rfair_distance_km(10, 20, -10, "
+        "-160), rfair_distance_km(NULL, 0, 0, 0)"
+    )
     half_way_round = math.pi * 6371.0088
-    assert db.sql(distances).fetchall()[0] == pytest.approx((half_way_round / 2, half_way_round, None))
+    assert db.sql(distances).fetchall()[0] == pytest.approx(
+        (half_way_round / 2, half_way_round, None)
+    )

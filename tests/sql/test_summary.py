@@ -74,8 +74,10 @@ def test_holm_spans_the_call_and_leaves_out_small_groups(db):
 @pytest.mark.parametrize("arguments", ["'1'", "'position % 3', attention := '0.1'"])
 def test_no_p_value_where_no_shuffle_could_matter(db, arguments):
     db.execute("""
-        CREATE TEMP TABLE r AS SELECT i // 9 AS item_id, 1 + i % 9 AS position FROM range(333) AS t (i);
-        CREATE TEMP TABLE q AS SELECT 'q' AS query, i AS item_id, i + 1 AS position FROM range(37) AS t (i);
+        CREATE TEMP TABLE r AS SELECT i // 9 AS item_id, 1 + i % 9 AS position
+            FROM range(333) AS t (i);
+        CREATE TEMP TABLE q AS SELECT 'q' AS query, i AS item_id, i + 1 AS position
+            FROM range(37) AS t (i);
     """)
     table = db.sql(f"FROM rfair_summary('r', {arguments}, queries := 'q')").df()
     np.testing.assert_allclose(table.exposure_lift, 1)
