@@ -130,12 +130,13 @@ def for_100_items(folder: Path) -> None:
 
 def for_a_log(folder: Path) -> float:
     """100,000 searches of 20 items each."""
-    log = duckdb.sql(f"""
+    searches = duckdb.execute(f"""
         SELECT search::VARCHAR AS query, item_id, position
         FROM range(100_000) AS searches (search), range(1, 21) AS places (position),
             read_parquet({literal(folder / "items.parquet")})
         WHERE file_row_number = (hash(search) % 140_000)::BIGINT + position * 7
-    """).to_arrow_table()
+    """)
+    log = searches.df()
     start = time.perf_counter()
     with loaded(folder) as audit:
         audit.query_fairness("group_name", log)

@@ -51,7 +51,7 @@ def under_2_gb(folder: Path) -> None:
 def pairs_in_pandas(folder: Path, *, items: int = 30) -> float:
     """WRE by a plain loop over pairs. It is timed on a sample of items, and scaled up by pairs."""
     reviews = f"read_parquet({literal(folder / 'reviews.parquet')})"
-    sample = duckdb.sql(f"""
+    sample = duckdb.execute(f"""
         SELECT item_id, group_name, useful + 1 AS utility
         FROM {reviews} JOIN {literal(folder / "reviewers.parquet")} USING (reviewer_id)
         WHERE item_id IN (SELECT item_id FROM {reviews} GROUP BY 1 ORDER BY 1 LIMIT {items})
@@ -63,7 +63,7 @@ def pairs_in_pandas(folder: Path, *, items: int = 30) -> float:
         for _, own in rows.groupby("group_name"):
             _wre_by_pairs(own, rows.drop(own.index))
     seconds = time.perf_counter() - start
-    sizes = duckdb.sql(f"SELECT count(*) AS n FROM {reviews} GROUP BY item_id").df()["n"]
+    sizes = duckdb.execute(f"SELECT count(*) AS n FROM {reviews} GROUP BY item_id").df()["n"]
     return float(seconds * (sizes**2).sum() / (sample.groupby("item_id").size() ** 2).sum())
 
 

@@ -20,6 +20,7 @@ class Session:
         self._udfs = Udfs(engine)
         self._macros_are_stored = macros_are_stored
         self._warned: set[str] = set()
+        self._has_added_queries = False
         # While the items and reviewers keep this stamp, no key repeats and a join needs no guard.
         self._distinct_keys_at: list[object] | None = None
 

@@ -143,6 +143,14 @@ def test_reviewers_that_change_behind_the_view_never_multiply_reviews(audit, tmp
     assert audit.item_fairness("tier").df().reviews.sum() == len(REVIEWS)
 
 
+def test_a_second_load_says_that_the_queries_are_gone(audit):
+    load(audit)
+    audit.add_query("price asc")
+    with pytest.warns(RFairWarning, match="queries went"):
+        load(audit)
+    assert column(audit, "SELECT query FROM rfair_queries") == []
+
+
 def test_a_saved_database_reopens_and_works_in_the_shell(tmp_path):
     path = tmp_path / "it's.duckdb"
     with rfair_sql.connect(path) as audit:

@@ -59,4 +59,4 @@ def test_everything_public_is_documented():
         for name in surface.names()
         if not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", code)
     ]
-    assert missing == []
+    assert not missing

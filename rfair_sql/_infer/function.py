@@ -7,8 +7,6 @@ from functools import partial
 from types import CodeType
 from typing import Any
 
-import pandas as pd
-
 from rfair_sql._errors import RFairError
 from rfair_sql._infer.classifier import UNKNOWN, Classifier, Outcomes, batches, version_of
 
@@ -31,6 +29,8 @@ def by_function(function: Function, *, group: str, model: str | None) -> Classif
 
 def _checked(result: object, name: str, expected: int) -> list[str]:
     rule = f"{name} must return one label for each value, in order"
+    import pandas as pd  # Here, as an audit of files has no other need of it.
+
     if isinstance(result, str | Mapping | set | pd.DataFrame) or not isinstance(result, Iterable):
         raise RFairError(f"{rule}, as a list, not a {type(result).__name__}.")
     labels = list(result)

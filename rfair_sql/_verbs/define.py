@@ -39,6 +39,7 @@ class DefineVerbs(Session):
         query = Query(name or order_by, order_by, filter_by, point)
         with self._change():
             _views.store_query(self._engine, self._catalog, query, overwrite=replace)
+        self._has_added_queries = True
 
     def add_attention(self, name: str, model: AttentionModel) -> None:
         """Makes a Python function usable as `attention="name(position)"`, until `close`.

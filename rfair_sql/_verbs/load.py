@@ -71,6 +71,9 @@ class LoadVerbs(Session):
         self._distinct_keys_at = loaded.distinct_keys_at
         self._warned.clear()
         self._warn(loaded.warnings)
+        if self._has_added_queries:  # A summary would go on without them, and look much the same.
+            self._has_added_queries = False
+            self._warn(["The queries went with the earlier data. Add those that you need again."])
 
 
 def _given(**options: Any) -> dict[str, Any]:

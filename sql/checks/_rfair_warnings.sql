@@ -26,18 +26,7 @@ WITH _rfair_flagged AS (
         )
         UNION ALL
     {% endfor %}
-    SELECT
-        'labels differ only in case' AS problem,
-        sum(len(labels))::BIGINT AS count,
-        min(array_to_string(labels, ' and ') || ' in ' || group_by) AS example
-    FROM (
-        SELECT
-            group_by,
-            list(group_name ORDER BY group_name) AS labels
-        FROM _rfair_group_names(input_rows, groupings)
-        GROUP BY group_by, lower(group_name)
-        HAVING count(*) > 1
-    )
+    {{ problems.lookalikes('_rfair_group_names(input_rows, groupings)') }}
 ),
 
 _rfair_size AS (
@@ -53,7 +42,7 @@ SELECT
 FROM _rfair_flagged AS flagged
 CROSS JOIN _rfair_size AS size
 WHERE CASE flagged.problem
-    WHEN 'tied order' THEN flagged.count > 0.1 * size.reviews
+    WHEN 'tied order' THEN flagged.count > {{ problems.large_share_of_ties }} * size.reviews
     WHEN 'NULL utility' THEN flagged.count > 0 AND (flagged.count < size.reviews OR has_utility)
     ELSE flagged.count > 0
 END;

@@ -5,28 +5,14 @@ WITH _rfair_size AS (
     WHERE problem = 'reviews'
 ),
 
-_rfair_lookalikes AS (
-    SELECT
-        group_by,
-        list(group_name ORDER BY group_name) AS spellings
-    FROM labels
-    GROUP BY group_by, lower(group_name)
-    HAVING count(*) > 1
-),
-
 _rfair_flagged AS (
     SELECT * FROM totals
     WHERE CASE problem
-        WHEN 'tied order' THEN count > 0.1 * (SELECT reviews FROM _rfair_size)
+        WHEN 'tied order' THEN count > {{ problems.large_share_of_ties }} * (SELECT reviews FROM _rfair_size)
         ELSE problem NOT IN ('reviews', 'label')
     END
     UNION ALL
-    SELECT
-        'labels differ only in case' AS problem,
-        sum(len(spellings))::BIGINT AS count,
-        min(array_to_string(spellings, ' and ') || ' in ' || group_by) AS example
-    FROM _rfair_lookalikes
-    HAVING count(*) > 0
+    {{ problems.lookalikes('labels') }}
 )
 
 SELECT format(
