@@ -31,7 +31,11 @@ Queries: TypeAlias = Source
 # Up to this many reviews, every verb looks for ties and repeated reviews.
 _ALWAYS_THOROUGH = 1_000_000
 # Lists on their way to the UDF cannot spill to disk. This is the room that a review needs.
-_BYTES_PER_REVIEW = 400
+_BYTES_PER_REVIEW = 250
+# A slice is a range of buckets. DuckDB's windows emit rows in order of these bits of the hash, so
+# the scan for a slice can skip the others. Any other order would only be slower.
+_BUCKETS = 4096
+_BUCKET = f"((hash(_rfair_item) >> 36) % {_BUCKETS})::SMALLINT AS bucket"
 
 
 class Measurement:
@@ -124,7 +128,7 @@ class Measurement:
         )
         costly = (dataset.reviewer_id is not None, dataset.order_by)
         checks = call("_rfair_check_columns", *(costly if self._thorough else (False, None)))
-        extra = [*self.engine.value(f"SELECT {checks}"), *self.extra]
+        extra = [*self.engine.value(f"SELECT {checks}"), _BUCKET, *self.extra]
         with progress("Ranking the reviews"):
             placed = self._table(self._ranking.narrow(select, self.groups, extra))
         names = self._group_names
@@ -227,7 +231,8 @@ class Measurement:
         for number in range(count):
             with self.engine.scratch(
                 f"SELECT item_id, position, utility, COLUMNS('^group_') FROM {self.placed} "
-                f"WHERE hash(item_id) % {count} = {number}"
+                f"WHERE bucket >= {_BUCKETS * number // count} "
+                f"AND bucket < {_BUCKETS * (number + 1) // count}"
             ) as rows:
                 yield rows
 
