@@ -11,6 +11,7 @@ import typer
 from rfair_sql import __version__
 from rfair_sql._cli import audit, demo, generate, macros, metrics, rerank
 from rfair_sql._cli.messages import say
+from rfair_sql._cli.pipes import outlast_readers
 from rfair_sql._cli.stopping import stop_promptly
 from rfair_sql._errors import RFairError, RFairWarning
 
@@ -53,6 +54,7 @@ def _rfair(
 
 def main() -> None:
     stop_promptly()
+    outlast_readers()
     warnings.simplefilter("always", RFairWarning)
     warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
     try:

@@ -3,13 +3,14 @@
 import json
 import os
 import pty
+import shlex
 import subprocess
 import sys
 
 import pytest
 
 import rfair_sql
-from tests.support import assert_same_table, read_table, rfair, shell
+from tests.support import assert_same_table, read_table, rfair, run, shell
 
 REVIEWS = "product,day,tier,votes\na,3,x,1\na,2,y,5\na,1,x,2\nb,1,y,1\nb,2,x,1\n"
 RANKING = ["reviews.csv", "--item-id", "product", "--order-by", "day desc", "--utility", "votes"]
@@ -68,6 +69,14 @@ def test_a_failed_command_leaves_the_database_as_it_was(tmp_path):
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.startswith("Error: attention rises")
     assert shell("FROM rfair_ranked ORDER BY source_row;", "a.duckdb").equals(before)
+
+
+def test_a_reader_that_leaves_early_costs_no_file(tmp_path):
+    command = shlex.join(
+        ["rfair", "rerank", *RANKING, "--method=epsilon-greedy", "--output=new.csv"]
+    )
+    assert run("bash", "-o", "pipefail", "-c", f"{command} 2>&1 | true").returncode == 0
+    assert len((tmp_path / "new.csv").read_text().splitlines()) == len(REVIEWS.splitlines())
 
 
 def test_install_stores_the_macros_with_their_comments():
