@@ -12,7 +12,7 @@ import duckdb
 import rfair_sql
 from benchmarks.data import dump
 from benchmarks.harness import Case, compare
-from rfair_sql._quoting import call, literal
+from rfair_sql._base.quoting import call, literal
 
 RANKING = {"order_by": "date desc", "utility": "useful + 1"}
 

@@ -9,9 +9,9 @@ import duckdb
 
 from benchmarks.data import dump
 from benchmarks.harness import compare
-from rfair_sql._engine import Engine
-from rfair_sql._quoting import literal
-from rfair_sql._readers import ReadOptions, read
+from rfair_sql._base.quoting import literal
+from rfair_sql._db.engine import Engine
+from rfair_sql._readers import read
 
 
 def _csv_file(rows: int) -> Path:
@@ -29,7 +29,7 @@ def _duckdb_alone(engine: Engine, path: Path) -> None:
 def _reader(engine: Engine, path: Path) -> None:
     keys = ["item_id", "reviewer_id"]
     with engine.transaction():
-        read(engine, path, name="rfair_reviews", options=ReadOptions(), keys=keys)
+        read(engine, path, name="rfair_reviews", options={}, keys=keys)
 
 
 def _seconds(load: Callable[[Engine, Path], None], tiny: Path, large: Path) -> float:

@@ -14,7 +14,7 @@ import pandas as pd
 from benchmarks import core
 from benchmarks.data import dump
 from benchmarks.harness import DATA, compare
-from rfair_sql._quoting import literal
+from rfair_sql._base.quoting import literal
 
 
 def one_list(length: int) -> Path:

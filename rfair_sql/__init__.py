@@ -3,17 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from rfair_sql._errors import RFairError, RFairWarning
+from rfair_sql._base.errors import RFairError, RFairWarning
 
 if TYPE_CHECKING:
-    from rfair_sql._audit import Audit, connect, install
+    from rfair_sql._audit.audit import Audit, connect, install, script
     from rfair_sql._generate.rankings import generate_rankings
     from rfair_sql._generate.reviews import generate_reviews
-    from rfair_sql._rerank.result import Reranking
+    from rfair_sql._report.findings import Findings
+    from rfair_sql._report.reranking.result import Reranking
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Audit",
+    "Findings",
     "RFairError",
     "RFairWarning",
     "Reranking",
@@ -21,16 +23,19 @@ __all__ = [
     "generate_rankings",
     "generate_reviews",
     "install",
+    "script",
 ]
 
 # Imported on first use, so that `rfair --help` does not wait for DuckDB.
 _HOMES = {
-    "Audit": "_audit",
-    "Reranking": "_rerank.result",
-    "connect": "_audit",
+    "Audit": "_audit.audit",
+    "Reranking": "_report.reranking.result",
+    "Findings": "_report.findings",
+    "script": "_audit.audit",
+    "connect": "_audit.audit",
     "generate_rankings": "_generate.rankings",
     "generate_reviews": "_generate.reviews",
-    "install": "_audit",
+    "install": "_audit.audit",
 }
 
 

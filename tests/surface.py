@@ -3,14 +3,18 @@
 import ast
 import inspect
 import re
+import typing
 
 import duckdb
 import typer.main
 
 import rfair_sql
-from rfair_sql import _templates, fairranktune
+from rfair_sql import fairranktune
+from rfair_sql._audit.charts import Charts
 from rfair_sql._cli import app
-from rfair_sql._report.drawing import Charts
+from rfair_sql._db import templates
+from rfair_sql._options import spark
+from rfair_sql._options.declaring import declared
 from tests.support import ROOT
 
 # The required arguments of each table macro.
@@ -41,8 +45,8 @@ def _python():
     for name in rfair_sql.__all__:
         value = getattr(rfair_sql, name)
         yield from _function(name, value) if inspect.isfunction(value) else [name]
-    for owner in (rfair_sql.Audit, rfair_sql.Reranking, Charts):
-        for name in sorted({*dir(owner), *getattr(owner, "__annotations__", ())}):
+    for owner in (rfair_sql.Audit, rfair_sql.Findings, rfair_sql.Reranking, Charts):
+        for name in sorted({*dir(owner), *typing.get_type_hints(owner)}):
             value, full_name = getattr(owner, name, None), f"{owner.__name__}.{name}"
             if not name.startswith("_"):
                 yield from _function(full_name, value) if inspect.isfunction(value) else [full_name]
@@ -52,14 +56,23 @@ def _python():
 
 
 def _spark():
-    """Read from the source, as PySpark is an extra."""
+    """Read from the source, as PySpark is an extra. Defaults are recorded by their first names."""
+    names = {"attention": "ATTENTION", "item_attention": "ATTENTION"}
+    names |= {
+        n: n.upper() for n in ("max_groups", "alpha", "min_effect", "min_reviews", "memory_limit")
+    }
     for node in ast.parse((ROOT / "rfair_sql/spark/__init__.py").read_text()).body:
         if isinstance(node, ast.FunctionDef) and not node.name.startswith("_"):
             yield f"spark.{node.name}"
             for number, each in enumerate(node.args.args, 1):
                 yield f"spark.{node.name}: {each.arg} (argument {number})"
-            for each, default in zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True):
-                yield f"spark.{node.name}: {each.arg} = {ast.unparse(default) if default else ''}"
+            pairs = zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True)
+            defaults = {each.arg: ast.unparse(default) for each, default in pairs}
+            if rest := node.args.kwarg:
+                group = declared(getattr(spark, rest.annotation.slice.id))
+                defaults |= {name: repr(each.default) for name, each in group.items()}
+            for name, default in defaults.items():
+                yield f"spark.{node.name}: {name} = {names.get(name, default)}"
 
 
 def _sql():
@@ -68,7 +81,7 @@ def _sql():
         connection.execute("""CREATE TABLE rows AS
             SELECT 'q' AS query, 1 AS item_id, 1 AS ranking_id,
                 1 AS candidate_id, 1 AS position, 1 AS g""")
-        for name, text in sorted(_templates.macros().items()):
+        for name, text in sorted(templates.macros().items()):
             if name.startswith("_"):
                 continue
             yield name
@@ -87,7 +100,9 @@ def _commands(name, command):
     for parameter in command.params:
         for flag in (*parameter.opts, *parameter.secondary_opts):
             if flag.startswith("--"):
-                default = "" if parameter.default is None else f" = {parameter.default!r}"
+                value = parameter.default
+                shown = f"{value:g}" if isinstance(value, float) else repr(value)
+                default = "" if value is None else f" = {shown}"
                 yield f"{name}: {flag}{default}"
     for child, subcommand in getattr(command, "commands", {}).items():
         yield from _commands(f"{name} {child}", subcommand)

@@ -1,12 +1,16 @@
 """What is kept for ever: the public surface, and the databases that releases have stored."""
 
 import gzip
+import json
 import os
 from pathlib import Path
 
+import duckdb
+import pandas as pd
 import pytest
 
 import rfair_sql
+from rfair_sql._db import templates
 from tests import oracle, surface
 from tests.support import assert_same_table, read_table, run, shell
 
@@ -79,3 +83,42 @@ def test_a_new_database_works_in_the_oldest_shell(tmp_path):
         done = run(os.environ["RFAIR_TEST_OLD_SHELL"], "-csv", "-nullvalue", "", path, select)
         assert done.returncode == 0, done.stderr
         assert_same_table(read_table(done.stdout), shell(f"{select};", path))
+
+
+def stored(path, select):
+    with duckdb.connect(path, read_only=True) as connection:
+        return connection.sql(select).fetchall()
+
+
+def test_the_codec_writes_what_version_1_stored(version_1):
+    select = "SELECT key, value FROM rfair_meta WHERE key IN ('dataset', 'groups', 'queries')"
+    before = {key: json.loads(value) for key, value in stored(version_1, select)}
+    rfair_sql.connect(version_1).close()
+    assert stored(version_1, "SELECT value FROM rfair_meta WHERE key = 'written_by'") == [
+        (rfair_sql.__version__,)
+    ]
+    assert {key: json.loads(value) for key, value in stored(version_1, select)} == before
+
+
+def test_opening_an_older_database_to_write_refreshes_its_macros(version_1):
+    names = (
+        "SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_name LIKE '%rfair%'"
+    )
+    rows = "FROM rfair_ranked ORDER BY source_row"
+    before = stored(version_1, names), stored(version_1, rows)
+    rfair_sql.connect(version_1, read_only=True).close()
+    assert set(stored(version_1, names)) == set(before[0])
+    rfair_sql.connect(version_1).close()
+    assert {name for (name,) in stored(version_1, names)} == set(templates.macros())
+    assert stored(version_1, rows) == before[1]
+
+
+def test_an_older_database_whose_files_have_moved_opens_for_a_new_load(tmp_path):
+    pd.DataFrame({"item_id": [1], "position": [1]}).to_parquet(old := tmp_path / "old.parquet")
+    with rfair_sql.connect(tmp_path / "a.duckdb") as audit:
+        audit.load(old)
+        audit.sql("DELETE FROM rfair_meta WHERE key = 'macros'")
+    new = old.rename(tmp_path / "new.parquet")
+    with rfair_sql.connect(tmp_path / "a.duckdb") as audit:
+        audit.load(new)
+        assert audit.inputs[0] == str(new)

@@ -1,5 +1,6 @@
 """The `rfair` command. Its modules import DuckDB only once a command runs, so help is quick."""
 
+import logging
 import os
 import signal
 import sys
@@ -9,11 +10,11 @@ from typing import Annotated
 import typer
 
 from rfair_sql import __version__
+from rfair_sql._base.errors import RFairError, RFairWarning
+from rfair_sql._base.messages import NOTES, say
 from rfair_sql._cli import audit, demo, generate, macros, metrics, rerank
-from rfair_sql._cli.messages import say
 from rfair_sql._cli.pipes import outlast_readers
 from rfair_sql._cli.stopping import stop_promptly
-from rfair_sql._errors import RFairError, RFairWarning
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -50,6 +51,8 @@ def _rfair(
 
     Start with `rfair demo`. Exit status: 0 on success, 1 when a gate fails, 2 on bad input.
     """
+    NOTES.setLevel(logging.INFO)
+    NOTES.handlers = [logging.StreamHandler(sys.stderr)]
 
 
 def main() -> None:

@@ -1,22 +1,22 @@
 """`rfair audit`."""
 
-from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Exit, Option
 
-from rfair_sql._cli.inputs import Inputs
-from rfair_sql._cli.messages import say
-from rfair_sql._cli.opening import add_groups, input_paths, opened
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.files import check_page
+from rfair_sql._base.messages import say
+from rfair_sql._cli.opening import add_groups, opened
 from rfair_sql._cli.option_groups import with_option_groups
-from rfair_sql._cli.options import Database, GroupBy, Measures, Output, QueryOptions
-from rfair_sql._cli.spark import EngineOptions, audit_on_spark
-from rfair_sql._errors import RFairError
+from rfair_sql._cli.options import Database, GroupBy, Inputs, Output, Queries, Report
+from rfair_sql._cli.spark import Runner, opened_on_spark
+from rfair_sql._options.declaring import picked
+from rfair_sql._options.measuring import LEVELS, SummaryOptions
 
 if TYPE_CHECKING:
-    from rfair_sql._measurement import Measurement
+    from rfair_sql import Audit, Findings
 
 
 @dataclass(kw_only=True)
@@ -26,9 +26,7 @@ class Results:
         list[str] | None,
         Option(metavar="SQL", help='Try another order of reviews, as in "votes desc". Repeatable.'),
     ] = None
-    report: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write findings and charts to an .html file.")
-    ] = None
+    report: Report = None
     fail_on_disparity: Annotated[
         bool, Option("--fail-on-disparity", help="Exit 1 if a group is over- or under-exposed.")
     ] = False
@@ -37,10 +35,8 @@ class Results:
     ] = False
     output: Output
 
-    def check(self) -> None:
+    def __post_init__(self) -> None:
         """Refuses, before the work, what could not be given."""
-        from rfair_sql._report.page import check_page
-
         if self.compare_order and self.level != "summary":
             raise RFairError(f"--compare-order compares summaries. Leave out --level {self.level}.")
         if self.show_sql and (self.compare_order or self.report or self.fail_on_disparity):
@@ -53,7 +49,7 @@ class Results:
             check_page(self.report)
 
     @property
-    def need_summary(self) -> bool:
+    def need_findings(self) -> bool:
         return self.level == "summary" or self.fail_on_disparity or self.report is not None
 
 
@@ -62,11 +58,11 @@ def audit(
     *,
     inputs: Inputs,
     group_by: GroupBy = None,
-    queries: QueryOptions,
-    measures: Measures,
+    queries: Queries,
+    options: SummaryOptions,
     results: Results,
     database: Database,
-    runner: EngineOptions,
+    runner: Runner,
 ) -> None:
     """Measure how fairly exposure falls on groups of reviewers.
 
@@ -74,68 +70,41 @@ def audit(
     rfair audit reviews.csv --item-id product --order-by "date desc" --group-by stars
     rfair audit yelp/ --preset yelp --query "stars desc" --top-k 15 --report out.html
     """
-    from rfair_sql._reproducing import shell_sql
-
-    settings = measures.settings()
-    results.check()
-    if runner.engine == "spark":
-        options = inputs, group_by, queries, settings, results, database
-        _gate(results, audit_on_spark(runner.master, *options))
-        return
-    disparities: list[str] = []
-    with opened(inputs, database) as opened_audit, ExitStack() as stack:
-        groups = add_groups(opened_audit, group_by)
-        chosen = queries.add_to(opened_audit)
-        paths = input_paths(opened_audit, database)
-
-        def measure(under: list[str] | str | None) -> "Measurement":
-            measuring = opened_audit._measure(groups, settings, under, thorough=True)
-            return stack.enter_context(measuring)
-
-        measurement = measure([] if results.level == "item" else chosen)
+    if results.level == "item" and options["top_items"] and not results.need_findings:
+        raise RFairError("--level item covers every item. Leave out --top-items.")
+    findings = None
+    with (
+        opened_on_spark(runner, inputs, queries, results, database)
+        if runner.engine == "spark"
+        else opened(inputs, database)
+    ) as opened_audit:
+        groups, chosen = add_groups(opened_audit, group_by), queries.add_to(opened_audit)
+        results.output.check(*opened_audit.inputs, queries.queries)
         if results.show_sql:
-            print(shell_sql(measurement, results.level))
+            print(opened_audit.shell_sql(groups, chosen, level=results.level, **options))
             return
         if results.level != "summary":
-            table = measurement.item_table if results.level == "item" else measurement.query_table
-            results.output.write(measurement.engine.keep(table()), paths)
-        if results.need_summary:
-            # The item level covers every item, while a summary covers those of its queries.
-            if results.level == "item" and (chosen or measurement.catalog.queries):
-                measurement = measure(chosen)
-            disparities = _summarise(measurement, results, paths)
-    _gate(results, disparities)
-
-
-def _gate(results: Results, disparities: list[str]) -> None:
-    if results.fail_on_disparity and disparities:
-        say(f"Failed on a disparity. {disparities[0]}")
+            verb, taken = LEVELS[results.level]
+            under = [] if results.level == "item" else [chosen]
+            table = getattr(opened_audit, verb)(groups, *under, **picked(taken, options))
+            results.output.write(opened_audit, table)
+        if results.need_findings:
+            compared, report = results.compare_order or (), results.report
+            findings = opened_audit.findings(
+                groups, chosen, compare_order=compared, report=report, **options
+            )
+            _present(opened_audit, findings, results)
+    if findings and results.fail_on_disparity and findings.disparities:
+        say(f"Failed on a disparity. {findings.disparities[0]}")
         raise Exit(1)
 
 
-def _summarise(measurement: "Measurement", results: Results, inputs: list[str]) -> list[str]:
-    """Gives all that follows from the summary, and returns a sentence per disparity."""
-    from rfair_sql._cli import terminal
-    from rfair_sql._report import assumptions, digest, findings, orders
-
+def _present(opened_audit: "Audit", findings: "Findings", results: Results) -> None:
+    if results.level == "summary" and results.output.is_for_reading:
+        findings.show()
+    elif results.level == "summary":
+        results.output.write(opened_audit, findings.table)
+        for note in findings.notes:
+            say(f"Note: {note}")
     if results.report:
-        assumptions.require_aggregates(measurement)
-    engine, output = measurement.engine, results.output
-    with ExitStack() as scratch:
-        table = scratch.enter_context(engine.scratch(measurement.summary_table()))
-        summary, sections = digest.digest(measurement, f"FROM {table}"), []
-        if results.compare_order:
-            table = scratch.enter_context(orders.compared(measurement, results.compare_order))
-            sections = [orders.section(measurement, table, summary)]
-        if results.level == "summary" and output.format == "table" and not output.output:
-            terminal.print_summary(summary, sections)
-        elif results.level == "summary":
-            output.write(engine.connection.table(table), inputs)
-            for caution in summary.cautions:
-                say(f"Note: {caution}")
-    if results.report:
-        from rfair_sql._report.document import write_report
-
-        write_report(measurement, results.report, summary=summary, sections=sections)
         say(f"Wrote {results.report}")
-    return [finding.claim for finding in findings.disparities(summary.rows)]

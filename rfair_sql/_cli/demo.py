@@ -8,7 +8,9 @@ from typing import Annotated
 
 from typer import Argument
 
-from rfair_sql._errors import RFairError
+import rfair_sql
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.files import shipped, whole_file
 
 _TITLE = "Audit of review exposure: a synthetic demo"
 _NEXT = """
@@ -25,15 +27,9 @@ def demo(
     ),
 ) -> None:
     """Audit a small synthetic platform, offline, and write its data and report to a folder."""
-    from rfair_sql import connect
-    from rfair_sql._cli.terminal import print_sentences, print_summary
-    from rfair_sql._options import Settings
-    from rfair_sql._report import digest, document
-
     files = _copy_data(folder)
-    print_sentences(["Synthetic data, in which premium members are favoured and devices are not."])
-    print()
-    with connect() as opened:
+    print("Synthetic data, in which premium members are favoured and devices are not.\n")
+    with rfair_sql.connect() as opened:
         opened.load(
             files["reviews"],
             items=files["items"],
@@ -45,20 +41,12 @@ def demo(
             opened.add_group(group)
         for query in ("stars desc", "price asc"):
             opened.add_query(query)
-        with opened._measure(None, Settings(), None) as measurement:
-            summary = digest.digest(measurement)
-            print_summary(summary)
-            document.write_report(
-                measurement, folder / "report.html", summary=summary, title=_TITLE
-            )
+        opened.findings(report=folder / "report.html", title=_TITLE).show()
     print(_NEXT.format(**{role: shlex.quote(path.as_posix()) for role, path in files.items()}))
     print(f"Open the report: {folder / 'report.html'}")
 
 
 def _copy_data(folder: Path) -> dict[str, Path]:
-    from rfair_sql._output import whole_file
-    from rfair_sql._templates import shipped
-
     source = shipped("datasets") / "demo"
     files = {role: folder / f"{role}.parquet" for role in ("reviews", "items", "reviewers")}
     for path in files.values():

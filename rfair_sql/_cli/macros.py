@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument
 
-from rfair_sql import __version__
-from rfair_sql._cli.messages import say
+import rfair_sql
+from rfair_sql._base.messages import say
 
 
 def sql() -> None:
@@ -17,18 +17,13 @@ def sql() -> None:
     rfair sql > rfair.sql
     duckdb -cmd ".read rfair.sql"
     """
-    from rfair_sql._templates import macros
-
-    script = "\n\n".join([f"-- The macros of rfair-sql {__version__}", *macros().values()])
-    sys.stdout.buffer.write(f"{script}\n".encode())
+    sys.stdout.buffer.write(rfair_sql.script().encode())
 
 
 def install(
     database: Annotated[Path, Argument(help="A DuckDB file. It is created if need be.")],
 ) -> None:
     """Store the macros in a database, or bring them up to date."""
-    from rfair_sql import connect
-
-    with connect(database) as audit, audit._change():
+    with rfair_sql.connect(database) as audit, audit.transaction():
         pass
     say(f"The macros are in {database}.")

@@ -4,68 +4,57 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
-from rfair_sql._cli.inputs import Inputs
-from rfair_sql._cli.options import Database
-from rfair_sql._errors import RFairError
+import rfair_sql
+from rfair_sql._base.errors import RFairError
+from rfair_sql._cli.option_groups import given
+from rfair_sql._cli.options import Database, Inputs
+from rfair_sql._options.loading import LoadOptions
 
 if TYPE_CHECKING:
     from rfair_sql import Audit
 
 
 @contextmanager
-def opened(inputs: Inputs, database: Database, *, atomic: bool = True) -> Iterator["Audit"]:
-    """An audit with the data loaded. If the block fails and is `atomic`, --db stays as it was.
+def opened(inputs: Inputs, database: Database) -> Iterator["Audit"]:
+    """An audit with the data loaded. If the block fails, --db stays as it was.
 
     Labels are costly, so once inference has begun, they and the data that they label are kept.
     """
-    from rfair_sql import connect
-
-    db, inferring = database.db, inputs.inferring
+    db, reviews, inferring = database.db, inputs.reviews, inputs.inferring
     is_new = db is not None and not db.exists()
-    if not inputs.reviews and (db is None or is_new):
+    if not reviews and (db is None or is_new):
         raise RFairError("Name a file of reviews, or a --db that holds some. Try: rfair demo")
-    if not inputs.reviews and inputs != Inputs(reviews=inputs.reviews, inferring=inferring):
+    if not reviews and given(LoadOptions, inputs.options):
         raise RFairError("Options such as --order-by apply to a file of reviews. Name it again.")
-    inferences = []
+    has_labels = False
     try:
-        with connect(
-            db,
-            memory_limit=database.memory_limit,
-            threads=database.threads,
-            temp_dir=database.temp_dir,
-        ) as audit:
-            change = audit._change if db and atomic else nullcontext
-            with change():
-                if inputs.reviews:
-                    inputs.load(audit)
-                if not (inferences := inferring.prepare(audit)):
+        with rfair_sql.connect(db, thorough=True, **database.limits) as audit:
+            with audit.transaction() if db or inferring.infer else nullcontext():
+                if reviews:
+                    audit.load(reviews[0] if len(reviews) == 1 else reviews, **inputs.options)
+                if not inferring.infer:
                     yield audit
                     return
-            inferring.run(audit, inferences, is_saved=db is not None)
-            with change():
+                inferring.add_to(audit, is_saved=db is not None)
+                has_labels = True
+            with audit.transaction() if db else nullcontext():
                 yield audit
     except BaseException:
-        if db and is_new and atomic and not inferences:
+        if db and is_new and not has_labels:
             db.unlink(missing_ok=True)
         raise
 
 
 def add_groups(audit: "Audit", group_by: list[str] | None) -> list[str]:
     """Registers each --group-by, and returns the names; with none, those of every added group."""
-    from rfair_sql._expressions import split_alias
+    from rfair_sql._audit import split_alias
 
-    names = []
+    names: list[str] = []
     for text in group_by or []:
         name, expression = split_alias(text)
-        if name != text or audit._catalog.group(text) is None:
+        if name != text or text.lower() not in map(str.lower, audit.groups):
             audit.add_group(name, expression, replace=name not in names)
         names.append(name)
-    names = names or [group.name for group in audit._catalog.groups]
-    if not names:
+    if not (names := names or audit.groups):
         raise RFairError('Say whom to compare, as in --group-by stars or "stars > 3 AS happy".')
     return names
-
-
-def input_paths(audit: "Audit", database: Database) -> list[str]:
-    """The files that no output may replace."""
-    return [*audit._catalog.dataset.paths, *([str(database.db)] if database.db else [])]

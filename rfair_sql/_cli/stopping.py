@@ -16,7 +16,7 @@ def stop_promptly() -> None:
     def watch() -> None:
         while True:
             is_stop = receiver.recv(1)[0] in (signal.SIGINT, signal.SIGTERM)
-            if is_stop and (engine := sys.modules.get("rfair_sql._engine")):
+            if is_stop and (engine := sys.modules.get("rfair_sql._db.engine")):
                 engine.interrupt_all()
 
     threading.Thread(target=watch, daemon=True).start()

@@ -1,43 +1,38 @@
 """Flat rankings as one long table."""
 
+import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from rfair_sql._errors import RFairError
-from rfair_sql._flat.checks import Shares, checked_shares, random_state, require_fraction
+from rfair_sql._base.checks import Shares, checked_shares, require_count, require_fraction
+from rfair_sql._base.errors import RFairError, suggest
+from rfair_sql._base.randomness import random_state
 from rfair_sql._generate import ranktune
-from rfair_sql._options import require_count
+from rfair_sql._options.declaring import filled, spelt_out
+from rfair_sql._options.generating import RankingsOptions
+from rfair_sql._options.loading import StrPath
 
 
+@spelt_out
 def generate_rankings(
-    candidates: int | Mapping[Any, Any],
-    *,
-    phi: float,
-    shares: Shares | None = None,
-    rankings: int = 1,
-    favoured: object = None,
-    scores: str | None = None,
-    seed: int | None = 0,
+    candidates: int | Mapping[Any, Any] | StrPath, *, phi: float, **options: Unpack[RankingsOptions]
 ) -> pd.DataFrame:
     """Synthetic rankings by RankTune: `ranking_id, position, candidate_id, group_name`.
 
-    Args:
-        candidates: How many to rank, with `shares`; or a mapping from each candidate to its group.
-        phi: From 0, where the favoured group fills the top, to 1, where each group is drawn by
-            its share.
-        shares: Each group's share of the candidates, as a mapping or a sequence.
-        rankings: How many rankings of the same candidates to draw.
-        favoured: The group that rises as `phi` falls. By default, the smallest.
-        scores: `uniform` or `normal` adds a column `utility` that falls with position.
-        seed: The same seed gives the same rows.
+    `candidates` is how many to rank, with `shares`; a mapping from each candidate to its group; or
+    a file of them. `phi` runs from 0, where the favoured group fills the top, to 1, where each
+    group is drawn by its share. `scores` adds a column `utility` that falls with position.
     """
+    chosen: RankingsOptions = filled(RankingsOptions, options)
+    favoured, rankings, scores = chosen["favoured"], chosen["rankings"], chosen["scores"]
     require_fraction("phi", phi)
-    require_count("rankings", rankings)
-    random = random_state(seed)
-    ids, groups, names = _pool(candidates, shares)
+    random = random_state(chosen["seed"])
+    if isinstance(candidates, str | os.PathLike):
+        candidates = _groups_in(candidates, chosen["candidate_id"], chosen["group_by"])
+    ids, groups, names = _pool(candidates, chosen["shares"])
     sizes = np.bincount(groups, minlength=len(names))
     drawn = ranktune.draw_rankings(
         groups,
@@ -79,3 +74,23 @@ def _pool(
     ids = pd.Index(list(candidates), tupleize_cols=False)
     groups, names = pd.Series(list(candidates.values())).fillna("unknown").factorize()
     return ids, groups, pd.Index(names)
+
+
+def _groups_in(path: StrPath, candidate_id: str, group_by: str) -> dict[Any, Any]:
+    from rfair_sql._readers import read_apart
+
+    table = read_apart(path, "candidates", [candidate_id])
+    for option, name in {
+        "candidate_id (--candidate-id)": candidate_id,
+        "group_by (--group-by)": group_by,
+    }.items():
+        if name not in table.column_names:
+            advice = suggest(name, table.column_names)
+            raise RFairError(f"{path} has no column '{name}' for {option}. {advice}")
+    groups: dict[Any, Any] = {}
+    rows = zip(table[candidate_id].to_pylist(), table[group_by].to_pylist(), strict=True)
+    for number, (candidate, group) in enumerate(rows, 1):
+        if candidate is None or groups.setdefault(candidate, group) != group:
+            fault = "has no id" if candidate is None else f"gives {candidate} a second group"
+            raise RFairError(f"Row {number} of {path} {fault}. Keep one row for each candidate.")
+    return groups

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rfair_sql._errors import RFairError, require_choice, suggest
+from rfair_sql._base.errors import RFairError, require_choice, suggest
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]

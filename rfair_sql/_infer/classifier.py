@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
 
-from rfair_sql._errors import RFairError
+from rfair_sql._base.errors import RFairError
 
-UNKNOWN = "unknown"
 SENTIMENTS = NEGATIVE, NEUTRAL, POSITIVE = "negative", "neutral", "positive"
 
 

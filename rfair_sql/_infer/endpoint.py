@@ -1,7 +1,6 @@
 """Sentiment from a language model behind an OpenAI-compatible endpoint."""
 
 import os
-import random
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -11,16 +10,17 @@ from itertools import islice
 from numbers import Real
 from typing import Any
 
-from rfair_sql._errors import RFairError
+from rfair_sql._base.checks import require_count
+from rfair_sql._base.errors import RFairError
 from rfair_sql._infer import prompt
 from rfair_sql._infer.classifier import Classifier, Failure, Outcomes, import_extra
 from rfair_sql._infer.pacing import Pacer, requested_wait
-from rfair_sql._options import require_count
+from rfair_sql._options.inferring import CONCURRENCY, TIMEOUT
 
 _KEY_VARIABLE = "OPENAI_API_KEY"
-_ATTEMPTS = 6
+_RETRIES = 5
 _INVALID_REPLIES = 3
-_FIRST_BACKOFF_SECONDS = 1.0
+_PAUSE_SECONDS = 1.0
 _LONGEST_WAIT_SECONDS = 600
 
 _Answer = Future[dict[str, str | Failure]]
@@ -30,9 +30,9 @@ _Answer = Future[dict[str, str | Failure]]
 class Endpoint:
     url: str
     model: str
-    concurrency: int = 8
+    concurrency: int = CONCURRENCY
     requests_per_minute: float | None = None
-    timeout: float = 60
+    timeout: float = TIMEOUT
 
     def __post_init__(self) -> None:
         _require_plain_url(self.url)
@@ -76,6 +76,10 @@ def _as_they_come(answers: Iterator[_Answer], at_once: int) -> Outcomes:
         raise error
 
 
+class _Stopped(BaseException):
+    """Ends a request once the run has stopped. The client would retry on an `Exception`."""
+
+
 class _Client:
     def __init__(self, endpoint: Endpoint) -> None:
         self._openai = import_extra("openai", extra="llm", packages="openai")
@@ -87,9 +91,11 @@ class _Client:
             base_url=endpoint.url,
             api_key=self._key or "none",  # The client insists on a key; local servers need none.
             timeout=endpoint.timeout,
-            max_retries=0,  # Its retries would hold back one thread, and a 429 is meant for all.
-            # A redirect would send the text somewhere that the user did not name.
-            http_client=self._openai.DefaultHttpxClient(follow_redirects=False),
+            max_retries=_RETRIES,
+            http_client=self._openai.DefaultHttpxClient(
+                follow_redirects=False,  # It would send the text where the user did not say.
+                event_hooks={"request": [self._take_turn], "response": [self._pace]},
+            ),
         )
 
     def give_up(self) -> None:
@@ -100,30 +106,22 @@ class _Client:
 
     def answer(self, text: str) -> dict[str, str | Failure]:
         """The outcome for a text, or nothing once the run has stopped."""
-        invalid_replies = 0
-        for attempt in range(_ATTEMPTS):
-            if not self._pacer.wait_for_turn():
-                return {}
-            is_last = attempt == _ATTEMPTS - 1
-            backoff = _FIRST_BACKOFF_SECONDS * 2**attempt * random.SystemRandom().uniform(1, 1.25)
-            try:
+        try:
+            for _ in range(_INVALID_REPLIES):
                 if label := prompt.label_in(self._request(text)):
                     return {text: label}
-                reason = "the reply was not positive, neutral or negative"
-                invalid_replies += 1
-                if invalid_replies == _INVALID_REPLIES:
-                    break
-            except self._openai.APIStatusError as error:
-                reason = self._describe(error)
-                if not self._wait_to_retry(error, 0 if is_last else backoff):
-                    break
-            except self._openai.APITimeoutError:
-                reason = f"no reply came within the timeout of {self._endpoint.timeout:g} s"
-            except self._openai.APIConnectionError:
-                reason = "the connection failed"
-                if is_last:
-                    raise self._stop(reason, "Check the URL, and that the server is up.") from None
-                self._pacer.stopped.wait(backoff)
+            reason = "the reply was not positive, neutral or negative"
+        except _Stopped:
+            return {}
+        except self._openai.APIStatusError as error:
+            reason = self._describe(error)
+            if advice := _hopeless(error.response):
+                raise self._stop(reason, advice) from None
+        except self._openai.APITimeoutError:
+            reason = f"no reply came within the timeout of {self._endpoint.timeout:g} s"
+        except self._openai.APIConnectionError:
+            advice = "Check the URL, and that the server is up."
+            raise self._stop("the connection failed", advice) from None
         return {text: Failure(reason)}
 
     def _request(self, text: str) -> str:
@@ -138,29 +136,26 @@ class _Client:
             if accepted == optional:
                 raise
             self._optional = accepted
-            return self._request(text) if self._pacer.wait_for_turn() else ""
+            return self._request(text)
         return str(reply.text)
 
-    def _wait_to_retry(self, error: Any, backoff: float) -> bool:
-        """False when only this text was refused. Raises when no text can succeed."""
-        status = error.status_code
-        if status in (401, 403):
-            raise self._stop(self._describe(error), f"Check {_KEY_VARIABLE}.") from None
-        if status < 400 or status in (404, 405):
-            advice = "Check the model's name, and the URL, which usually ends in /v1."
-            raise self._stop(self._describe(error), advice) from None
-        asked = requested_wait(error.response.headers)
-        if status == 402 or error.code == "insufficient_quota":
-            raise self._stop(self._describe(error), "Check the account's quota.") from None
-        if asked is not None and asked > _LONGEST_WAIT_SECONDS:
-            raise self._stop(self._describe(error), f"It asks to wait {asked:,.0f} s.") from None
-        if status < 500 and status not in (408, 409, 429):
-            return False
-        if status == 429 or asked is not None:
-            self._pacer.hold(backoff if asked is None else asked)
-        else:
-            self._pacer.stopped.wait(backoff)
-        return True
+    def _take_turn(self, request: Any) -> None:
+        if not self._pacer.wait_for_turn():
+            raise _Stopped
+
+    def _pace(self, response: Any) -> None:
+        """The client would hold back one thread, and a 429 is meant for all."""
+        if response.is_success:
+            return
+        response.read()
+        asked = requested_wait(response.headers)
+        if _hopeless(response):
+            response.headers["x-should-retry"] = "false"
+        elif asked is not None:
+            self._pacer.hold(asked)
+            response.headers["retry-after-ms"] = "1"  # The pacer waits, and can be interrupted.
+        elif response.status_code == 429:
+            self._pacer.hold(_PAUSE_SECONDS)
 
     def _describe(self, error: Any) -> str:
         status = f"the server answered {error.status_code}"
@@ -174,6 +169,20 @@ class _Client:
     def _stop(self, reason: str, advice: str) -> RFairError:
         self.give_up()
         return RFairError(f"Cannot use {self._endpoint.url}: {reason}. {advice}")
+
+
+def _hopeless(response: Any) -> str | None:
+    """What to do, if this refusal means that no text can succeed."""
+    status, asked = response.status_code, requested_wait(response.headers)
+    if status in (401, 403):
+        return f"Check {_KEY_VARIABLE}."
+    if status < 400 or status in (404, 405):
+        return "Check the model's name, and the URL, which usually ends in /v1."
+    if status == 402 or "insufficient_quota" in response.text:
+        return "Check the account's quota."
+    if asked is not None and asked > _LONGEST_WAIT_SECONDS:
+        return f"It asks to wait {asked:,.0f} s."
+    return None
 
 
 def _key_from_environment() -> str:

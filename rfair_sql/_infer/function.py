@@ -7,8 +7,9 @@ from functools import partial
 from types import CodeType
 from typing import Any
 
-from rfair_sql._errors import RFairError
-from rfair_sql._infer.classifier import UNKNOWN, Classifier, Outcomes, batches, version_of
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.words import UNKNOWN
+from rfair_sql._infer.classifier import Classifier, Outcomes, batches, version_of
 
 Function = Callable[[list[str]], Iterable[object]]
 

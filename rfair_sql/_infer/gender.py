@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
-from rfair_sql._infer.classifier import UNKNOWN, Classifier, Outcomes, batches, import_extra
+from rfair_sql._base.words import UNKNOWN
+from rfair_sql._infer.classifier import Classifier, Outcomes, batches, import_extra
 
 _BATCH = 20_000
 _CERTAIN = {"female", "male", "andy"}

@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from rfair_sql import _views
-from rfair_sql._catalog import Catalog, Dataset, Group
-from rfair_sql._engine import Engine
-from rfair_sql._errors import RFairError
+from rfair_sql._base.errors import RFairError
+from rfair_sql._dataset import codec, views
+from rfair_sql._dataset.catalog import Catalog, Dataset, Group
+from rfair_sql._dataset.ranking import Ranking
+from rfair_sql._db.engine import Engine
 from rfair_sql._infer import store
-from rfair_sql._infer.choosing import ModelOptions, choose
+from rfair_sql._infer.choosing import choose
 from rfair_sql._infer.function import Function
-from rfair_sql._options import require_count
-from rfair_sql._ranking import Ranking
+from rfair_sql._options.declaring import picked
+from rfair_sql._options.inferring import InferOptions, ModelOptions
 
 
 @dataclass(frozen=True)
@@ -29,16 +30,13 @@ class Inference:
         name: str,
         kind: str | Function,
         column: str | None,
-        top_k: int | None,
-        options: ModelOptions,
+        options: InferOptions,
     ) -> None:
-        self._engine = engine
-        self._classifier = choose(name, kind, options)
-        self._is_unnamed_function = callable(kind) and options.model is None
-        if top_k is not None:
-            require_count("top_k", top_k)
+        self._engine, self._skip_failed, top_k = engine, options["skip_failed"], options["top_k"]
+        self._classifier = choose(name, kind, picked(ModelOptions, options))
+        self._is_unnamed_function = callable(kind) and options["model"] is None
         ranking = Ranking(engine, catalog.dataset)
-        source = ranking.group(name, column or _preset_column(catalog.dataset, kind))
+        source = Group(name, ranking.typed(column or _preset_column(catalog.dataset, kind)))
         ranking.select([source])  # Blames a mistake on the column as the user wrote it.
         texts = ranking.select([Group(name, store.text_sql(source.expression))])
         seen = "" if top_k is None else f" WHERE _rfair_position <= {top_k}"
@@ -47,19 +45,19 @@ class Inference:
         lookup = store.lookup_sql(source.expression, method)
         self._group = Group(name, lookup, method, top_k and int(top_k))
 
-    def run(self, *, skip_failed: bool) -> Inferred:
+    def run(self) -> Inferred:
         group = self._group
         tally = store.label_missing(
             self._engine,
             self._values,
             self._classifier,
             title=f"Inferring {group.name}",
-            skip_failed=skip_failed,
+            skip_failed=self._skip_failed,
         )
         with self._engine.transaction():
-            catalog = Catalog.read(self._engine)
+            catalog = codec.read(self._engine)
             assert catalog is not None
-            _views.store_group(self._engine, catalog, group, overwrite=True)
+            views.store_group(self._engine, catalog, group, overwrite=True)
         note = (
             f"Inferred {group.name}. Distinct values labelled now: {tally.labelled:,}; "
             f"already stored: {tally.reused:,}."

@@ -1,7 +1,6 @@
 """Sentiment from a Hugging Face text classifier that runs on this machine."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from functools import cache
 from numbers import Real
@@ -12,7 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rfair_sql._errors import RFairError, RFairWarning
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.messages import warn
 from rfair_sql._infer.classifier import (
     NEGATIVE,
     NEUTRAL,
@@ -24,9 +24,9 @@ from rfair_sql._infer.classifier import (
     import_extra,
     version_of,
 )
+from rfair_sql._options.inferring import NEUTRAL_BAND
 
 DEFAULT_MODEL = "nlptown/bert-base-multilingual-uncased-sentiment"
-_DEFAULT_BAND = (0.1, 0.9)
 _TEXTS_STORED_AT_ONCE = 32
 _TOKENS_PER_PASS = 2048
 _LONGEST_WINDOW = 512
@@ -70,7 +70,7 @@ class _Model:
         self._meanings = meanings_of(classes, name)
         if neutral_band is not None and NEUTRAL in self._meanings:
             raise RFairError(f"{name} has a neutral class of its own. Leave out neutral_band.")
-        self._band = neutral_band or _DEFAULT_BAND
+        self._band = neutral_band or NEUTRAL_BAND
         positions = getattr(network.config, "max_position_embeddings", _LONGEST_WINDOW)
         self._window = min(self._tokenizer.model_max_length, positions, _LONGEST_WINDOW)
 
@@ -116,11 +116,9 @@ def meanings_of(classes: list[str], model: str) -> list[str]:
     if all(named) and {NEGATIVE, POSITIVE} <= set(named):
         return named
     if len(classes) in _SCALES and all(re.fullmatch(r"(LABEL_)?\d", name) for name in classes):
-        warnings.warn(
+        warn(
             f"{model} does not name its classes. They are read as running from negative to "
-            "positive; check that against the model's card.",
-            RFairWarning,
-            stacklevel=2,
+            "positive; check that against the model's card."
         )
         return _SCALES[len(classes)]
     raise RFairError(

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from rfair_sql._engine import Engine
-from rfair_sql._errors import RFairError
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.quoting import literal
+from rfair_sql._db.engine import Engine
+from rfair_sql._db.progress import progress
 from rfair_sql._infer.classifier import Classifier, Failure, Outcomes
-from rfair_sql._progress import progress
-from rfair_sql._quoting import literal
 
 NOT_LABELLED = "not labelled"
 _VALUES_IN_MEMORY = 20_000

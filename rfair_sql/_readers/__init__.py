@@ -1,39 +1,33 @@
 """Reads files, frames and tables into a relation with typed columns and a `source_row`."""
 
 import os
-from collections.abc import Collection, Sequence
-from typing import Any, Protocol, TypeAlias
+from collections.abc import Collection
+from typing import Any
 
-from rfair_sql._engine import Engine
-from rfair_sql._readers._files import read_files
-from rfair_sql._readers._frames import find_table, numbered_select, registered_frame
-from rfair_sql._readers._paths import data_in
-from rfair_sql._readers._reading import Reading, ReadOptions, Request
-from rfair_sql._readers._relation import add_empty_columns, create, in_order
-from rfair_sql._readers._requiring import require_parsed, require_parsed_field
-from rfair_sql._readers._unread import names_column, read_named, stamps
+import duckdb
+import pyarrow as pa
+
+from rfair_sql._db.engine import Engine
+from rfair_sql._options.loading import ReadOptions, Source
+from rfair_sql._readers.files import read_files
+from rfair_sql._readers.frames import find_table, numbered_select, registered_frame
+from rfair_sql._readers.paths import data_in
+from rfair_sql._readers.reading import Reading, Request, checked
+from rfair_sql._readers.relation import add_empty_columns, create, in_order
+from rfair_sql._readers.requiring import parsing_sql, require_parsed
+from rfair_sql._readers.unread import read_unread, stamps
 
 __all__ = [
-    "ReadOptions",
     "Reading",
-    "Source",
     "add_empty_columns",
     "data_in",
-    "names_column",
+    "find_table",
+    "parsing_sql",
     "read",
-    "read_named",
+    "read_apart",
+    "read_unread",
     "require_parsed",
-    "require_parsed_field",
 ]
-
-
-class _Frame(Protocol):
-    """A pandas or Polars frame, an Arrow table or a DuckDB relation."""
-
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
-
-
-Source: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | _Frame
 
 
 def read(
@@ -53,7 +47,7 @@ def read(
     reading them has a cost.
     """
     role = name.rpartition("_")[2]
-    reading = Reading(f"the {role}", options, keys=list(keys))
+    reading = Reading(f"the {role}", checked(options), keys=list(keys))
     wanted = [*keys, *mentioned]
     # In items and reviewers, a file's name would be one more column for a bare name to mean.
     with_filename = role == "reviews" or "filename" in map(str.lower, wanted)
@@ -71,6 +65,15 @@ def read(
             with registered_frame(engine, source) as relation:
                 create(engine, numbered_select(engine, relation), request, reading, in_place=False)
     return reading
+
+
+def read_apart(source: Source, role: str, keys: Collection[str]) -> pa.Table:
+    """A source's rows, cleaned as `load` would. The audit's own database may be read-only."""
+    with duckdb.connect() as connection:
+        engine = Engine(connection)
+        with engine.transaction():
+            read(engine, source, name=f"rfair_{role}", options={}, keys=keys)
+        return pa.table(connection.sql(f"FROM rfair_{role} ORDER BY source_row"))
 
 
 def _as_paths(source: object) -> list[Any] | None:

@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from rfair_sql._catalog import Dataset, Query
-from rfair_sql._errors import RFairError
-from rfair_sql._measurement import Measurement
-from rfair_sql._options import ATTENTION
-from rfair_sql._ranking import Ranking
-from rfair_sql._report import digest, words
+from rfair_sql._base import words
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.files import check_page
+from rfair_sql._dataset.catalog import Dataset, Query
+from rfair_sql._dataset.expression import Expression
+from rfair_sql._measure.measurement import Measurement
+from rfair_sql._options.loading import StrPath
+from rfair_sql._options.measuring import ATTENTION
 
 _PERSONAL_COLUMN = re.compile(
     r"reviewers\.name|(\w+\.)?((reviewer|user|author|profile)[_ ]?(name|id)|(review[_ ]?)?text)"
@@ -29,14 +31,15 @@ class Assumption:
         return re.sub(r'"([a-z_]+)"', r"\1", re.sub(r"\s*\n\s*", " ", self.sql or ""))
 
 
-def require_aggregates(measurement: Measurement) -> None:
-    """Refuses a grouping whose labels would be reviewers' ids, names or text."""
-    dataset = measurement.catalog.dataset
-    keys = {_plain(key) for key in (dataset.reviewer_id, dataset.reviewers_key) if key}
-    personal = {_plain(each) for each in (dataset.name_column, dataset.text_column) if each}
+def check_report(measurement: Measurement, path: StrPath) -> None:
+    """Refuses a path that cannot hold the page, and groups that would identify reviewers."""
+    dataset, layout = measurement.catalog.dataset, measurement.layout
+    check_page(path, [*dataset.paths, *measurement.engine.files()])
+    known = layout.reviewer_id, layout.reviewers_key, dataset.name_column, dataset.text_column
+    keys, personal = ({_plain(each) for each in pair if each} for pair in (known[:2], known[2:]))
     for group in measurement.groups:
         column = _plain(group.expression)
-        is_key = re.sub(r"^review(er)?s\.", "", column) in keys
+        is_key = column.removeprefix("reviews.").removeprefix("reviewers.") in keys
         if is_key or column in personal or _PERSONAL_COLUMN.fullmatch(column):
             raise RFairError(
                 f"A report holds aggregates only, and the groups of {group.name} would identify "
@@ -45,22 +48,26 @@ def require_aggregates(measurement: Measurement) -> None:
 
 
 def assumptions(measurement: Measurement) -> list[Assumption]:
-    dataset, settings = measurement.catalog.dataset, measurement.settings
-    order = "Ties keep the order of the rows." if dataset.order_by else "As given in the data."
+    dataset, layout, settings = (
+        measurement.catalog.dataset,
+        measurement.layout,
+        measurement.settings,
+    )
+    order = "Ties keep the order of the rows." if layout.order_by else "As given in the data."
     no_utility = "None was given, so the treatment ratio and WRE are left out."
     stated = [
         Assumption("Data", text=_sources(dataset)),
-        Assumption("Item", dataset.item_id),
+        Assumption("Item", layout.item_id),
         Assumption(
             "Order of reviews",
-            dataset.order_by or "position",
+            layout.order_by or "position",
             " ".join([*dataset.assumptions, order]),
         ),
-        Assumption("Utility", dataset.utility, "" if dataset.utility else no_utility),
-        Assumption("Attention to a review", settings.attention, _curve(settings.attention)),
-        Assumption("Cut-off of reviews", text=_cut_off(settings.top_k, "review", "an item")),
+        Assumption("Utility", layout.utility, "" if layout.utility else no_utility),
+        Assumption("Attention to a review", settings["attention"], _curve(settings["attention"])),
+        Assumption("Cut-off of reviews", text=_cut_off(settings["top_k"], "review", "an item")),
     ]
-    if dataset.dedupe:
+    if layout.dedupe:
         stated.append(
             Assumption(
                 "Repeated reviews", text="Only a reviewer's best-placed review of an item is kept."
@@ -74,25 +81,23 @@ def assumptions(measurement: Measurement) -> list[Assumption]:
         )
         for group in measurement.groups
     ]
+    least = words.counted(settings["min_reviews"], "review")
     verdicts = (
-        f"A disparity needs at least {words.counted(settings.min_reviews, 'review')}, an adjusted "
-        f"p below {settings.alpha:g}, and a lift more than {settings.min_effect:g} away from 1."
+        f"A disparity needs at least {least}, an adjusted p below {settings['alpha']:g}, and a "
+        f"lift more than {settings['min_effect']:g} away from 1."
     )
     return [*stated, *_queries(measurement), Assumption("Verdicts", text=verdicts)]
 
 
 def data_warnings(measurement: Measurement) -> list[tuple[str, str]]:
     """Each warning's name and text. None quotes a cell of the data."""
-    problems = digest.fetch(measurement.engine, f"FROM {measurement.problems} ORDER BY problem")
+    problems = measurement.engine.records(f"{measurement.problems()} ORDER BY problem")
     found = [
-        (
-            row["problem"][0].upper() + row["problem"][1:],
-            f"Count: {row['count']:,}. {row['advice']}",
-        )
+        (words.capitalised(row["problem"]), f"Count: {row['count']:,}. {row['advice']}")
         for row in problems
     ]
     dataset = measurement.catalog.dataset
-    columns = {repr(name) for name in Ranking(measurement.engine, dataset).every_column}
+    columns = {repr(name) for name in measurement.ranking.every_column}
     return found + [
         (
             "Reading",
@@ -103,11 +108,10 @@ def data_warnings(measurement: Measurement) -> list[tuple[str, str]]:
 
 
 def _queries(measurement: Measurement) -> list[Assumption]:
-    if not measurement.has_queries:
+    if not measurement.searches:
         return [Assumption("Order of items", text="None: every item counts the same.")]
     settings = measurement.settings
-    registered = {query.name: query for query in measurement.catalog.queries}
-    named = [_query(registered[name]) for name in measurement.query_names or []]
+    named = [_query(query) for query in measurement.searches.added]
     log = "Taken from a log. The items that it lists are the only candidates."
     divisor = {
         "count": "the number of items that hold the group",
@@ -116,10 +120,10 @@ def _queries(measurement: Measurement) -> list[Assumption]:
     return [
         *(named or [Assumption("Order of items", text=log)]),
         Assumption(
-            "Attention to an item", settings.item_attention, _curve(settings.item_attention)
+            "Attention to an item", settings["item_attention"], _curve(settings["item_attention"])
         ),
-        Assumption("Cut-off of items", text=_cut_off(settings.top_items, "item", "a query")),
-        Assumption("Query-level measures", text=f"Divided by {divisor[settings.normalize]}."),
+        Assumption("Cut-off of items", text=_cut_off(settings["top_items"], "item", "a query")),
+        Assumption("Query-level measures", text=f"Divided by {divisor[settings['normalize']]}."),
     ]
 
 
@@ -152,4 +156,5 @@ def _cut_off(count: int | None, noun: str, within: str) -> str:
 
 
 def _plain(expression: str) -> str:
-    return expression.replace('"', "").strip("() ").lower()
+    """A column's path, or else the SQL as it is."""
+    return ".".join(Expression(expression).column or [expression])

@@ -8,7 +8,8 @@ from typing import Any
 
 import altair as alt
 
-from rfair_sql._report import theme, words
+from rfair_sql._base import words
+from rfair_sql._report import theme
 from rfair_sql._report.tables import DISPARITIES, Row, marked_lift, split
 
 Palette = dict[str, str]

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from rfair_sql import _templates
-from rfair_sql._engine import Engine
+from rfair_sql._base import words
+from rfair_sql._db import templates
 from rfair_sql._infer.store import NOT_LABELLED
-from rfair_sql._measurement import Measurement
-from rfair_sql._report import words
+from rfair_sql._measure.measurement import Measurement
 from rfair_sql._report.tables import Row
 
 MOST_QUERIES = 12
@@ -34,18 +33,15 @@ class Digest:
         ]
 
 
-def digest(measurement: Measurement, summary: str | None = None) -> Digest:
-    """`summary` is a query for the measurement's summary, when that is at hand already."""
+def digest(measurement: Measurement) -> Digest:
     labels = {group.name: label(measurement, group.name) for group in measurement.groups}
-    rows = fetch(
-        measurement.engine,
-        _templates.render(
-            "report/digest.sql",
-            summary=f"({summary or measurement.summary_table()})",
-            most_queries=MOST_QUERIES,
-            groupings=list(labels),
-            queries=measurement.query_names or [],
-        ),
+    rows = _rows(
+        measurement,
+        "digest",
+        summary=measurement.table("summary"),
+        most_queries=MOST_QUERIES,
+        groupings=list(labels),
+        queries=measurement.searches.names,
     )
     labelled: list[Row] = [{**row, "grouping": labels[row["group_by"]]} for row in rows]
     return Digest(labelled, _inferred_notes(measurement))
@@ -65,30 +61,20 @@ def spreads(measurement: Measurement) -> list[Row]:
 
 
 def skewed_items(measurement: Measurement, *, most: int) -> list[Row]:
-    min_reviews = measurement.settings.min_reviews
+    min_reviews = measurement.settings["min_reviews"]
     return _of_items(measurement, "skewed_items", most=most, min_reviews=min_reviews)
 
 
 def positions(measurement: Measurement) -> list[Row]:
-    return [
-        row
-        for group in measurement.groups
-        for row in fetch(
-            measurement.engine,
-            _templates.render("report/positions.sql", ranked=measurement.ranked(group)),
-        )
-    ]
-
-
-def fetch(engine: Engine, select: str) -> list[Row]:
-    result = engine.run(select)
-    names = [column[0] for column in result.description]
-    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+    return _rows(measurement, "positions", ranked=f"({measurement.select('ranked')})")
 
 
 def _of_items(measurement: Measurement, template: str, **values: object) -> list[Row]:
-    select = _templates.render(f"report/{template}.sql", item_rows=measurement.item_rows, **values)
-    return fetch(measurement.engine, select)
+    return _rows(measurement, template, item_rows=measurement.table("item_rows"), **values)
+
+
+def _rows(measurement: Measurement, template: str, **values: object) -> list[Row]:
+    return list(measurement.engine.records(templates.render(f"report/{template}.sql", **values)))
 
 
 def _inferred_notes(measurement: Measurement) -> list[str]:

@@ -1,21 +1,22 @@
 """Assembles the report of a measurement."""
 
-import os
 from collections.abc import Sequence
 from textwrap import shorten
 
 import duckdb
 
 from rfair_sql import __version__
-from rfair_sql._measurement import Measurement
-from rfair_sql._output import whole_file
-from rfair_sql._progress import progress
-from rfair_sql._quoting import identifier, literal
-from rfair_sql._ranking import Ranking
-from rfair_sql._report import assumptions, charts, digest, findings, page, theme, words
+from rfair_sql._base import words
+from rfair_sql._base.files import whole_file
+from rfair_sql._base.quoting import identifier, literal
+from rfair_sql._db.progress import progress
+from rfair_sql._measure.measurement import Measurement
+from rfair_sql._measure.reproducing import shell_sql
+from rfair_sql._options.loading import StrPath
+from rfair_sql._report import assumptions, charts, digest, page, theme
+from rfair_sql._report.findings import Findings
 from rfair_sql._report.page import Figure, Section
 from rfair_sql._report.tables import Row, Table, split, summary_tables
-from rfair_sql._reproducing import shell_sql
 
 _TITLE = "Audit of review exposure"
 _MOST_FINDINGS = 12
@@ -35,56 +36,47 @@ _CAPTIONS = {
 }
 
 
-def check_report(measurement: Measurement, path: str | os.PathLike[str]) -> None:
-    """Refuses, before the work, a report that could not be written."""
-    databases = measurement.engine.rows(
-        "SELECT path FROM duckdb_databases() WHERE path IS NOT NULL"
-    )
-    page.check_page(path, [*measurement.catalog.dataset.paths, *(each for (each,) in databases)])
-    assumptions.require_aggregates(measurement)
-
-
 def write_report(
     measurement: Measurement,
-    path: str | os.PathLike[str],
+    findings: Findings,
+    path: StrPath,
     *,
-    summary: digest.Digest | None = None,
     sections: Sequence[Section] = (),
     title: str | None = None,
 ) -> None:
-    """Writes the page. `sections` follow the findings; `summary` saves making the digest again."""
-    check_report(measurement, path)
-    summary = summary or digest.digest(measurement)
+    """Writes the page, with `sections` after the findings. Call `check_report` before the work."""
+    summary = findings._digest
     with progress("Writing the report"):
         sizes = digest.sizes(measurement)
-        found = findings.disparities(summary.rows)
-        remarks = findings.left_out(found, _MOST_FINDINGS) + findings.remarks(summary.rows)
+        found, remarks = findings._points(most=_MOST_FINDINGS)
         html = page.render(
             title=title or _TITLE,
-            headline=findings.headline(summary.rows),
+            headline=findings.headline,
             scope=_scope(measurement, summary, sizes),
-            cautions=[*measurement.catalog.dataset.assumptions, *summary.cautions],
-            findings=found[:_MOST_FINDINGS],
+            cautions=[*measurement.catalog.dataset.assumptions, *findings.notes],
+            findings=found,
             remarks=remarks + summary.omissions,
-            sections=[*sections, *_evidence(measurement, summary, sizes)],
+            sections=[*findings._sections, *sections, *_evidence(measurement, summary, sizes)],
             warnings=assumptions.data_warnings(measurement),
             assumptions=assumptions.assumptions(measurement),
             sql=shell_sql(measurement, "summary"),
             versions=f"rfair-sql {__version__} and DuckDB {duckdb.__version__}",
         )
-    with whole_file(os.fspath(path)) as draft:
+    with whole_file(path) as draft:
         draft.write_text(html, encoding="utf-8")
 
 
 def _scope(measurement: Measurement, summary: digest.Digest, sizes: Sequence[Row]) -> str:
     reviews = sum(row["reviews"] for row in sizes if row["group_by"] == sizes[0]["group_by"])
-    items = measurement.engine.value(f"SELECT count(DISTINCT item_id) FROM {measurement.item_rows}")
+    items = measurement.engine.value(
+        f"SELECT count(DISTINCT item_id) FROM {measurement.table('item_rows')}"
+    )
     groupings = words.listed(list(split(summary.rows, "grouping")), most=6)
     scope = f"{words.counted(reviews, 'review')} of {words.counted(items, 'item')}"
     scope += f", grouped by {groupings}"
     if queries := summary.rows[0]["queries"]:
         scope += f", under {words.counted(queries, 'query', 'queries')}"
-    if top_k := measurement.settings.top_k:
+    if top_k := measurement.settings["top_k"]:
         scope += f". Readers are taken to see the first {words.counted(top_k, 'review')} of an item"
     return f"{scope}."
 
@@ -136,8 +128,7 @@ def _grouping(
 
 def _items(measurement: Measurement) -> list[Section]:
     rows = digest.skewed_items(measurement, most=_MOST_ITEMS)
-    dataset = measurement.catalog.dataset
-    if not rows or dataset.item_id == dataset.reviewer_id:
+    if not rows or measurement.layout.item_id == measurement.layout.reviewer_id:
         return []
     names = _item_names(measurement, [row["item_key"] for row in rows])
     by_grouping = split(rows, "group_by")
@@ -162,7 +153,7 @@ def _items(measurement: Measurement) -> list[Section]:
     ]
     lead = (
         "Where one group's share of attention most exceeds its share of the reviews, among items "
-        f"with at least {words.counted(measurement.settings.min_reviews, 'review')}. These are "
+        f"with at least {words.counted(measurement.settings['min_reviews'], 'review')}. These are "
         "places to look, not findings: some items look skewed even in a fair shuffle."
     )
     return [Section("The most skewed items", [lead, *tables])]
@@ -170,7 +161,7 @@ def _items(measurement: Measurement) -> list[Section]:
 
 def _item_names(measurement: Measurement, keys: Sequence[str]) -> dict[str, str]:
     """`name (id)` of each item, where a table of items gives a name."""
-    ranking = Ranking(measurement.engine, measurement.catalog.dataset)
+    ranking = measurement.ranking
     columns = [
         name for name in ranking.columns.get("items", []) if name.lower() in ("name", "title")
     ]

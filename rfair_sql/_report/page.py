@@ -1,7 +1,6 @@
 """Turns sections of sentences, tables and charts into one page that needs nothing else."""
 
-import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -9,10 +8,8 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from rfair_sql._errors import RFairError
-from rfair_sql._output import check_destination
+from rfair_sql._base.words import harmless
 from rfair_sql._report.tables import Table
-from rfair_sql._report.words import harmless
 
 
 @dataclass(frozen=True)
@@ -31,14 +28,6 @@ class Section:
 
     title: str
     parts: Sequence[str | Table | Figure]
-
-
-def check_page(path: str | os.PathLike[str], inputs: Collection[str] = ()) -> None:
-    check_destination(os.fspath(path), inputs)
-    if not os.fspath(path).lower().endswith((".html", ".htm")):
-        raise RFairError(
-            f"A report is a web page, so end {path} in .html. A browser prints it to PDF."
-        )
 
 
 def render(**values: object) -> str:

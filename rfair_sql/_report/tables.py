@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rfair_sql._report import words
+from rfair_sql._base import words
 
 Row = Mapping[str, Any]
 

@@ -9,7 +9,7 @@ import altair as alt
 import numpy as np
 import vl_convert
 
-from rfair_sql._report.words import UNKNOWN, harmless, in_natural_order
+from rfair_sql._base.words import UNKNOWN, harmless, in_natural_order
 
 INK = "#1f2933"
 MUTED = "#616e7c"

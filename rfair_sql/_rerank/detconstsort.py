@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rfair_sql._errors import RFairError
-from rfair_sql._flat.checks import checked_shares
-from rfair_sql._options import require_count
+from rfair_sql._base.checks import checked_shares, require_count
+from rfair_sql._base.errors import RFairError
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rfair_sql._flat.checks import random_state, require_fraction
+from rfair_sql._base.checks import require_fraction
+from rfair_sql._base.randomness import random_state
 
 
 def epsilon_greedy(

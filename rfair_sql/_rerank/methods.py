@@ -5,17 +5,16 @@ from functools import cache
 
 import numpy as np
 
-from rfair_sql import _templates
-from rfair_sql._errors import RFairError
-from rfair_sql._quoting import literal
-from rfair_sql._report.words import UNKNOWN, counted, listed, percent, quoted
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.quoting import literal
+from rfair_sql._base.words import UNKNOWN, counted, listed, percent, quoted
+from rfair_sql._db import templates
 from rfair_sql._rerank.detconstsort import detconstsort
 from rfair_sql._rerank.epsilon_greedy import epsilon_greedy
 from rfair_sql._rerank.fa_ir import fa_ir
 from rfair_sql._rerank.item_moves import balance_moving_items
 from rfair_sql._rerank.lists import Floats, Integers
-from rfair_sql._rerank.options import Options
-from rfair_sql._rerank.problem import Outcome, Problem
+from rfair_sql._rerank.problem import Options, Outcome, Problem
 from rfair_sql._rerank.reach import Limit
 
 _MOST_LIMITS_NAMED = 3
@@ -50,10 +49,11 @@ def _balanced(problem: Problem, options: Options) -> Outcome:
     policy = found.policy
     offsets = policy.offset * draws(policy.draw)[lists.cells.of_row] if policy.offset else 0
     bonuses = dict(zip(problem.group_names, (policy.bonuses + 0.0).tolist(), strict=True))
-    order_by = _templates.render(
+    order_by = templates.render(
         "rerank/order_by.sql",
         base=problem.base_sql,
         group=problem.group_by,
+        is_fractional=problem.is_fractional,
         bonuses={_printable_literal(name): bonus for name, bonus in bonuses.items()},
         offset=policy.offset,
         salt=salt(policy.draw),

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfair_sql._errors import RFairError
-from rfair_sql._progress import progress
+from rfair_sql._base.errors import RFairError
+from rfair_sql._db.progress import progress
+from rfair_sql._options.reranking import require_tolerance
 from rfair_sql._rerank.methods import solve
-from rfair_sql._rerank.options import Options
-from rfair_sql._rerank.problem import Problem
+from rfair_sql._rerank.problem import Options, Problem
 from rfair_sql._rerank.reach import ROUNDING
 
 _STEPS = 5
@@ -29,6 +29,8 @@ def prices(problem: Problem, options: Options, tolerances: Iterable[float] | Non
         raise RFairError(f"Only the balanced method has a tolerance to vary, not {options.method}.")
     chosen = _up_to_free(problem, options) if tolerances is None else tolerances
     trials = [replace(options, tolerance=tolerance) for tolerance in chosen]
+    for trial in trials:
+        require_tolerance(trial.tolerance)
     if not trials:
         raise RFairError("tolerances is empty. Give some, as in [0.01, 0.05, 0.1].")
     found = []

@@ -1,13 +1,30 @@
 """What a method is given, and what it gives back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rfair_sql._errors import RFairError, suggest
+from rfair_sql._base.errors import RFairError, suggest
+from rfair_sql._base.words import label_of
 from rfair_sql._rerank.lists import Floats, Integers, Lists
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """`MethodOptions`, each with its value."""
+
+    method: str
+    tolerance: float
+    keep: str
+    max_item_shift: int
+    seed: int
+    protected: object
+    min_share: float | None
+    alpha: float
+    target: Mapping[Any, float] | None
+    epsilon: float
 
 
 @dataclass(frozen=True)
@@ -40,6 +57,8 @@ class Problem:
     utility: Floats
     """NaN where it is NULL."""
     group_by: str
+    is_fractional: bool
+    """Whether the column `group_by` holds numbers such as 5.0, whose label is 5."""
     group_names: list[str]
     item_names: Sequence[str]
     item_positions: Integers
@@ -52,7 +71,7 @@ class Problem:
         return np.arange(len(self.lists.lengths))
 
     def code(self, group: object, *, option: str) -> int:
-        name = str(group).lower() if isinstance(group, bool | np.bool_) else str(group)
+        name = label_of(group)
         if name not in self.group_names:
             raise RFairError(
                 f"{option} names the group '{name}', but no review to re-rank is in it. "
@@ -70,6 +89,5 @@ class Problem:
 
 
 def _utility_seen(lists: Lists, utility: Floats) -> float:
-    """The mean of the utilities that are known, weighted by exposure."""
-    weights = np.where(np.isnan(utility), 0, lists.slot_shares)
-    return float(np.average(np.nan_to_num(utility), weights=weights)) if weights.any() else np.nan
+    """As `utility_seen` in SQL, in which a NULL utility counts as 0."""
+    return float(lists.slot_shares @ np.nan_to_num(utility))

@@ -1,4 +1,4 @@
-"""The result of `Audit.rerank`."""
+"""What a re-ranking made, and what it cost."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,16 +7,13 @@ from typing import Any
 import pyarrow as pa
 from duckdb import DuckDBPyRelation
 
-from rfair_sql._engine import Engine, translated_errors
-from rfair_sql._rerank.options import Options
+from rfair_sql._db.engine import Engine, translated_errors
 from rfair_sql._rerank.price import Price, prices
-from rfair_sql._rerank.problem import Problem
+from rfair_sql._rerank.problem import Options, Problem
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Reranking:
-    """A new order, and an account of it, which printing shows. It is valid until `close`."""
-
+class Result:
     method: str
     rows: DuckDBPyRelation
     """The reviews, with a new `position` and their `previous_position`."""
@@ -56,17 +53,6 @@ class Reranking:
         ]
         with self._engine.registered(pa.Table.from_pylist(found, pa.schema(types))) as frame:
             return self._engine.keep(f"FROM {frame}")
-
-    def price_chart(self, tolerances: Iterable[float] | None = None) -> Any:
-        """`price` as an Altair chart."""
-        from rfair_sql._rerank.charts import price_chart
-
-        return price_chart(records(self.price(tolerances)), self._options.tolerance)
-
-    def __repr__(self) -> str:
-        from rfair_sql._rerank.account import as_text
-
-        return as_text(self)
 
 
 def records(relation: DuckDBPyRelation) -> list[dict[str, Any]]:

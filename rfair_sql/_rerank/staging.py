@@ -1,41 +1,38 @@
 """Takes the ranked reviews from SQL to arrays, and a new order back."""
 
-import re
-from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from duckdb import DuckDBPyRelation
 
-from rfair_sql import _templates
-from rfair_sql._errors import RFairError
-from rfair_sql._measurement import Measurement
-from rfair_sql._quoting import call, identifier, literal
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.quoting import call, identifier, literal
+from rfair_sql._dataset.expression import Expression
+from rfair_sql._db import templates
+from rfair_sql._measure.measurement import NO_GROUPING, Measurement
 from rfair_sql._rerank.lists import Floats, Lists
 from rfair_sql._rerank.problem import Outcome, Problem
 
-_SOLE_GROUP = "all"
-_NO_GROUPING = "no grouping"
-UNGROUPED = f"'{_SOLE_GROUP}' AS {identifier(_NO_GROUPING)}"
 _MADE = ("item_id", "position", "previous_position", "utility")
+_FRACTIONAL = ("DOUBLE", "FLOAT", "DECIMAL")
 
 
-class Stage:
-    """Its relations are temporary ones, valid until `scratch` closes."""
-
-    def __init__(self, measurement: Measurement, scratch: ExitStack) -> None:
-        self._measurement, self._engine, self._scratch = measurement, measurement.engine, scratch
+class Staging:
+    def __init__(self, measurement: Measurement) -> None:
+        self._measurement, self._engine = measurement, measurement.engine
         (self._group,) = measurement.groups
-        self._is_grouped = self._group.name != _NO_GROUPING
+        self._types = self._engine.columns("FROM rfair_reviews")
         self._columns = self._carry_columns()
         self._require_one_query()
-        self.before = self._table(measurement.summary_table())
-        self._lists = self._table(
+        self._before = measurement.table("summary")
+        has_query = bool(measurement.searches)
+        self._lists = measurement.scratch.table(
             _sql(
                 "lists",
-                item_rows=measurement.item_rows,
-                weights=measurement.weights,
-                has_query=measurement.has_queries,
+                item_rows=measurement.table("item_rows"),
+                weights=measurement.table("query_rows" if has_query else "weights"),
+                has_query=has_query,
             )
         )
 
@@ -43,7 +40,7 @@ class Stage:
         """`keep` chooses the base score, for a method that has one."""
         engine, measurement = self._engine, self._measurement
         summary = engine.rows(
-            f"SELECT group_name, expected_share, exposure_share FROM {self.before} ORDER BY 1"
+            f"SELECT group_name, expected_share, exposure_share FROM {self._before} ORDER BY 1"
         )
         if all(exposure is None for *_, exposure in summary):
             raise RFairError(
@@ -59,10 +56,10 @@ class Stage:
         slots = self._arrays(
             _sql(
                 "slots",
-                placed=measurement.placed,
+                placed=measurement.table("placed"),
                 lists=self._lists,
                 codes=self._frame(group_name=names, code=np.arange(len(names))),
-                curve=self._curve(measurement.settings.top_k),
+                curve=self._curve(measurement.settings["top_k"]),
             )
         )
         base, base_sql = self._base(keep, slots)
@@ -91,76 +88,80 @@ class Stage:
             positions=slots["position"],
             utility=slots["utility"],
             group_by=self._group.name,
+            is_fractional=any(
+                name.lower() == self._group.name.lower() and type_.startswith(_FRACTIONAL)
+                for name, type_ in self._types.items()
+            ),
             group_names=names,
             item_names=item_names.to_pylist(),
             item_positions=items["place"],
-            top_k=measurement.settings.top_k,
+            top_k=measurement.settings["top_k"],
             draws=draws,
         )
 
-    def rows(self, problem: Problem, outcome: Outcome) -> str:
-        """The query for the reviews in their new order."""
+    def tables(self, problem: Problem, outcome: Outcome) -> tuple[DuckDBPyRelation, ...]:
+        """The reviews and the items in their new order, and the lifts before and after."""
+        engine, measurement = self._engine, self._measurement
         moves = self._frame(
             list=problem.lists.owners,
             position=problem.positions,
             previous_position=problem.positions[outcome.order],
         )
-        placed = self._measurement.placed
-        return _sql("rows", placed=placed, lists=self._lists, moves=moves, columns=self._columns)
-
-    def items(self, problem: Problem, outcome: Outcome) -> str:
-        """The query for the items in their new order."""
-        moves = self._frame(list=outcome.item_order, position=problem.item_positions)
-        return _sql("items", lists=self._lists, moves=moves)
-
-    def after(self, rows: str, items: str) -> str:
-        """The summary of the tables that hold `rows` and `items`, measured afresh."""
-        settings, weights = self._measurement.settings, self._measurement.weights
-        sole_group = None if self._is_grouped else _SOLE_GROUP
-        select = _sql("ranked", rows=rows, group=self._group.name, sole_group=sole_group)
-        ranked = self._scratch.enter_context(self._engine.scratch(select, kind="VIEW"))
-        item_rows = self._macro(
-            "_rfair_item_rows", ranked, settings.attention, settings.top_k, None
+        placed = measurement.table("placed")
+        rows = engine.keep(
+            _sql("rows", placed=placed, lists=self._lists, moves=moves, columns=self._columns)
         )
-        if self._measurement.has_queries:
-            cuts = settings.item_attention, settings.top_items
-            weights = self._macro("_rfair_query_weights", items, *cuts)
-        sums = self._macro("_rfair_query_sums", item_rows, weights)
-        return self._table(f"FROM {settings.summary_call(sums, weights)}")
+        moves = self._frame(list=outcome.item_order, position=problem.item_positions)
+        items = engine.keep(_sql("items", lists=self._lists, moves=moves))
+        group = (
+            NO_GROUPING.expression if self._group == NO_GROUPING else identifier(self._group.name)
+        )
+        placed = measurement.scratch.view(_sql("placed", rows=rows.alias, group_sql=group))
+        with measurement.reordered(
+            placed=placed, log=items.alias if measurement.searches else None
+        ) as after:
+            return (
+                rows,
+                items,
+                engine.keep(_sql("lifts", before=self._before, after=after.table("summary"))),
+            )
 
     def _carry_columns(self) -> dict[str, str]:
         """Takes the input's columns through the ranking, and returns their source by output name.
 
         A column whose name the output needs for something else gets the prefix `source_`.
         """
-        dataset, group = self._measurement.catalog.dataset, self._group
+        layout, group = self._measurement.layout, self._group
         if group.name.lower() in _MADE:
             raise RFairError(f'The output has its own {group.name}. Write "{group.name} AS name".')
-        names = list(self._engine.columns("FROM rfair_reviews"))
-        columns = {"utility": "utility"} if dataset.utility else {}
-        if self._is_grouped and not any(_is_column(group.expression, group.name, n) for n in names):
+        names = list(self._types)
+        is_own_column = Expression(group.expression).is_column(group.name) and (
+            group.name.lower() in map(str.lower, names)
+        )
+        columns = {"utility": "utility"} if layout.utility else {}
+        if group != NO_GROUPING and not is_own_column:
             columns[group.name] = "group_1"
         restated = {
-            "item_id": dataset.item_id,
-            "utility": dataset.utility,
-            "position": None if dataset.order_by else "position",
+            "item_id": layout.item_id,
+            "utility": layout.utility,
+            "position": None if layout.order_by else "position",
         }
         taken = {*_MADE, *map(str.lower, columns)}
         for number, name in enumerate(names):
-            if _is_column(restated.get(name.lower()), name, name):
+            if Expression(restated.get(name.lower()) or "NULL").is_column(name):
                 continue
-            self._measurement.extra.append(f"{identifier(name)} AS _rfair_column_{number}")
+            self._measurement.carried[f"column_{number}"] = identifier(name)
             output = name
             while output.lower() in taken or (output != name and output in names):
                 output = f"source_{output}"
             taken.add(output.lower())
-            columns[output] = f"_rfair_column_{number}"
+            columns[output] = f"column_{number}"
         return columns
 
     def _require_one_query(self) -> None:
-        if not self._measurement.has_queries:
+        if not self._measurement.searches:
             return
-        weights = self._measurement.weights
+        weights = self._measurement.table("query_rows")
         found = self._engine.rows(f"SELECT DISTINCT query FROM {weights} ORDER BY 1 LIMIT 3")
         if len(found) > 1:
             raise RFairError(
@@ -183,33 +184,24 @@ class Stage:
             return np.where(known, slots["utility"], lowest), sql
         if keep == "order":
             curve = self._arrays(f"SELECT position, exposure FROM {self._curve(None)} ORDER BY 1")
-            attention = call("_rfair_expression_sql", self._measurement.settings.attention)
-            sql = f"{self._engine.value(f'SELECT {attention}')}::DOUBLE"
+            sql = self._engine.expression(self._measurement.settings["attention"]) + "::DOUBLE"
             return curve["exposure"][curve["position"].searchsorted(slots["position"])], sql
         return np.empty(0), ""
 
     def _curve(self, top_k: int | None) -> str:
-        placed, attention = self._measurement.placed, self._measurement.settings.attention
-        return self._macro("_rfair_attention", placed, attention, top_k, "attention", "top_k")
+        placed, attention = (
+            self._measurement.table("placed"),
+            self._measurement.settings["attention"],
+        )
+        curve = call("_rfair_attention", placed, attention, top_k, "attention", "top_k")
+        return self._measurement.scratch.table(f"FROM {curve}")
 
     def _arrays(self, select: str) -> dict[str, Any]:
         return dict(self._engine.run(select).fetchnumpy())
 
     def _frame(self, **columns: object) -> str:
-        return self._scratch.enter_context(self._engine.registered(pa.table(columns)))
-
-    def _macro(self, macro: str, *arguments: object) -> str:
-        return self._table(f"FROM {call(macro, *arguments)}")
-
-    def _table(self, select: str) -> str:
-        return self._scratch.enter_context(self._engine.scratch(select))
-
-
-def _is_column(expression: str | None, *names: str) -> bool:
-    """Whether an expression is just a column of the reviews, which has each of these names."""
-    column = re.sub(r"^reviews\.", "", (expression or "").lower())
-    return all(column in (name.lower(), identifier(name.lower())) for name in names)
+        return self._measurement.scratch.frame(pa.table(columns))
 
 
 def _sql(template: str, **values: object) -> str:
-    return _templates.render(f"rerank/{template}.sql", **values)
+    return templates.render(f"rerank/{template}.sql", **values)

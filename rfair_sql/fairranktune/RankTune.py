@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from rfair_sql._flat import checks
+from rfair_sql._base import checks
+from rfair_sql._base.checks import require_count
+from rfair_sql._base.randomness import random_state
 from rfair_sql._generate import ranktune
-from rfair_sql._options import require_count
 from rfair_sql.fairranktune._frames import Integers, ItemGroups, Pool
 
 __all__ = ["GenFromGroups", "GenFromItems", "ScoredGenFromGroups", "ScoredGenFromItems"]
@@ -63,11 +64,11 @@ def _draw(groups: Integers, phi: float, r_cnt: int, seed: int | None) -> Integer
         favoured=ranktune.favoured_index(range(len(sizes)), sizes, None),
         rankings=r_cnt,
         shuffle=phi == 0,
-        random=checks.random_state(seed),
+        random=random_state(seed),
     )
     return len(groups) - 1 - from_the_end
 
 
 def _scores(rankings: pd.DataFrame, score_dist: str, seed: int | None) -> pd.DataFrame:
-    (independent,) = checks.random_state(seed).spawn(1)
+    (independent,) = random_state(seed).spawn(1)
     return pd.DataFrame(ranktune.draw_scores(score_dist, rankings.shape[::-1], independent).T)

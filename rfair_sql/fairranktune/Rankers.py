@@ -1,6 +1,5 @@
 """Re-rankers. Each returns the new rankings, their items' groups, and their scores."""
 
-import warnings
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
@@ -9,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rfair_sql._errors import RFairError, RFairWarning
-from rfair_sql._flat import checks
-from rfair_sql._options import require_count
+from rfair_sql._base import checks
+from rfair_sql._base.checks import require_count
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.messages import warn
 from rfair_sql._rerank.detconstsort import detconstsort
 from rfair_sql._rerank.epsilon_greedy import after_swaps
 from rfair_sql.fairranktune._frames import Integers, ItemGroups, Pool, Rankings
@@ -44,11 +44,9 @@ def DETCONSTSORT(
     )
     if len(shortfalls.lists):
         ranking, group, needed, available = (column[0] for column in shortfalls)
-        warnings.warn(
+        warn(
             f"distribution is out of reach: ranking {ranking} needs {needed} of group "
-            f"'{list(shares)[group]}', and has {available}.",
-            RFairWarning,
-            stacklevel=2,
+            f"'{list(shares)[group]}', and has {available}."
         )
     return _result(rankings, groups, scores, order, k)
 

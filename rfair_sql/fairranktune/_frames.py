@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rfair_sql._errors import RFairError
+from rfair_sql._base.errors import RFairError
 
 ItemGroups = Mapping[Any, Any]
 Integers = NDArray[np.int64]

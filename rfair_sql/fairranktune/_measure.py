@@ -1,4 +1,4 @@
-"""Runs the macros of `sql/flat/` on rankings that are already numbered and checked."""
+"""Runs the macros of `sql/stages/flat/` on rankings that are already numbered and checked."""
 
 import os
 from functools import cache
@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rfair_sql import _templates
-from rfair_sql._engine import Engine
-from rfair_sql._errors import require_choice
-from rfair_sql._flat.checks import require_fraction
+from rfair_sql._base.checks import require_fraction
+from rfair_sql._base.errors import require_choice
+from rfair_sql._db import templates
+from rfair_sql._db.engine import Engine
 from rfair_sql.fairranktune._frames import ItemGroups, Pool, Rankings
 
 Result = tuple[np.float64, dict[Any, np.float64]]
@@ -56,8 +56,8 @@ def _run(
     with _database(os.getpid()).cursor() as cursor:  # A cursor of its own, for threads.
         engine = Engine(cursor)
         with engine.registered(pd.DataFrame(columns, copy=False)) as rows:
-            query = _templates.render(
-                "flat/drop_in.sql",
+            query = templates.render(
+                "drop_in.sql",
                 metric=metric,
                 rows=rows,
                 columns=columns,

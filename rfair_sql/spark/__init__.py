@@ -5,13 +5,8 @@ Spark's. Each function runs at once, and its result stays on the executors. `mem
 limit of the DuckDB in each task.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import fields
 from importlib.util import find_spec
-from typing import Any
-
-from rfair_sql._errors import RFairError
+from typing import Any, Unpack
 
 if find_spec("pyspark") is None:
     raise ModuleNotFoundError(
@@ -21,105 +16,56 @@ if find_spec("pyspark") is None:
 
 from pyspark.sql import DataFrame
 
-from rfair_sql._audit import connect
-from rfair_sql._catalog import Query
-from rfair_sql._measurement import GroupBy
-from rfair_sql._options import ALPHA, ATTENTION, MAX_GROUPS, MIN_EFFECT, MIN_REVIEWS, Settings
-from rfair_sql.spark._measurement import Layout, SparkMeasurement
+from rfair_sql._audit.audit import connect
+from rfair_sql._dataset.catalog import Query
+from rfair_sql._measure.settings import settings_of
+from rfair_sql._options.declaring import filled, picked, spelt_out
+from rfair_sql._options.loading import LayoutOptions
+from rfair_sql._options.measuring import GroupBy, SummaryOptions
+from rfair_sql._options.spark import (
+    MEMORY_LIMIT,
+    SparkItemOptions,
+    SparkQueryOptions,
+    SparkSummaryOptions,
+)
+from rfair_sql.spark._audit import on_frames
 from rfair_sql.spark._queries import ranked_items
 from rfair_sql.spark._tables import Tables
-from rfair_sql.spark._tasks import MEMORY_LIMIT
 
 __all__ = ["item_fairness", "query_fairness", "rank_items", "summary"]
 
 
+@spelt_out
 def item_fairness(
-    reviews: DataFrame,
-    group_by: GroupBy,
-    *,
-    items: DataFrame | None = None,
-    reviewers: DataFrame | None = None,
-    item_id: str = "item_id",
-    reviewer_id: str | None = None,
-    items_key: str | None = None,
-    reviewers_key: str | None = None,
-    order_by: str | None = None,
-    utility: str | None = None,
-    dedupe: bool = False,
-    top_k: int | None = None,
-    attention: str = ATTENTION,
-    with_wre: bool = True,
-    max_groups: int = MAX_GROUPS,
-    memory_limit: str = MEMORY_LIMIT,
+    reviews: DataFrame, group_by: GroupBy, **options: Unpack[SparkItemOptions]
 ) -> DataFrame:
     """Exposure, treatment and WRE of each group in each item."""
-    with _measuring(**locals()) as measurement:
-        return measurement.item_table()
+    return _measure("item_level", reviews, group_by, None, filled(SparkItemOptions, options))
 
 
+@spelt_out
 def query_fairness(
-    reviews: DataFrame,
-    group_by: GroupBy,
-    queries: DataFrame,
-    *,
-    items: DataFrame | None = None,
-    reviewers: DataFrame | None = None,
-    item_id: str = "item_id",
-    reviewer_id: str | None = None,
-    items_key: str | None = None,
-    reviewers_key: str | None = None,
-    order_by: str | None = None,
-    utility: str | None = None,
-    dedupe: bool = False,
-    top_k: int | None = None,
-    attention: str = ATTENTION,
-    top_items: int | None = None,
-    item_attention: str = ATTENTION,
-    normalize: str = "count",
-    with_wre: bool = True,
-    max_groups: int = MAX_GROUPS,
-    memory_limit: str = MEMORY_LIMIT,
+    reviews: DataFrame, group_by: GroupBy, queries: DataFrame, **options: Unpack[SparkQueryOptions]
 ) -> DataFrame:
     """The item-level measures of each group, weighted over the items of each query.
 
     `queries` has the columns query, item_id and position: a log, or what `rank_items` returns.
     """
-    with _measuring(**locals()) as measurement:
-        return measurement.query_table()
+    return _measure("query_level", reviews, group_by, queries, filled(SparkQueryOptions, options))
 
 
+@spelt_out
 def summary(
     reviews: DataFrame,
     group_by: GroupBy,
     queries: DataFrame | None = None,
-    *,
-    items: DataFrame | None = None,
-    reviewers: DataFrame | None = None,
-    item_id: str = "item_id",
-    reviewer_id: str | None = None,
-    items_key: str | None = None,
-    reviewers_key: str | None = None,
-    order_by: str | None = None,
-    utility: str | None = None,
-    dedupe: bool = False,
-    top_k: int | None = None,
-    attention: str = ATTENTION,
-    top_items: int | None = None,
-    item_attention: str = ATTENTION,
-    normalize: str = "count",
-    with_wre: bool = True,
-    max_groups: int = MAX_GROUPS,
-    alpha: float = ALPHA,
-    min_effect: float = MIN_EFFECT,
-    min_reviews: int = MIN_REVIEWS,
-    memory_limit: str = MEMORY_LIMIT,
+    **options: Unpack[SparkSummaryOptions],
 ) -> DataFrame:
     """Each group's exposure lift, its parts, and whether it is more than chance.
 
     Without `queries`, every item counts the same.
     """
-    with _measuring(**locals()) as measurement:
-        return measurement.summary_table()
+    return _measure("summary", reviews, group_by, queries, filled(SparkSummaryOptions, options))
 
 
 def rank_items(
@@ -136,24 +82,21 @@ def rank_items(
 
     `near=(latitude, longitude)` supplies `distance`, in km.
     """
-    try:
-        point = None if near is None else [float(degrees) for degrees in near]
-    except (TypeError, ValueError):
-        raise RFairError(f"near takes (latitude, longitude), not {near!r}.") from None
+    query = Query.of(order_by, {"filter_by": filter_by, "name": name, "near": near})
     with connect() as driver:
-        tables = Tables(driver._engine, {"items": items}, memory_limit)
-        return ranked_items(tables, item_id, [Query(name or order_by, order_by, filter_by, point)])
+        return ranked_items(
+            Tables(driver._engine, {"items": items}, memory_limit), item_id, [query]
+        )
 
 
-@contextmanager
-def _measuring(
-    reviews: DataFrame, group_by: GroupBy, memory_limit: str, **options: Any
-) -> Iterator[SparkMeasurement]:
-    """Sorts the arguments of a public function into tables, their layout, and settings."""
-    others = {role: options.pop(role, None) for role in ("items", "reviewers", "queries")}
-    frames = {role: frame for role, frame in others.items() if frame is not None}
-    layout = Layout(**{field.name: options.pop(field.name) for field in fields(Layout)})
-    settings = Settings(**options)
-    with connect() as driver:
-        tables = Tables(driver._engine, {"reviews": reviews, **frames}, memory_limit)
-        yield SparkMeasurement(tables, layout, group_by, settings)
+def _measure(
+    stage: str,
+    reviews: DataFrame,
+    group_by: GroupBy,
+    queries: DataFrame | None,
+    options: dict[str, Any],
+) -> DataFrame:
+    frames = {"reviews": reviews, "reviewers": options["reviewers"], "items": options["items"]}
+    settings = settings_of(SummaryOptions, picked(SummaryOptions, options))
+    with on_frames(frames, picked(LayoutOptions, options), options["memory_limit"]) as audit:
+        return audit.frame(stage, group_by, settings, queries)

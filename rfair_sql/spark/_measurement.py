@@ -1,224 +1,159 @@
-"""The Spark twin of `Measurement`: the same stages, with whole lists spread over tasks."""
+"""The chain of stages on Spark. Stages that see the same rows together run in one pass of tasks."""
 
-import warnings
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.types import NumericType
 
-from rfair_sql import _templates
-from rfair_sql._catalog import Catalog, Dataset
-from rfair_sql._errors import RFairError, RFairWarning
-from rfair_sql._expressions import as_expression, as_order, blaming
-from rfair_sql._measurement import GroupBy, Measurement
-from rfair_sql._options import Settings
-from rfair_sql._quoting import call
-from rfair_sql._ranking import ROLES, Ranking
-from rfair_sql._readers import Reading
-from rfair_sql._udfs import PYTHON_WRE
-from rfair_sql.spark._locality import require_local
-from rfair_sql.spark._queries import query_weights
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.quoting import call, literal
+from rfair_sql._dataset.catalog import Catalog, Group
+from rfair_sql._db import chain
+from rfair_sql._db.udfs import PYTHON_WRE
+from rfair_sql._measure.measurement import Measurement
+from rfair_sql._measure.searches import Searches
+from rfair_sql._measure.settings import Settings
+from rfair_sql.spark._queries import log_of
+from rfair_sql.spark._reviews import Reviews
+from rfair_sql.spark._session import fetch
 from rfair_sql.spark._tables import Tables
-from rfair_sql.spark._tasks import PART, Step, column, run_step
+from rfair_sql.spark._tasks import PART, Step, run_step
 
-_REVIEWER_KEY = "_rfair_reviewer_key"
-_CELL = ["group_by", "query", "group_name"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Layout:
-    """The options that say how the tables fit together, as `Audit.load` takes them."""
-
-    item_id: str = "item_id"
-    reviewer_id: str | None = None
-    items_key: str | None = None
-    reviewers_key: str | None = None
-    order_by: str | None = None
-    utility: str | None = None
-    dedupe: bool = False
+# The columns that say which rows a stage must see together. Every task gets a table that has none.
+_KEYS = {"by item": ("item_key", "item_id"), "by query": ("query",)}
+_CHECKS = ("group_names", "repeated_positions", "oddities")
+_ORDERS = {"item_level": ("group_by", "item_id", "group_name")}
 
 
-class SparkMeasurement:
-    """Checks the options at once. Each table then takes one pass over the reviews."""
-
+class SparkMeasurement(Measurement):
     def __init__(
-        self, tables: Tables, layout: Layout, group_by: GroupBy, settings: Settings
+        self,
+        tables: Tables,
+        catalog: Catalog,
+        groups: Sequence[Group],
+        settings: Settings,
+        searches: Searches,
     ) -> None:
-        self._tables, self._engine, self._settings = tables, tables.engine, settings
-        self._has_queries = "queries" in tables.frames
-        self.dataset = dataset = _dataset(tables, layout)
-        queries = ["rfair_queries"] if self._has_queries else []
-        local = Measurement(self._engine, Catalog(dataset), group_by or [], settings, queries)
-        self._groups = local.groups
-        if not self._groups:
+        super().__init__(
+            tables.engine, catalog, groups, settings, searches, thorough=True, distinct_keys=True
+        )
+        if not self.groups:
             raise RFairError("There is no grouping. Pass group_by.")
-        self._ranking = Ranking(self._engine, dataset)
-        options = {"order_by": dataset.order_by, "utility": dataset.utility}
-        options |= {f"The group {group.name}": group.expression for group in self._groups}
-        self._require_local(options)
-        self._sides = self._sides_used(options)
-        keys: dict[str, list[str | None]] = {
-            "reviews": [dataset.item_id, dataset.reviewer_id, dataset.order_by or "position"],
-            "reviewers": [dataset.reviewers_key],
-            "items": [dataset.items_key],
-        }
-        self._needed = {
-            role: tables.needed(role, [*keys[role], *options.values()]) for role in dataset.readings
-        }
-        for role, needed in self._needed.items():
-            tables.declare(role, needed)
-        self._setup = self._setup_sql()
+        self._spark_tables = tables
+        self._frames: dict[str, DataFrame] = {}
+        self._reviews = Reviews(tables, self, self._per_review)
+        self._ranking_select, self._carried = self._ranking_sql()
 
-    def item_table(self) -> DataFrame:
-        items = self._pass({"items": "FROM _rfair_item_table('_rfair_cells')"})["items"]
-        return items.orderBy("group_by", "item_id", "group_name")
+    def frame(self, stage: str) -> DataFrame:
+        """The stage's rows, which are made once and stay on the executors."""
+        self._run([stage])
+        frame = self._frames[stage]
+        return frame.orderBy(*_ORDERS[stage]) if stage in _ORDERS else frame
 
-    def query_table(self) -> DataFrame:
-        if not self._has_queries:
-            raise RFairError("There is no query. Pass queries, or --query.")
-        return self._finish(call("_rfair_query_table", "sums", "weights", self._settings.normalize))
+    def select(self, stage: str, **instead: object) -> str:
+        """Brings the stage's rows to the driver."""
+        return f"FROM {fetch(self.engine, self.frame(stage))}"
 
-    def summary_table(self) -> DataFrame:
-        return self._finish(self._settings.summary_call("sums", "weights"))
+    def problems(self) -> str:
+        return f"FROM {self.table('warnings')}"
 
-    def _finish(self, macro_call: str) -> DataFrame:
-        """Adds up the tasks' sums. One task does the rest: Holm's correction needs every test."""
-        summed = "FROM _rfair_query_sums('_rfair_cells', '_rfair_weights')"
-        if self._has_queries:
-            weights = query_weights(self._tables, self._settings)
-            partial = self._pass({"sums": summed}, weights)["sums"]
-        else:
-            every_item = "WITH _rfair_weights AS (FROM _rfair_every_item('_rfair_cells'))"
-            outputs = {
-                "sums": f"{every_item} {summed}",
-                "weights": f"{every_item} FROM _rfair_weights",
-            }
-            partial, weights = self._pass(outputs).values()
-        added = [F.sum(name).alias(name) for name in partial.columns if name not in _CELL]
-        sums = partial.groupBy(_CELL).agg(*added)
-        step = Step({"result": f"FROM {macro_call}"})
-        return self._in_one_task(step, sums=sums, weights=weights.drop("item_key"))["result"]
+    def _make(self, stage: str) -> str:
+        return self.scratch.table(self.select(stage))
 
-    def _pass(
-        self, outputs: dict[str, str], weights: DataFrame | None = None
-    ) -> dict[str, DataFrame]:
-        """Ranks and measures every list, then judges what no one task can see."""
-        checks = _templates.render(
-            "spark/checks.sql", order_by=self.dataset.order_by, groupings=self._groupings
-        )
-        findings = _templates.render(
-            "spark/findings.sql",
-            groupings=self._groupings,
-            has_utility=self.dataset.utility is not None,
-        )
-        step = Step(outputs | {"findings": findings}, setup=self._setup, checks=checks)
-        results = run_step(step, self._inputs(weights), memory_limit=self._tables.memory_limit)
-        self._judge(results.pop("findings"))
-        return results
+    def _is_ranked(self) -> bool:
+        return "placed" in self._frames
 
-    def _inputs(self, weights: DataFrame | None) -> dict[str, DataFrame]:
-        tables, dataset = self._tables, self.dataset
-        side_keys = {"reviewers": dataset.reviewers_key, "items": dataset.items_key}
-        sides = {
-            role: tables.one_per_key(role, key, self._needed[role])
-            for role, key in side_keys.items()
-            if role in dataset.readings
-        }
-        keys = {PART: dataset.item_id}
-        if "reviewers" in self._sides:
-            keys[_REVIEWER_KEY] = str(dataset.reviewer_id)
-        reviews = tables.frames["reviews"].select(*map(column, self._needed["reviews"]))
-        reviews, others = tables.with_keys("reviews", reviews, keys), {}
-        if weights is not None:
-            others["_rfair_weights"] = weights.withColumn(PART, F.col("item_key"))
-            # A review with no item id goes on, so that a task refuses it.
-            no_id = weights.sparkSession.range(1).select(F.lit(None).cast("string"))
-            wanted = weights.select(F.col("item_key").alias("_rfair_wanted")).union(no_id)
-            reviews = reviews.join(wanted, F.col(PART).eqNullSafe(F.col("_rfair_wanted")), "semi")
-        if "reviewers" in self._sides:
-            author = F.struct(*map(column, self._needed["reviewers"])).alias("_rfair_author")
-            authors = sides["reviewers"].select(F.col(PART).alias(_REVIEWER_KEY), author)
-            reviews = reviews.join(authors, _REVIEWER_KEY, "left").drop(_REVIEWER_KEY)
-        if "items" in self._sides:
-            others["rfair_items"] = sides["items"]
-        return {"rfair_reviews": reviews, **others}
+    def _argument(self, name: str) -> object:
+        if name == "queries":
+            return "rfair_queries" if self.searches else None
+        return PYTHON_WRE if name == "wre_macro" else super()._argument(name)
 
-    def _setup_sql(self) -> str:
-        dataset, settings, engine = self.dataset, self._settings, self._engine
-        select = self._ranking.select(self._groups, distinct_keys=True)
-        checks = call("_rfair_check_columns", dataset.reviewer_id is not None, dataset.order_by)
-        extra = engine.value(f"SELECT {checks}")
-        with blaming({"attention": settings.attention}, ["position"]):
-            engine.columns(
-                f"SELECT ({settings.attention}\n)::DOUBLE FROM (SELECT 1::BIGINT AS position)"
+    def _run(self, wanted: Sequence[str]) -> None:
+        """Makes these stages, which have one scope, in one pass."""
+        stages = chain.stages()
+        if "placed" not in self._frames and wanted != ["query_rows"]:
+            self._rank_and_check()
+        if not (wanted := [name for name in wanted if name not in self._frames]):
+            return
+        scope = stages[wanted[0]].scope
+
+        def is_input(name: str) -> bool:
+            return name in self._frames or not (
+                stages[name].is_inlined or stages[name].scope == scope
             )
-        return _templates.render(
-            "spark/measure.sql",
-            has_reviewers="reviewers" in self._sides,
-            joined=select,
-            placed=self._ranking.narrow("FROM _rfair_joined", self._groups, extra),
-            groups=self._groups,
-            groupings=self._groupings,
-            settings=settings,
-            wre_macro=PYTHON_WRE if settings.with_wre and dataset.utility else None,
-        )
 
-    def _judge(self, findings: DataFrame) -> None:
-        """Raises, or warns, on the tasks' findings taken together."""
-        none_yet = findings.sparkSession.sql("SELECT 'reviews' AS problem, 0L AS count")
-        findings = findings.unionByName(none_yet, allowMissingColumns=True)
+        def plan() -> tuple[list[str], list[str]]:
+            made = chain.upstream([name for name in wanted if name not in self._frames], is_input)
+            inputs = {
+                name: None
+                for stage in made
+                for name in stage.parameters
+                if name in stages and is_input(name)
+            }
+            return [stage.name for stage in made if not stage.is_inlined], list(inputs)
+
+        while missing := [name for name in plan()[1] if name not in self._frames]:
+            self._run([name for name in missing if stages[name].scope == stages[missing[0]].scope])
+        made, inputs = plan()
+        frames = {_table(name): self._frames[name] for name in inputs}
+        if "query_rows" in made:
+            frames["rfair_queries"] = log_of(self._spark_tables, self)
+        parts = {name: self._parted(frame, scope) for name, frame in frames.items()}
+        shared = {name: frames[name].toArrow() for name, frame in parts.items() if frame is None}
         step = Step(
-            {"warnings": _templates.render("spark/warnings.sql")},
-            setup=_templates.render("spark/totals.sql", max_groups=self._settings.max_groups),
+            {name: f"FROM {_table(name)}" for name in made}, self._statements(made), shared=shared
         )
-        for (message,) in self._in_one_task(step, findings=findings)["warnings"].collect():
-            warnings.warn(message, RFairWarning, stacklevel=2)
+        spread = {name: frame for name, frame in parts.items() if frame is not None}
+        for name, frame in run_step(
+            step, spread, memory_limit=self._spark_tables.memory_limit
+        ).items():
+            self._frames[name] = _added_up(frame) if name.endswith("_sums") else frame
 
-    def _in_one_task(self, step: Step, **inputs: DataFrame) -> dict[str, DataFrame]:
-        together = {name: frame.withColumn(PART, F.lit("")) for name, frame in inputs.items()}
-        return run_step(step, together, memory_limit=self._tables.memory_limit)
+    def _rank_and_check(self) -> None:
+        """The first pass. What only the checks need of the reviews stays in the tasks."""
+        self._run(["query_rows"])
+        only_items = self._frames["query_rows"] if self.searches else None
+        narrow = self.ranking.narrow("FROM _rfair_joined", len(self.groups), self._carried)
+        sortable = call("_rfair_require_sortable", "_rfair_joined", self.layout.order_by)
+        tables = self._reviews.unpacked | {
+            "_rfair_joined": self._ranking_select,
+            _table("placed"): narrow,
+            "_rfair_sortable": f"FROM {sortable}",
+        }
+        outputs = {name: f"FROM {_table(name)}" for name in _CHECKS}
+        outputs["placed"] = (
+            f"SELECT * EXCLUDE (unmatched, authorship, order_key) FROM {_table('placed')}"
+        )
+        step = Step(outputs, tables | self._statements(_CHECKS), views=["_rfair_joined"])
+        inputs = self._reviews.inputs(only_items)
+        self._frames |= run_step(step, inputs, memory_limit=self._spark_tables.memory_limit)
+        # With no reviews there would be no task, and so none to say so.
+        none = self._frames["oddities"].sparkSession.sql("SELECT 'reviews', 0L, string(NULL)")
+        self._frames["oddities"] = self._frames["oddities"].union(none)
+        self._run(["sound", "warnings"])
 
-    @property
-    def _groupings(self) -> list[str]:
-        """The groupings as the checks take them. They read the labels from the placed rows."""
-        return ['1 AS "{}"'.format(group.name.replace('"', "'")) for group in self._groups]
+    def _statements(self, made: Sequence[str]) -> dict[str, str]:
+        def supply(name: str) -> str | None:
+            if name not in chain.stages():
+                return literal(self._argument(name))
+            return None if chain.stages()[name].is_inlined else literal(_table(name))
 
-    def _require_local(self, options: dict[str, str | None]) -> None:
-        dataset, settings = self.dataset, self._settings
-        require_local(self._engine, options, item_id=dataset.item_id)
-        keys = ("item_id", "reviewer_id", "items_key", "reviewers_key")
-        by_row = {name: getattr(dataset, name) for name in keys}
-        by_row |= {"attention": settings.attention, "item_attention": settings.item_attention}
-        require_local(self._engine, by_row)
+        return {_table(name): str(chain.statement(name, supply)) for name in made}
 
-    def _sides_used(self, options: dict[str, str | None]) -> set[str]:
-        sides = set()
-        for option, text in options.items():
-            for role, _ in self._ranking._uses(text, option=option):
-                if role not in self.dataset.readings:
-                    raise RFairError(f"{option} uses the {role}, which were not given. Pass them.")
-                sides.add(role)
-        return sides
+    def _parted(self, frame: DataFrame, scope: str) -> DataFrame | None:
+        if scope == "overall":
+            return frame.withColumn(PART, F.lit(""))
+        key = next((name for name in _KEYS[scope] if name in map(str.lower, frame.columns)), None)
+        return self._spark_tables.with_keys("parted", frame, {PART: f'"{key}"'}) if key else None
 
 
-def _dataset(tables: Tables, layout: Layout) -> Dataset:
-    roles = [role for role in ROLES if role in tables.frames]
-    every_column = [name for role in roles for name in tables.frames[role].columns]
-    own = {name.lower() for name in tables.frames["reviews"].columns}
-    item_id, reviewer_id = str(layout.item_id), layout.reviewer_id or "reviewer_id"
-    has_reviewer = layout.reviewer_id or layout.dedupe or "reviewers" in roles or reviewer_id in own
+def _table(stage: str) -> str:
+    return f"_rfair_the_{stage}"
 
-    def side_key(role: str, text: str) -> str:
-        return tables.key(role, f"{role}_key", text) if role in roles else f"{role[:-1]}_id"
 
-    utility = layout.utility or ("utility" if "utility" in own else None)
-    return Dataset(
-        item_id=tables.key("reviews", "item_id", item_id),
-        reviewer_id=tables.key("reviews", "reviewer_id", reviewer_id) if has_reviewer else None,
-        items_key=side_key("items", layout.items_key or item_id),
-        reviewers_key=side_key("reviewers", layout.reviewers_key or reviewer_id),
-        order_by=layout.order_by and as_order(layout.order_by, every_column),
-        utility=utility and as_expression(utility, every_column),
-        dedupe=layout.dedupe,
-        readings={role: Reading(f"the {role}") for role in roles},
-    )
+def _added_up(partial: DataFrame) -> DataFrame:
+    """Each task has summed its own rows. In such a stage, what is no number is a key."""
+    numbers = [field.name for field in partial.schema if isinstance(field.dataType, NumericType)]
+    keys = [name for name in partial.columns if name not in numbers]
+    return partial.groupBy(keys).agg(*(F.sum(name).alias(name) for name in numbers))

@@ -1,47 +1,36 @@
-"""Ranks items, and turns queries into weights. A query is one list, so one task holds it."""
+"""Ranks items as queries do. A query is one list, so one task holds it."""
 
 from collections.abc import Sequence
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from rfair_sql._catalog import Dataset, Query
-from rfair_sql._errors import RFairError
-from rfair_sql._expressions import as_expression, as_order, blaming
-from rfair_sql._options import Settings
-from rfair_sql._quoting import call
-from rfair_sql._views import query_select
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.quoting import call
+from rfair_sql._dataset.blame import require_valid
+from rfair_sql._dataset.catalog import Query
+from rfair_sql._dataset.expression import as_expression
+from rfair_sql._dataset.views import as_sql, query_select
+from rfair_sql._measure.measurement import Measurement
+from rfair_sql._measure.searches import LOG_COLUMNS
 from rfair_sql.spark._locality import require_local
 from rfair_sql.spark._tables import Tables
 from rfair_sql.spark._tasks import PART, Step, column, run_step
-
-_LOG_COLUMNS = "query, item_id, position"
 
 
 def ranked_items(tables: Tables, item_id: str, queries: Sequence[Query]) -> DataFrame:
     """The rows of `rfair_rank_items` for each query."""
     columns = tables.frames["items"].columns
-    key = tables.key("items", "item_id", item_id)
-    require_local(tables.engine, {"item_id": key})
-    queries = [
-        Query(
-            each.name,
-            as_order(each.order_by, columns),
-            each.filter_by and as_expression(each.filter_by, columns),
-            each.near,
-        )
-        for each in queries
-    ]
+    key = as_expression(item_id, columns)
+    tables.require_keys("items", {"item_id": key})
+    require_local({"item_id": key})
+    queries = [as_sql(query, columns) for query in queries]
     texts = [text for each in queries for text in (each.order_by, each.filter_by)]
     texts += ["latitude, longitude" for each in queries if each.near]
-    needed = tables.needed("items", [key, *texts])
-    tables.declare("items", needed)
-    dataset = Dataset(
-        item_id=key, items_key=key, reviewer_id=None, reviewers_key="", order_by=None, utility=None
-    )
+    needed = tables.declare("items", [key, *texts])
     selects = []
     for query in queries:
-        query_select(tables.engine, dataset, query)  # For its errors.
+        query_select(tables.engine, key, query)  # For its errors.
         options = {"filter_by": query.filter_by, "name": query.name, "near": query.near}
         ranked = call("rfair_rank_items", "rfair_items", query.order_by, item_id=key, **options)
         selects.append(f"FROM {ranked}")
@@ -55,16 +44,16 @@ def ranked_items(tables: Tables, item_id: str, queries: Sequence[Query]) -> Data
     return results
 
 
-def query_weights(tables: Tables, settings: Settings) -> DataFrame:
-    """Each query's items and their attention: query, item_key, weight, shown."""
-    needed = tables.needed("queries", [_LOG_COLUMNS])
-    tables.declare("queries", needed)
-    attention = settings.item_attention
-    weights = call("_rfair_query_weights", "rfair_queries", attention, settings.top_items)
-    select = f"SELECT query, item_key, weight, shown FROM {weights}"
-    with blaming({"item_attention": attention, "queries": _LOG_COLUMNS}, []):
-        tables.engine.columns(select)
-    log = tables.frames["queries"].select(*map(column, needed))
-    log = log.withColumn(PART, F.col("query").cast("string"))
-    step = Step({"weights": select})
-    return run_step(step, {"rfair_queries": log}, memory_limit=tables.memory_limit)["weights"]
+def log_of(tables: Tables, measurement: Measurement) -> DataFrame:
+    """The rows of a measurement's queries, which are none if it has none."""
+    log, added = measurement.searches.log, measurement.searches.added
+    if added:
+        log = ranked_items(tables, measurement.layout.items_key, added)
+    if log is None:
+        return tables.frames["reviews"].sparkSession.createDataFrame([], "query string")
+    of_log = Tables(tables.engine, {"queries": log}, tables.memory_limit)
+    needed = of_log.declare("queries", [LOG_COLUMNS])
+    require_valid(
+        tables.engine, f"SELECT {LOG_COLUMNS} FROM rfair_queries", {"queries": LOG_COLUMNS}, []
+    )
+    return of_log.frames["queries"].select(*map(column, needed))

@@ -12,8 +12,8 @@ from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped,import-no
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
-from rfair_sql._engine import Engine, scratch_name
-from rfair_sql._errors import RFairError
+from rfair_sql._base.errors import RFairError
+from rfair_sql._db.engine import Engine, scratch_name
 
 
 @contextmanager

@@ -10,9 +10,9 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from rfair_sql._errors import RFairError
-from rfair_sql._readers._parquet import ROWS_PER_FILE
-from rfair_sql._readers._paths import _by_name, find_files, format_of
+from rfair_sql._base.errors import RFairError
+from rfair_sql._readers.parquet import ROWS_PER_FILE
+from rfair_sql._readers.paths import by_name, find_files, format_of
 
 _ROW_BY_ROW = {"Project", "Filter", "SubqueryAlias", "View"}
 
@@ -27,7 +27,7 @@ def numbered(frame: DataFrame, role: str) -> DataFrame:
     if _has(frame, "source_row"):
         return frame
     if _comes_straight_from_parquet(frame):
-        return _numbered_by_file(frame, _by_name(map(_path_of, frame.inputFiles())))
+        return _numbered_by_file(frame, by_name(map(_path_of, frame.inputFiles())))
     return frame.withColumn("source_row", F.monotonically_increasing_id() + 1)
 
 

@@ -1,8 +1,8 @@
 """Runs DuckDB SQL in Spark's tasks. The driver writes the SQL, and a task only follows it."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import reduce
 from itertools import groupby
 
@@ -13,13 +13,12 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 import rfair_sql
-from rfair_sql._engine import Engine, translated_errors
-from rfair_sql._errors import RFairError
-from rfair_sql._quoting import identifier, literal
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.quoting import identifier, literal
+from rfair_sql._db.engine import Engine, translated_errors
 
 PART = "_rfair_part"
 """The column that says which rows must be seen together: those of an item, or of a query."""
-MEMORY_LIMIT = "2GB"
 _ERROR = "_rfair_error"
 # A task works on this many rows at a time, and on the rest of the list that it has begun.
 _ROWS_AT_A_TIME = 500_000
@@ -30,10 +29,12 @@ class Step:
     """Queries over the inputs, each of which is a table of its own name."""
 
     outputs: Mapping[str, str]
-    setup: str = ""
-    """Statements that run first."""
-    checks: str = ""
-    """Statements that run next, and raise on bad input."""
+    tables: Mapping[str, str] = field(default_factory=dict)
+    """Queries that run first, in order, each into a table of its name."""
+    views: Collection[str] = ()
+    """Those of `tables` that are not worth keeping."""
+    shared: Mapping[str, pa.Table] = field(default_factory=dict)
+    """Small tables that every task gets whole."""
 
 
 def run_step(
@@ -41,7 +42,7 @@ def run_step(
 ) -> dict[str, DataFrame]:
     """Runs `step` now, on whole parts at a time, and leaves its outputs on the executors.
 
-    Rows of all inputs that share a PART meet. Parts with no row of the first input may be skipped.
+    Rows of all inputs that share a PART meet.
     Without `shuffle`, the rows need no PART and stay where they are.
     """
     tagged = [_tagged(name, frame, shuffle=shuffle) for name, frame in inputs.items()]
@@ -92,8 +93,8 @@ class _Task:
         with self._connect() as audit:
             engine = audit._engine
             self._create_inputs(engine)
-            if step.setup:
-                engine.run(step.setup)
+            for name, select in step.tables.items():
+                engine.run(f"CREATE TABLE {name} AS FROM ({select}\n) LIMIT 0")
             outputs = [
                 (name, pa.struct(pa.table(engine.keep(f"FROM ({select}\n) LIMIT 0")).schema))
                 for name, select in step.outputs.items()
@@ -124,10 +125,10 @@ class _Task:
                     if rows.num_rows:
                         with engine.registered(rows) as source:
                             engine.run(f"INSERT INTO {identifier(name)} FROM {source}")
-            if not engine.value(f"SELECT count(*) FROM {identifier(self._inputs.names[0])}"):
-                return
-            for statements in filter(None, [self._step.setup, self._step.checks]):
-                engine.run(statements)
+            for name, select in self._step.tables.items():
+                engine.run(
+                    f"CREATE {'VIEW' if name in self._step.views else 'TABLE'} {name} AS {select}"
+                )
             for name, select in self._step.outputs.items():
                 for batch in pa.RecordBatchReader.from_stream(engine.keep(select)):
                     yield self._output(name, batch.to_struct_array())
@@ -143,14 +144,15 @@ class _Task:
     def _create_inputs(self, engine: Engine) -> None:
         if "tz=" in str(self._inputs.types):
             engine.run(f"SET TimeZone = {literal(self._time_zone)}")
-        for field in self._inputs:
-            with engine.registered(pa.schema(field.type).empty_table()) as source:
-                engine.run(f"CREATE TABLE {identifier(field.name)} AS FROM {source}")
+        empty = {each.name: pa.schema(each.type).empty_table() for each in self._inputs}
+        for name, rows in {**empty, **self._step.shared}.items():
+            with engine.registered(rows) as source:
+                engine.run(f"CREATE TABLE {identifier(name)} AS FROM {source}")
 
     def _output(self, name: str, values: pa.Array) -> pa.RecordBatch:
         columns = [
-            values if field.name == name else pa.nulls(len(values), field.type)
-            for field in self.output_schema
+            values if each.name == name else pa.nulls(len(values), each.type)
+            for each in self.output_schema
         ]
         return pa.RecordBatch.from_arrays(columns, schema=self.output_schema)
 

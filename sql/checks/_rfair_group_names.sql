@@ -1,17 +1,11 @@
 -- The groups that each grouping has: group_by, group_name.
-CREATE OR REPLACE MACRO _rfair_group_names(input_rows, groupings) AS TABLE
-WITH _rfair_label_combinations AS MATERIALIZED (
-    SELECT DISTINCT COLUMNS('^group_\d+$') FROM query_table(input_rows)
-),
-
-_rfair_label_rows AS (
-    SELECT
-        *,
-        0 AS position
-    FROM _rfair_label_combinations
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_group_names(placed, groupings) AS TABLE
+WITH _rfair_label_combinations AS (
+    SELECT DISTINCT COLUMNS('^group_\d+$') FROM query_table(placed)
 )
 
 SELECT DISTINCT
-    group_by,
-    group_name
-FROM _rfair_by_grouping('_rfair_label_rows', groupings);
+    unnest(groupings) AS group_by,
+    unnest(list_value(*COLUMNS(*))) AS group_name
+FROM _rfair_label_combinations;

@@ -1,6 +1,7 @@
 -- The positions that a list holds more than once: item_id, position, copies.
 -- A bit mask per 64 positions finds the suspect lists without a hash table the size of the input.
-CREATE OR REPLACE MACRO _rfair_repeated_positions(placed) AS TABLE
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_repeated_positions(placed, positions_given) AS TABLE
 WITH _rfair_suspects AS (
     SELECT item_id
     FROM query_table(placed)
@@ -13,6 +14,6 @@ SELECT
     position,
     count(*) AS copies
 FROM query_table(placed)
-WHERE item_id IN (SELECT suspects.item_id FROM _rfair_suspects AS suspects)
+WHERE positions_given AND item_id IN (SELECT suspects.item_id FROM _rfair_suspects AS suspects)
 GROUP BY item_id, position
 HAVING count(*) > 1;

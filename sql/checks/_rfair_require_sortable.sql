@@ -1,6 +1,6 @@
 -- One row, sound = true, unless order_by would sort numbers or dates as text: then it raises.
 {% import 'fragments.jinja' as fragments %}
-{% import 'problems.jinja' as problems %}
+{% import 'checks/problems.jinja' as problems %}
 {% set where = "'the column ', name, ' in order_by is text, with values such as ', example" %}
 CREATE OR REPLACE MACRO _rfair_require_sortable(ordered, order_by) AS TABLE
 SELECT {{ fragments.unless('count(*) > 0', 'min(' ~ problems.message('text order', where) ~ ')') }} AS sound

@@ -1,6 +1,6 @@
 -- Passes on rows that have item_id, position, utility and source_row, with position as a whole
 -- number and without source_row. Raises on the first bad one.
-{% import 'problems.jinja' as problems %}
+{% import 'checks/problems.jinja' as problems %}
 {% set where -%}
     'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
     CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,

@@ -1,36 +1,29 @@
 -- What is kept, yet may bear on the result: problem, severity, count, example, advice.
--- `input_rows` has the columns of _rfair_check_columns. No example names a reviewer.
-{% import 'problems.jinja' as problems %}
-CREATE OR REPLACE MACRO _rfair_warnings(input_rows, groupings, has_utility) AS TABLE
-WITH _rfair_flagged AS (
-    {% for problem, condition in [('unknown reviewer', 'unmatched'), ('NULL utility', 'utility IS NULL')] %}
-        SELECT
-            '{{ problem }}' AS problem,
-            count(*) AS count,
-            'in item ' || min(item_id) AS example
-        FROM query_table(input_rows)
-        WHERE {{ condition }}
-        UNION ALL
-    {% endfor %}
-    {% for problem, key in [('repeated review', 'authorship'), ('tied order', 'order_key')] %}
-        SELECT
-            '{{ problem }}' AS problem,
-            count(*) - count(DISTINCT {{ key }}) AS count,
-            'in item ' || min(item_id) AS example
-        FROM query_table(input_rows)
-        WHERE {{ key }} IN (
-            SELECT every_row.{{ key }} FROM query_table(input_rows) AS every_row
-            WHERE every_row.{{ key }} IS NOT NULL
-            GROUP BY ALL
-            HAVING count(*) > 1
-        )
-        UNION ALL
-    {% endfor %}
-    {{ problems.lookalikes('_rfair_group_names(input_rows, groupings)') }}
+-- Stage: overall
+{% import 'checks/problems.jinja' as problems %}
+CREATE OR REPLACE MACRO _rfair_warnings(oddities, group_names, has_utility) AS TABLE
+WITH _rfair_lookalikes AS (
+    SELECT
+        group_by,
+        list_sort(list(DISTINCT group_name)) AS spellings
+    FROM query_table(group_names)
+    GROUP BY group_by, lower(group_name)
+    HAVING len(spellings) > 1
 ),
 
-_rfair_size AS (
-    SELECT count(*) AS reviews FROM query_table(input_rows)
+_rfair_flagged AS (
+    SELECT
+        problem,
+        sum(count)::BIGINT AS count,
+        min(example) AS example
+    FROM query_table(oddities)
+    GROUP BY problem
+    UNION ALL
+    SELECT
+        'labels differ only in case' AS problem,
+        sum(len(spellings))::BIGINT AS count,
+        min(array_to_string(spellings, ' and ') || ' in ' || group_by) AS example
+    FROM _rfair_lookalikes
 )
 
 SELECT
@@ -40,9 +33,9 @@ SELECT
     flagged.example,
     {{ problems.advice_for('flagged.problem', problems.warnings) }} AS advice
 FROM _rfair_flagged AS flagged
-CROSS JOIN _rfair_size AS size
+INNER JOIN _rfair_flagged AS reviews ON reviews.problem = 'reviews' AND flagged.problem != 'reviews'
 WHERE CASE flagged.problem
-    WHEN 'tied order' THEN flagged.count > {{ problems.large_share_of_ties }} * size.reviews
-    WHEN 'NULL utility' THEN flagged.count > 0 AND (flagged.count < size.reviews OR has_utility)
+    WHEN 'tied order' THEN flagged.count > {{ problems.large_share_of_ties }} * reviews.count
+    WHEN 'NULL utility' THEN flagged.count > 0 AND (flagged.count < reviews.count OR has_utility)
     ELSE flagged.count > 0
 END;

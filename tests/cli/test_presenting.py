@@ -9,7 +9,8 @@ from rich.cells import cell_len
 from typer.testing import CliRunner
 
 from rfair_sql import RFairError
-from rfair_sql._cli import app, terminal
+from rfair_sql._cli import app
+from rfair_sql._report import terminal
 from tests.report.cases import AWKWARD_LABELS, blocks
 from tests.support import read_table, real
 

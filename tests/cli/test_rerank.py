@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from rfair_sql import RFairError
 from rfair_sql._cli import app
-from tests.rerank_cases import biased_reviews, lifts_of, query_of, reviews_of
+from tests.rerank.cases import biased_reviews, lifts_of, query_of, reviews_of
 from tests.support import read_table, shell
 
 

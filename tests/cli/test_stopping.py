@@ -13,14 +13,14 @@ import rfair_sql
 # or, for `output`, when a file is complete under its temporary name.
 STOPPING = """
 import logging, os, resource, sys
-from rfair_sql import _output
+from rfair_sql._readers import writing
 from rfair_sql._cli import main
 
 moment, number = sys.argv.pop(1), int(sys.argv.pop(1))
 stop = lambda: os.kill(os.getpid(), number)
 if moment == "output":
-    write = _output._WRITERS[".csv"]
-    _output._WRITERS[".csv"] = lambda *arguments: (write(*arguments), stop())
+    write = writing._WRITERS[".csv"]
+    writing._WRITERS[".csv"] = lambda *arguments: (write(*arguments), stop())
 elif moment == "full disk":
     resource.setrlimit(resource.RLIMIT_FSIZE, (number, number))
 else:

@@ -61,7 +61,8 @@ class _Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     pytest.importorskip("openai", reason="needs the llm extra")
-    monkeypatch.setattr(endpoint, "_FIRST_BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr(endpoint, "_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr("openai._base_client.INITIAL_RETRY_DELAY", 0.001)
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with Server() as running:

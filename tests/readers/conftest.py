@@ -3,8 +3,8 @@ import tempfile
 import duckdb
 import pytest
 
-from rfair_sql._engine import Engine
-from rfair_sql._readers import ReadOptions, read, require_parsed
+from rfair_sql._db.engine import Engine
+from rfair_sql._readers import read, require_parsed
 
 
 class Reader:
@@ -33,12 +33,15 @@ class Reader:
                 self.engine,
                 source,
                 name="rfair_reviews",
-                options=ReadOptions(**options),
+                options=options,
                 keys=keys,
                 mentioned=ranks,
                 unread=unread,
             )
-            require_parsed(self.engine, "rfair_reviews", self.reading, ranks, option="order_by")
+            for column in ranks:
+                require_parsed(
+                    self.engine, "rfair_reviews", self.reading, [column], option="order_by"
+                )
         return self
 
     def cells(self, values, **options):

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from rfair_sql import RFairError
-from rfair_sql._readers import _limits
+from rfair_sql._readers import limits
 
 CLEAN = (
     "item_id,region,date,votes,note\n"
@@ -187,10 +187,10 @@ def test_unusable_files(reader, name, content, message):
 def test_line_length_limit(reader):
     assert reader.file(f"item_id,x\na,{'y' * 3_000_000}\n").column("length(x)") == [3_000_000]
     with pytest.raises(RFairError, match=r"line 3: .* limit of 16 MiB"):
-        reader.file(f"item_id,x\na,b\na,{'y' * _limits.LINE_BYTES}\n")
+        reader.file(f"item_id,x\na,b\na,{'y' * limits.LINE_BYTES}\n")
 
 
 def test_unpacked_size_limit(reader, monkeypatch):
-    monkeypatch.setattr(_limits, "ZIP_BYTES", 100)
+    monkeypatch.setattr(limits, "ZIP_BYTES", 100)
     with pytest.raises(RFairError, match="past the limit"):
         reader.file(zipped(**{"a.csv": CLEAN}), "a.zip")

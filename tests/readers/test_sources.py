@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from rfair_sql import RFairError
-from rfair_sql._engine import Engine
-from rfair_sql._readers import Reading, ReadOptions, read, require_parsed
+from rfair_sql._db.engine import Engine
+from rfair_sql._readers import Reading, read, require_parsed
 
 TEXT = {"item_id": ["a", "a", "b"], "date": ["2/13/2020", "10/1/2019", ""], "n": ["9", "10", "NA"]}
 PARSED = [(date(2020, 2, 13), 9, 1), (date(2019, 10, 1), 10, 2), (None, None, 3)]
@@ -67,7 +67,7 @@ def test_a_saved_view_works_elsewhere_and_converts_later(reader, monkeypatch):
     parquet(reader, "a.parquet", **TEXT)
     monkeypatch.chdir(reader.folder)
     with duckdb.connect("audit.duckdb") as connection:
-        reading = read(Engine(connection), "a.parquet", name="rfair_reviews", options=ReadOptions())
+        reading = read(Engine(connection), "a.parquet", name="rfair_reviews", options={})
     monkeypatch.chdir("/")
     for column in ("date", "n"):
         with duckdb.connect(reader.folder / "audit.duckdb") as connection:

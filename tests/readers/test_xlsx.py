@@ -5,7 +5,7 @@ import pytest
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from rfair_sql import RFairError
-from rfair_sql._readers import _limits
+from rfair_sql._readers import limits
 
 HEADER = ["item_id", "region", "date", "votes", "score"]
 CLEAN = [
@@ -92,6 +92,6 @@ def test_limits(reader, monkeypatch):
     book.save(path)
     with pytest.raises(RFairError, match="Delete stray cells"):
         reader.source(path)
-    monkeypatch.setattr(_limits, "XLSX_BYTES", 1000)
+    monkeypatch.setattr(limits, "XLSX_BYTES", 1000)
     with pytest.raises(RFairError, match="unpacks to"):
         reader.source(path)

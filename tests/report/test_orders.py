@@ -66,3 +66,19 @@ def test_numbers_held_as_text_are_compared_as_numbers(audit, tmp_path):
 def test_a_bad_order_is_explained(demo, orders, message):
     with pytest.raises(rfair_sql.RFairError, match=message):
         demo.compare_orders("membership", orders)
+
+
+@pytest.mark.parametrize("order", ["votes desc", "reviews.votes + 0 desc, side"])
+def test_an_order_by_digits_held_as_text_changes_nothing_stored(tmp_path, order):
+    reviews = pd.DataFrame(
+        {"item_id": 1, "position": [1, 2], "side": ["x", "y"], "votes": ["9", "10"]}
+    )
+    with rfair_sql.connect(tmp_path / "a.duckdb") as audit:
+        audit.load(reviews)
+    for read_only in (False, True):
+        with rfair_sql.connect(tmp_path / "a.duckdb", read_only=read_only) as audit:
+            assert audit.compare_orders("side", order, top_k=1).df().exposure_lift.tolist() == [
+                0,
+                2,
+            ]
+            assert audit.sql("SELECT votes FROM rfair_reviews").fetchall() == [("9",), ("10",)]

@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 
 import rfair_sql
-from rfair_sql import _views
-from rfair_sql._catalog import Group
-from rfair_sql._options import Settings
+from rfair_sql import Findings
+from rfair_sql._dataset import views
+from rfair_sql._dataset.catalog import Group
+from rfair_sql._measure.settings import settings_of
 from rfair_sql._report.document import write_report
 from rfair_sql._report.page import Figure, Section
 from rfair_sql._report.tables import Table
@@ -138,9 +139,9 @@ def test_no_reviewer_is_named_even_by_a_warning(audit, tmp_path):
 
 def test_an_inferred_group_is_marked_with_its_method_and_unknown_share(audit, tmp_path):
     audit.load(blocks(["x", "y", "y", None]))
-    with audit._change():
+    with audit.transaction():
         group = Group("gender", "side", method="a guess from names")
-        _views.store_group(audit._engine, audit._catalog, group, overwrite=False)
+        views.store_group(audit._engine, audit._catalog, group, overwrite=False)
     text = text_of(audit.report(tmp_path / "r.html"))
     assert "Method: a guess from names. 25.0% of the reviews are left unknown" in text
     assert "Reviews where gender (inferred) is “x”" in text
@@ -157,8 +158,8 @@ def test_a_report_takes_a_further_section_whose_charts_keep_apart(audit, tmp_pat
     line = alt.Chart(pd.DataFrame({"a": [1, 2]})).mark_line(clip=True).encode(x="a", y="a")
     figures = [Figure("Price", "", line.properties(width=width)) for width in (100, 200)]
     section = Section("Before and after", ["It moved.", Table(["Group"], [["<x>"]]), *figures])
-    with audit._measure("side", Settings()) as measurement:
-        write_report(measurement, tmp_path / "r.html", sections=[section])
+    with audit._measure("side", settings_of()) as measurement:
+        write_report(measurement, Findings(measurement), tmp_path / "r.html", sections=[section])
     assert "Before and after It moved. Group <x> Price" in text_of(tmp_path / "r.html")
     markup = (tmp_path / "r.html").read_text(encoding="utf-8")
     clips = re.findall(r'<clipPath id="(.*?)"', markup)

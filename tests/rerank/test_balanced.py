@@ -5,7 +5,7 @@ import pytest
 
 from rfair_sql._rerank import balanced
 from rfair_sql._rerank.balanced import balance
-from tests.rerank_cases import biased_lists, draws_for, exact_optimum, make_lists, outcome
+from tests.rerank.cases import biased_lists, draws_for, exact_optimum, make_lists, outcome
 
 
 def solve(lists, tolerance):

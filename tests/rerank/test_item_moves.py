@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rfair_sql._rerank.item_moves import balance_moving_items
-from tests.rerank_cases import biased_lists, draws_for, make_lists, outcome
+from tests.rerank.cases import biased_lists, draws_for, make_lists, outcome
 
 
 def move(lists, max_shift, positions=None):

@@ -5,7 +5,7 @@ import pytest
 
 import rfair_sql
 from rfair_sql import RFairError
-from tests.rerank_cases import biased_reviews, lifts_of, query_of, reviews_of
+from tests.rerank.cases import biased_reviews, lifts_of, query_of, reviews_of
 
 METHODS = ["balanced", "fa-ir", "detconstsort", "epsilon-greedy"]
 

@@ -1,5 +1,6 @@
 """`Audit.rerank` with the balanced method."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 import rfair_sql
 from rfair_sql import RFairWarning
 from rfair_sql._rerank import balanced
-from tests.rerank_cases import (
+from tests.rerank.cases import (
     biased_lists,
     biased_reviews,
     exact_optimum,
@@ -218,3 +219,41 @@ def yelp():
     with rfair_sql.connect() as opened:
         opened.load(real("data/yelp"), preset="yelp")
         yield opened
+
+
+@pytest.mark.parametrize("method", ["balanced", "fa-ir", "detconstsort", "epsilon-greedy"])
+def test_groups_of_a_double_column_get_their_lifts(audit, method):
+    reviews = pd.read_csv(real("data/small/favoured.csv"))
+    audit.load(reviews.assign(stars=np.where(reviews.tier == "elite", 5.0, 1.0)))
+    lifts = audit.rerank("stars", method=method, top_k=10).lifts.df().set_index("group_name")
+    assert list(lifts.index) == ["1", "5"]
+    assert lifts.lift_before["5"] == pytest.approx(3.98, abs=0.005)
+    assert lifts.lift_after.notna().all()
+
+
+@pytest.fixture
+def by_stars(audit):
+    rows = [(item, at, 5.0 if at <= 3 else 1.0) for item in range(60) for at in range(1, 11)]
+    reviews = pd.DataFrame(rows, columns=["item_id", "position", "stars"])
+    audit.load(reviews.assign(utility=[None if at % 4 == 1 else at % 7 for at in reviews.index]))
+    return audit
+
+
+def test_a_double_is_one_label_in_order_by_and_in_options(by_stars):
+    result = by_stars.rerank("stars", tolerance=0.05)
+    served = by_stars.sql(
+        f"SELECT source_row FROM rfair_ranked ORDER BY item_id, {result.order_by}"
+    )
+    assert result.moved
+    assert served.fetchall() == result.rows.select("source_row").fetchall()
+    assert by_stars.rerank("stars", method="fa-ir", protected=1.0).moved
+    assert by_stars.rerank("stars", method="detconstsort", target={5.0: 0.3, 1.0: 0.7}).moved
+    assert by_stars.metrics("stars", metric="NDKL", target={5.0: 0.3, 1.0: 0.7}).df().value[0] > 0
+
+
+def test_utility_kept_counts_a_null_as_0_as_utility_seen_does(by_stars):
+    result = by_stars.rerank("stars", tolerance=0.05)
+    by_stars.load(result.rows.df())
+    seen = by_stars.compare_orders("stars", ["previous_position", "position"]).df().utility_seen
+    assert result.utility_kept == pytest.approx(seen.iloc[-1] / seen.iloc[0])
+    assert result.utility_kept != pytest.approx(1)

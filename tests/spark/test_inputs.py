@@ -95,11 +95,11 @@ def test_pieces_hold_whole_lists_and_little_more(rfair):
     assert list(pieces.values()) == ["aabbbbb", "cdeef", "ggh"]
 
 
-def test_a_window_within_one_list_is_allowed(rfair, audit):
+def test_a_window_within_one_list_is_allowed(rfair):
     from rfair_sql.spark._locality import require_local
 
     within = {"utility": "votes / max(votes) OVER (PARTITION BY side, reviews.shop)"}
 
-    require_local(audit._engine, within, item_id='"Shop"')
+    require_local(within, item_id='"Shop"')
     with pytest.raises(RFairError, match="utility looks beyond one list"):
-        require_local(audit._engine, within, item_id='"item_id"')
+        require_local(within, item_id='"item_id"')

@@ -5,8 +5,8 @@ import re
 import duckdb
 import pytest
 
-from rfair_sql._quoting import call, identifier, literal
-from rfair_sql._templates import macros
+from rfair_sql._base.quoting import call, identifier, literal
+from rfair_sql._db.templates import macros
 
 ROWS = """
     SELECT *

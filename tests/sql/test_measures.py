@@ -9,9 +9,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rfair_sql import _udfs
-from rfair_sql._quoting import call
-from rfair_sql._udfs import wre as kernel
+from rfair_sql._base.quoting import call
+from rfair_sql._db import udfs
+from rfair_sql._db.udfs import wre as kernel
 from tests import oracle
 from tests.support import assert_same_table
 
@@ -36,7 +36,7 @@ UTILITIES = {
 @pytest.fixture(autouse=True)
 def _through_the_udf(monkeypatch):
     """The façade uses the UDF however small the data, and its tree for lists of over 11."""
-    monkeypatch.setattr(_udfs, "_MOST_FOR_SQL", 0)
+    monkeypatch.setattr(udfs, "_MOST_FOR_SQL", 0)
     monkeypatch.setattr(kernel, "_LONGEST_PAIRED", 11)
 
 
@@ -102,7 +102,7 @@ def test_running_sums_and_joins_agree_with_brute_force(db, attention, longest_jo
 
 def test_lists_on_both_sides_of_the_real_switches(db, audit, monkeypatch):
     monkeypatch.undo()
-    monkeypatch.setattr(_udfs, "_MOST_FOR_SQL", 0)
+    monkeypatch.setattr(udfs, "_MOST_FOR_SQL", 0)
     r = random.Random(3)
     reviews = [
         (f"item {size}", position, "b" if position % 97 == 5 else "a", float(r.randint(0, 40)))

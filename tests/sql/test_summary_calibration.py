@@ -45,7 +45,7 @@ def summarise():
     import duckdb
 
     import rfair_sql
-    from rfair_sql._quoting import call
+    from rfair_sql._base.quoting import call
 
     with duckdb.connect() as connection:
         rfair_sql.install(connection)

@@ -1,0 +1,104 @@
+"""`connect`, `install`, and `Audit`, whose verbs are in the files beside this one."""
+
+import os
+import tempfile
+from contextlib import ExitStack, suppress
+from typing import Self, Unpack
+
+import duckdb
+
+from rfair_sql._audit.define import DefineVerbs
+from rfair_sql._audit.flat import FlatVerbs
+from rfair_sql._audit.load import LoadVerbs
+from rfair_sql._audit.measure import MeasureVerbs
+from rfair_sql._audit.present import PresentVerbs
+from rfair_sql._audit.rerank import RerankVerbs
+from rfair_sql._base.errors import RFairError
+from rfair_sql._dataset import codec, views
+from rfair_sql._db import templates
+from rfair_sql._db.database import open_database, set_limits
+from rfair_sql._db.engine import Engine, translated_errors
+from rfair_sql._db.udfs import Udfs
+from rfair_sql._options.declaring import filled, spelt_out
+from rfair_sql._options.loading import LimitOptions, StrPath
+
+
+class Audit(LoadVerbs, DefineVerbs, MeasureVerbs, PresentVerbs, FlatVerbs, RerankVerbs):
+    """Reviews in a DuckDB database, and the verbs that audit them. `connect` makes one."""
+
+    _closers: ExitStack
+
+    def sql(self, text: str) -> duckdb.DuckDBPyRelation:
+        """Runs SQL, with the macros and UDFs. A query gives a relation, as in DuckDB."""
+        self._distinct_keys_at = None  # The text may change the data.
+        with translated_errors():
+            return self._engine.connection.sql(text)
+
+    def close(self) -> None:
+        """Drops the results, and closes the connection unless it was given to `connect`."""
+        self._closers.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _refresh(self) -> None:
+        """Brings the macros and views of a database that another version wrote up to date."""
+        # A view over files that have moved cannot be made again, and `load` must still work.
+        with suppress(RFairError), self.transaction():
+            self._engine.drop_unknown_macros()
+            views.write_all(self._engine, self._catalog)
+
+
+@spelt_out
+def connect(
+    database: StrPath | duckdb.DuckDBPyConnection | None = None,
+    *,
+    read_only: bool = False,
+    thorough: bool = False,
+    **options: Unpack[LimitOptions],
+) -> Audit:
+    """Opens an audit on a database file, on an open DuckDB connection, or in memory.
+
+    With `thorough`, every verb looks for ties and repeated reviews, however large the data.
+    """
+    limits: LimitOptions = filled(LimitOptions, options)
+    with ExitStack() as closers:
+        in_memory = False
+        if isinstance(database, duckdb.DuckDBPyConnection):
+            connection = database
+        else:
+            in_memory = database is None or os.fspath(database) == ":memory:"
+            path = None if in_memory else database
+            connection = closers.enter_context(open_database(path, read_only=read_only))
+        if in_memory:  # DuckDB would spill into the working directory.
+            limits["temp_dir"] = limits["temp_dir"] or tempfile.gettempdir()
+        engine = Engine(connection)
+        is_outdated = codec.is_outdated(engine)
+        set_limits(engine, **limits)
+        # Temporary macros change no file, and come before those that another version stored.
+        engine.create_macros(temporary=not in_memory)
+        audit = Audit(engine, macros_are_stored=in_memory, thorough=thorough)
+        closers.callback(audit._udfs.remove_all)
+        closers.callback(engine.drop_kept)
+        if is_outdated and not read_only and connection is not database:
+            audit._refresh()
+        audit._closers = closers.pop_all()
+    return audit
+
+
+def install(connection: duckdb.DuckDBPyConnection) -> None:
+    """Adds the macros and the UDF. A read-only database gets them for this connection only."""
+    engine = Engine(connection)
+    codec.require_known_format(engine)
+    read_only = "SELECT readonly FROM duckdb_databases() WHERE database_name = current_database()"
+    with engine.transaction():
+        engine.create_macros(temporary=engine.value(read_only))
+    Udfs(engine)
+
+
+def script() -> str:
+    """The macros as a SQL script, for the DuckDB shell."""
+    return templates.script()

@@ -1,0 +1,110 @@
+"""`audit.charts`."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Unpack
+
+from rfair_sql._audit.session import Session
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.messages import warn
+from rfair_sql._measure.measurement import Measurement
+from rfair_sql._measure.searches import Queries
+from rfair_sql._measure.settings import settings_of
+from rfair_sql._options.measuring import GroupBy
+from rfair_sql._options.measuring import SummaryOptions as Options
+from rfair_sql._report import digest
+from rfair_sql._report.tables import Row, split
+
+if TYPE_CHECKING:
+    from altair import ConcatChart
+
+
+class Charts:
+    """Altair charts that show in a notebook offline, and `save` as PNG, SVG or PDF.
+
+    Each takes the arguments of `Audit.summary`. Queries also choose the items that are drawn.
+    """
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def lift(
+        self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
+    ) -> "ConcatChart":
+        """Each group's exposure lift against its chance band, a panel per query."""
+        return self._draw("lift", _summary, group_by, queries, options | {"with_wre": False})
+
+    def boxes(
+        self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
+    ) -> "ConcatChart":
+        """Box plots of each item-level measure by group. Each data point is an item."""
+        return self._draw("boxes", digest.spreads, group_by, queries, options)
+
+    def queries(
+        self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
+    ) -> "ConcatChart":
+        """Each query-level measure, as a line per query across the groups."""
+        return self._draw("queries", _query_level, group_by, queries, options)
+
+    def positions(
+        self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
+    ) -> "ConcatChart":
+        """Each group's share of the reviews at each position."""
+        return self._draw("positions", _positions, group_by, queries, options | {"with_wre": False})
+
+    def activity(
+        self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
+    ) -> "ConcatChart":
+        """Each group's number and share of the reviews."""
+        return self._draw("activity", _sizes, group_by, queries, options | {"with_wre": False})
+
+    def _draw(
+        self,
+        kind: str,
+        source: Callable[[Measurement], Sequence[Row]],
+        group_by: GroupBy | None,
+        queries: Queries,
+        options: Options,
+    ) -> "ConcatChart":
+        from rfair_sql._report import charts, theme
+
+        with self._session._measure(
+            group_by, settings_of(Options, options), queries
+        ) as measurement:
+            rows = split(source(measurement), "group_by")
+            sizes = split(digest.sizes(measurement), "group_by")
+            panels = []
+            for name in (group.name for group in measurement.groups if group.name in rows):
+                palette = charts.palette_of(sizes[name], rows[name] if kind == "lift" else ())
+                title = digest.label(measurement, name)
+                if len(palette) < len(sizes[name]):
+                    title += f" ({len(palette)} of {len(sizes[name]):,} groups)"
+                panels += charts.titled(getattr(charts, kind)(rows[name], palette), title)
+        return theme.panels(panels)
+
+
+def _summary(measurement: Measurement) -> list[Row]:
+    summary = digest.digest(measurement)
+    if summary.omissions:
+        warn(f"The chart shows {digest.MOST_QUERIES} queries, those with the widest disparities.")
+    return summary.shown
+
+
+def _query_level(measurement: Measurement) -> list[Row]:
+    if not measurement.searches:
+        raise RFairError("There is no query to draw. Add one with add_query.")
+    return _summary(measurement)
+
+
+def _positions(measurement: Measurement) -> list[Row]:
+    _require_every_label(measurement)
+    return digest.positions(measurement)
+
+
+def _sizes(measurement: Measurement) -> list[Row]:
+    _require_every_label(measurement)
+    return digest.sizes(measurement)
+
+
+def _require_every_label(measurement: Measurement) -> None:
+    for group in measurement.groups:
+        group.require_labels("This chart counts every review.")

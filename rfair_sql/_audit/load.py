@@ -1,0 +1,52 @@
+"""The verbs that read data, and write tables."""
+
+import sys
+from typing import Unpack
+
+from duckdb import DuckDBPyRelation
+
+from rfair_sql._audit.session import Session
+from rfair_sql._dataset import codec, loading
+from rfair_sql._options.declaring import filled, spelt_out
+from rfair_sql._options.loading import LoadOptions, Source, StrPath, WriteOptions
+from rfair_sql._readers import writing
+
+
+class LoadVerbs(Session):
+    @spelt_out
+    def load(self, reviews: Source, **options: Unpack[LoadOptions]) -> None:
+        """Reads reviews, and optionally items and reviewers, in place of any earlier data.
+
+        `order_by` ranks the reviews within each `item_id`; without it, they need a `position`
+        column. `ranking_id` is another name for `item_id`, for flat rankings. A `preset`, such as
+        "yelp", supplies the groups, and the options that are not given.
+        """
+        with self.transaction():
+            loaded = loading.load(self._engine, reviews, filled(LoadOptions, options))
+        self._distinct_keys_at = loaded.distinct_keys_at
+        self._warned.clear()
+        self._warn(loaded.warnings)
+        if self._has_added_queries:  # A summary would go on without them, and look much the same.
+            self._has_added_queries = False
+            self._warn(["The queries went with the earlier data. Add those that you need again."])
+
+    @property
+    def inputs(self) -> list[str]:
+        """The files that were loaded, and the database's own. No output may replace them."""
+        catalog = codec.read(self._engine)
+        return [*(catalog.dataset.paths if catalog else []), *self._engine.files()]
+
+    @spelt_out
+    def write(
+        self, table: DuckDBPyRelation, path: StrPath | None = None, **options: Unpack[WriteOptions]
+    ) -> None:
+        """Writes a table whole, in the format that the path's ending names, or else prints it."""
+        chosen: WriteOptions = filled(WriteOptions, options)
+        if path is not None:
+            writing.write_file(table, path, raw=chosen["raw"], inputs=self.inputs)
+        elif chosen["format"] == "table":
+            from rfair_sql._report.terminal import print_table
+
+            print_table(table)
+        else:
+            writing.write_stream(table, sys.stdout, format=chosen["format"], raw=chosen["raw"])

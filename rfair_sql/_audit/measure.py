@@ -1,0 +1,91 @@
+"""The verbs that measure. Each runs at once, and returns a relation that is valid until `close`.
+
+`group_by` is the name of a group, an expression, or a list of them; None means every added group.
+`queries` is the name of a query, a list of names, or a log with the columns query, item_id and
+position; None means every added query.
+"""
+
+from typing import Unpack
+
+from duckdb import DuckDBPyRelation
+
+from rfair_sql._audit.session import Session
+from rfair_sql._base.errors import require_choice
+from rfair_sql._base.quoting import literal
+from rfair_sql._measure import reproducing
+from rfair_sql._measure.searches import Queries
+from rfair_sql._measure.settings import settings_of
+from rfair_sql._options.declaring import spelt_out
+from rfair_sql._options.measuring import (
+    LEVELS,
+    GroupBy,
+    ItemOptions,
+    ListOptions,
+    QueryOptions,
+    SummaryOptions,
+)
+
+
+class MeasureVerbs(Session):
+    @spelt_out
+    def item_fairness(
+        self, group_by: GroupBy | None = None, **options: Unpack[ItemOptions]
+    ) -> DuckDBPyRelation:
+        """Exposure, treatment and WRE of each group in each item."""
+        return self._stage("item_level", group_by, settings_of(ItemOptions, options))
+
+    @spelt_out
+    def wre_pairs(
+        self, group_by: GroupBy | None = None, **options: Unpack[ListOptions]
+    ) -> DuckDBPyRelation:
+        """WRE between each two groups in each item."""
+        with self._measure(group_by, settings_of(ListOptions, options)) as measurement:
+            return self._engine.keep(f"FROM {measurement.table('pairs')} ORDER BY ALL")
+
+    @spelt_out
+    def query_fairness(
+        self,
+        group_by: GroupBy | None = None,
+        queries: Queries = None,
+        **options: Unpack[QueryOptions],
+    ) -> DuckDBPyRelation:
+        """The item-level measures of each group, weighted over the items of each query."""
+        with self._measure(group_by, settings_of(QueryOptions, options), queries) as measurement:
+            measurement.searches.require()
+            return self._engine.keep(measurement.select("query_level"))
+
+    @spelt_out
+    def summary(
+        self,
+        group_by: GroupBy | None = None,
+        queries: Queries = None,
+        **options: Unpack[SummaryOptions],
+    ) -> DuckDBPyRelation:
+        """Each group's exposure lift, its parts, and whether it is more than chance.
+
+        With no query added, or with `queries=[]`, every item counts the same.
+        """
+        return self._stage("summary", group_by, settings_of(SummaryOptions, options), queries)
+
+    def check(self, group_by: GroupBy | None = None) -> DuckDBPyRelation:
+        """What was kept, yet may bear on the results: a row per kind of problem."""
+        settings = settings_of(ListOptions, {"max_groups": None})
+        with self._measure(group_by, settings, thorough=True) as measurement:
+            notes = literal(measurement.catalog.dataset.warnings)
+            return self._engine.keep(
+                f"{measurement.problems()} UNION ALL BY NAME SELECT 'reading' AS problem, "
+                f"'warning' AS severity, unnest({notes}::VARCHAR[]) AS advice ORDER BY problem"
+            )
+
+    def shell_sql(
+        self,
+        group_by: GroupBy | None = None,
+        queries: Queries = None,
+        *,
+        level: str = "summary",
+        **options: Unpack[SummaryOptions],
+    ) -> str:
+        """SQL that gives the table of a level in the DuckDB shell, on the saved database."""
+        require_choice("level", level, LEVELS)
+        with self._measure(group_by, settings_of(SummaryOptions, options), queries) as measurement:
+            return reproducing.shell_sql(measurement, level)

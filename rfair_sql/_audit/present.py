@@ -1,0 +1,75 @@
+"""The verbs that show results. Their `options` are those of `summary`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Unpack
+
+from duckdb import DuckDBPyRelation
+
+from rfair_sql._audit.charts import Charts
+from rfair_sql._audit.session import Session
+from rfair_sql._measure.searches import Queries
+from rfair_sql._measure.settings import settings_of
+from rfair_sql._options.loading import StrPath
+from rfair_sql._options.measuring import GroupBy, SummaryOptions
+from rfair_sql._report import assumptions, orders
+from rfair_sql._report.findings import Findings
+
+
+class PresentVerbs(Session):
+    @property
+    def charts(self) -> Charts:
+        """Altair charts: `lift`, `boxes`, `queries`, `positions` and `activity`."""
+        return Charts(self)
+
+    def compare_orders(
+        self,
+        group_by: GroupBy | None,
+        order_by: str | Sequence[str],
+        queries: Queries = None,
+        **options: Unpack[SummaryOptions],
+    ) -> DuckDBPyRelation:
+        """The summary under each order of reviews, beside the utility that the order delivers.
+
+        The audit keeps the order that it was loaded with.
+        """
+        with self._measure(group_by, settings_of(SummaryOptions, options), queries) as measurement:
+            return self._engine.keep(f"FROM {orders.compared(measurement, order_by)}")
+
+    def findings(
+        self,
+        group_by: GroupBy | None = None,
+        queries: Queries = None,
+        *,
+        compare_order: str | Sequence[str] = (),
+        report: StrPath | None = None,
+        title: str | None = None,
+        **options: Unpack[SummaryOptions],
+    ) -> Findings:
+        """The summary with what it shows in words. `report` also writes them to an HTML file."""
+        settings = settings_of(SummaryOptions, options)
+        with self._measure(group_by, settings, queries, thorough=True) as measurement:
+            if report is None:
+                return Findings(measurement, compare_order)
+            from rfair_sql._report.document import write_report
+
+            assumptions.check_report(measurement, report)
+            findings = Findings(measurement, compare_order)
+            write_report(measurement, findings, report, title=title)
+            return findings
+
+    def report(
+        self,
+        path: StrPath,
+        group_by: GroupBy | None = None,
+        queries: Queries = None,
+        *,
+        compare_order: str | Sequence[str] = (),
+        title: str | None = None,
+        **options: Unpack[SummaryOptions],
+    ) -> Path:
+        """Writes findings, charts and assumptions to one self-contained HTML file."""
+        self.findings(
+            group_by, queries, compare_order=compare_order, report=path, title=title, **options
+        )
+        return Path(path).expanduser()

@@ -1,0 +1,95 @@
+"""The state that every verb of `Audit` works on."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from duckdb import DuckDBPyRelation
+
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.messages import warn
+from rfair_sql._dataset import codec
+from rfair_sql._dataset.catalog import Catalog
+from rfair_sql._dataset.soundness import stamp
+from rfair_sql._db.engine import Engine
+from rfair_sql._db.udfs import Udfs
+from rfair_sql._measure.measurement import Measurement, groups_of
+from rfair_sql._measure.searches import Queries, Searches
+from rfair_sql._measure.settings import Settings
+from rfair_sql._options.measuring import GroupBy
+
+
+class Session:
+    def __init__(self, engine: Engine, *, macros_are_stored: bool, thorough: bool) -> None:
+        self._engine, self._thorough = engine, thorough
+        self._udfs = Udfs(engine)
+        self._macros_are_stored = macros_are_stored
+        self._warned: set[str] = set()
+        self._has_added_queries = False
+        self._after_commit: list[Callable[[], None]] = []
+        # While the items and reviewers keep this stamp, no key repeats and a join needs no guard.
+        self._distinct_keys_at: list[object] | None = None
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Makes the block's changes all or none. `infer_group` labels only once it has ended."""
+        if self._engine.in_transaction:
+            yield
+            return
+        self._after_commit = []
+        with self._engine.transaction():
+            if not self._macros_are_stored:
+                self._engine.create_macros(temporary=False)
+            yield
+        self._macros_are_stored = True
+        for step in self._after_commit:
+            step()
+
+    @property
+    def _catalog(self) -> Catalog:
+        """Read afresh each time, so that it is right after a rollback too."""
+        catalog = codec.read(self._engine)
+        if catalog is None:
+            raise RFairError("No reviews are loaded. Call load first.")
+        return catalog
+
+    @contextmanager
+    def _measure(
+        self,
+        group_by: GroupBy | None,
+        settings: Settings,
+        queries: Queries = (),
+        *,
+        thorough: bool = False,
+    ) -> Iterator[Measurement]:
+        """Ranks once for the block. With `thorough`, a large source gets the costly checks too."""
+        with self._measurement(
+            group_by, settings, queries, thorough or self._thorough
+        ) as measurement:
+            yield measurement
+            self._warn(measurement.warnings())
+
+    def _measurement(
+        self, group_by: GroupBy | None, settings: Settings, queries: Queries, thorough: bool
+    ) -> Measurement:
+        engine, catalog = self._engine, self._catalog
+        return Measurement(
+            engine,
+            catalog,
+            groups_of(engine, catalog, group_by),
+            settings,
+            Searches.of(engine, catalog, queries),
+            thorough=thorough,
+            distinct_keys=self._distinct_keys_at == stamp(engine, catalog.dataset),
+        )
+
+    def _stage(
+        self, stage: str, group_by: GroupBy | None, settings: Settings, queries: Queries = ()
+    ) -> DuckDBPyRelation:
+        with self._measure(group_by, settings, queries) as measurement:
+            return self._engine.keep(measurement.select(stage))
+
+    def _warn(self, messages: Iterable[str]) -> None:
+        for message in messages:
+            if message not in self._warned:
+                self._warned.add(message)
+                warn(message)

@@ -1,0 +1,1 @@
+"""Errors, quoting, wording and files. Nothing here is slow to import."""

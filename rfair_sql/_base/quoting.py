@@ -1,0 +1,38 @@
+"""Turns names and values into SQL that keeps them as text."""
+
+from collections.abc import Mapping
+from numbers import Integral, Real
+
+
+class Struct(dict[str, object]):
+    """A mapping that becomes a STRUCT, where any other becomes a MAP."""
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(value: object) -> str:
+    match value:
+        case None:
+            return "NULL"
+        case bool():
+            return str(value).lower()
+        case Integral():
+            return str(value)
+        case Real():
+            # A bare 0.1 would be a DECIMAL, and a bare inf a column.
+            return f"'{float(value)!r}'::DOUBLE"
+        case list() | tuple():
+            return "[" + ", ".join(map(literal, value)) + "]"
+        case Mapping():
+            entries = ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items())
+            return f"{{{entries}}}" if isinstance(value, Struct) else f"MAP {{{entries}}}"
+        case _:
+            return "'" + str(value).replace("'", "''") + "'"
+
+
+def call(macro: str, /, *arguments: object, **options: object) -> str:
+    """A macro call with literal arguments. Options that are None keep the macro's default."""
+    named = [f"{name} := {literal(value)}" for name, value in options.items() if value is not None]
+    return f"{macro}({', '.join([*map(literal, arguments), *named])})"

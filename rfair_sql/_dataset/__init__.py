@@ -1,0 +1,1 @@
+"""What is loaded: its layout, its groups and queries, and how a database stores them."""

@@ -1,0 +1,75 @@
+"""Reads reviews, items and reviewers into the database, and refuses them if they are unsound."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rfair_sql._base.errors import RFairError
+from rfair_sql._dataset import codec, views
+from rfair_sql._dataset.catalog import Catalog, Dataset, Group
+from rfair_sql._dataset.expression import ROLES
+from rfair_sql._dataset.preparing import Preparation
+from rfair_sql._dataset.presets import Preset, find_preset
+from rfair_sql._dataset.ranking import Ranking
+from rfair_sql._dataset.soundness import require_sound, stamp
+from rfair_sql._db.engine import Engine
+from rfair_sql._db.progress import progress
+from rfair_sql._options.declaring import without_none
+from rfair_sql._options.loading import LoadOptions, Source
+
+
+@dataclass(frozen=True)
+class Loaded:
+    warnings: list[str]
+    distinct_keys_at: list[object] | None
+    """The stamp of the items and reviewers, if none of their rows repeats."""
+
+
+def load(engine: Engine, reviews: Source, options: LoadOptions) -> Loaded:
+    """Replaces the data, groups and queries, inside the caller's transaction."""
+    preset = None if options["preset"] is None else find_preset(options["preset"])
+    sources = preset.sources(reviews) if preset else {"reviews": reviews}
+    sources |= without_none({"items": options["items"], "reviewers": options["reviewers"]})
+    earlier = codec.read(engine)
+    for query in earlier.queries if earlier else []:
+        engine.drop(views.query_view(query.name))
+    catalog = Catalog(_read(engine, sources, preset.under(options) if preset else options, preset))
+    distinct_keys = _check(engine, catalog.dataset)
+    if preset:
+        columns = Ranking(engine, catalog.dataset).columns
+        catalog.groups = [Group(*each) for each in preset.supported_groups(columns).items()]
+    views.write_all(engine, catalog)
+    notes = catalog.dataset.assumptions + catalog.dataset.warnings
+    return Loaded(notes, stamp(engine, catalog.dataset) if distinct_keys else None)
+
+
+def _read(
+    engine: Engine, sources: Mapping[str, Source], options: LoadOptions, preset: Preset | None
+) -> Dataset:
+    for role in ROLES:
+        engine.drop(f"rfair_{role}")
+    prepared = Preparation(engine, sources, options, preset)
+    size = engine.value("SELECT count(*) FROM rfair_reviews")
+    dataset = Dataset(layout=prepared.layout, readings=prepared.readings, size=size)
+    if preset:
+        dataset.preset = preset.name
+        dataset.name_column = preset.name_column or None
+        dataset.text_column = preset.text_column or None
+        if preset.assumed_order and options.get("order_by") == preset.load.get("order_by"):
+            dataset.assumptions.append(
+                f"The preset {preset.name} assumes that reviews are shown {preset.assumed_order}."
+            )
+    for role in ("items", "reviewers"):
+        if role not in prepared.readings:
+            views.write_derived(engine, role, dataset.layout.key_to(role))
+    return dataset
+
+
+def _check(engine: Engine, dataset: Dataset) -> bool:
+    """Raises on unsound data. Returns whether every key of the items and reviewers is distinct."""
+    ranking = Ranking(engine, dataset)
+    if not dataset.size:
+        raise RFairError(f"There are no reviews in {dataset.readings['reviews'].origin}.")
+    for option, sql in ({"order_by": "position"} | dataset.layout.expressions).items():
+        ranking.require_parsed(sql, option)
+    with progress("Checking the data"):
+        return require_sound(engine, dataset)

@@ -1,0 +1,147 @@
+"""Presets: folders of settings and SQL that describe a platform's dump."""
+
+import os
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from rfair_sql._base.errors import RFairError, require_choice, suggest
+from rfair_sql._base.files import shipped
+from rfair_sql._base.quoting import identifier
+from rfair_sql._options.declaring import declared, without_none
+from rfair_sql._options.loading import LayoutOptions, LoadOptions, ReadOptions, Source
+from rfair_sql._readers import data_in
+
+_SETTINGS = "preset.toml"
+_LOAD_SETTINGS = [
+    name
+    for name, option in (declared(LayoutOptions) | declared(ReadOptions)).items()
+    if option.default is None
+]
+
+
+@dataclass(frozen=True)
+class Part:
+    """What a preset says of the reviews, the items or the reviewers."""
+
+    files: str | None = None
+    """A pattern for the names of their files in the dump's folder."""
+    unread: list[str] = field(default_factory=list)
+    optional: list[str] = field(default_factory=list)
+    typed: list[str] = field(default_factory=list)
+    """The columns that the preset's SQL takes to be numbers or dates."""
+
+
+@dataclass(frozen=True)
+class Group:
+    sql: str
+    needs: str | None = None
+    """A column, as `table.column`, without which the group is left out."""
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    folders: list[Path]
+    """Where its SQL is: its own folder, then that of the preset it is based on."""
+    parts: dict[str, Part]
+    groups: dict[str, Group]
+    load: dict[str, str] = field(default_factory=dict)
+    assumed_order: str | None = None
+    name_column: str | None = None
+    text_column: str | None = None
+    stars_column: str | None = None
+
+    def under(self, options: LoadOptions) -> LoadOptions:
+        """The options that are given, and the preset's own for the rest."""
+        given = without_none(options)
+        lists = ("item_id", "ranking_id") if given.keys() & {"item_id", "ranking_id"} else ()
+        own: Any = {name: value for name, value in self.load.items() if name not in lists}
+        merged: LoadOptions = own | given
+        return merged
+
+    def sources(self, source: Source) -> dict[str, Source]:
+        """The files for each role, if the source is a dump's folder; else just the reviews."""
+        if not isinstance(source, str | os.PathLike) or not Path(source).expanduser().is_dir():
+            return {"reviews": source}
+        entries = data_in(Path(source).expanduser())
+        found: dict[str, Source] = {}
+        for role, part in self.parts.items():
+            if matches := [e for e in entries if part.files and re.search(part.files, e.name)]:
+                _require_no_copies(matches)
+                found[role] = matches
+                entries = [entry for entry in entries if entry not in matches]
+        if found and "reviews" not in found:
+            raise RFairError(
+                f"The preset {self.name} finds no file of reviews in {source}. Name that file."
+            )
+        return found or {"reviews": source}
+
+    def select(self, role: str, **values: object) -> str:
+        """The preset's query for the items or the reviewers, which is empty if it has none."""
+        environment = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(self.folders), undefined=jinja2.StrictUndefined
+        )
+        environment.filters.update(identifier=identifier)
+        try:
+            template = environment.get_template(f"{role}.sql")
+            sql = template.render(stars=self.stars_column, **values)
+        except jinja2.TemplateNotFound:
+            return ""
+        except jinja2.TemplateError as error:
+            raise RFairError(f"Cannot render {role}.sql of {self.name}: {error}.") from error
+        return sql if re.sub(r"--.*", "", sql).strip() else ""
+
+    def supported_groups(self, columns: Mapping[str, Collection[str]]) -> dict[str, str]:
+        """The SQL, on one line, of each group that the loaded columns, by role, can fill."""
+        present = {f"{role}.{name}".lower() for role in columns for name in columns[role]}
+        return {
+            name: group.sql if "--" in group.sql else re.sub(r"\s*\n\s*", " ", group.sql)
+            for name, group in self.groups.items()
+            if group.needs is None or group.needs.lower() in present
+        }
+
+
+def find_preset(name: str | os.PathLike[str]) -> Preset:
+    """A shipped preset by its name, or any other by the path of its folder."""
+    try:
+        folders, settings = _settings(name)
+        parts = {role: Part(**settings.pop(role, {})) for role in ("reviews", "items", "reviewers")}
+        groups = {key: Group(**group) for key, group in settings.pop("groups", {}).items()}
+        preset = Preset(folders[0].name, folders, parts, groups, **settings)
+    except (tomllib.TOMLDecodeError, TypeError, AttributeError, RecursionError) as error:
+        raise RFairError(f"The {_SETTINGS} of {name} has a mistake: {error}.") from error
+    for option in preset.load:
+        require_choice(f"A setting under [load] in {name}", option, _LOAD_SETTINGS)
+    return preset
+
+
+def _settings(name: str | os.PathLike[str]) -> tuple[list[Path], dict[str, Any]]:
+    known = {path.parent.name: path.parent for path in shipped("datasets").glob(f"*/{_SETTINGS}")}
+    folder = known.get(os.fspath(name), Path(name).expanduser().resolve())
+    if not (folder / _SETTINGS).is_file():
+        raise RFairError(f"There is no preset '{name}'. {suggest(os.fspath(name), sorted(known))}")
+    with (folder / _SETTINGS).open("rb") as file:
+        settings = tomllib.load(file)
+    if "based_on" not in settings:
+        return [folder], settings
+    folders, base = _settings(settings.pop("based_on"))
+    for key, value in settings.items():
+        base[key] = base.get(key, {}) | value if isinstance(value, dict) else value
+    return [folder, *folders], base
+
+
+def _require_no_copies(paths: list[Path]) -> None:
+    """A dump that was unpacked or converted in its own folder would be read twice."""
+    by_stem: dict[str, Path] = {}
+    for path in paths:
+        stem = re.sub(r"(\.[a-z]+)+$", "", path.name)
+        if (first := by_stem.setdefault(stem, path)) != path:
+            raise RFairError(
+                f"{first} and {path.name} look like copies of one file. Move one of them away."
+            )

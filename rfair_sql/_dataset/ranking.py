@@ -1,0 +1,166 @@
+"""Builds the SQL that ranks and groups the loaded reviews, with the macro that the shell uses."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.quoting import Struct, identifier, literal
+from rfair_sql._dataset.blame import require_valid
+from rfair_sql._dataset.catalog import Dataset, Group
+from rfair_sql._dataset.expression import ROLES, Expression, Mention, as_expression
+from rfair_sql._db.engine import Engine
+from rfair_sql._readers import parsing_sql, read_unread, require_parsed
+
+
+class Ranking:
+    def __init__(self, engine: Engine, dataset: Dataset) -> None:
+        self._engine, self._dataset, self._layout = engine, dataset, dataset.layout
+
+    @cached_property
+    def columns(self) -> dict[str, list[str]]:
+        """The columns of each relation that was read, by role."""
+        read = [role for role in ROLES if role in self._dataset.readings]
+        return {role: list(self._engine.columns(f"FROM rfair_{role}")) for role in read}
+
+    @property
+    def every_column(self) -> list[str]:
+        return [name for names in self.columns.values() for name in names]
+
+    def typed(self, text: str) -> str:
+        """An option's text as SQL."""
+        self.read_named(text)
+        return as_expression(text, self.every_column)
+
+    def read_named(self, text: str, roles: Collection[str] = ROLES) -> None:
+        """Reads any column in `text` that a preset left unread."""
+        for role, reading in self._dataset.readings.items():
+            named = [name for name in reading.unread if Expression(text).reads(name, role)]
+            if (
+                role in roles
+                and named
+                and read_unread(self._engine, f"rfair_{role}", reading, named)
+            ):
+                vars(self).pop("columns", None)
+
+    def sides(self, groups: Sequence[Group], options: Mapping[str, str]) -> dict[str, str]:
+        """The tables that these and the layout need joined, each with an option that needs it."""
+        found: dict[str, str] = {}
+        for name, sql in {**self._layout.expressions, **options}.items():
+            found |= {role: name for role, _ in self._uses(Expression(sql, name))}
+        for name, sql in _by_option(groups).items():
+            found |= {role: name for role, _ in self._uses(Expression(sql, name), alone=True)}
+        return {role: name for role, name in found.items() if role != "reviews"}
+
+    def select(
+        self,
+        groups: Sequence[Group] = (),
+        *,
+        options: Mapping[str, str] = {},
+        carried: Mapping[str, str] = {},
+        only_items: str | None = None,
+        distinct_keys: bool = False,
+    ) -> str:
+        """The query of `_rfair_ranking_sql`, which joins only the tables that are needed.
+
+        `carried` is the SQL for further columns, by name, and `options` is the users' SQL in it.
+        """
+        layout, sides = self._layout, self.sides(groups, options)
+        if "reviewers" in sides and layout.reviewer_id is None:
+            raise RFairError("The reviews have no reviewer column. Name it with reviewer_id.")
+        select: str = self._engine.evaluate(
+            "_rfair_ranking_sql",
+            "rfair_reviews",
+            [group.expression for group in groups],
+            *(layout.item_id, layout.reviewer_id, layout.order_by, layout.utility),
+            _structs(carried),
+            only_items=only_items,
+            dedupe=layout.dedupe,
+            **{f"{role}_sql": self.keyed(role, distinct_keys=distinct_keys) for role in sides},
+        )
+        given = {**layout.expressions, **_by_option(groups), **options, "item_id": layout.item_id}
+        require_valid(self._engine, select, given, self.every_column)
+        return select
+
+    def keyed(self, role: str, *, distinct_keys: bool = False) -> str:
+        arguments = f"rfair_{role}", self._layout.key_of(role), role
+        return str(
+            self._engine.evaluate("_rfair_keyed_sql", *arguments, distinct_keys=distinct_keys)
+        )
+
+    def narrow(self, select: str, group_count: int, carried: Mapping[str, str] = {}) -> str:
+        """Checked rows of `select`: item_id, position, utility, group_1, …, and `carried`."""
+        narrow = self._engine.evaluate("_rfair_narrow_sql", select, group_count, _structs(carried))
+        return f"WITH _rfair_narrow AS ({narrow}) FROM _rfair_valid_rows('_rfair_narrow')"
+
+    def view(self, groups: Sequence[Group]) -> str:
+        """The query behind `rfair_ranked`."""
+        made = {
+            "item_id": "_rfair_item",
+            "position": "_rfair_position::BIGINT",
+            "utility": "_rfair_utility",
+        }
+        made |= {group.name: f"_rfair_group_{number}" for number, group in enumerate(groups, 1)}
+        taken = {name.lower() for name in made}
+        columns = [f"{value} AS {identifier(name)}" for name, value in made.items()]
+        columns += [
+            identifier(name) for name in self.columns["reviews"] if name.lower() not in taken
+        ]
+        return f"SELECT {', '.join(columns)} FROM ({self.select(groups)})"
+
+    def require_parsed(self, sql: str | None, option: str, roles: Collection[str] = ROLES) -> None:
+        """Converts, for good, the stored columns in `sql` that hold numbers or dates as text."""
+        for role, mention in self._as_values(sql, option, roles):
+            reading = self._dataset.readings[role]
+            require_parsed(
+                self._engine, f"rfair_{role}", reading, mention.within(role), option=option
+            )
+
+    def parsed(self, sql: str, option: str) -> str:
+        """The same SQL with those conversions inside it, so that nothing stored changes."""
+        conversions = {}
+        for role, mention in self._as_values(sql, option, ROLES):
+            relation, reading = f"rfair_{role} AS {role}", self._dataset.readings[role]
+            path, is_qualified = mention.within(role), mention.within(role) != mention.path
+            table = role if is_qualified else None
+            if found := parsing_sql(
+                self._engine, relation, reading, path, option=option, table=table
+            ):
+                conversions[mention.path] = found
+        return Expression(sql, option).replacing(conversions)
+
+    def _as_values(
+        self, sql: str | None, option: str, roles: Collection[str]
+    ) -> Iterator[tuple[str, Mention]]:
+        for role, mention in self._uses(Expression(sql, option), roles=roles) if sql else []:
+            if not mention.as_text and role in self._dataset.readings:
+                yield role, mention
+
+    def _uses(
+        self, expression: Expression, *, alone: bool = False, roles: Collection[str] = ROLES
+    ) -> list[tuple[str, Mention]]:
+        """Each column's table: the first that has it or, with `alone`, the only."""
+        uses = []
+        for mention in expression.mentions:
+            name = mention.path[0]
+            having = [
+                role
+                for role, columns in self.columns.items()
+                if role in roles and name in map(str.lower, columns)
+            ]
+            if name in roles and len(mention.path) > 1:
+                having = [name]
+            if alone and len(having) > 1:
+                choices = " or ".join(f"{role}.{name}" for role in having)
+                raise RFairError(
+                    f"{expression.name} uses {literal(name)}, which is ambiguous. Write {choices}."
+                )
+            uses += [(role, mention) for role in having[:1]]
+        return uses
+
+
+def _by_option(groups: Sequence[Group]) -> dict[str, str]:
+    return {f"The group {group.name}": group.expression for group in groups}
+
+
+def _structs(carried: Mapping[str, str]) -> list[Struct]:
+    return [Struct(name=name, sql=sql) for name, sql in carried.items()]

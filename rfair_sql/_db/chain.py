@@ -1,0 +1,87 @@
+"""The chain of stages, as their own signatures wire it. `sql/README.md` draws it.
+
+A stage is a private macro with a `-- Stage:` line. Each of its parameters is named after the
+earlier stage, or the option, that it takes.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from rfair_sql._base.files import shipped
+from rfair_sql._options import in_sql
+
+_STAGE = re.compile(r"(?ms)^-- Stage: (.*?)$.*?MACRO _rfair_(\w+)\((.*?)\) AS TABLE")
+
+Supplier = Callable[[str], str | None]
+"""Gives the SQL for a parameter, or None for a stage that the statement must make itself."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    parameters: list[str]
+    scope: str
+    """The rows that it must see together: `by item`, `by query` or `overall`."""
+    is_inlined: bool
+    """Whether it is cheaper to make again than to keep."""
+
+
+@dataclass(frozen=True)
+class Statement:
+    ctes: str
+    call: str
+
+    def __str__(self) -> str:
+        return (f"WITH {self.ctes}\n\n" if self.ctes else "") + f"SELECT * FROM {self.call}"
+
+
+@cache
+def stages() -> dict[str, Stage]:
+    found = {}
+    for path in sorted(shipped("sql").rglob("_rfair_*.sql")):
+        if match := _STAGE.search(path.read_text(encoding="utf-8")):
+            scope, _, inlined = match[1].partition(", ")
+            found[match[2]] = Stage(match[2], re.findall(r"\w+", match[3]), scope, bool(inlined))
+    return found
+
+
+def upstream(names: Iterable[str], stop_at: Callable[[str], bool]) -> list[Stage]:
+    """These stages, each after those that it needs, less those to stop at and all behind them."""
+    found: dict[str, Stage] = {}
+
+    def visit(stage: Stage) -> None:
+        for name in stage.parameters:
+            if name in stages() and name not in found and not stop_at(name):
+                visit(stages()[name])
+        found[stage.name] = stage
+
+    for name in names:
+        visit(stages()[name])
+    return list(found.values())
+
+
+def statement(name: str, supply: Supplier) -> Statement:
+    """The query for a stage's rows. The stages that `supply` does not give become CTEs."""
+
+    def call(stage: Stage) -> str:
+        arguments = (supply(each) or f"'_rfair_the_{each}'" for each in stage.parameters)
+        return f"_rfair_{stage.name}({', '.join(arguments)})"
+
+    *earlier, last = upstream([name], lambda each: supply(each) is not None)
+    ctes = (
+        f"_rfair_the_{stage.name} AS {'NOT ' * stage.is_inlined}MATERIALIZED (\n"
+        f"    SELECT * FROM {call(stage)}\n)"
+        for stage in earlier
+    )
+    return Statement(",\n\n".join(ctes), call(last))
+
+
+def in_macro(name: str, options: Iterable[str], supplied: Mapping[str, str]) -> Statement:
+    """The same inside a macro that has these options. Any other has its default."""
+    arguments = {option: in_sql.default(option) for option in in_sql.OPTIONS}
+    arguments |= {option: in_sql.parameter(option) for option in options} | dict(supplied)
+    return statement(
+        name, lambda each: arguments.get(each) if each in stages() else arguments[each]
+    )

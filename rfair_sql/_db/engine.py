@@ -1,0 +1,197 @@
+"""The one place that runs SQL, logs it, and turns DuckDB's errors into ours."""
+
+import logging
+import re
+import uuid
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import duckdb
+
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.quoting import call, identifier
+from rfair_sql._db import templates
+
+_log = logging.getLogger("rfair_sql")
+_engines: "weakref.WeakSet[Engine]" = weakref.WeakSet()
+
+
+class Engine:
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self.connection = connection
+        _engines.add(self)
+        self._kept: list[str] = []
+        self.in_transaction = False
+
+    def run(self, sql: str, parameters: Sequence[object] = ()) -> duckdb.DuckDBPyConnection:
+        _log.debug("%s", sql)
+        with translated_errors():
+            return self.connection.execute(sql, list(parameters) or None)
+
+    def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
+        with translated_errors():
+            return self.run(sql, parameters).fetchall()
+
+    def value(self, sql: str, parameters: Sequence[object] = ()) -> Any:
+        """The first column of the first row, or None when there is no row."""
+        rows = self.rows(sql, parameters)
+        return rows[0][0] if rows else None
+
+    def records(self, sql: str) -> list[dict[str, Any]]:
+        result = self.run(sql)
+        names = [column[0] for column in result.description]
+        with translated_errors():
+            return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def evaluate(self, macro: str, /, *arguments: object, **options: object) -> Any:
+        return self.value(f"SELECT {call(macro, *arguments, **options)}")
+
+    def expression(self, text: str) -> str:
+        """An option's text as the macros splice it into a query."""
+        return str(self.evaluate("_rfair_expression_sql", text))
+
+    def columns(self, select: str) -> dict[str, str]:
+        """The type of each column of a query, without running it."""
+        return {name: type_ for name, type_, *_ in self.rows(f"DESCRIBE {select}")}
+
+    def kind_of(self, name: str) -> str | None:
+        """TABLE or VIEW, if the current schema holds one of this name."""
+        kind: str | None = self.value(
+            "SELECT if(table_type = 'VIEW', 'VIEW', 'TABLE') FROM information_schema.tables "
+            "WHERE (table_catalog, table_schema, table_name) "
+            "= (current_database(), current_schema(), ?)",
+            [name],
+        )
+        return kind
+
+    def drop(self, name: str) -> None:
+        if kind := self.kind_of(name):
+            self.run(f"DROP {kind} {identifier(name)}")
+
+    def files(self) -> list[str]:
+        """Those of the attached databases."""
+        return [path for (path,) in self.rows("SELECT path FROM duckdb_databases()") if path]
+
+    def memory_limit(self) -> float:
+        """In bytes."""
+        number, unit = self.value("SELECT current_setting('memory_limit')").split()
+        return float(float(number) * 1024 ** "bKMGTP".index(unit[0]))
+
+    def keep(self, select: str) -> duckdb.DuckDBPyRelation:
+        """Runs a query now, and returns a relation over its result, valid until `drop_kept`."""
+        name = scratch_name("result")
+        self.run(f"CREATE TEMP TABLE {name} AS {select}")
+        self._kept.append(name)
+        return self.connection.table(name)
+
+    def drop_kept(self) -> None:
+        while self._kept:
+            with suppress(duckdb.Error):  # The connection may be closed already.
+                self.connection.execute(f"DROP TABLE IF EXISTS {self._kept.pop()}")
+
+    @contextmanager
+    def scratch(self, select: str, *, kind: str = "TABLE") -> Iterator[str]:
+        """The name of a temporary table or view that holds a query for the block."""
+        name = scratch_name("scratch")
+        self.run(f"CREATE TEMP {kind} {name} AS {select}")
+        try:
+            yield name
+        finally:
+            # In a failed transaction this cannot run, and the rollback drops it.
+            with suppress(duckdb.TransactionException):
+                self.connection.execute(f"DROP {kind} IF EXISTS {name}")
+
+    @contextmanager
+    def registered(self, frame: object) -> Iterator[str]:
+        """The name under which SQL can read a data frame or Arrow table for the block."""
+        name = scratch_name("frame")
+        with translated_errors():
+            self.connection.register(name, frame)
+        try:
+            yield name
+        finally:
+            with suppress(duckdb.TransactionException):
+                self.connection.unregister(name)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """One transaction for the block. Within another, it is part of that one."""
+        if self.in_transaction:
+            yield
+            return
+        self.run("BEGIN")
+        self.in_transaction = True
+        try:
+            yield
+        except BaseException:
+            with suppress(duckdb.Error):
+                self.connection.execute("ROLLBACK")
+            raise
+        finally:
+            self.in_transaction = False
+        self.run("COMMIT")
+
+    def create_macros(self, *, temporary: bool) -> None:
+        (here,) = self.rows("SELECT current_database(), current_schema()")
+        for name, text in templates.macros().items():
+            definition, *comment = text.partition("COMMENT ON MACRO")
+            if temporary:
+                self.run(definition.replace("OR REPLACE MACRO", "OR REPLACE TEMP MACRO"))
+            else:
+                # By its bare name, the comment would land on a temporary macro.
+                full_name = ".".join(map(identifier, [*here, name]))
+                self.run(definition + "".join(comment).replace(name, full_name, 1))
+
+    def drop_unknown_macros(self) -> None:
+        """Drops the private macros that only another version has."""
+        stored = self.rows(
+            "SELECT DISTINCT function_name, function_type FROM duckdb_functions() "
+            "WHERE (database_name, schema_name) = (current_database(), current_schema()) "
+            "AND starts_with(function_name, '_rfair_') AND function_type LIKE '%macro'"
+        )
+        for name, type_ in stored:
+            if name not in templates.macros():
+                self.run(f"DROP MACRO {'TABLE ' * (type_ == 'table_macro')}{identifier(name)}")
+
+
+def interrupt_all() -> None:
+    """Stops whatever SQL is running. It may be called from another thread."""
+    for engine in list(_engines):
+        with suppress(duckdb.Error):
+            engine.connection.interrupt()
+
+
+def scratch_name(stem: str) -> str:
+    return f"_rfair_{stem}_{uuid.uuid4().hex[:12]}"
+
+
+@contextmanager
+def translated_errors() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except (duckdb.InternalException, duckdb.FatalException):
+        raise
+    except duckdb.Error as error:
+        raise RFairError(_plain_message(error)) from error
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
+
+
+def _plain_message(error: duckdb.Error) -> str:
+    """DuckDB's message without its class, or its excerpt of SQL that the user never wrote."""
+    message = re.sub(r"^[\w ]+ Error: ", "", str(error))
+    message = re.split(r"\n+LINE \d+:", message)[0].strip()
+    if isinstance(error, duckdb.OutOfMemoryException):
+        advice = "Raise memory_limit, lower threads, or give temp_dir a disk with more room."
+        return f"Out of memory: {message.splitlines()[0]} {advice}"
+    if "read-only mode" in message:
+        return "The database is open read-only. Open it without read_only to change it."
+    if "No space left on device" in message:
+        return f"The disk is full: {message}. Free some space, or choose another path or temp_dir."
+    return message

@@ -1,0 +1,76 @@
+"""Renders the Jinja templates in `sql/`."""
+
+import hashlib
+import os
+import re
+from functools import cache
+from graphlib import TopologicalSorter
+
+import jinja2
+
+from rfair_sql import __version__
+from rfair_sql._base.files import PACKAGE, shipped
+from rfair_sql._base.quoting import identifier, literal
+from rfair_sql._db import chain
+from rfair_sql._options.in_sql import parameters, per_review
+
+_LINTER_NOTE = re.compile(r" -- noqa:.*")
+
+GLOBALS = {"chain": chain.in_macro, "parameters": parameters, "per_review": per_review}
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    # Compiling the templates takes as long as a small audit, so they are kept with the .pyc files.
+    kept = PACKAGE / "__pycache__"
+    environment = jinja2.Environment(
+        bytecode_cache=jinja2.FileSystemBytecodeCache(str(kept))
+        if os.access(kept, os.W_OK)
+        else None,
+        loader=jinja2.FileSystemLoader(shipped("sql")),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(identifier=identifier, literal=literal)
+    environment.globals.update(GLOBALS)
+    return environment
+
+
+def render(template: str, /, **values: object) -> str:
+    """A file of `sql/templates/`."""
+    return _rendered(f"templates/{template}", values)
+
+
+def script() -> str:
+    """The macros as a SQL script, for the DuckDB shell."""
+    return "\n\n".join([f"-- The macros of rfair-sql {__version__}", *macros().values()]) + "\n"
+
+
+@cache
+def digest() -> str:
+    return hashlib.sha256(script().encode()).hexdigest()[:16]
+
+
+@cache
+def macros() -> dict[str, str]:
+    """The definition of each macro by name, every one after those that it calls.
+
+    A macro is a file named after it, `rfair_*.sql` or `_rfair_*.sql`, anywhere under `sql/`.
+    """
+    root = shipped("sql")
+    texts = {
+        path.stem: _LINTER_NOTE.sub("", _rendered(path.relative_to(root).as_posix(), {}))
+        for path in sorted(root.rglob("*rfair_*.sql"))
+    }
+    calls = {name: sorted(_macros_named(text, texts) - {name}) for name, text in texts.items()}
+    return {name: texts[name] for name in TopologicalSorter(calls).static_order()}
+
+
+def _rendered(path: str, values: dict[str, object]) -> str:
+    return _environment().get_template(path).render(**values).strip()
+
+
+def _macros_named(sql: str, known: dict[str, str]) -> set[str]:
+    code = re.sub(r"(?m)^\s*--.*$", "", sql)
+    return set(re.findall(r"\b(_?rfair_\w+)\(", code)) & known.keys()

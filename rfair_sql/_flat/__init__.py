@@ -1,1 +1,0 @@
-"""What the metrics, generators and re-rankers of flat rankings share."""

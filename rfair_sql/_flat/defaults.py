@@ -1,4 +1,0 @@
-"""The same as in `sql/flat/steps.jinja`."""
-
-P = 0.1
-DECAY = 0.9

@@ -1,0 +1,1 @@
+"""One ranking of the reviews, and every table that follows from it."""

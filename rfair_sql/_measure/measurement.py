@@ -1,0 +1,278 @@
+"""One ranking of the reviews, and every table that follows from it.
+
+The stages are those that the public macros are made of. Here each result is kept in a temporary
+table, so that several groupings, queries and tables share one scan and one sort.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.quoting import literal
+from rfair_sql._base.words import capitalised
+from rfair_sql._dataset.blame import require_valid
+from rfair_sql._dataset.catalog import Catalog, Group
+from rfair_sql._dataset.expression import split_alias
+from rfair_sql._dataset.ranking import Ranking
+from rfair_sql._db import chain, templates
+from rfair_sql._db.engine import Engine
+from rfair_sql._db.progress import progress
+from rfair_sql._db.scratch import Scratch
+from rfair_sql._db.udfs import wre_macro_for
+from rfair_sql._measure.searches import LOG_COLUMNS, Searches
+from rfair_sql._measure.settings import Settings
+from rfair_sql._options.in_sql import per_review
+from rfair_sql._options.measuring import GroupBy
+
+NO_GROUPING = Group("no grouping", "'all'")
+
+# Up to this many reviews, every verb looks for ties and repeated reviews.
+_ALWAYS_THOROUGH = 1_000_000
+# Lists on their way to the UDF cannot spill to disk. This is the room that a review needs.
+_BYTES_PER_REVIEW = 250
+# A part is a range of buckets. DuckDB's windows emit rows in order of these bits of the hash, so
+# the scan for a part can skip the others. Any other order would only be slower.
+_BUCKETS = 4096
+_BUCKET = f"((hash(_rfair_item) >> 36) % {_BUCKETS})::SMALLINT"
+
+
+def groups_of(engine: Engine, catalog: Catalog, group_by: GroupBy | None) -> list[Group]:
+    """None means every added group."""
+    if group_by is None:
+        return catalog.groups
+    groups: dict[str, Group] = {}
+    for text in [group_by] if isinstance(group_by, str) else group_by:
+        name, expression = split_alias(text)
+        group = catalog.group(text) or Group(
+            name, Ranking(engine, catalog.dataset).typed(expression)
+        )
+        if groups.setdefault(group.name, group) != group:
+            raise RFairError(f"Two groupings are named {group.name}. Rename one with AS.")
+    return list(groups.values())
+
+
+class Measurement:
+    """A context manager. The relations that it names last for the block."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        catalog: Catalog,
+        groups: Sequence[Group],
+        settings: Settings,
+        searches: Searches,
+        *,
+        thorough: bool = False,
+        distinct_keys: bool = False,
+    ) -> None:
+        self.engine, self.catalog, self.groups = engine, catalog, list(groups)
+        self.settings, self.searches = settings, searches
+        self.layout, self.ranking = catalog.dataset.layout, Ranking(engine, catalog.dataset)
+        self.scratch = Scratch(engine)
+        self.carried: dict[str, str] = {}
+        """Further columns of `placed`: the SQL for each. Set them before it is made."""
+        self._thorough = thorough or catalog.dataset.size <= _ALWAYS_THOROUGH
+        self._distinct_keys = distinct_keys
+        self._tables: dict[str, str] = {}
+        attention = settings["attention"]
+        curve = f"SELECT ({attention}\n)::DOUBLE FROM range(1) AS t (position)"
+        require_valid(engine, curve, {"attention": attention}, ["position"])
+        if settings["top_items"] is not None and not searches:
+            raise RFairError(
+                "top_items cuts the items of a query, and there is no query. "
+                "Give one, or leave top_items out."
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.scratch.close()
+
+    def table(self, stage: str) -> str:
+        """The name of a table of the stage's rows, which is made once."""
+        if stage not in self._tables:
+            self._tables[stage] = self._make(stage)
+        return self._tables[stage]
+
+    def select(self, stage: str, **instead: object) -> str:
+        """A query for the stage's rows, perhaps with some of what it takes replaced."""
+        self._require_possible(stage)
+
+        def supply(name: str) -> str | None:
+            if name in instead or name not in chain.stages():
+                return literal(instead[name] if name in instead else self._argument(name))
+            return None if chain.stages()[name].is_inlined else literal(self.table(name))
+
+        return str(chain.statement(stage, supply))
+
+    def reordered(
+        self, *, order_by: str | None = None, placed: str | None = None, log: str | None = None
+    ) -> "Measurement":
+        """The same, without WRE, under another order: SQL for it, or reviews and items placed."""
+        dataset = self.catalog.dataset
+        dataset = replace(dataset, layout=replace(self.layout, order_by=order_by or "position"))
+        other = Measurement(
+            self.engine,
+            replace(self.catalog, dataset=dataset),
+            self.groups,
+            self.settings | {"with_wre": False},
+            Searches([], log) if log else self.searches,
+            distinct_keys=self._distinct_keys,
+        )
+        other._tables = {"placed": placed, "sound": self.table("sound")} if placed else {}
+        return other
+
+    def problems(self) -> str:
+        """A query for the warnings of `rfair_check`."""
+        found = [self.table("warnings"), self._unknown_items]
+        return " UNION ALL ".join(f"FROM {each}" for each in found if each)
+
+    def warnings(self) -> list[str]:
+        """Sentences on `problems`. There are none until something has ranked the reviews."""
+        found = (
+            self.engine.records(f"{self.problems()} ORDER BY problem") if self._is_ranked() else []
+        )
+        sentence = "{problem}: {count:,}, such as {example}. {advice}"
+        return [capitalised(sentence.format(**row)) for row in found]
+
+    def _is_ranked(self) -> bool:
+        return "placed" in self._tables
+
+    def _argument(self, name: str) -> object:
+        """What a stage takes under this name, other than an earlier stage."""
+        has_utility = self.layout.utility is not None
+        match name:
+            case "groupings":
+                return [group.name for group in self._groupings]
+            case "queries":
+                return self._queries
+            case "positions_given":
+                return self.layout.order_by is None
+            case "has_utility":
+                return has_utility
+            case "with_wre":
+                return self.settings["with_wre"] and has_utility
+            case "wre_macro":
+                return wre_macro_for(self._size)
+        return dict(self.settings)[name]
+
+    def _require_possible(self, stage: str) -> None:
+        if stage in ("item_rows", "pairs", "summary") and not self.groups:
+            raise RFairError("There is no grouping. Pass group_by, or add one with add_group.")
+        for group in self.groups:
+            if stage == "summary":
+                group.require_labels("Lift counts every review.")
+            elif stage in ("item_rows", "pairs"):
+                advice = f"Pass a top_k of at most {group.labelled_top_k}."
+                group.require_labels(advice, down_to=self.settings["top_k"])
+
+    def _make(self, stage: str) -> str:
+        if stage == "placed":
+            return self._rank()
+        if "wre_macro" in chain.stages()[stage].parameters:
+            return self._in_parts(stage)
+        select = self.select(stage)
+        if stage == "query_rows":
+            options = {"item_attention": self.settings["item_attention"], "queries": LOG_COLUMNS}
+            require_valid(self.engine, select, options, [])
+        return self.scratch.table(select)
+
+    @property
+    def _groupings(self) -> list[Group]:
+        return self.groups or [NO_GROUPING]
+
+    @cached_property
+    def _queries(self) -> str | None:
+        return self.searches.source(self.scratch)
+
+    @cached_property
+    def _size(self) -> int:
+        return int(self.engine.value(f"SELECT count(*) FROM {self.table('placed')}"))
+
+    @cached_property
+    def _per_review(self) -> dict[str, str]:
+        """The options that are given as an expression for each review."""
+        settings: Mapping[str, Any] = self.settings
+        given = [name for name in per_review(settings) if settings[name] is not None]
+        return {name: self.ranking.typed(settings[name]) for name in given}
+
+    def _ranking_sql(self, *, only_items: str | None = None) -> tuple[str, dict[str, str]]:
+        """The query that ranks, and what it carries."""
+        engine, layout = self.engine, self.layout
+        costly = (
+            (layout.reviewer_id is not None, layout.order_by) if self._thorough else (False, None)
+        )
+        columns = engine.evaluate("_rfair_check_columns", *costly) + [
+            engine.evaluate("_rfair_carried", name, self._per_review.get(name), optional)
+            for name, optional in per_review(self.settings).items()
+        ]
+        carried = {each["name"]: each["sql"] for each in columns} | self.carried
+        select = self.ranking.select(
+            self._groupings,
+            options=self._per_review,
+            carried=carried,
+            only_items=only_items,
+            distinct_keys=self._distinct_keys,
+        )
+        return select, carried
+
+    def _rank(self) -> str:
+        self.carried["bucket"] = _BUCKET
+        only_items = None if self._covers_every_review() else self.table("query_rows")
+        select, carried = self._ranking_sql(only_items=only_items)
+        with progress("Ranking the reviews"):
+            return self.scratch.table(self.ranking.narrow(select, len(self._groupings), carried))
+
+    @cached_property
+    def _unknown_items(self) -> str | None:
+        """The warning on reviews whose item is not among the items, if that is looked into."""
+        if not (self._thorough and "items" in self.catalog.dataset.readings):
+            return None
+        items = self.ranking.keyed("items", distinct_keys=True)
+        reviews = self.ranking.select(distinct_keys=True)
+        return self.scratch.table(
+            templates.render("views/unknown_items.sql", reviews=reviews, items=items)
+        )
+
+    def _covers_every_review(self) -> bool:
+        """Whether the queries leave no item out, so that the reviews need no filter."""
+        if not self.searches:
+            return True
+        if all(query.filter_by for query in self.searches.added) or not self._unknown_items:
+            return False
+        return not self.engine.rows(f"FROM {self._unknown_items}")
+
+    def _in_parts(self, stage: str) -> str:
+        """A table of the stage's rows, made a grouping at a time from parts that fit in memory."""
+        self._require_possible(stage)
+        self.table("sound")
+        count = math.ceil(self._size * _BYTES_PER_REVIEW / self.engine.memory_limit())
+        table = ""
+        with progress("Measuring", total=len(self.groups) * count) as advance:
+            for rows in self._parts(count):
+                for group in self.groups:
+                    names = [each.name if each is group else None for each in self.groups]
+                    select = self.select(stage, placed=rows, groupings=names)
+                    if table:
+                        self.engine.run(f"INSERT INTO {table} {select}")
+                    table = table or self.scratch.table(select)
+                    advance(1)
+        return table
+
+    def _parts(self, count: int) -> Iterator[str]:
+        """`placed` in parts that each hold whole lists."""
+        placed = self.table("placed")
+        if count == 1:
+            yield placed
+            return
+        for number in range(count):
+            with self.engine.scratch(
+                f"SELECT * EXCLUDE (unmatched, authorship, order_key) FROM {placed} "
+                f"WHERE bucket >= {_BUCKETS * number // count} "
+                f"AND bucket < {_BUCKETS * (number + 1) // count}"
+            ) as rows:
+                yield rows

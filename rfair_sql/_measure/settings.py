@@ -1,0 +1,18 @@
+"""The options of one measurement."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rfair_sql._options.declaring import filled
+from rfair_sql._options.flat import MetricOptions
+from rfair_sql._options.measuring import SummaryOptions
+
+
+class Settings(SummaryOptions, MetricOptions, total=False):
+    """It has every option of the summary, and those of the flat metrics if they are measured."""
+
+
+def settings_of(group: Any = SummaryOptions, given: Mapping[str, Any] = {}) -> Settings:
+    """Refuses, before the work, an option that is not of the group or is out of range."""
+    settings: Settings = filled(SummaryOptions, {}) | filled(group, given)
+    return settings

@@ -1,0 +1,99 @@
+"""The options that say what to read, how to read it, and how the tables fit together."""
+
+import os
+from collections.abc import Sequence
+from typing import Annotated, Any, Protocol, TypeAlias, TypedDict
+
+from rfair_sql._options.declaring import Option
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+
+class _Frame(Protocol):
+    """A pandas or Polars frame, an Arrow table or a DuckDB relation."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+Source: TypeAlias = StrPath | Sequence[StrPath] | _Frame
+
+
+class RowOptions(TypedDict, total=False):
+    reviewer_id: Annotated[
+        str | None, Option("The author of a review.", "SQL", fallback="reviewer_id")
+    ]
+    items_key: Annotated[str | None, Option("The items' key, if not that of the list.", "SQL")]
+    reviewers_key: Annotated[str | None, Option("The reviewers' key, if not the author's.", "SQL")]
+    order_by: Annotated[
+        str | None,
+        Option('Ranks each list, as in "date desc". Without it, the position column does.', "SQL"),
+    ]
+    utility: Annotated[str | None, Option('The merit of a review, as in "votes + 1".', "SQL")]
+    dedupe: Annotated[
+        bool, Option("Keep each reviewer's best-placed review of an item.", default=False)
+    ]
+
+
+class LayoutOptions(RowOptions, total=False):
+    item_id: Annotated[
+        str | int | None,
+        Option("The list of a review; 1 makes one list.", "SQL", fallback="item_id"),
+    ]
+    ranking_id: Annotated[
+        str | int | None, Option("Another name for the list.", "SQL", fallback="ranking_id")
+    ]
+
+
+class ReadOptions(TypedDict, total=False):
+    date_format: Annotated[str | None, Option("How dates read, as in %d/%m/%Y.", "FORMAT")]
+    decimal: Annotated[str | None, Option("The decimal mark, where 1.234 is unclear.", "MARK")]
+    encoding: Annotated[str | None, Option("An unusual encoding, as in cp1251.", "NAME")]
+    sheet: Annotated[str | None, Option("The sheet of a workbook that has several.", "NAME")]
+    skip_bad_rows: Annotated[
+        bool, Option("Leave out ragged or cut-off rows, and count them.", default=False)
+    ]
+    copy: Annotated[bool, Option("Copy Parquet into the database.", default=False)]
+
+
+class SourceOptions(TypedDict, total=False):
+    items: Annotated[Source | None, Option("The items, for queries and groups.", "PATH")]
+    reviewers: Annotated[Source | None, Option("The reviewers, for groups.", "PATH")]
+    preset: Annotated[
+        StrPath | None,
+        Option("yelp, amazon2014, amazon2018, amazon2023, or a preset's folder.", "NAME"),
+    ]
+
+
+class LoadOptions(SourceOptions, LayoutOptions, ReadOptions, total=False):
+    pass
+
+
+class SearchOptions(TypedDict, total=False):
+    filter_by: Annotated[str | None, Option("The items that a query returns.", "SQL")]
+    near: Annotated[
+        tuple[float, float] | None, Option("Gives a query a distance column, in km.", "LAT,LON")
+    ]
+
+
+class NamedSearchOptions(SearchOptions, total=False):
+    name: Annotated[str | None, Option("A query's label, if not the text of its order.", "NAME")]
+
+
+class LimitOptions(TypedDict, total=False):
+    memory_limit: Annotated[str | None, Option("Spill to disk past this, as in 2GB.", "SIZE")]
+    threads: Annotated[int | None, Option("Use at most N cores.", "N")]
+    temp_dir: Annotated[StrPath | None, Option("Where to spill.", "FOLDER")]
+
+
+class WriteOptions(TypedDict, total=False):
+    format: Annotated[
+        str,
+        Option(
+            "The form of standard output; table rounds.",
+            default="table",
+            choices=("table", "csv", "json"),
+        ),
+    ]
+    raw: Annotated[
+        bool, Option("In CSV, leave text that a spreadsheet would run as it is.", default=False)
+    ]

@@ -1,0 +1,93 @@
+"""Hands each file to the reader of its format."""
+
+import errno
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from rfair_sql._base.errors import RFairError
+from rfair_sql._db.engine import Engine
+from rfair_sql._db.progress import progress
+from rfair_sql._readers import suspects
+from rfair_sql._readers.csv import scan_csv
+from rfair_sql._readers.header import spelling
+from rfair_sql._readers.json import scan_json
+from rfair_sql._readers.parquet import parquet_columns, parquet_select
+from rfair_sql._readers.paths import find_files, format_of, unzipped
+from rfair_sql._readers.reading import Context, DataFile, Reading, Request, Scan
+from rfair_sql._readers.relation import create, require_row_numbers
+from rfair_sql._readers.staging import load_scans
+from rfair_sql._readers.text import text_file
+from rfair_sql._readers.xlsx import scan_xlsx
+
+
+def read_files(
+    engine: Engine, patterns: Sequence[str | os.PathLike[str]], request: Request, reading: Reading
+) -> None:
+    with (
+        _translated_os_errors(),
+        tempfile.TemporaryDirectory(prefix="rfair-") as scratch,
+        engine.connection.cursor() as cursor,
+    ):
+        found = find_files(patterns)
+        reading.paths = [str(file.path) for file in found]
+        more = f" and {len(patterns) - 1:,} more" if len(patterns) > 1 else ""
+        reading.origin = f"{os.fspath(patterns[0])}{more}"
+        keys = frozenset(map(spelling, reading.keys))
+        context = Context(Engine(cursor), reading.options, keys, Path(scratch), reading.warnings)
+        files = [
+            unzipped(each, context) if format_of(each.path) == "zip" else each for each in found
+        ]
+        if _are_parquet(files):
+            select = parquet_select(engine, files, with_filename=request.with_filename)
+            create(engine, select, request, reading, in_place=files == found)
+            if len(files) > 1:
+                reading.warnings += suspects.differing_columns(parquet_columns(engine, files))
+        else:
+            with progress(f"Reading {reading.origin}"):
+                _read_text(engine, files, context, request, reading)
+
+
+def _read_text(
+    engine: Engine, files: list[DataFile], context: Context, request: Request, reading: Reading
+) -> None:
+    scanned = [(file, _scan(file, context)) for file in files]
+    reading.likely_decimal = scanned[0][1].likely_decimal
+    load_scans(engine, scanned, request, reading)
+    require_row_numbers(engine, request.name, reading)
+    reading.warnings += suspects.differing_columns(
+        {file.shown: set(map(str.lower, scan.columns)) for file, scan in scanned}
+    )
+    reading.warnings += suspects.lost_ids(engine, request.name, reading)
+    reading.warnings += suspects.totals_row(engine, request.name, reading)
+
+
+def _are_parquet(files: Sequence[DataFile]) -> bool:
+    others = [file for file in files if format_of(file.path) != "parquet"]
+    if others and len(others) < len(files):
+        raise RFairError(
+            f"Cannot read {others[0].shown} together with Parquet files. Convert it to Parquet."
+        )
+    return not others
+
+
+def _scan(file: DataFile, context: Context) -> Scan:
+    if format_of(file.path) == "xlsx":
+        return scan_xlsx(file, context)
+    text = text_file(file, context)
+    guess = "json" if text.head.lstrip().startswith(("{", "[")) else "csv"
+    return (scan_json if (format_of(file.path) or guess) == "json" else scan_csv)(text, context)
+
+
+@contextmanager
+def _translated_os_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno == errno.ENOSPC:
+            raise RFairError(
+                f"The disk of {tempfile.gettempdir()} is full. Free some space, or set TMPDIR."
+            ) from error
+        raise RFairError(f"Cannot read {error.filename}: {error.strerror or error}.") from error

@@ -1,0 +1,151 @@
+"""Turns paths, globs and folders into the files that they name."""
+
+import glob
+import os
+import re
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rfair_sql._base.errors import RFairError, suggest
+from rfair_sql._base.quoting import literal
+from rfair_sql._readers import limits
+from rfair_sql._readers.reading import Context, DataFile
+
+COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
+_FORMATS = {
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".json": "json",
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
+    ".zip": "zip",
+}
+
+
+def format_of(path: Path) -> str | None:
+    plain = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
+    return _FORMATS.get(plain.suffix.lower())
+
+
+def find_files(patterns: Sequence[str | os.PathLike[str]]) -> list[DataFile]:
+    """The files in the order given; those of a glob or folder by name, with 2 before 10."""
+    if not patterns:
+        raise RFairError("The list of files is empty. Name at least one.")
+    found: dict[Path, Path] = {}
+    for pattern in patterns:
+        for path in _expand(os.fspath(pattern)):
+            found.setdefault(Path(os.path.abspath(path)), path)  # noqa: PTH100 - keeps links' names
+    root = os.path.commonpath([path.parent for path in found])
+    return [
+        DataFile(path, str(typed), path.relative_to(root).as_posix())
+        for path, typed in found.items()
+    ]
+
+
+def _expand(pattern: str) -> list[Path]:
+    if re.match(r"\w\w+://", pattern):
+        raise RFairError(f"{pattern} is not a local file. Download it first.")
+    path = Path(pattern).expanduser()
+    if pattern and path.is_file():
+        return [path]
+    if pattern and path.is_dir():
+        return _files_under(path)
+    if pattern and path.exists():
+        raise RFairError(f"{pattern} is a pipe or a device. Save its content to a file first.")
+    matches = by_name(map(Path, glob.glob(str(path), recursive=True) if pattern else []))  # noqa: PTH207
+    files = [match for match in matches if match.is_file() and not _is_clutter(match.name)]
+    if files := files or [file for each in matches if each.is_dir() for file in _files_under(each)]:
+        return files
+    beside = [each.name for each in path.parent.glob("*") if format_of(each)]
+    raise RFairError(f"Found no file '{pattern}'. {suggest(path.name, sorted(beside))}".strip())
+
+
+def data_in(folder: Path) -> list[Path]:
+    """The data files of a folder, and the folders in it that hold some."""
+    return by_name(
+        path
+        for path in folder.iterdir()
+        if not _is_clutter(path.name) and any(map(format_of, [path, *path.glob("**/*")]))
+    )
+
+
+def _files_under(folder: Path) -> list[Path]:
+    files = by_name(
+        path
+        for path in folder.rglob("*")
+        if format_of(path)
+        and path.is_file()
+        and not any(map(_is_clutter, path.relative_to(folder).parts))
+    )
+    formats = sorted({str(format_of(file)) for file in files})
+    if not formats:
+        raise RFairError(f"The folder {folder} holds no Parquet, CSV, JSON or xlsx file.")
+    if len(formats) > 1:
+        raise RFairError(
+            f"The folder {folder} mixes {' and '.join(formats)} files. Name the ones to read, "
+            f"such as '{folder / ('*' + files[0].suffix)}'."
+        )
+    return files
+
+
+def _is_clutter(name: str) -> bool:
+    """What Spark, macOS and an open spreadsheet leave beside data."""
+    clutter = r"\.|~\$|__MACOSX$|_(SUCCESS|temporary|committed|started|(common_)?metadata)"
+    return bool(re.match(clutter, name))
+
+
+def by_name(paths: Iterable[Path]) -> list[Path]:
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
+
+
+def path_list(paths: Iterable[Path]) -> str:
+    """SQL for these very files: DuckDB would take a bracket in a name for a pattern."""
+    return literal([glob.escape(str(path)) for path in paths])
+
+
+def unzipped(file: DataFile, context: Context) -> DataFile:
+    """The one data file of a zip, unpacked into the scratch folder."""
+    try:
+        with zipfile.ZipFile(file.path) as archive:
+            member = _only_data_file(archive, file)
+            require_unpacked_size(file, member.file_size, limits.ZIP_BYTES)
+            target = context.scratch_file("".join(Path(member.filename).suffixes[-2:]))
+            with archive.open(member) as packed, target.open("wb") as unpacked:
+                shutil.copyfileobj(packed, unpacked)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise RFairError(
+            f"Cannot unpack {file.shown}: it is cut off, damaged or locked ({error})."
+        ) from error
+    return replace(file, path=target, shown=f"{member.filename} in {file.shown}")
+
+
+def _only_data_file(archive: zipfile.ZipFile, file: DataFile) -> zipfile.ZipInfo:
+    members = [
+        member
+        for member in archive.infolist()
+        if not member.is_dir() and not any(map(_is_clutter, Path(member.filename).parts))
+    ]
+    members = [each for each in members if format_of(Path(each.filename))] or members
+    if len(members) != 1 or format_of(Path(members[0].filename)) == "zip":
+        names = ", ".join(member.filename for member in members[:5]) or "nothing"
+        raise RFairError(
+            f"{file.shown} should hold one data file, but holds {names}. Unpack it, and name the "
+            "files to read."
+        )
+    return members[0]
+
+
+def require_unpacked_size(file: DataFile, size: int, limit: int) -> None:
+    if size > limit:
+        raise RFairError(
+            f"{file.shown} unpacks to {size / 2**30:,.1f} GiB, past the limit of "
+            f"{limit / 2**30:g} GiB. Save its data as CSV or Parquet, outside any archive."
+        )

@@ -1,0 +1,122 @@
+"""What goes into a read, what comes out of it, and what the formats hand over in between."""
+
+import codecs
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rfair_sql._base.errors import RFairError, require_choice
+from rfair_sql._base.words import counted
+from rfair_sql._db.engine import Engine
+from rfair_sql._options.declaring import filled
+from rfair_sql._options.loading import ReadOptions
+
+
+def checked(given: ReadOptions) -> ReadOptions:
+    options: ReadOptions = filled(ReadOptions, given)
+    date_format, encoding = options["date_format"], options["encoding"]
+    if options["decimal"] is not None:
+        require_choice("decimal", options["decimal"], [".", ","])
+    if date_format is not None and "%" not in date_format:
+        raise RFairError(f"date_format '{date_format}' has no % codes. Write it like '%d/%m/%Y'.")
+    try:
+        codecs.encode("", encoding or "utf-8")
+    except (LookupError, TypeError):
+        raise RFairError(
+            f"There is no encoding '{encoding}'. Give a name such as 'windows-1252'."
+        ) from None
+    return options
+
+
+@dataclass
+class Reading:
+    """What was read."""
+
+    origin: str
+    options: ReadOptions = field(default_factory=lambda: checked({}))
+    paths: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    stamps: list[list[int]] = field(default_factory=list)
+    """Tell whether the files are unchanged when an unread column is asked for."""
+    likely_decimal: str | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `read`."""
+
+    name: str
+    wanted: Collection[str]
+    unread: Collection[str]
+    with_filename: bool
+
+
+@dataclass(frozen=True)
+class DataFile:
+    path: Path
+    shown: str
+    """Its name in messages."""
+    label: str
+    """Its value in the column `filename`."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    """How DuckDB reads a file, or a clean copy of it, as columns of text."""
+
+    path: Path
+    function: str
+    arguments: str
+    columns: Mapping[str, str]
+    """The SQL for each column, by name."""
+    stored_as: Mapping[str, str] = field(default_factory=dict)
+    """`number`, `nested` or `empty`, for the columns where the file itself says so."""
+    proven: Mapping[str, str] = field(default_factory=dict)
+    """The type of each column that is known to need nothing but a cast."""
+    likely_decimal: str | None = None
+
+
+@dataclass
+class Context:
+    """What the reader of a format works with."""
+
+    probe: Engine
+    """A connection of its own, where a failed trial does not abort the caller's transaction."""
+    options: ReadOptions
+    keys: frozenset[str]
+    scratch: Path
+    warnings: list[str]
+    _copies: int = 0
+
+    def scratch_file(self, suffix: str) -> Path:
+        self._copies += 1
+        return self.scratch / f"{self._copies}{suffix}"
+
+
+class BadRows:
+    """Refuses a file at its first bad row or, with `skip_bad_rows`, counts them for a warning."""
+
+    def __init__(self, file: DataFile, context: Context) -> None:
+        self._file, self._context = file, context
+        self._first = ""
+        self._rows = self._lines = 0
+
+    def add(self, line: int, fault: str, *, lines: int = 1) -> None:
+        if not self._context.options["skip_bad_rows"]:
+            raise RFairError(
+                f"{self._file.shown}, line {line}: {fault}. Mend the file, or leave such rows out "
+                "with skip_bad_rows (--skip-bad-rows)."
+            )
+        self._first = self._first or f"line {line}: {fault}"
+        self._rows += 1
+        self._lines += lines
+
+    def report(self) -> None:
+        if self._rows:
+            span = f" ({self._lines:,} lines)" if self._lines > self._rows else ""
+            self._context.warnings.append(
+                f"Left out {counted(self._rows, 'bad row')}{span} of {self._file.shown}. "
+                f"The first is {self._first}."
+            )

@@ -1,0 +1,1 @@
+"""How a re-ranking is shown."""

@@ -1,0 +1,35 @@
+"""The report's section on a re-ranking."""
+
+from rfair_sql._report.page import Figure, Section
+from rfair_sql._report.reranking import account, charts
+from rfair_sql._report.tables import Table
+from rfair_sql._rerank.result import Result, records
+
+_LEAD = "The rest of this report describes the order before re-ranking."
+_LIFTS = "Each group's lift goes from the hollow dot to the filled one."
+_BAND = " The grey band is the tolerance."
+_PRICE = (
+    "Each dot is a re-ranking at another tolerance, and the dashed line is this one. Utility is "
+    "what readers see, against the present order. A hollow dot did not reach its tolerance."
+)
+
+
+def section(result: Result) -> Section:
+    tolerance = result._options.tolerance if result.method == "balanced" else None
+    lifts = records(result.lifts)
+    parts: list[str | Table | Figure] = [
+        " ".join([account.scope(result), *account.verdict(result), _LEAD])
+    ]
+    if len(lifts) <= charts.MOST_GROUPS:
+        chart = charts.before_and_after(lifts, tolerance)
+        parts.append(Figure("Before and after", _LIFTS + _BAND * bool(tolerance), chart))
+    parts += [account.lift_table(result), " ".join(account.costs(result))]
+    if tolerance:
+        parts.append(
+            Figure(
+                "The price of fairness",
+                _PRICE,
+                charts.price_chart(records(result.price()), tolerance),
+            )
+        )
+    return Section("Re-ranking", parts)

@@ -1,1 +1,0 @@
-"""The verbs of `Audit`, a class per topic."""

@@ -1,0 +1,101 @@
+"""An `Audit` whose reviews are on Spark. The driver holds only empty tables, and results."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Unpack
+
+from pyspark.sql import DataFrame
+
+from rfair_sql._audit.audit import Audit, connect
+from rfair_sql._dataset.catalog import Catalog, Dataset, Group, Query
+from rfair_sql._dataset.layout import Layout
+from rfair_sql._measure.measurement import groups_of
+from rfair_sql._measure.searches import Queries, Searches
+from rfair_sql._measure.settings import Settings
+from rfair_sql._options.loading import LayoutOptions, LoadOptions, NamedSearchOptions
+from rfair_sql._options.measuring import GroupBy
+from rfair_sql._options.spark import MEMORY_LIMIT
+from rfair_sql._readers import Reading
+from rfair_sql.spark._measurement import SparkMeasurement
+from rfair_sql.spark._session import spark_session
+from rfair_sql.spark._sources import parquet_files, read_parquet
+from rfair_sql.spark._tables import Tables
+
+
+class SparkAudit(Audit):
+    """It has the verbs that measure, and holds its groups and queries without storing them."""
+
+    def __init__(self, tables: Tables, options: LayoutOptions) -> None:
+        super().__init__(tables.engine, macros_are_stored=True, thorough=True)
+        self._tables = tables
+        layout = Layout.of(options, {role: frame.columns for role, frame in tables.frames.items()})
+        for role in tables.frames:
+            tables.require_keys(role, layout.keys(role))
+        readings = {role: Reading(f"the {role}") for role in tables.frames}
+        self._held = Catalog(Dataset(layout=layout, readings=readings))
+
+    @property
+    def inputs(self) -> list[str]:
+        return self._held.dataset.paths
+
+    def add_group(self, name: str, expression: str | None = None, *, replace: bool = False) -> None:
+        (typed,) = groups_of(self._engine, Catalog(self._held.dataset), [expression or name])
+        self._held.put_group(Group(name, typed.expression), overwrite=replace)
+
+    def add_query(
+        self, order_by: str, *, replace: bool = False, **options: Unpack[NamedSearchOptions]
+    ) -> None:
+        if (query := Query.of(order_by, options)) not in self._held.queries:
+            self._held.queries.append(query)
+
+    def frame(
+        self, stage: str, group_by: GroupBy, settings: Settings, queries: Queries
+    ) -> DataFrame:
+        with self._measurement(group_by, settings, queries, thorough=True) as measurement:
+            if stage == "query_level":
+                measurement.searches.require()
+            frame = measurement.frame(stage)
+            self._warn(measurement.warnings())
+            return frame
+
+    @property
+    def _catalog(self) -> Catalog:
+        return self._held
+
+    def _measurement(
+        self, group_by: GroupBy | None, settings: Settings, queries: Queries, thorough: bool
+    ) -> SparkMeasurement:
+        searches = Searches.of(self._engine, self._held, queries)
+        if isinstance(searches.log, str):
+            spark = self._tables.frames["reviews"].sparkSession
+            searches = Searches([], read_parquet(spark, parquet_files([searches.log])))
+        groups = groups_of(self._engine, self._held, group_by)
+        return SparkMeasurement(self._tables, self._held, groups, settings, searches)
+
+
+@contextmanager
+def on_frames(
+    frames: Mapping[str, DataFrame | None], options: LayoutOptions, memory_limit: str
+) -> Iterator[SparkAudit]:
+    """`frames` are the reviews, the items and the reviewers."""
+    given = {
+        role: frame for role, frame in frames.items() if frame is not None or role == "reviews"
+    }
+    with connect(memory_limit=memory_limit) as driver:
+        yield SparkAudit(Tables(driver._engine, given, memory_limit), options)
+
+
+@contextmanager
+def on_files(
+    reviews: Sequence[str], options: LoadOptions, master: str | None, memory_limit: str | None
+) -> Iterator[SparkAudit]:
+    others: dict[str, Any] = {"items": options["items"], "reviewers": options["reviewers"]}
+    patterns = {"reviews": reviews} | {role: [os.fspath(p)] for role, p in others.items() if p}
+    files = {role: parquet_files(each) for role, each in patterns.items()}
+    with spark_session(master) as spark:
+        frames = {role: read_parquet(spark, each) for role, each in files.items()}
+        with on_frames(frames, options, memory_limit or MEMORY_LIMIT) as audit:
+            for role, paths in files.items():
+                audit._catalog.dataset.readings[role].paths = paths
+            yield audit

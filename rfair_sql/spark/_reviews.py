@@ -1,0 +1,68 @@
+"""The reviews on their way to the first pass: few columns, beside their authors and items."""
+
+from collections.abc import Mapping
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from rfair_sql._base.errors import RFairError
+from rfair_sql._measure.measurement import Measurement
+from rfair_sql.spark._locality import require_local
+from rfair_sql.spark._tables import Tables
+from rfair_sql.spark._tasks import PART, column
+
+_REVIEWER_KEY = "_rfair_reviewer_key"
+_AUTHORS = "SELECT DISTINCT _rfair_author.* FROM rfair_reviews WHERE _rfair_author IS NOT NULL"
+
+
+class Reviews:
+    """Making it checks the options, and gives the driver's empty tables their types."""
+
+    def __init__(
+        self, tables: Tables, measurement: Measurement, options: Mapping[str, str]
+    ) -> None:
+        self._tables, self._layout = tables, measurement.layout
+        layout, settings = measurement.layout, measurement.settings
+        given = layout.expressions | dict(options)
+        given |= {f"The group {group.name}": group.expression for group in measurement.groups}
+        require_local(given, item_id=layout.item_id)
+        keys = {role: layout.keys(role) for role in tables.frames}
+        by_row = {"attention": settings["attention"], "item_attention": settings["item_attention"]}
+        require_local(by_row | {name: key for each in keys.values() for name, key in each.items()})
+        self._sides = measurement.ranking.sides(measurement.groups, options)
+        for role in self._sides.keys() - tables.frames.keys():
+            raise RFairError(
+                f"{self._sides[role]} uses the {role}, which were not given. Pass them."
+            )
+        self._needed = {
+            role: tables.declare(
+                role, [*keys[role].values(), layout.order_by or "position", *given.values()]
+            )
+            for role in tables.frames
+        }
+        self.unpacked = {"rfair_reviewers": _AUTHORS} if "reviewers" in self._sides else {}
+        """What a task makes first. Each review arrives with its author's row, if there is one."""
+
+    def inputs(self, only_items: DataFrame | None) -> dict[str, DataFrame]:
+        tables, layout = self._tables, self._layout
+        sides = {
+            role: tables.one_per_key(role, layout.key_of(role), self._needed[role])
+            for role in tables.frames.keys() - {"reviews"}
+        }
+        keys = {PART: layout.item_id}
+        if "reviewers" in self._sides:
+            keys[_REVIEWER_KEY] = str(layout.reviewer_id)
+        reviews = tables.frames["reviews"].select(*map(column, self._needed["reviews"]))
+        reviews = tables.with_keys("reviews", reviews, keys)
+        if only_items is not None:
+            # A review with no item id goes on, so that a task refuses it.
+            no_id = reviews.sparkSession.range(1).select(F.lit(None).cast("string"))
+            wanted = only_items.select(F.col("item_key").alias("_rfair_wanted")).union(no_id)
+            reviews = reviews.join(wanted, F.col(PART).eqNullSafe(F.col("_rfair_wanted")), "semi")
+        if "reviewers" in self._sides:
+            author = F.struct(*map(column, self._needed["reviewers"])).alias("_rfair_author")
+            authors = sides["reviewers"].select(F.col(PART).alias(_REVIEWER_KEY), author)
+            reviews = reviews.join(authors, _REVIEWER_KEY, "left").drop(_REVIEWER_KEY)
+        return {"rfair_reviews": reviews} | (
+            {"rfair_items": sides["items"]} if "items" in self._sides else {}
+        )

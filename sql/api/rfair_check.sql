@@ -1,0 +1,120 @@
+-- reviews:  item_id  position  utility
+--           B1       0         1
+--           B1       1         NULL
+--
+-- FROM rfair_check('reviews');
+--
+--   problem           severity  count  example          advice
+--   position below 1  error     1      row 1 (item B1)  Positions start at 1. If yours are …
+--   NULL utility      warning   1      in item B1       These reviews keep their position, …
+{% import 'api/door.jinja' as door %}
+{% import 'checks/problems.jinja' as problems %}
+{% set groupings -%}
+    CASE
+        WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
+        ELSE [coalesce(group_by::VARCHAR, '1')]
+    END
+{%- endset %}
+{% set keyed_reviewers -%}
+    _rfair_keyed_sql(
+        _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers', strict := FALSE
+    )
+{%- endset %}
+{% set named = {
+    'placed': "'_rfair_input'",
+    'groupings': 'list_transform(_rfair_groupings(' ~ groupings ~ "), lambda each: each['name'])",
+} %}
+CREATE OR REPLACE MACRO rfair_check(
+    source, group_by := NULL,
+    {{ parameters(['item_id'] + door.input_options) }}
+) AS TABLE
+WITH _rfair_joined AS NOT MATERIALIZED (
+    SELECT * FROM query(_rfair_ranking_sql(
+        -- Without reviewers, the reviews need no reviewer_id.
+        format(
+            '(SELECT *{} FROM {})',
+            CASE WHEN reviewers IS NULL THEN ', NULL AS reviewer_id' ELSE '' END,
+            _rfair_scan_sql(source)
+        ),
+        {{ groupings }}, item_id, reviewer_id, order_by, utility, _rfair_check_columns(TRUE, order_by),
+        reviewers_sql := {{ keyed_reviewers }}
+    ))
+),
+
+_rfair_input AS MATERIALIZED (
+    SELECT
+        *,
+        {{ problems.row_problem('candidate') }} AS problem
+    FROM query(
+        _rfair_narrow_sql('FROM _rfair_joined', len({{ groupings }}), _rfair_check_columns(TRUE, order_by))
+    ) AS candidate
+),
+
+_rfair_positioned AS (
+    SELECT
+        sound.item_id,
+        sound.position::BIGINT AS position
+    FROM _rfair_input AS sound
+    WHERE coalesce(sound.problem, 'non-finite utility') = 'non-finite utility'
+),
+
+_rfair_errors AS (
+    SELECT
+        bad.problem,
+        count(*) AS count,
+        arg_min(
+            concat('row ', bad.source_row, ' (item ', coalesce(bad.item_id::VARCHAR, 'NULL'), ')'), bad.source_row
+        ) AS example
+    FROM _rfair_input AS bad
+    WHERE bad.problem IS NOT NULL
+    GROUP BY bad.problem
+    UNION ALL
+    SELECT
+        'empty source' AS problem,
+        1 AS count,
+        source AS example
+    WHERE NOT EXISTS (SELECT 1 FROM _rfair_input)
+    UNION ALL
+    SELECT
+        'repeated position' AS problem,
+        sum(repeated.copies - 1) AS count,
+        min(concat('position ', repeated.position, ' in item ', repeated.item_id)) AS example
+    FROM _rfair_repeated_positions('_rfair_positioned', order_by IS NULL) AS repeated
+    UNION ALL
+    SELECT
+        'text order' AS problem,
+        count(*) AS count,
+        min(concat(texts.name, ' holds ', texts.example)) AS example
+    FROM _rfair_text_orders('_rfair_joined', order_by) AS texts
+    UNION ALL
+    SELECT
+        'conflicting rows' AS problem,
+        count(*) AS count,
+        'reviewer ' || min(keyed._rfair_key) AS example
+    FROM query(
+        'FROM ' || coalesce({{ keyed_reviewers }}, '(SELECT '''' AS _rfair_key, false AS _rfair_conflicting)')
+    ) AS keyed
+    WHERE keyed._rfair_conflicting
+    UNION ALL
+    SELECT
+        'too many groups' AS problem,
+        count(*) AS count,
+        grouped.group_by AS example
+    FROM ({{ door.measure('group_names', [], named) }}) AS grouped
+    GROUP BY grouped.group_by
+    HAVING count(*) > max_groups
+)
+
+SELECT
+    errors.problem,
+    'error' AS severity,
+    errors.count::BIGINT AS count,
+    errors.example,
+    {{ problems.advice_for('errors.problem', problems.errors) }} AS advice
+FROM _rfair_errors AS errors
+WHERE errors.count > 0
+UNION ALL
+SELECT * FROM ({{ door.measure('warnings', [], named) }})
+ORDER BY severity, problem;
+
+COMMENT ON MACRO TABLE rfair_check IS 'Each kind of problem in the input, with its count and an example'; -- noqa: PRS

@@ -1,0 +1,30 @@
+-- items:  item_id  stars
+--         B1       3.5
+--         B2       4.5
+--
+-- FROM rfair_rank_items('items', 'stars DESC');
+--
+--   query       item_id  position
+--   stars DESC  B2       1
+--   stars DESC  B1       2
+CREATE OR REPLACE MACRO rfair_rank_items(
+    items, order_by,
+    {{ parameters(['item_id', 'filter_by', 'name', 'near']) }}
+) AS TABLE
+WITH _rfair_ordered_items AS NOT MATERIALIZED (
+    SELECT * FROM query(
+        _rfair_item_order_sql(_rfair_scan_sql(items), item_id, order_by, filter_by, name, near)
+    )
+)
+
+SELECT
+    ordered._rfair_query AS query,
+    ordered._rfair_item AS item_id,
+    ordered._rfair_position AS position
+FROM _rfair_ordered_items AS ordered
+WHERE (
+    SELECT verified.sound FROM _rfair_require_sortable('_rfair_ordered_items', order_by) AS verified
+)
+ORDER BY ordered._rfair_position;
+
+COMMENT ON MACRO TABLE rfair_rank_items IS 'Ranks items as a query would, in the form that `queries` takes'; -- noqa: PRS

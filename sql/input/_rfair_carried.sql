@@ -1,0 +1,10 @@
+-- A further column for _rfair_ranking_sql. Without an expression it is NULL or, if `optional`,
+-- the source's column of that name: a real column comes before an alias.
+CREATE OR REPLACE MACRO _rfair_carried(name, expression, optional) AS {
+    'name': name,
+    'sql': CASE
+        WHEN expression IS NOT NULL THEN _rfair_expression_sql(expression)
+        WHEN optional THEN 'NULL::BOOLEAN AS ' || name || ', ' || name
+        ELSE 'NULL::BOOLEAN'
+    END
+};

@@ -1,0 +1,26 @@
+-- ORDER BY text with NULLs last, whatever the session's default, and ties in the source's order.
+--
+-- SELECT _rfair_order_sql('date desc') AS sql;
+--
+--   sql
+--   "date" desc NULLS LAST, source_row
+CREATE OR REPLACE MACRO _rfair_order_sql(order_by) AS
+coalesce(
+    list_aggregate(
+        list_transform(
+            _rfair_order_terms(order_by),
+            lambda term: CASE
+                -- In a window, 3 does not mean the third column, and ranks nothing.
+                WHEN regexp_full_match(term['key'], '\(\s*(\d*|''[^'']*'')\s*\)')
+                    THEN error(concat(
+                        'order_by has the constant ', term['key'], ', which ranks nothing. ',
+                        'Name a column, without single quotes.'
+                    ))
+                WHEN term['direction'] ILIKE '%nulls%' THEN term['key'] || term['direction']
+                ELSE term['key'] || term['direction'] || ' NULLS LAST'
+            END
+        ),
+        'string_agg', ', '
+    ),
+    error('order_by is empty. Give ORDER BY text, such as "date DESC".')
+) || ', source_row';

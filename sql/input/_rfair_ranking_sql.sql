@@ -1,0 +1,87 @@
+-- The query that joins, groups and ranks reviews. The macros run it, and the façade stores it as
+-- a view, so it names no private macro. It returns the columns of the reviews, and:
+--   _rfair_item, _rfair_position, _rfair_utility, _rfair_group_1, _rfair_group_2, …
+--   _rfair_authorship      the same for two reviews of an item by one reviewer
+--   _rfair_unmatched       whether the reviewers lack this review's author
+--   _rfair_carried_<name>  for each {name, sql} of `carried`
+-- Groups see the three tables side by side. The other expressions see one flat row in which the
+-- review's columns come first. `reviewers_sql` and `items_sql` come from _rfair_keyed_sql.
+{% import 'fragments.jinja' as fragments %}
+
+{# The reviews with their keys. A real position or utility comes before its stand-in. #}
+{% set keyed -%}
+    concat(
+        'SELECT *, ', _rfair_expression_sql(item_id), ' AS _rfair_item',
+        ', ' || _rfair_expression_sql(reviewer_id) || ' AS _rfair_reviewer',
+        CASE WHEN order_by IS NULL THEN ', ''-inf''::DOUBLE AS position' END,
+        CASE WHEN utility IS NULL THEN ', NULL::DOUBLE AS utility' END,
+        ' FROM ', reviews_sql, ' AS reviews',
+        ' WHERE ' || _rfair_key_sql(_rfair_expression_sql(item_id))
+        || ' IN (SELECT item_key FROM ' || only_items || ')'
+    )
+{%- endset %}
+
+{# The struct serves qualified names. It reads every column, so it is there on demand. #}
+{% macro columns_of(side) -%}
+    CASE
+        WHEN {{ side }}_sql IS NULL THEN ''
+        WHEN regexp_matches(concat(order_by, ' ', utility, ' ', carried::VARCHAR), '(?i)\b{{ side }}"?\s*\.')
+            THEN ', {{ side }} AS {{ side }}, {{ side }}.*'
+        ELSE ', {{ side }}.*'
+    END
+{%- endmacro %}
+
+{% macro left_join(side, key) -%}
+    ' LEFT JOIN ' || {{ side }}_sql || ' AS {{ side }} ON {{ side }}._rfair_key = ' || _rfair_key_sql('{{ key }}')
+{%- endmacro %}
+
+{% set group_value = "concat(', ', each['expression'], ' AS _rfair_value_', number)" %}
+{% set joined -%}
+    concat(
+        'SELECT reviews.*',
+        {{ columns_of('reviewers') }},
+        {{ columns_of('items') }},
+        {{ fragments.joined('_rfair_groupings(group_by)', group_value) }},
+        ', ', CASE WHEN reviewers_sql IS NULL THEN 'false' ELSE 'reviewers._rfair_key IS NULL' END,
+        ' AS _rfair_unmatched FROM (', {{ keyed }}, ') AS reviews',
+        {{ left_join('reviewers', 'reviews._rfair_reviewer') }},
+        {{ left_join('items', 'reviews._rfair_item') }}
+    )
+{%- endset %}
+
+{% set group_label = "format($$, " ~ fragments.label('_rfair_value_{0}') ~ " AS _rfair_group_{0}$$, number)" %}
+{# The authorship is hashed before the sort, which then need not carry the reviewer's id. #}
+{% set labelled -%}
+    concat(
+        'SELECT *',
+        {{ fragments.joined('_rfair_groupings(group_by)', group_label) }},
+        CASE
+            WHEN reviewer_id IS NOT NULL
+                THEN ', CASE WHEN _rfair_reviewer IS NOT NULL
+                    THEN hash(_rfair_item, _rfair_reviewer) END AS _rfair_authorship'
+        END,
+        ' FROM (', {{ joined }}, ') AS reviews',
+        CASE
+            WHEN dedupe THEN ' QUALIFY _rfair_reviewer IS NULL OR 1 = row_number() OVER ('
+            || 'PARTITION BY _rfair_item, _rfair_reviewer ORDER BY '
+            || _rfair_order_sql(coalesce(order_by, 'position::DOUBLE')) || ')'
+        END
+    )
+{%- endset %}
+
+{% set carried_column = "concat(', ', each['sql'], ' AS _rfair_carried_', each['name'])" %}
+CREATE OR REPLACE MACRO _rfair_ranking_sql(
+    reviews_sql, group_by, item_id, reviewer_id, order_by, utility, carried,
+    reviewers_sql := NULL, items_sql := NULL, only_items := NULL, dedupe := FALSE
+) AS
+concat(
+    'SELECT *, ',
+    CASE
+        WHEN order_by IS NULL THEN 'position::DOUBLE'
+        ELSE 'row_number() OVER (PARTITION BY _rfair_item ORDER BY ' || _rfair_order_sql(order_by) || ')'
+    END,
+    ' AS _rfair_position, ',
+    _rfair_expression_sql(coalesce(utility::VARCHAR, 'utility')), '::DOUBLE AS _rfair_utility',
+    {{ fragments.joined(fragments.carried, carried_column) }}, -- noqa: PRS
+    ' FROM (', {{ labelled }}, ') AS reviews' -- noqa: PRS
+);

@@ -1,0 +1,66 @@
+-- WRE between each two groups of a list. It is the WRE of a list that holds those two alone.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_pairs(ranked, attention, top_k, wre_macro) AS TABLE
+WITH _rfair_visible AS MATERIALIZED (
+    SELECT
+        reviews.group_by,
+        reviews.item_id,
+        reviews.group_name,
+        reviews.utility,
+        curve.exposure
+    FROM query_table(ranked) AS reviews
+    INNER JOIN _rfair_attention(ranked, attention, top_k, 'attention', 'top_k') AS curve
+        ON reviews.position = curve.position
+    WHERE curve.shown
+),
+
+_rfair_present AS (
+    SELECT DISTINCT
+        group_by,
+        item_id,
+        group_name
+    FROM _rfair_visible
+),
+
+_rfair_group_pairs AS MATERIALIZED (
+    SELECT
+        group_by,
+        item_id,
+        pair_id,
+        unnest([first_group, second_group]) AS group_name,
+        unnest([second_group, first_group]) AS other_group
+    FROM (
+        SELECT
+            one.group_by,
+            one.item_id,
+            one.group_name AS first_group,
+            other.group_name AS second_group,
+            row_number() OVER () AS pair_id
+        FROM _rfair_present AS one
+        INNER JOIN _rfair_present AS other USING (group_by, item_id)
+        WHERE one.group_name < other.group_name
+    )
+),
+
+_rfair_pair_lists AS NOT MATERIALIZED (
+    SELECT
+        pairs.group_by,
+        pairs.pair_id AS item_id,
+        pairs.group_name,
+        reviews.exposure,
+        reviews.utility
+    FROM _rfair_group_pairs AS pairs
+    INNER JOIN _rfair_visible AS reviews USING (group_by, item_id, group_name)
+    WHERE reviews.utility IS NOT NULL
+)
+
+SELECT
+    pairs.group_by,
+    pairs.item_id,
+    pairs.group_name,
+    pairs.other_group,
+    inversions.wre
+FROM _rfair_group_pairs AS pairs
+LEFT JOIN query('FROM ' || wre_macro || '(''_rfair_pair_lists'')') AS inversions
+    ON pairs.pair_id = inversions.item_id AND pairs.group_name = inversions.group_name
+ORDER BY ALL;

@@ -1,0 +1,5 @@
+-- The draw of each pair of a list and a group.
+{% import 'templates/rerank/policy.jinja' as policy %}
+SELECT {{ policy.draw(salt, 'item', 'group_name') }} AS draw
+FROM {{ cells }}
+ORDER BY cell

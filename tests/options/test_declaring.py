@@ -1,0 +1,31 @@
+"""An option has one default at all three doors."""
+
+import inspect
+
+import pytest
+import typer.main
+
+from rfair_sql import Audit, RFairError
+from rfair_sql._cli import app
+from rfair_sql._db import templates
+from rfair_sql._options.declaring import declared
+from rfair_sql._options.in_sql import parameters
+from rfair_sql._options.measuring import SummaryOptions
+
+
+@pytest.mark.parametrize("name", declared(SummaryOptions))
+def test_each_option_of_the_summary_is_at_every_door(name):
+    option = declared(SummaryOptions)[name]
+    flags = {each.name: each for each in typer.main.get_command(app).commands["audit"].params}
+    assert inspect.signature(Audit.summary).parameters[name].default == option.default
+    assert (flags[name].default, flags[name].help) == (option.default, option.help)
+    assert parameters([name]) in templates.macros()["rfair_summary"]
+
+
+def test_an_option_of_another_verb_is_refused(audit):
+    with pytest.raises(TypeError, match="no option 'alpha'"):
+        audit.item_fairness(alpha=0.1)
+    with pytest.raises(TypeError, match="Did you mean 'top_k'"):
+        audit.charts.lift(topk=3)
+    with pytest.raises(RFairError, match="top_k must be a whole number"):
+        audit.summary(top_k=0)

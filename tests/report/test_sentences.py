@@ -1,0 +1,106 @@
+import pandas as pd
+import pytest
+
+from rfair_sql._measure.settings import settings_of
+from rfair_sql._report import digest, sentences
+from tests.report.cases import blocks
+
+
+def row(**values):
+    values = {"review_lift": 1.2, "item_lift": 1.0} | values
+    lift = values["item_lift"] and values["review_lift"] * values["item_lift"]
+    return {
+        "group_by": "side",
+        "grouping": "side",
+        "group_name": "x",
+        "query": "q",
+        "queries_alike": 1,
+        "verdict": "over-exposed" if lift > 1 else "under-exposed",
+        "exposure_lift": lift,
+        "expected_share": 0.25,
+        "exposure_share": 0.25 * lift,
+        "chance_high": 1.1,
+        "wre": None,
+    } | values
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ({}, "get 20% more attention than a group-blind order would give them under the query “q”"),
+        ({}, "They receive 30.0% of all attention, where 25.0% is expected."),
+        ({"review_lift": 0.7}, "30% less attention"),
+        ({"review_lift": 2.93}, "2.9 times the attention"),
+        ({"review_lift": 0.0}, "no attention at all"),
+        ({"query": None}, "comes from the order of reviews within items"),
+        ({"item_lift": 1.01}, "mainly from the order of reviews (+20%)"),
+        ({"item_lift": 2.0}, "mainly from the order of items (+100%)"),
+        ({"item_lift": 1.1}, "both the order of reviews (+20%) and the order of items (+10%)"),
+        ({"item_lift": 0.9}, "while the order of items (−10%) works against it"),
+        ({"review_lift": None, "item_lift": 0.0}, "readers reach none that the group reviewed"),
+        ({"wre": 0.3}, "Within items, these reviews stand higher than their utility earns"),
+        ({"wre": -0.3}, "Yet within items, these reviews stand lower"),
+        ({"wre": 0.0}, "stand where their utility puts them"),
+    ],
+)
+def test_a_finding_says_how_much_and_where_from(values, expected):
+    (finding,) = sentences.disparities([row(**values)])
+    assert expected in f"{finding.claim} {finding.support}"
+
+
+@pytest.mark.parametrize(
+    "values", [{"wre": 0.005}, {"wre": 0.3, "review_lift": 1.0, "item_lift": 1.3}]
+)
+def test_utility_is_left_out_when_it_says_nothing_of_the_gap(values):
+    assert "utility" not in sentences.disparities([row(**values)])[0].support
+
+
+def test_a_group_is_one_finding_led_by_its_widest_gap():
+    rows = [row(query="a", queries_alike=5), row(query="b", review_lift=1.5, queries_alike=5)]
+    (finding,) = sentences.disparities(rows)
+    assert finding.figure == "+50%"
+    assert finding.support.endswith("also over-exposed under “a” (+20%) and 3 other queries.")
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "headline"),
+    [
+        (["under-exposed", "too few"], "1 of 2 groups gets"),
+        (["negligible", "no evidence"], "all of those are small"),
+        (["no evidence", "too few"], "No evidence"),
+        (["too few", "too few"], "too few reviews to judge"),
+    ],
+)
+def test_the_headline_follows_the_gravest_verdict(verdicts, headline):
+    rows = [row(group_name=str(number), verdict=each) for number, each in enumerate(verdicts)]
+    assert headline in sentences.headline(rows)
+
+
+def test_a_group_with_a_disparity_under_any_query_is_never_cleared():
+    rows = [
+        row(),
+        row(query="other", verdict="no evidence"),
+        row(group_name="y", verdict="no evidence"),
+    ]
+    assert sentences.remarks(rows) == [
+        "By side: no evidence of a gap for “y”. Gaps as wide as 20% can be chance here."
+    ]
+
+
+def test_a_long_log_is_cut_for_display_but_not_for_findings(audit):
+    """Twenty searches favour a over b. One favours c over d, and its gaps are the narrowest."""
+    mild = blocks(["c", "d"], items=200).assign(item_id=lambda table: table.item_id + 100)
+    audit.load(pd.concat([blocks(["a", "b", "b", "b"], items=60), mild]))
+    searches = {f"q{number}": range(60) for number in range(20)} | {"z": range(100, 300)}
+    log = pd.DataFrame(
+        [(name, item, at) for name, items in searches.items() for at, item in enumerate(items, 1)],
+        columns=["query", "item_id", "position"],
+    )
+    with audit._measure("side", settings_of(), log) as measurement:
+        summary = digest.digest(measurement)
+    shown = {each["query"] for each in summary.shown}
+    assert len(shown) == digest.MOST_QUERIES
+    assert "z" not in shown
+    assert "all 21 queries" in summary.omissions[0]
+    assert sentences.headline(summary.rows).startswith("4 of 4 groups")
+    assert "and 16 other queries" in sentences.disparities(summary.rows)[0].support
