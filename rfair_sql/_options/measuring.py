@@ -22,6 +22,13 @@ class ItemOptions(ListOptions, total=False):
     with_wre: Annotated[bool, Option("Compute WRE.", default=True, flag="--with-wre/--no-wre")]
 
 
+class SliceOptions(TypedDict, total=False):
+    slice_by: Annotated[
+        str | None,
+        Option("Measure apart the lists that share each value of this.", "SQL", per_review="given"),
+    ]
+
+
 class WeightOptions(TypedDict, total=False):
     top_items: Annotated[
         int | None, Option("Readers see the first N items of a query.", "N", least=1)

@@ -108,15 +108,13 @@ class Staging:
             previous_position=problem.positions[outcome.order],
         )
         placed = measurement.table("placed")
-        rows = engine.keep(
-            _sql("rows", placed=placed, lists=self._lists, moves=moves, columns=self._columns)
-        )
+        joined = {"placed": placed, "lists": self._lists, "moves": moves}
+        rows = engine.keep(_sql("rows", columns=self._columns, **joined))
+        left_out = {"item_id", "position", *measurement.carried} - {"bucket"}
+        measured = [name for name in engine.columns(f"FROM {placed}") if name not in left_out]
+        placed = measurement.scratch.table(_sql("placed", columns=measured, **joined))
         moves = self._frame(list=outcome.item_order, position=problem.item_positions)
         items = engine.keep(_sql("items", lists=self._lists, moves=moves))
-        group = (
-            NO_GROUPING.expression if self._group == NO_GROUPING else identifier(self._group.name)
-        )
-        placed = measurement.scratch.view(_sql("placed", rows=rows.alias, group_sql=group))
         with measurement.reordered(
             placed=placed, log=items.alias if measurement.searches else None
         ) as after:

@@ -1,8 +1,10 @@
--- The re-ranked rows, in the form that the chain takes.
-{% import 'fragments.jinja' as fragments %}
+-- The ranked reviews in their new places, without the columns that only the output needs.
 SELECT
-    item_id,
-    position,
-    NULL::DOUBLE AS utility,
-    {{ fragments.label(group_sql) }} AS group_1
-FROM {{ rows }}
+    moves.position,
+    {% for column in columns %}
+        reviews.{{ column | identifier }},
+    {% endfor %}
+    reviews.item_id
+FROM {{ placed }} AS reviews
+INNER JOIN {{ lists }} AS lists ON reviews.item_id = lists.item_id
+INNER JOIN {{ moves }} AS moves ON lists.list = moves.list AND reviews.position = moves.previous_position
