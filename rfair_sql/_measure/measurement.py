@@ -105,7 +105,10 @@ class Measurement:
         def supply(name: str) -> str | None:
             if name in instead or name not in chain.stages():
                 return literal(instead[name] if name in instead else self._argument(name))
-            return None if chain.stages()[name].is_inlined else literal(self.table(name))
+            if chain.stages()[name].is_inlined:
+                return None
+            table = self.table(name)
+            return literal(None if name == "sound" else table)
 
         return str(chain.statement(stage, supply))
 

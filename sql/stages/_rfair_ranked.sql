@@ -1,5 +1,5 @@
 -- A row per review and grouping: group_1, group_2, … become group_by and group_name.
--- `groupings` names each of those columns, or skips it with NULL.
+-- `groupings` names each of those columns, or skips it with NULL. `sound` is NULL once it has run.
 -- Stage: by item, inlined
 {% import 'fragments.jinja' as fragments %}
 {% set one_grouping -%}
@@ -7,8 +7,12 @@
         COLUMNS(lambda name: NOT regexp_full_match(name, ''group_\d+'')) FROM ' || placed
 {%- endset %}
 CREATE OR REPLACE MACRO _rfair_ranked(placed, sound, groupings) AS TABLE
-SELECT * FROM query(coalesce(
-    {{ fragments.joined('groupings', one_grouping, ' UNION ALL ') }}, -- noqa: PRS
-    error('group_by is required: a column or an expression, or a list of them.')
-))
-WHERE (SELECT verified.is_sound FROM query_table(sound) AS verified);
+SELECT * FROM query(concat(
+    'FROM (',
+    coalesce(
+        {{ fragments.joined('groupings', one_grouping, ' UNION ALL ') }}, -- noqa: PRS
+        error('group_by is required: a column or an expression, or a list of them.')
+    ),
+    ')',
+    ' WHERE (SELECT verified.is_sound FROM ' || sound || ' AS verified)'
+));
