@@ -90,14 +90,22 @@ def stored(path, select):
         return connection.sql(select).fetchall()
 
 
-def test_the_codec_writes_what_version_1_stored(version_1):
+def within(earlier, later):
+    """`later`, less the keys that `earlier` lacks."""
+    if not isinstance(earlier, dict):
+        return later
+    return {key: within(value, later[key]) for key, value in earlier.items()}
+
+
+def test_the_codec_keeps_what_version_1_stored(version_1):
     select = "SELECT key, value FROM rfair_meta WHERE key IN ('dataset', 'groups', 'queries')"
     before = {key: json.loads(value) for key, value in stored(version_1, select)}
     rfair_sql.connect(version_1).close()
     assert stored(version_1, "SELECT value FROM rfair_meta WHERE key = 'written_by'") == [
         (rfair_sql.__version__,)
     ]
-    assert {key: json.loads(value) for key, value in stored(version_1, select)} == before
+    after = {key: json.loads(value) for key, value in stored(version_1, select)}
+    assert within(before, after) == before
 
 
 def test_opening_an_older_database_to_write_refreshes_its_macros(version_1):

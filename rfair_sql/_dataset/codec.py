@@ -21,10 +21,17 @@ from rfair_sql._readers import Reading
 
 Stored = dict[str, Any]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+
+def _from_version_1(stored: Stored) -> Stored:
+    for reading in stored["dataset"]["readings"].values():
+        reading["options"] |= dict.fromkeys(["records", "columns", "delimiter"])
+    return stored
+
 
 # By version, what turns its dataset, groups and queries into those of the next.
-_MIGRATIONS: dict[int, Callable[[Stored], Stored]] = {}
+_MIGRATIONS: dict[int, Callable[[Stored], Stored]] = {1: _from_version_1}
 
 
 def _same(keys: str) -> dict[str, str]:
@@ -35,7 +42,9 @@ def _same(keys: str) -> dict[str, str]:
 _LAYOUT = _same("item_id reviewer_id items_key reviewers_key order_by utility dedupe")
 _DATASET = _same("size preset name_column text_column assumptions")
 _READING = _same("origin paths warnings keys unread stamps likely_decimal")
-_READ_OPTIONS = _same("date_format decimal encoding sheet skip_bad_rows copy")
+_READ_OPTIONS = _same(
+    "date_format decimal encoding sheet skip_bad_rows copy records columns delimiter"
+)
 _GROUP = _same("name expression method labelled_top_k")
 _QUERY = _same("name order_by filter_by near")
 

@@ -48,11 +48,19 @@ class ReadOptions(TypedDict, total=False):
     date_format: Annotated[str | None, Option("How dates read, as in %d/%m/%Y.", "FORMAT")]
     decimal: Annotated[str | None, Option("The decimal mark, where 1.234 is unclear.", "MARK")]
     encoding: Annotated[str | None, Option("An unusual encoding, as in cp1251.", "NAME")]
-    sheet: Annotated[str | None, Option("The sheet of a workbook that has several.", "NAME")]
+    sheet: Annotated[str | None, Option("The sheet of a workbook, or * for every one.", "NAME")]
     skip_bad_rows: Annotated[
         bool, Option("Leave out ragged or cut-off rows, and count them.", default=False)
     ]
     copy: Annotated[bool, Option("Copy Parquet into the database.", default=False)]
+    records: Annotated[
+        str | None, Option("Where the reviews are inside JSON, as in places.reviews.", "PATH")
+    ]
+    columns: Annotated[
+        str | Sequence[str] | None,
+        Option("The reviews' columns, if their file has no header, as in item,date.", "NAMES"),
+    ]
+    delimiter: Annotated[str | None, Option("An unusual separator of cells, as in ::.", "TEXT")]
 
 
 class SourceOptions(TypedDict, total=False):

@@ -174,8 +174,8 @@ def test_a_saved_database_reopens_and_works_in_the_shell(tmp_path):
 def test_a_newer_format_is_refused(tmp_path):
     with rfair_sql.connect(tmp_path / "a.duckdb") as audit:
         load(audit)
-        audit.sql("UPDATE rfair_meta SET value = '2' WHERE key = 'format_version'")
-    with pytest.raises(RFairError, match=r"format version 2.*Upgrade"):
+        audit.sql("UPDATE rfair_meta SET value = '99' WHERE key = 'format_version'")
+    with pytest.raises(RFairError, match=r"format version 99.*Upgrade"):
         rfair_sql.connect(tmp_path / "a.duckdb")
 
 
