@@ -13,9 +13,10 @@ import jinja2
 from rfair_sql._base.errors import RFairError, require_choice, suggest
 from rfair_sql._base.files import shipped
 from rfair_sql._base.quoting import identifier
+from rfair_sql._dataset.dumps import Part as Part
+from rfair_sql._dataset.dumps import sources_in
 from rfair_sql._options.declaring import declared, without_none
 from rfair_sql._options.loading import LayoutOptions, LoadOptions, ReadOptions, Source
-from rfair_sql._readers import data_in
 
 _SETTINGS = "preset.toml"
 _LOAD_SETTINGS = [
@@ -23,18 +24,6 @@ _LOAD_SETTINGS = [
     for name, option in (declared(LayoutOptions) | declared(ReadOptions)).items()
     if option.default is None
 ]
-
-
-@dataclass(frozen=True)
-class Part:
-    """What a preset says of the reviews, the items or the reviewers."""
-
-    files: str | None = None
-    """A pattern for the names of their files in the dump's folder."""
-    unread: list[str] = field(default_factory=list)
-    optional: list[str] = field(default_factory=list)
-    typed: list[str] = field(default_factory=list)
-    """The columns that the preset's SQL takes to be numbers or dates."""
 
 
 @dataclass(frozen=True)
@@ -66,21 +55,8 @@ class Preset:
         return merged
 
     def sources(self, source: Source) -> dict[str, Source]:
-        """The files for each role, if the source is a dump's folder; else just the reviews."""
-        if not isinstance(source, str | os.PathLike) or not Path(source).expanduser().is_dir():
-            return {"reviews": source}
-        entries = data_in(Path(source).expanduser())
-        found: dict[str, Source] = {}
-        for role, part in self.parts.items():
-            if matches := [e for e in entries if part.files and re.search(part.files, e.name)]:
-                _require_no_copies(matches)
-                found[role] = matches
-                entries = [entry for entry in entries if entry not in matches]
-        if found and "reviews" not in found:
-            raise RFairError(
-                f"The preset {self.name} finds no file of reviews in {source}. Name that file."
-            )
-        return found or {"reviews": source}
+        """The files for each role, if the source is a dump; else just the reviews."""
+        return sources_in(source, self.parts, self.name)
 
     def select(self, role: str, **values: object) -> str:
         """The preset's query for the items or the reviewers, which is empty if it has none."""
@@ -118,6 +94,8 @@ def find_preset(name: str | os.PathLike[str]) -> Preset:
         raise RFairError(f"The {_SETTINGS} of {name} has a mistake: {error}.") from error
     for option in preset.load:
         require_choice(f"A setting under [load] in {name}", option, _LOAD_SETTINGS)
+    if preset.parts["reviews"].format is not None:
+        require_choice(f"The format in {name}", preset.parts["reviews"].format, ["trec"])
     return preset
 
 
@@ -134,14 +112,3 @@ def _settings(name: str | os.PathLike[str]) -> tuple[list[Path], dict[str, Any]]
     for key, value in settings.items():
         base[key] = base.get(key, {}) | value if isinstance(value, dict) else value
     return [folder, *folders], base
-
-
-def _require_no_copies(paths: list[Path]) -> None:
-    """A dump that was unpacked or converted in its own folder would be read twice."""
-    by_stem: dict[str, Path] = {}
-    for path in paths:
-        stem = re.sub(r"(\.[a-z]+)+$", "", path.name)
-        if (first := by_stem.setdefault(stem, path)) != path:
-            raise RFairError(
-                f"{first} and {path.name} look like copies of one file. Move one of them away."
-            )
