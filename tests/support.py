@@ -61,3 +61,14 @@ def assert_same_table(actual, wanted, *, tolerance=1e-9):
         return table.sort_values(keys, ignore_index=True)
 
     pd.testing.assert_frame_equal(normal(actual), normal(wanted), rtol=tolerance, atol=tolerance)
+
+
+def invoke(*arguments):
+    """Runs the command line in this process, which is quicker. Returns its standard output."""
+    from typer.testing import CliRunner
+
+    from rfair_sql._cli import app
+
+    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.stdout

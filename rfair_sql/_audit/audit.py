@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from typing import Self, Unpack
 
 import duckdb
@@ -30,7 +30,6 @@ class Audit(LoadVerbs, DefineVerbs, MeasureVerbs, PresentVerbs, FlatVerbs, Reran
 
     def sql(self, text: str) -> duckdb.DuckDBPyRelation:
         """Runs SQL, with the macros and UDFs. A query gives a relation, as in DuckDB."""
-        self._distinct_keys_at = None  # The text may change the data.
         with translated_errors():
             return self._engine.connection.sql(text)
 
@@ -73,7 +72,8 @@ def connect(
             in_memory = database is None or os.fspath(database) == ":memory:"
             path = None if in_memory else database
             connection = closers.enter_context(open_database(path, read_only=read_only))
-        if in_memory:  # DuckDB would spill into the working directory.
+        # DuckDB would spill into the working directory, or beside the file.
+        if in_memory or (read_only and connection is not database):
             limits["temp_dir"] = limits["temp_dir"] or tempfile.gettempdir()
         engine = Engine(connection)
         is_outdated = codec.is_outdated(engine)
@@ -90,12 +90,14 @@ def connect(
 
 
 def install(connection: duckdb.DuckDBPyConnection) -> None:
-    """Adds the macros and the UDF. A read-only database gets them for this connection only."""
+    """Adds the macros and the UDF. A read-only database gets them for this connection only.
+
+    In a transaction that the caller has open, they are part of it.
+    """
     engine = Engine(connection)
     codec.require_known_format(engine)
-    read_only = "SELECT readonly FROM duckdb_databases() WHERE database_name = current_database()"
-    with engine.transaction():
-        engine.create_macros(temporary=engine.value(read_only))
+    with nullcontext() if engine.is_in_callers_transaction() else engine.transaction():
+        engine.create_macros(temporary=engine.is_read_only())
     Udfs(engine)
 
 

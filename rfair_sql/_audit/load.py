@@ -22,10 +22,9 @@ class LoadVerbs(Session):
         "yelp", supplies the groups, and the options that are not given.
         """
         with self.transaction():
-            loaded = loading.load(self._engine, reviews, filled(LoadOptions, options))
-        self._distinct_keys_at = loaded.distinct_keys_at
+            warnings = loading.load(self._engine, reviews, filled(LoadOptions, options))
         self._warned.clear()
-        self._warn(loaded.warnings)
+        self._warn(warnings)
         if self._has_added_queries:  # A summary would go on without them, and look much the same.
             self._has_added_queries = False
             self._warn(["The queries went with the earlier data. Add those that you need again."])

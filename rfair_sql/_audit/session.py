@@ -9,7 +9,7 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._base.messages import warn
 from rfair_sql._dataset import codec
 from rfair_sql._dataset.catalog import Catalog
-from rfair_sql._dataset.soundness import stamp
+from rfair_sql._dataset.soundness import has_distinct_keys
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.udfs import Udfs
 from rfair_sql._measure.measurement import Measurement, groups_of
@@ -26,8 +26,6 @@ class Session:
         self._warned: set[str] = set()
         self._has_added_queries = False
         self._after_commit: list[Callable[[], None]] = []
-        # While the items and reviewers keep this stamp, no key repeats and a join needs no guard.
-        self._distinct_keys_at: list[object] | None = None
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -62,9 +60,12 @@ class Session:
         thorough: bool = False,
     ) -> Iterator[Measurement]:
         """Ranks once for the block. With `thorough`, a large source gets the costly checks too."""
-        with self._measurement(
-            group_by, settings, queries, thorough or self._thorough
-        ) as measurement:
+        with (
+            self._engine.our_settings(),
+            self._measurement(
+                group_by, settings, queries, thorough or self._thorough
+            ) as measurement,
+        ):
             yield measurement
             self._warn(measurement.warnings())
 
@@ -79,7 +80,7 @@ class Session:
             settings,
             Searches.of(engine, catalog, queries),
             thorough=thorough,
-            distinct_keys=self._distinct_keys_at == stamp(engine, catalog.dataset),
+            distinct_keys=has_distinct_keys(engine, catalog.dataset),
         )
 
     def _stage(

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rfair_sql._base.errors import RFairError
@@ -51,9 +51,12 @@ def check_destination(
 
 @contextmanager
 def whole_file(
-    path: str | os.PathLike[str], *, inputs: Collection[str | Path] = ()
+    path: str | os.PathLike[str], *, inputs: Collection[str | Path] = (), replace: bool = True
 ) -> Iterator[Path]:
-    """Yields a path of the same name to write to, and moves it into place if the block succeeds."""
+    """Yields a path of the same name to write to, and moves it into place if the block succeeds.
+
+    Without `replace`, a file that another program has put there meanwhile stays.
+    """
     check_destination(path, inputs)
     target = Path(path).expanduser().resolve()
     # Beside the target, as only a move within one file system is atomic.
@@ -65,6 +68,11 @@ def whole_file(
         yield draft
         with draft.open("r+b") as written:
             os.fsync(written.fileno())
+        if not replace:
+            with suppress(OSError):  # Some file systems have no links, and make do with the move.
+                target.hardlink_to(draft)
+            if target.exists():
+                return
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)

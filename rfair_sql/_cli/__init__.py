@@ -14,7 +14,7 @@ from rfair_sql._base.errors import RFairError, RFairWarning
 from rfair_sql._base.messages import NOTES, say
 from rfair_sql._cli import audit, demo, generate, macros, metrics, rerank
 from rfair_sql._cli.pipes import outlast_readers
-from rfair_sql._cli.stopping import stop_promptly
+from rfair_sql._cli.stopping import stop_promptly, was_stopped
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -55,13 +55,22 @@ def _rfair(
     NOTES.handlers = [logging.StreamHandler(sys.stderr)]
 
 
+def _run() -> None:
+    try:
+        app()
+    except (Exception, KeyboardInterrupt):
+        if was_stopped.is_set():
+            sys.exit(128 + signal.SIGINT)
+        raise
+
+
 def main() -> None:
     stop_promptly()
     outlast_readers()
     warnings.simplefilter("always", RFairWarning)
     warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
     try:
-        app()
+        _run()
     except RFairError as error:
         say(f"Error: {error}")
         sys.exit(2)

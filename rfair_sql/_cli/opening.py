@@ -20,28 +20,35 @@ def opened(inputs: Inputs, database: Database) -> Iterator["Audit"]:
 
     Labels are costly, so once inference has begun, they and the data that they label are kept.
     """
+    from rfair_sql._audit import connect_unsaved, is_writable, remove_if_empty
+
     db, reviews, inferring = database.db, inputs.reviews, inputs.inferring
-    is_new = db is not None and not db.exists()
+    is_new = db is not None and not db.expanduser().exists()
     if not reviews and (db is None or is_new):
         raise RFairError("Name a file of reviews, or a --db that holds some. Try: rfair demo")
     if not reviews and given(LoadOptions, inputs.options):
         raise RFairError("Options such as --order-by apply to a file of reviews. Name it again.")
-    has_labels = False
+    is_read_only = db is not None and not is_new and not is_writable(db)
+    if is_read_only and reviews:
+        raise RFairError(f"{db} cannot be written to, so it takes no new reviews. Name another.")
     try:
-        with rfair_sql.connect(db, thorough=True, **database.limits) as audit:
+        with (
+            connect_unsaved(db, database.limits)
+            if db and is_read_only
+            else rfair_sql.connect(db, thorough=True, **database.limits)
+        ) as audit:
             with audit.transaction() if db or inferring.infer else nullcontext():
                 if reviews:
                     audit.load(reviews[0] if len(reviews) == 1 else reviews, **inputs.options)
                 if not inferring.infer:
                     yield audit
                     return
-                inferring.add_to(audit, is_saved=db is not None)
-                has_labels = True
+                inferring.add_to(audit, is_saved=db is not None and not is_read_only)
             with audit.transaction() if db else nullcontext():
                 yield audit
     except BaseException:
-        if db and is_new and not has_labels:
-            db.unlink(missing_ok=True)
+        if db and is_new:
+            remove_if_empty(db)
         raise
 
 

@@ -5,10 +5,15 @@ import socket
 import sys
 import threading
 
+was_stopped = threading.Event()
+"""A library may turn the interrupt into an error of its own, which is then not the news."""
+
 
 def stop_promptly() -> None:
     """Python handles a signal only between steps, and one scan in DuckDB can be a long step."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _stop)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _stop)
     receiver, sender = socket.socketpair()
     sender.setblocking(False)
     signal.set_wakeup_fd(sender.detach())
@@ -20,3 +25,8 @@ def stop_promptly() -> None:
                 engine.interrupt_all()
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def _stop(*_: object) -> None:
+    was_stopped.set()
+    raise KeyboardInterrupt

@@ -1,7 +1,6 @@
 """Reads reviews, items and reviewers into the database, and refuses them if they are unsound."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._dataset import codec, views
@@ -10,22 +9,15 @@ from rfair_sql._dataset.expression import ROLES
 from rfair_sql._dataset.preparing import Preparation
 from rfair_sql._dataset.presets import Preset, find_preset
 from rfair_sql._dataset.ranking import Ranking
-from rfair_sql._dataset.soundness import require_sound, stamp
+from rfair_sql._dataset.soundness import require_sound
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._options.declaring import without_none
 from rfair_sql._options.loading import LoadOptions, Source
 
 
-@dataclass(frozen=True)
-class Loaded:
-    warnings: list[str]
-    distinct_keys_at: list[object] | None
-    """The stamp of the items and reviewers, if none of their rows repeats."""
-
-
-def load(engine: Engine, reviews: Source, options: LoadOptions) -> Loaded:
-    """Replaces the data, groups and queries, inside the caller's transaction."""
+def load(engine: Engine, reviews: Source, options: LoadOptions) -> list[str]:
+    """Replaces the data, groups and queries, inside the caller's transaction. Returns warnings."""
     preset = None if options["preset"] is None else find_preset(options["preset"])
     sources = preset.sources(reviews) if preset else {"reviews": reviews}
     sources |= without_none({"items": options["items"], "reviewers": options["reviewers"]})
@@ -33,13 +25,12 @@ def load(engine: Engine, reviews: Source, options: LoadOptions) -> Loaded:
     for query in earlier.queries if earlier else []:
         engine.drop(views.query_view(query.name))
     catalog = Catalog(_read(engine, sources, preset.under(options) if preset else options, preset))
-    distinct_keys = _check(engine, catalog.dataset)
+    _check(engine, catalog.dataset)
     if preset:
         columns = Ranking(engine, catalog.dataset).columns
         catalog.groups = [Group(*each) for each in preset.supported_groups(columns).items()]
     views.write_all(engine, catalog)
-    notes = catalog.dataset.assumptions + catalog.dataset.warnings
-    return Loaded(notes, stamp(engine, catalog.dataset) if distinct_keys else None)
+    return catalog.dataset.assumptions + catalog.dataset.warnings
 
 
 def _read(
@@ -64,12 +55,11 @@ def _read(
     return dataset
 
 
-def _check(engine: Engine, dataset: Dataset) -> bool:
-    """Raises on unsound data. Returns whether every key of the items and reviewers is distinct."""
+def _check(engine: Engine, dataset: Dataset) -> None:
     ranking = Ranking(engine, dataset)
     if not dataset.size:
         raise RFairError(f"There are no reviews in {dataset.readings['reviews'].origin}.")
     for option, sql in ({"order_by": "position"} | dataset.layout.expressions).items():
         ranking.require_parsed(sql, option)
     with progress("Checking the data"):
-        return require_sound(engine, dataset)
+        require_sound(engine, dataset)

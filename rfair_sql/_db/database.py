@@ -1,12 +1,14 @@
 """Opens DuckDB databases, and sets their limits."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 
 import duckdb
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.files import whole_file
-from rfair_sql._base.quoting import literal
+from rfair_sql._base.quoting import identifier, literal
 from rfair_sql._db.engine import Engine, scratch_name, translated_errors
 from rfair_sql._options.loading import StrPath
 
@@ -20,8 +22,10 @@ def open_database(path: StrPath | None, *, read_only: bool = False) -> duckdb.Du
     if file and not file.exists():
         if read_only:
             raise RFairError(f"There is no database {path}.")
-        with whole_file(file) as new, translated_errors(), duckdb.connect() as maker:
+        with whole_file(file, replace=False) as new, translated_errors(), duckdb.connect() as maker:
             maker.execute(f"ATTACH {literal(new)} AS new (STORAGE_VERSION '{_STORAGE_VERSION}')")
+    if file and not read_only and not is_writable(file):
+        raise RFairError(f"{path} cannot be written to. Open it with read_only=True.")
     with translated_errors():
         connection = duckdb.connect(file or ":memory:", read_only=read_only)
     # DuckDB opens a CSV or Parquet file as a database in memory, which would save nothing.
@@ -30,6 +34,44 @@ def open_database(path: StrPath | None, *, read_only: bool = False) -> duckdb.Du
         connection.close()
         raise RFairError(f"{path} is not a DuckDB database. Name one, or a file to create.")
     connection.execute("SET enable_progress_bar = false")  # It would draw on standard output.
+    connection.execute("SET SESSION TimeZone = 'UTC'")
+    return connection
+
+
+def is_writable(path: StrPath) -> bool:
+    """DuckDB keeps its log of changes beside the file."""
+    file = Path(path).expanduser().absolute()
+    return os.access(file, os.W_OK) and os.access(file.parent, os.W_OK)
+
+
+def remove_if_empty(path: StrPath) -> None:
+    """Leaves a database alone if another program has it open, or has stored something in it."""
+    if not (file := Path(path).expanduser()).is_file():
+        return
+    with suppress(RFairError, OSError):
+        with open_database(file) as connection:
+            if Engine(connection).value("SELECT count(*) FROM information_schema.tables"):
+                return
+            # The lock keeps others out until it is gone. Windows removes only a closed file.
+            if os.name != "nt":
+                file.unlink()
+                return
+        file.unlink()
+
+
+def overlay(path: StrPath) -> duckdb.DuckDBPyConnection:
+    """A database in memory that shows a read-only one, and takes the changes in its place."""
+    connection = open_database(None)
+    engine = Engine(connection)
+    engine.run(f"ATTACH {literal(Path(path).expanduser())} AS saved (TYPE duckdb, READ_ONLY)")
+    engine.run("SET search_path = 'memory.main,saved.main'")
+    for (name,) in engine.rows(
+        "SELECT table_name FROM information_schema.tables WHERE table_catalog = 'saved' "
+        "AND table_schema = 'main' AND regexp_matches(table_name, '^_?rfair_')"
+    ):
+        kind = "TABLE" if name in ("rfair_meta", "_rfair_labels") else "VIEW"
+        with suppress(RFairError):  # A view over files that have moved fails again when it is used.
+            engine.run(f"CREATE {kind} {identifier(name)} AS FROM saved.{identifier(name)}")
     return connection
 
 

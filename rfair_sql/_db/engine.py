@@ -5,17 +5,18 @@ import re
 import uuid
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import duckdb
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import call, identifier
-from rfair_sql._db import templates
+from rfair_sql._db import host_settings, templates
 
 _log = logging.getLogger("rfair_sql")
 _engines: "weakref.WeakSet[Engine]" = weakref.WeakSet()
+_INTERRUPTED_UDF = re.compile(r"while executing the UDF: KeyboardInterrupt")
 
 
 class Engine:
@@ -24,15 +25,16 @@ class Engine:
         _engines.add(self)
         self._kept: list[str] = []
         self.in_transaction = False
+        self.settings = dict(host_settings.NEUTRAL)
+        self._has_our_settings = False
 
-    def run(self, sql: str, parameters: Sequence[object] = ()) -> duckdb.DuckDBPyConnection:
-        _log.debug("%s", sql)
-        with translated_errors():
-            return self.connection.execute(sql, list(parameters) or None)
+    def run(self, sql: str, parameters: Sequence[object] = ()) -> None:
+        with self._executed(sql, parameters):
+            pass
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
-        with translated_errors():
-            return self.run(sql, parameters).fetchall()
+        with self._executed(sql, parameters) as result:
+            return result.fetchall()
 
     def value(self, sql: str, parameters: Sequence[object] = ()) -> Any:
         """The first column of the first row, or None when there is no row."""
@@ -40,10 +42,33 @@ class Engine:
         return rows[0][0] if rows else None
 
     def records(self, sql: str) -> list[dict[str, Any]]:
-        result = self.run(sql)
-        names = [column[0] for column in result.description]
-        with translated_errors():
+        with self._executed(sql) as result:
+            names = [column[0] for column in result.description]
             return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def arrays(self, sql: str) -> dict[str, Any]:
+        """A NumPy array for each column."""
+        with self._executed(sql) as result:
+            return dict(result.fetchnumpy())
+
+    @contextmanager
+    def _executed(
+        self, sql: str, parameters: Sequence[object] = ()
+    ) -> Iterator[duckdb.DuckDBPyConnection]:
+        _log.debug("%s", sql)
+        with self.our_settings(), translated_errors():
+            yield self.connection.execute(sql, list(parameters) or None)
+
+    @contextmanager
+    def our_settings(self) -> Iterator[None]:
+        """Within the block, the connection has `settings` in place of the host's."""
+        with ExitStack() as stack:
+            if not self._has_our_settings:
+                with translated_errors():
+                    stack.enter_context(host_settings.overridden(self.connection, self.settings))
+                self._has_our_settings = True
+                stack.callback(setattr, self, "_has_our_settings", False)
+            yield
 
     def evaluate(self, macro: str, /, *arguments: object, **options: object) -> Any:
         return self.value(f"SELECT {call(macro, *arguments, **options)}")
@@ -54,7 +79,11 @@ class Engine:
 
     def columns(self, select: str) -> dict[str, str]:
         """The type of each column of a query, without running it."""
-        return {name: type_ for name, type_, *_ in self.rows(f"DESCRIBE {select}")}
+        _log.debug("DESCRIBE %s", select)
+        with self.our_settings(), translated_errors():
+            # Unlike a statement, a relation that fails to bind aborts no transaction.
+            relation = self.connection.sql(f"FROM ({select}\n)")
+            return dict(zip(relation.columns, map(str, relation.types), strict=True))
 
     def kind_of(self, name: str) -> str | None:
         """TABLE or VIEW, if the current schema holds one of this name."""
@@ -121,17 +150,32 @@ class Engine:
         if self.in_transaction:
             yield
             return
-        self.run("BEGIN")
-        self.in_transaction = True
-        try:
-            yield
-        except BaseException:
-            with suppress(duckdb.Error):
-                self.connection.execute("ROLLBACK")
-            raise
-        finally:
-            self.in_transaction = False
-        self.run("COMMIT")
+        if self.is_in_callers_transaction():
+            raise RFairError(
+                "The connection has a transaction open, which a mistake in the data would abort. "
+                "Commit it first, or use audit.transaction(). Nothing was changed."
+            )
+        with self.our_settings():
+            self.run("BEGIN")
+            self.in_transaction = True
+            try:
+                yield
+            except BaseException:
+                with suppress(duckdb.Error):
+                    self.connection.execute("ROLLBACK")
+                raise
+            finally:
+                self.in_transaction = False
+            self.run("COMMIT")
+
+    def is_in_callers_transaction(self) -> bool:
+        """DuckDB has no safe way to ask, but outside one each statement has a new id."""
+        first, second = (self.value("SELECT txid_current()") for _ in range(2))
+        return bool(first == second) and not self.in_transaction
+
+    def is_read_only(self) -> bool:
+        here = "database_name = current_database()"
+        return bool(self.value(f"SELECT readonly FROM duckdb_databases() WHERE {here}"))
 
     def create_macros(self, *, temporary: bool) -> None:
         (here,) = self.rows("SELECT current_database(), current_schema()")
@@ -176,6 +220,8 @@ def translated_errors() -> Iterator[None]:
     except (duckdb.InternalException, duckdb.FatalException):
         raise
     except duckdb.Error as error:
+        if _INTERRUPTED_UDF.search(str(error)):
+            raise KeyboardInterrupt from None
         raise RFairError(_plain_message(error)) from error
     except RuntimeError as error:
         if str(error) == "Query interrupted":
@@ -192,6 +238,8 @@ def _plain_message(error: duckdb.Error) -> str:
         return f"Out of memory: {message.splitlines()[0]} {advice}"
     if "read-only mode" in message:
         return "The database is open read-only. Open it without read_only to change it."
+    if "Could not set lock on file" in message:
+        return f"The database is in use. Try again once the other program has ended. {message}"
     if "No space left on device" in message:
         return f"The disk is full: {message}. Free some space, or choose another path or temp_dir."
     return message

@@ -80,7 +80,7 @@ class Staging:
             }
             with engine.registered(pa.table(cells)) as frame:
                 select = _sql("draws", cells=frame, salt=salt)
-                return np.asarray(engine.run(select).fetchnumpy()["draw"])
+                return np.asarray(engine.arrays(select)["draw"])
 
         return Problem(
             lists=lists,
@@ -195,7 +195,7 @@ class Staging:
         return self._measurement.scratch.table(f"FROM {curve}")
 
     def _arrays(self, select: str) -> dict[str, Any]:
-        return dict(self._engine.run(select).fetchnumpy())
+        return self._engine.arrays(select)
 
     def _frame(self, **columns: object) -> str:
         return self._measurement.scratch.frame(pa.table(columns))

@@ -14,7 +14,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 import rfair_sql
 from rfair_sql._base.errors import RFairError
-from rfair_sql._base.quoting import identifier, literal
+from rfair_sql._base.quoting import identifier
 from rfair_sql._db.engine import Engine, translated_errors
 
 PART = "_rfair_part"
@@ -142,8 +142,7 @@ class _Task:
         )
 
     def _create_inputs(self, engine: Engine) -> None:
-        if "tz=" in str(self._inputs.types):
-            engine.run(f"SET TimeZone = {literal(self._time_zone)}")
+        engine.settings["TimeZone"] = self._time_zone
         empty = {each.name: pa.schema(each.type).empty_table() for each in self._inputs}
         for name, rows in {**empty, **self._step.shared}.items():
             with engine.registered(rows) as source:

@@ -12,7 +12,7 @@ import rfair_sql
 # Runs the command line, and signals itself as soon as it has logged SQL that holds a given text,
 # or, for `output`, when a file is complete under its temporary name.
 STOPPING = """
-import logging, os, resource, sys
+import logging, os, resource, sys, time
 from rfair_sql._readers import writing
 from rfair_sql._cli import main
 
@@ -21,6 +21,18 @@ stop = lambda: os.kill(os.getpid(), number)
 if moment == "output":
     write = writing._WRITERS[".csv"]
     writing._WRITERS[".csv"] = lambda *arguments: (write(*arguments), stop())
+elif moment == "udf":
+    from rfair_sql._db import udfs
+
+    def swallowed(a, b, c):
+        try:
+            stop()
+            time.sleep(5)
+        except KeyboardInterrupt:
+            raise SystemError("as Numba may, while it compiles") from None
+
+    udfs._MOST_FOR_SQL, udfs._wre = 0, swallowed
+    sys.argv += ["--utility=g", "--threads=1"]
 elif moment == "full disk":
     resource.setrlimit(resource.RLIMIT_FSIZE, (number, number))
 else:
@@ -71,7 +83,8 @@ def test_a_kill_leaves_the_earlier_state(tmp_path, moment):
 
 
 @pytest.mark.parametrize(
-    ("moment", "number"), [("VIEW rfair_ranked", signal.SIGINT), ("output", signal.SIGTERM)]
+    ("moment", "number"),
+    [("VIEW rfair_ranked", signal.SIGINT), ("output", signal.SIGTERM), ("udf", signal.SIGINT)],
 )
 def test_an_interrupt_cleans_up(tmp_path, moment, number):
     before = files(tmp_path)

@@ -5,6 +5,9 @@ review less those of a review outside the cell.
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
@@ -12,9 +15,17 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int64]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
+def _compiled(function: _Function, **options: Any) -> _Function:
+    try:
+        return cast(_Function, njit(cache=True, nogil=True, **options)(function))
+    except RuntimeError:  # No folder can hold the cache, as in a read-only install.
+        return cast(_Function, njit(nogil=True, **options)(function))
+
+
+@partial(_compiled, fastmath={"reassoc"})
 def against_each(
     own_x: float, own_u: float, own_group: int, x: Floats, u: Floats, groups: Codes, copies: Floats
 ) -> tuple[float, float]:
@@ -28,7 +39,7 @@ def against_each(
     return numerator, divisor
 
 
-@njit(cache=True, nogil=True)
+@_compiled
 def short_lists(
     offsets: Codes, x: Floats, u: Floats, groups: Codes, group_count: int, longest: int
 ) -> tuple[Codes, Codes, Floats, Floats]:
@@ -54,7 +65,7 @@ def short_lists(
     return cell_lists[:cells], cell_groups[:cells], numerators[:cells], divisors[:cells]
 
 
-@njit(cache=True, nogil=True)
+@_compiled
 def outranked(x: Floats, u: Floats, levels: Codes, level_count: int) -> Floats:
     """For reviews in order of falling x: each one's Σ |dx·du| over earlier, less useful ones.
 

@@ -1,0 +1,17 @@
+"""What the command line needs beyond the public verbs."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rfair_sql._audit.audit import Audit, connect
+from rfair_sql._db.database import overlay
+from rfair_sql._options.loading import LimitOptions, StrPath
+
+
+@contextmanager
+def connect_unsaved(path: StrPath, limits: LimitOptions) -> Iterator[Audit]:
+    """An audit of a database that cannot be written to. New groups and queries last for the run."""
+    spilling = limits | {"temp_dir": limits["temp_dir"] or tempfile.gettempdir()}
+    with overlay(path) as connection, connect(connection, thorough=True, **spilling) as audit:
+        yield audit
