@@ -68,7 +68,7 @@ class SourceOptions(TypedDict, total=False):
     reviewers: Annotated[Source | None, Option("The reviewers, for groups.", "PATH")]
     preset: Annotated[
         StrPath | None,
-        Option("yelp, amazon2014, amazon2018, amazon2023, or a preset's folder.", "NAME"),
+        Option("yelp, amazon2014, amazon2018, amazon2023, trec, or a preset's folder.", "NAME"),
     ]
 
 

@@ -9,12 +9,14 @@ import pyarrow as pa
 
 from rfair_sql._db.engine import Engine
 from rfair_sql._options.loading import ReadOptions, Source
+from rfair_sql._readers.archives import PackedFiles
 from rfair_sql._readers.files import read_files
 from rfair_sql._readers.frames import find_table, numbered_select, registered_frame
 from rfair_sql._readers.paths import data_in
 from rfair_sql._readers.reading import Reading, Request, checked
 from rfair_sql._readers.relation import add_empty_columns, create, in_order
 from rfair_sql._readers.requiring import parsing_sql, require_parsed
+from rfair_sql._readers.trec import TrecFiles
 from rfair_sql._readers.unread import read_unread, stamps
 
 __all__ = [
@@ -58,12 +60,14 @@ def read(
             reading.origin = f"the table {source}"
             select = numbered_select(engine, relation, has_rowid=is_local)
             create(engine, select, request, reading, in_place=is_local)
+        elif isinstance(source, PackedFiles | TrecFiles):
+            source.read(engine, request, reading)
         elif (paths := _as_paths(source)) is not None:
             read_files(engine, paths, request, reading)
-            reading.stamps = stamps(reading.paths) if reading.unread else []
         else:
             with registered_frame(engine, source) as relation:
                 create(engine, numbered_select(engine, relation), request, reading, in_place=False)
+    reading.stamps = stamps(reading.paths) if reading.unread else []
     return reading
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import identifier
 from rfair_sql._db.engine import Engine, scratch_name
-from rfair_sql._readers.files import read_files
+from rfair_sql._readers.archives import read_again
 from rfair_sql._readers.reading import Reading, Request
 from rfair_sql._readers.relation import in_order
 
@@ -30,7 +30,7 @@ def read_unread(engine: Engine, name: str, reading: Reading, named: list[str]) -
     key = "source_row" if role == "reviews" else identifier(reading.keys[0])
     added = ", ".join(f"added.{identifier(each)}" for each in wanted)
     with engine.transaction(), in_order(engine):
-        read_files(engine, reading.paths, request, replace(reading, warnings=[], unread=[]))
+        read_again(engine, request, replace(reading, warnings=[], unread=[]))
         if role != "reviews":
             engine.run(
                 f"DELETE FROM {again} WHERE source_row NOT IN "
