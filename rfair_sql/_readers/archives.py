@@ -125,6 +125,9 @@ def _tar_members(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes]]]:
         for member in archive:
             if member.isfile() and (packed := archive.extractfile(member)):
                 yield member.name, member.size, packed
+        # tarfile takes a cut between two files for the end, which is a whole block of zeros.
+        if archive.fileobj.tell() < archive.offset + tarfile.BLOCKSIZE:
+            raise EOFError("it has no end mark")
 
 
 def _is_hidden(name: str) -> bool:
