@@ -5,7 +5,8 @@ from typing import Unpack
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._audit.session import Session
-from rfair_sql._measure.flat import left_out, metrics_select
+from rfair_sql._measure.flat import FlatMeasurement
+from rfair_sql._measure.flat_notes import notes
 from rfair_sql._measure.settings import Settings, settings_of
 from rfair_sql._options.declaring import spelt_out
 from rfair_sql._options.flat import GroupMetricOptions, MetricOptions
@@ -17,9 +18,10 @@ class FlatVerbs(Session):
     def metrics(
         self, group_by: GroupBy | None = None, **options: Unpack[MetricOptions]
     ) -> DuckDBPyRelation:
-        """FairRankTune's ten metrics, each as one number: `metric, combo, value`.
+        """Each metric as one number: `metric, combo, value`.
 
-        `target` gives the groups' shares for NDKL. The other options are those of `group_metrics`.
+        By default these are FairRankTune's ten. Name others, such as "nDCG" or "EEL", in `metric`;
+        those that compare no groups need no `group_by`. The options are those of `group_metrics`.
         """
         return self._flat("rfair_metrics", group_by, settings_of(MetricOptions, options))
 
@@ -27,19 +29,20 @@ class FlatVerbs(Session):
     def group_metrics(
         self, group_by: GroupBy | None = None, **options: Unpack[GroupMetricOptions]
     ) -> DuckDBPyRelation:
-        """Each group's value of the eight group metrics: `metric, group_name, value`.
+        """Each group's value of the group metrics: `metric, group_name, value`.
 
-        By default these are all that the data allows, as the mean over the rankings;
-        `pooling="sum"` adds them up, and `per_ranking` adds a column `ranking_id`. A list as
-        `group_by` adds a column `group_by`. `candidates` is the whole pool, shown or not, and
-        `group_by` is then read from it. `p` belongs to AWRF, and `decay` to ERBE, ERBP and ERBR.
+        By default these are those of FairRankTune's eight that the data allows, as the mean over
+        the rankings. `slice_by`, `per_ranking`, `per_query` and a list as `group_by` each add a
+        column. `candidates` is the whole pool, shown or not, and `group_by` and `membership` are
+        then read from it. `judgments` gives each query's pool and utilities. An option that no
+        chosen metric uses is an error.
         """
         return self._flat("rfair_group_metrics", group_by, settings_of(GroupMetricOptions, options))
 
     def _flat(self, macro: str, group_by: GroupBy | None, settings: Settings) -> DuckDBPyRelation:
         loaded_groups = group_by if settings["candidates"] is None else []
         with self._measure(loaded_groups, settings) as measurement:
-            result = self._engine.keep(metrics_select(macro, measurement, group_by))
-        if settings["metric"] is None and measurement.layout.utility:
-            self._warn(left_out(result))
+            flat = FlatMeasurement(measurement, group_by)
+            result = self._engine.keep(flat.select(macro))
+            self._warn(notes(flat, result))
         return result

@@ -1,15 +1,19 @@
 """`rfair metrics`."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.quoting import identifier, literal
 from rfair_sql._cli.opening import add_groups, opened
 from rfair_sql._cli.option_groups import with_option_groups
 from rfair_sql._cli.options import Database, GroupBy, Inputs, Output
 from rfair_sql._options.declaring import picked
 from rfair_sql._options.flat import GroupMetricOptions, MetricOptions
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyRelation
 
 
 @with_option_groups
@@ -24,19 +28,43 @@ def metrics(
     output: Output,
     database: Database,
 ) -> None:
-    """Measure flat rankings with the ten metrics of FairRankTune.
+    """Measure flat rankings for fairness and quality: FairRankTune's metrics, nDCG and more.
 
     \b
     rfair metrics rankings.csv --group-by gender --combo MinMaxRatio
     rfair metrics people.csv --ranking-id 1 --order-by "score desc" --group-by gender --level group
+    rfair metrics runs/ --preset trec --judgments qrels.txt --metric nDCG --slice-by filename
     """
-    if level == "group" and (options["combo"] or options["target"]):
-        raise RFairError("--combo and --target have no part in --level group. Leave them out.")
-    output.check(options["candidates"])
+    if level == "group" and options["combo"]:
+        raise RFairError("--combo has no part in --level group. Leave it out.")
+    output.check(options["candidates"], options["judgments"])
     with opened(inputs, database) as audit:
-        names = group_by if options["candidates"] and group_by else add_groups(audit, group_by)
-        groups = names[0] if len(names) == 1 else names
+        if options["candidates"] and group_by:
+            names = group_by
+        else:  # Some of the metrics that can be named compare no groups.
+            names = (
+                audit.groups if options["metric"] and not group_by else add_groups(audit, group_by)
+            )
+        groups = names[0] if len(names) == 1 else names or None
         if level == "group":
             output.write(audit, audit.group_metrics(groups, **picked(GroupMetricOptions, options)))
         else:
-            output.write(audit, audit.metrics(groups, **options))
+            table = audit.metrics(groups, **options)
+            output.write(audit, _by_slice(table) if output.is_for_reading else table)
+
+
+def _by_slice(table: "DuckDBPyRelation") -> "DuckDBPyRelation":
+    """A row per slice and a column per metric, if each has one value there."""
+    if table.columns != ["slice", "metric", "combo", "value"]:
+        return table
+    rows = table.select("slice, metric, combo").fetchall()
+    slices, names = (list(dict.fromkeys(row[place] for row in rows)) for place in (0, 1))
+    if len(rows) != len(slices) * len(names):
+        return table
+    headings = {name: f"{name} {combo or ''}".strip() for _, name, combo in rows}
+    columns = [
+        f"max(value) FILTER (metric = {literal(name)}) AS {identifier(heading)}"
+        for name, heading in headings.items()
+    ]
+    wide = table.aggregate(", ".join(["slice", *columns]), "slice")
+    return wide.order(f"list_position({literal(slices)}, slice) ASC")

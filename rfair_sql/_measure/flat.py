@@ -1,12 +1,10 @@
 """Runs the flat-ranking macros on the lists that an audit has loaded."""
 
 import os
+from pathlib import Path
 from typing import Any
 
-import duckdb
-
 from rfair_sql._base.checks import checked_shares
-from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import call, literal
 from rfair_sql._base.words import label_of
 from rfair_sql._dataset.blame import require_valid
@@ -17,65 +15,120 @@ from rfair_sql._options.flat import MetricOptions
 from rfair_sql._options.loading import Source
 from rfair_sql._options.measuring import GroupBy
 from rfair_sql._readers import find_table, read_apart
+from rfair_sql._readers.paths import format_of
+from rfair_sql._readers.trec import read_qrels
+
+_JUDGED = ["query_id", "candidate_id", "utility"]
+
+_NO_GROUPING: dict[str, Any] = {"": None}
+
+_Arguments = dict[str, Any]
 
 
-def metrics_select(macro: str, measurement: Measurement, group_by: GroupBy | None) -> str:
-    """A query for the macro's rows under each grouping."""
-    settings = measurement.settings
-    options: dict[str, Any] = picked(MetricOptions, settings)
-    options |= {
-        "ranking_id": "item_id",
-        "candidate_id": None,
-        "clicks": settings["clicks"] and "clicks",
-    }
-    if (target := settings.get("target")) is not None:
-        options["target"] = {label_of(k): v for k, v in checked_shares("target", target).items()}
-    if settings["candidates"] is None:
-        for group in measurement.groups:
+class FlatMeasurement:
+    """The arguments of the macros, as tables that last as long as the measurement."""
+
+    def __init__(self, measurement: Measurement, group_by: GroupBy | None) -> None:
+        self.measurement, self._engine = measurement, measurement.engine
+        self.warnings: list[str] = []
+        settings = measurement.settings
+        self.options: _Arguments = picked(MetricOptions, settings) | {
+            "ranking_id": "item_id",
+            "candidate_id": None,
+            "query_id": None,
+            "clicks": settings["clicks"] and "clicks",
+            "slice_by": settings["slice_by"] and "slice_by",
+        }
+        if (target := settings["target"]) is not None:
+            shares = checked_shares("target", target)
+            self.options["target"] = {label_of(group): share for group, share in shares.items()}
+        if settings["judgments"] is not None:
+            self.options["judgments"] = self._judgments(settings["judgments"])
+        if settings["candidates"] is None:
+            self._groupings = self._own_groupings()
+        else:
+            names = group_by or [group.name for group in measurement.catalog.groups]
+            self._groupings = self._pool_groupings(settings["candidates"], names)
+        self._is_one = len(self._groupings) == 1 and (isinstance(group_by, str) or not group_by)
+
+    def select(self, macro: str) -> str:
+        """A query for the macro's rows under each grouping."""
+        self.measurement.table("sound")
+        placed, selects = self.measurement.table("placed"), []
+        for name, (column, own) in self._groupings.items():
+            named = f"{literal(name)} AS group_by"
+            columns = (
+                f"slice, {named}, * EXCLUDE (slice)" if self.options["slice_by"] else f"{named}, *"
+            )
+            rows = call(macro, placed, column, **self.options | own)
+            selects.append(f"SELECT {'*' if self._is_one else columns} FROM {rows}")
+        return " UNION ALL ".join(selects)
+
+    def _own_groupings(self) -> dict[str, tuple[str | None, _Arguments]]:
+        """By name, each grouping's column and its own options."""
+        groups = self.measurement.groups
+        for group in groups:
             group.require_labels("These metrics count every member.")
-        groupings = {group.name: f"group_{n}" for n, group in enumerate(measurement.groups, 1)}
-    else:
-        names = group_by or [group.name for group in measurement.catalog.groups]
-        options["candidates"], groupings = _pool(measurement, settings["candidates"], names)
-    if not groupings:
-        raise RFairError("There is no grouping. Pass group_by, or add one with add_group.")
-    is_one = isinstance(group_by, str) or (not group_by and len(groupings) == 1)
-    measurement.table("sound")
-    return " UNION ALL ".join(
-        f"SELECT {'' if is_one else f'{literal(name)} AS group_by, '}* "
-        f"FROM {call(macro, measurement.table('placed'), column, **options)}"
-        for name, column in groupings.items()
-    )
+        types = self._engine.columns(self.measurement.ranking.select(groups)) if groups else {}
+        for number in range(1, len(groups) + 1):  # Once ranked, a list is a label like any other.
+            if (type_ := types[f"_rfair_value_{number}"]).endswith("]"):
+                self._engine.run(f"SELECT _rfair_flat_one_group(NULL::{type_})")
+        columns = {group.name: f"group_{number}" for number, group in enumerate(groups, 1)}
+        return {name: (column, {}) for name, column in (columns or _NO_GROUPING).items()}
+
+    def _pool_groupings(
+        self, candidates: Source, group_by: GroupBy
+    ) -> dict[str, tuple[str | None, _Arguments]]:
+        settings = self.measurement.settings
+        key, membership = settings["candidate_id"] or "candidate_id", settings["membership"]
+        source = self._relation(candidates, "candidates", [key])
+        columns = self._engine.columns(f"FROM {source}")
+
+        def checked(option: str, text: object) -> str | None:
+            if text is None:
+                return None
+            sql = f"({as_expression(str(text), columns)}\n)"
+            select = f"SELECT {sql} FROM {source} AS candidates"
+            require_valid(self._engine, select, {f"In candidates, {option}": str(text)}, columns)
+            return sql
+
+        named = dict(map(split_alias, [group_by] if isinstance(group_by, str) else group_by))
+        key_sql, weight = checked("the id", key), checked("membership", membership)
+        groupings = {}
+        for name, text in (named or _NO_GROUPING).items():
+            rows = call(
+                "_rfair_flat_candidates", source, key_sql, checked("the group", text), weight
+            )
+            pool = self.measurement.scratch.table(
+                f"SELECT candidate_key AS candidate_id, group_name, weight FROM {rows}"
+            )
+            own = {"candidates": pool, "membership": weight and "weight"}
+            groupings[name] = (text and "group_name", own)
+        return groupings
+
+    def _judgments(self, judgments: Source) -> str:
+        dataset = self.measurement.catalog.dataset
+        paths: Any = judgments if isinstance(judgments, list | tuple) else [judgments]
+        is_table = isinstance(judgments, str) and find_table(self._engine, judgments)
+        if not is_table and all(_is_qrels(each, dataset.preset) for each in paths):
+            judgments, self.warnings = read_qrels(paths, dataset.readings["reviews"].options)
+        source = self._relation(judgments, "judgments", _JUDGED[:2])
+        select = f"SELECT {', '.join(_JUDGED)} FROM {source}"
+        columns = self._engine.columns(f"FROM {source}")
+        require_valid(self._engine, select, {"judgments": " ".join(_JUDGED)}, columns)
+        return self.measurement.scratch.table(select)
+
+    def _relation(self, source: Source, role: str, keys: list[str]) -> str:
+        if isinstance(source, str) and (table := find_table(self._engine, source)):
+            return table[0]
+        is_file = isinstance(source, str | os.PathLike | list | tuple)
+        return self.measurement.scratch.frame(read_apart(source, role, keys) if is_file else source)
 
 
-def left_out(result: duckdb.DuckDBPyRelation) -> list[str]:
-    """A warning, if a result of every possible metric has none that uses the utility."""
-    if len(result.filter("metric = 'EXPU'")):
-        return []
-    return [
-        "EXPU, EXPRU, ERBR and IAA are left out, because they need a utility from 0 to 1 on every "
-        "shown row. Scale the utility, or name the metrics that you want."
-    ]
-
-
-def _pool(
-    measurement: Measurement, candidates: Source, group_by: GroupBy
-) -> tuple[str, dict[str, str]]:
-    """A view of the pool's candidate_id, group_1, …, and the column of each grouping."""
-    engine, key = measurement.engine, measurement.settings["candidate_id"] or "candidate_id"
-    if isinstance(candidates, str) and (table := find_table(engine, candidates)):
-        source = table[0]
-    else:
-        is_file = isinstance(candidates, str | os.PathLike | list | tuple)
-        frame = read_apart(candidates, "candidates", [key]) if is_file else candidates
-        source = measurement.scratch.frame(frame)
-    columns = engine.columns(f"FROM {source}")
-    named = dict(map(split_alias, [group_by] if isinstance(group_by, str) else group_by))
-    groupings = {name: f"group_{number}" for number, name in enumerate(named, 1)}
-    texts = {"candidate_id": key} | {groupings[name]: text for name, text in named.items()}
-    listed = ", ".join(f"({as_expression(text, columns)}\n) AS {n}" for n, text in texts.items())
-    select = f"SELECT {listed} FROM {source} AS candidates"
-    require_valid(
-        engine, select, {"In candidates, the id or group": " ".join(texts.values())}, columns
-    )
-    return measurement.scratch.view(select), groupings
+def _is_qrels(source: object, preset: str | None) -> bool:
+    """Qrels have no extension of their own, and MS MARCO's end in .tsv."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    path = Path(source)
+    is_table = format_of(path) not in (None, "zip") and ".tsv" not in path.suffixes
+    return not is_table and (preset == "trec" or "qrel" in path.name.lower())

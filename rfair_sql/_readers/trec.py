@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,7 +19,7 @@ from rfair_sql._base.words import counted, listed
 from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
-from rfair_sql._options.loading import StrPath
+from rfair_sql._options.loading import ReadOptions, StrPath
 from rfair_sql._readers import limits
 from rfair_sql._readers.paths import find_files, format_of, unzipped
 from rfair_sql._readers.reading import BadRows, Context, DataFile, Reading, Request
@@ -74,6 +75,15 @@ class TrecFiles:
             f"SELECT {ranking if self.kind == 'run' else ''}* EXCLUDE (place), "
             f"{literal(file.label)} AS filename, place + {earlier_rows} AS source_row FROM {block}"
         )
+
+
+def read_qrels(patterns: Sequence[StrPath], options: ReadOptions) -> tuple[pa.Table, list[str]]:
+    """The judgments and the warnings on them. The audit's own database may be read-only."""
+    reading = Reading("the judgments", options)
+    with duckdb.connect() as connection:
+        request = Request("qrels", wanted=(), unread=(), with_filename=True)
+        TrecFiles(patterns, "qrels").read(Engine(connection), request, reading)
+        return pa.table(connection.table("qrels")), reading.warnings
 
 
 def _blocks(file: DataFile, kind: str, context: Context) -> Iterator[pa.Table]:

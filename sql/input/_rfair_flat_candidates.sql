@@ -1,16 +1,29 @@
--- The candidate pool as candidate_key, group_name. It has no rows when `candidates` is NULL.
+-- The whole pool as candidate_key, group_name, weight. It has no rows when `candidates` is NULL.
+-- The grouping may unnest a list. A candidate whose list is empty is in the group `unknown`.
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_flat_candidates(candidates, candidate_id, group_by) AS TABLE
+{% set listed -%}
+    WITH _rfair_listed AS (
+        SELECT {0} AS _rfair_id, {1} AS _rfair_group, {2}::DOUBLE AS _rfair_weight FROM {3} AS candidates
+    )
+    SELECT DISTINCT {{ fragments.key_text('_rfair_id') }} AS candidate_key,
+        {{ fragments.label('_rfair_flat_one_group(_rfair_group)') }} AS group_name, _rfair_weight AS weight
+    FROM _rfair_listed
+{%- endset %}
+{% set unlisted -%}
+    UNION SELECT {{ fragments.key_text('{0}') }}, 'unknown', 1 FROM {3} AS candidates
+    ANTI JOIN _rfair_listed ON {0} = _rfair_id
+{%- endset %}
+CREATE OR REPLACE MACRO _rfair_flat_candidates(candidates, candidate_id, group_by, membership) AS TABLE
 SELECT * FROM query(
     CASE
         WHEN candidates IS NULL
-            THEN 'SELECT NULL::VARCHAR AS candidate_key, NULL::VARCHAR AS group_name LIMIT 0'
+            THEN 'SELECT NULL::VARCHAR AS candidate_key, NULL::VARCHAR AS group_name, 1::DOUBLE AS weight LIMIT 0'
+        WHEN typeof(group_by) LIKE '%[]' THEN _rfair_flat_group_sql(group_by)
         ELSE format(
-            $$SELECT DISTINCT {{ fragments.key_text('{0}') }} AS candidate_key,
-                {{ fragments.label('{1}') }} AS group_name
-            FROM {2} AS candidates$$,
+            concat($${{ listed }} $$, CASE WHEN group_by::VARCHAR ILIKE '%unnest%' THEN $${{ unlisted }}$$ END),
             _rfair_expression_sql(coalesce(candidate_id::VARCHAR, 'candidate_id')),
-            _rfair_groupings(group_by)[1].expression,
+            coalesce(_rfair_groupings(group_by)[1]['expression'], '0'),
+            CASE WHEN membership IS NULL THEN '1' ELSE _rfair_expression_sql(membership::VARCHAR) END,
             _rfair_scan_sql(candidates::VARCHAR)
         )
     END

@@ -6,13 +6,15 @@ WITH _rfair_shown AS NOT MATERIALIZED (
         NULL::DOUBLE AS {{ optional }},
         {% endfor %}
         0 AS scope,
+        1 AS weight,
+        NULL::DOUBLE AS target_share,
         TRUE AS is_shown,
         rfair_exposure(position) AS exposure
     FROM {{ rows }}
 )
 
 {% if metric == 'NDKL' %}
-SELECT ndkl FROM _rfair_flat_ndkl('_rfair_shown', NULL::MAP (VARCHAR, DOUBLE), 'mean')
+SELECT ndkl FROM _rfair_flat_ndkl('_rfair_shown', 'mean')
 {% elif metric == 'IAA' %}
 SELECT iaa FROM _rfair_flat_iaa('_rfair_shown')
 {% else %}
@@ -20,21 +22,23 @@ SELECT iaa FROM _rfair_flat_iaa('_rfair_shown')
     SELECT
         0 AS scope,
         1 AS rankings,
+        NULL::DOUBLE AS utility,
         unnest(range({{ members | length }})) AS group_name,
         unnest({{ members | literal }}) AS members
 ),
 
 _rfair_by_group AS MATERIALIZED (
+    {% if metric == 'ARP' %}
     SELECT
         scope,
         group_name,
-        {{ metric | literal }} AS metric,
-        {{ metric }} AS value
-    {% if metric == 'ARP' %}
+        'ARP' AS metric,
+        arp AS value
     FROM _rfair_pool
     LEFT JOIN _rfair_flat_arp('_rfair_shown', 'sum') USING (scope, group_name)
     {% else %}
-    FROM _rfair_flat_sums('_rfair_shown', '_rfair_pool', {{ p | literal }}, {{ decay | literal }})
+    SELECT * FROM _rfair_flat_sums('_rfair_shown', '_rfair_pool', {{ p | literal }}, {{ decay | literal }})
+    WHERE metric = {{ metric | literal }}
     {% endif %}
 )
 

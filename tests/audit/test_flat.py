@@ -69,7 +69,7 @@ def test_a_saved_review_audit_with_several_groupings(tmp_path):
     ("options", "message"),
     [
         ({"group_by": None}, "no grouping"),
-        ({"metric": "NDCG"}, "metric cannot be 'NDCG'"),
+        ({"metric": "MAP"}, "metric cannot be 'MAP'"),
         ({"target": {"g0": 0.5}}, "target must sum to 1"),
         ({"clicks": "click"}, "Did you mean 'clicks'"),
         ({"candidates": pd.DataFrame({"candidate_id": [1], "teams": 1})}, "Did you mean 'teams'"),

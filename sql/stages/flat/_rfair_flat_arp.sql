@@ -2,12 +2,13 @@
 --
 -- A group's k members have n - place rows below each, and k(k - 1) / 2 of those pairs are within
 -- the group, so no pair is visited. A ranking without a mixed pair for the group is left out.
+-- A weight is 0 or 1.
 --
--- shown:  scope  ranking_id  group_name  position
---         0      1           A           1
---         0      1           B           2
---         0      1           A           3
---         0      1           A           4
+-- shown:  scope  ranking_id  group_name  position  weight
+--         0      1           A           1         1
+--         0      1           B           2         1
+--         0      1           A           3         1
+--         0      1           A           4         1
 --
 -- FROM _rfair_flat_arp('shown', 'mean') ORDER BY group_name;
 --
@@ -20,7 +21,8 @@ WITH _rfair_places AS (
         scope,
         ranking_id,
         group_name,
-        row_number() OVER (PARTITION BY ranking_id ORDER BY position) AS place
+        weight,
+        dense_rank() OVER (PARTITION BY ranking_id ORDER BY position ASC) AS place
     FROM query_table(shown)
 ),
 
@@ -28,9 +30,9 @@ _rfair_counts AS (
     SELECT
         scope,
         group_name,
-        count(*) AS k,
-        sum(count(*)) OVER (PARTITION BY ranking_id) AS n,
-        sum(place) AS places
+        sum(weight) AS k,
+        max(max(place)) OVER (PARTITION BY ranking_id) AS n,
+        sum(weight * place) AS places
     FROM _rfair_places
     GROUP BY scope, ranking_id, group_name
 )
@@ -38,8 +40,8 @@ _rfair_counts AS (
 SELECT
     scope,
     group_name,
-    sum((k * n - places - k * (k - 1) // 2) / (k * (n - k)))
+    sum((k * n - places - k * (k - 1) / 2) / (k * (n - k)))
     / CASE WHEN pooling = 'sum' THEN 1 ELSE count(*) END AS arp
 FROM _rfair_counts
-WHERE k < n
+WHERE k > 0 AND k < n
 GROUP BY scope, group_name;

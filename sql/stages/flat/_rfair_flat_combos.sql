@@ -11,7 +11,7 @@
 --   MinMaxRatio  0.25
 --   MaxMinRatio  4.0
 --   MaxMinDiff   3.0
-{% from 'api/flat.jinja' import combos %}
+{% from 'stages/flat/metrics.jinja' import combos %}
 CREATE OR REPLACE MACRO _rfair_flat_combos(by_group) AS TABLE
 WITH _rfair_deviations AS (
     SELECT

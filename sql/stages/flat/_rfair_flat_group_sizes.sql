@@ -1,19 +1,20 @@
 -- For each scope and group: its members, shown or not, and the number of rankings to divide by.
--- The members are those of `pool` with `from_pool`, else the distinct candidates of the scope.
-CREATE OR REPLACE MACRO _rfair_flat_group_sizes(ranked, pool, from_pool, pooling) AS TABLE
+-- The members are those of `catalog` with `from_catalog`, else the distinct candidates of the scope.
+CREATE OR REPLACE MACRO _rfair_flat_group_sizes(ranked, rankings, catalog, from_catalog, pooling) AS TABLE
 WITH _rfair_scopes AS (
     SELECT
         scope,
-        CASE WHEN pooling = 'sum' THEN 1 ELSE count(DISTINCT ranking_id) END AS rankings
-    FROM query_table(ranked)
+        CASE WHEN pooling = 'sum' THEN 1 ELSE count(*) END AS divisor
+    FROM query_table(rankings)
+    WHERE ranking_id IS NOT NULL
     GROUP BY scope
 ),
 
-_rfair_pool_sizes AS (
+_rfair_catalog_sizes AS (
     SELECT
         group_name,
-        count(*) AS members
-    FROM query_table(pool)
+        sum(weight) AS members
+    FROM query_table(catalog)
     GROUP BY group_name
 ),
 
@@ -23,7 +24,7 @@ _rfair_members AS (
         group_name,
         count(DISTINCT candidate_id) + count(*) - count(candidate_id) AS members
     FROM query_table(ranked)
-    WHERE NOT from_pool
+    WHERE NOT from_catalog
     GROUP BY scope, group_name
     UNION ALL
     SELECT
@@ -31,13 +32,14 @@ _rfair_members AS (
         sizes.group_name,
         sizes.members
     FROM _rfair_scopes AS scopes
-    CROSS JOIN _rfair_pool_sizes AS sizes
+    CROSS JOIN _rfair_catalog_sizes AS sizes
 )
 
 SELECT
-    groups.scope,
-    groups.group_name,
-    groups.members,
-    scopes.rankings
-FROM _rfair_members AS groups
-INNER JOIN _rfair_scopes AS scopes ON groups.scope IS NOT DISTINCT FROM scopes.scope;
+    scope,
+    group_name,
+    members,
+    divisor AS rankings,
+    NULL::DOUBLE AS utility
+FROM _rfair_members
+INNER JOIN _rfair_scopes USING (scope);

@@ -1,0 +1,59 @@
+-- A `message` for each way in which the judgments are unsound, or cannot be matched to the rankings.
+{% set lost_zeros = " has a leading zero, and the other table holds such ids as numbers, which have lost theirs. "
+    ~ "Read both as text or, if none had any, cast with ::VARCHAR." %}
+CREATE OR REPLACE MACRO _rfair_flat_judgment_faults(ranked, rankings, judged) AS TABLE
+WITH _rfair_queries_met AS (
+    SELECT
+        slice,
+        min(query_key) AS example,
+        bool_or(query_key IN (SELECT known.query_key FROM query_table(judged) AS known)) AS is_met
+    FROM query_table(rankings)
+    WHERE ranking_id IS NOT NULL
+    GROUP BY slice
+)
+
+SELECT concat(
+    'A judgment needs query_id, candidate_id and a utility from 0 up, but one has ',
+    coalesce(query_key, 'NULL'), ', ', coalesce(candidate_key, 'NULL'), ' and ', coalesce(utility::VARCHAR, 'NULL'),
+    '. Correct it, or leave it out.'
+) AS message
+FROM query_table(judged)
+WHERE query_key IS NULL OR candidate_key IS NULL OR NOT coalesce(utility >= 0 AND isfinite(utility), FALSE)
+UNION ALL
+SELECT concat(
+    'Candidate ', candidate_key, ' is judged both ', min(utility), ' and ', max(utility), ' for query ', query_key,
+    '. Keep one judgment.'
+) AS message
+FROM query_table(judged)
+GROUP BY query_key, candidate_key
+HAVING count(*) > 1
+UNION ALL
+SELECT concat(
+    'Judgments are matched by candidate_id, which is missing at position ', position, ' of ranking ', ranking_id,
+    '. Pass candidate_id.'
+) AS message
+FROM query_table(ranked)
+WHERE candidate_id IS NULL
+UNION ALL
+SELECT concat(
+    'The rankings', ' of the slice ' || slice, ' share no query with the judgments: they have queries such as ',
+    example, ', and the judgments ',
+    (SELECT coalesce('such as ' || min(known.query_key), 'none') FROM query_table(judged) AS known),
+    '. Check query_id, and that the two belong together.'
+) AS message
+FROM _rfair_queries_met
+WHERE is_met IS NOT TRUE
+{% for id in ('query', 'candidate') %}
+    UNION ALL
+    SELECT concat('The {{ id }}_id ', {{ id }}_id, ' of the rankings{{ lost_zeros }}') AS message
+    FROM query_table(ranked)
+    WHERE
+        regexp_matches({{ id }}_id::VARCHAR, '^0\d+$')
+        AND EXISTS (SELECT 1 FROM query_table(judged) WHERE NOT {{ id }}_is_text)
+    UNION ALL
+    SELECT concat('The {{ id }}_id ', {{ id }}_key, ' of the judgments{{ lost_zeros }}') AS message
+    FROM query_table(judged)
+    WHERE
+        regexp_matches({{ id }}_key, '^0\d+$')
+        AND EXISTS (SELECT 1 FROM query_table(ranked) WHERE regexp_matches(typeof({{ id }}_id), 'INT|DOUBLE'))
+{% endfor %};
