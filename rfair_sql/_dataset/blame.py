@@ -7,7 +7,9 @@ from rfair_sql._base.errors import RFairError, suggest
 from rfair_sql._db.engine import Engine
 
 _MISSING = re.compile(
-    r'(?:Referenced column|does not have a column named|Could not find key) "+(.+?)"+(?: |$)', re.M
+    r'(?:Referenced column|does not have a column named|Could not find key) "+(.+?)"+(?: |$)'
+    r"|Referenced column (.+?) not found",
+    re.M,
 )
 
 
@@ -26,7 +28,7 @@ def blamed(
 ) -> RFairError:
     given = {option: text for option, text in options.items() if text is not None}
     if missing := _MISSING.search(str(error)):
-        name = missing[1]
+        name = missing[1] or missing[2]
         option = next((o for o, text in given.items() if name.lower() in text.lower()), "An option")
         return RFairError(
             f"{option} names the column '{name}', which is not there. {suggest(name, columns)}"

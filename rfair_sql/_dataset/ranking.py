@@ -8,6 +8,7 @@ from rfair_sql._base.quoting import Struct, identifier, literal
 from rfair_sql._dataset.blame import require_valid
 from rfair_sql._dataset.catalog import Dataset, Group
 from rfair_sql._dataset.expression import ROLES, Expression, Mention, as_expression
+from rfair_sql._dataset.order_keys import require_sortable
 from rfair_sql._db.engine import Engine
 from rfair_sql._readers import parsing_sql, read_unread, require_parsed
 
@@ -106,6 +107,10 @@ class Ranking:
             identifier(name) for name in self.columns["reviews"] if name.lower() not in taken
         ]
         return f"SELECT {', '.join(columns)} FROM ({self.select(groups)})"
+
+    def require_sortable(self, select: str) -> None:
+        """Refuses a query of `select` whose order would sort numbers or dates as text."""
+        require_sortable(self._engine, select, self._layout.order_by, "reviews")
 
     def require_parsed(self, sql: str | None, option: str, roles: Collection[str] = ROLES) -> None:
         """Converts, for good, the stored columns in `sql` that hold numbers or dates as text."""

@@ -30,19 +30,29 @@ def require_sound(engine: Engine, dataset: Dataset) -> None:
 
     select = ranking.select(distinct_keys=not repeating)
     if dataset.layout.order_by is None:
-        placed = f"SELECT item_id, position, '' AS group_1 FROM ({ranking.narrow(select, 0)})"
-        with engine.scratch(placed) as table:
-            given = {
-                "placed": table,
-                "groupings": [""],
-                "positions_given": True,
-                "max_groups": None,
-            }
-            engine.run(str(chain.statement("sound", {n: literal(v) for n, v in given.items()}.get)))
+        _require_sound_lists(engine, ranking.narrow(select, 0), None)
         return
 
+    ranking.require_sortable(select)
     # The positions will be our own, so nothing is sorted. Parquet's statistics often answer these.
     unranked = f"SELECT * REPLACE (1 AS _rfair_position) FROM ({select})"
-    suspicions = ["_rfair_item IS NULL", "NOT isfinite(_rfair_utility)"]
-    if any(engine.value(f"SELECT count(*) FROM ({unranked}) WHERE {each}") for each in suspicions):
-        engine.run(f"SELECT count(*) FROM ({ranking.narrow(unranked, 0)})")
+    suspicions = [
+        f"SELECT count(*) FROM ({unranked}) WHERE _rfair_item IS NULL",
+        f"SELECT count(*) FROM ({unranked}) WHERE NOT isfinite(_rfair_utility)",
+        # A key that is NaN in any row, or empty in all.
+        f"SELECT (bit_or(_rfair_key_faults) >> 16) | bit_and(_rfair_key_faults) FROM ({unranked})",
+    ]
+    if any(map(engine.value, suspicions)):
+        _require_sound_lists(engine, ranking.narrow(unranked, 0), dataset.layout.order_by)
+
+
+def _require_sound_lists(engine: Engine, narrow: str, order_by: str | None) -> None:
+    with engine.scratch(f"SELECT *, '' AS group_1 FROM ({narrow})") as table:
+        given = {
+            "placed": table,
+            "groupings": [""],
+            "positions_given": order_by is None,
+            "order_by": order_by,
+            "max_groups": None,
+        }
+        engine.run(str(chain.statement("sound", {n: literal(v) for n, v in given.items()}.get)))

@@ -10,6 +10,7 @@ from rfair_sql._dataset import codec
 from rfair_sql._dataset.blame import require_valid
 from rfair_sql._dataset.catalog import Catalog, Group, Query
 from rfair_sql._dataset.expression import Expression, as_expression, as_order
+from rfair_sql._dataset.order_keys import require_sortable
 from rfair_sql._dataset.ranking import Ranking
 from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
@@ -49,6 +50,7 @@ def store_query(engine: Engine, catalog: Catalog, query: Query, *, overwrite: bo
     if query.near:
         ranking.require_parsed("latitude, longitude", "near", ["items"])
     select = query_select(engine, catalog.dataset.layout.items_key, query)
+    require_sortable_items(engine, catalog.dataset.layout.items_key, query)
     if not engine.value(f"SELECT count(*) FROM ({select})"):
         raise RFairError(f"No item passes filter_by: {query.filter_by}")
     engine.run(f"CREATE OR REPLACE VIEW {identifier(view)} AS {select}")
@@ -63,9 +65,17 @@ def as_sql(query: Query, columns: Collection[str]) -> Query:
     return replace(query, order_by=as_order(query.order_by, columns), filter_by=filter_by)
 
 
-def query_select(engine: Engine, key: str, query: Query) -> str:
+def ordered_items(engine: Engine, key: str, query: Query) -> str:
     arguments = key, query.order_by, query.filter_by, query.name, query.near
-    ordered = engine.evaluate("_rfair_item_order_sql", "rfair_items", *arguments)
+    return str(engine.evaluate("_rfair_item_order_sql", "rfair_items", *arguments))
+
+
+def require_sortable_items(engine: Engine, key: str, query: Query) -> None:
+    require_sortable(engine, ordered_items(engine, key, query), query.order_by, "items")
+
+
+def query_select(engine: Engine, key: str, query: Query) -> str:
+    ordered = ordered_items(engine, key, query)
     select = (
         "SELECT _rfair_query AS query, _rfair_item AS item_id, _rfair_position AS position "
         f"FROM ({ordered})"

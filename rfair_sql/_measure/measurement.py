@@ -155,6 +155,8 @@ class Measurement:
                 return self._queries
             case "positions_given":
                 return self.layout.order_by is None
+            case "order_by":
+                return self.layout.order_by
             case "has_utility":
                 return has_utility
             case "with_wre":
@@ -228,6 +230,7 @@ class Measurement:
         only_items = None if self._covers_every_review() else self.table("query_rows")
         select, carried = self._ranking_sql(only_items=only_items)
         with progress("Ranking the reviews"):
+            self.ranking.require_sortable(select)
             return self.scratch.table(self.ranking.narrow(select, len(self._groupings), carried))
 
     @cached_property

@@ -28,6 +28,11 @@ _FORMATS = {
     ".xlsm": "xlsx",
     ".zip": "zip",
 }
+_TABLE_LOGS = {
+    "Delta Lake": "_delta_log/*",
+    "Iceberg": "metadata/*.metadata.json",
+    "Hudi": ".hoodie/*",
+}
 
 
 def format_of(path: Path) -> str | None:
@@ -43,6 +48,8 @@ def find_files(patterns: Sequence[str | os.PathLike[str]]) -> list[DataFile]:
     for pattern in patterns:
         for path in _expand(os.fspath(pattern)):
             found.setdefault(Path(os.path.abspath(path)), path)  # noqa: PTH100 - keeps links' names
+    if len(found) > 1 or not Path(patterns[0]).expanduser().is_file():
+        _require_no_table_log(found)
     root = os.path.commonpath([path.parent for path in found])
     return [
         DataFile(path, str(typed), path.relative_to(root).as_posix())
@@ -61,11 +68,24 @@ def _expand(pattern: str) -> list[Path]:
     if pattern and path.exists():
         raise RFairError(f"{pattern} is a pipe or a device. Save its content to a file first.")
     matches = by_name(map(Path, glob.glob(str(path), recursive=True) if pattern else []))  # noqa: PTH207
-    files = [match for match in matches if match.is_file() and not _is_clutter(match.name)]
+    named = set(path.parts)
+    matches = [each for each in matches if not any(map(_is_clutter, set(each.parts) - named))]
+    files = [match for match in matches if match.is_file()]
     if files := files or [file for each in matches if each.is_dir() for file in _files_under(each)]:
         return files
     beside = [each.name for each in path.parent.glob("*") if format_of(each)]
     raise RFairError(f"Found no file '{pattern}'. {suggest(path.name, sorted(beside))}".strip())
+
+
+def _require_no_table_log(files: Iterable[Path]) -> None:
+    for folder in sorted({folder for file in files for folder in file.parents}):
+        for kind, log in _TABLE_LOGS.items():
+            if next(folder.glob(log), None):
+                raise RFairError(
+                    f"{folder} is a table of {kind}, whose folder also holds the files that were "
+                    "replaced. Export its present version to Parquet, or pass it as an Arrow table "
+                    "or as the name of a view."
+                )
 
 
 def data_in(folder: Path) -> list[Path]:
@@ -85,6 +105,7 @@ def _files_under(folder: Path) -> list[Path]:
         and path.is_file()
         and not any(map(_is_clutter, path.relative_to(folder).parts))
     )
+    _require_no_table_log(files)
     formats = sorted({str(format_of(file)) for file in files})
     if not formats:
         raise RFairError(f"The folder {folder} holds no Parquet, CSV, JSON or xlsx file.")

@@ -44,7 +44,7 @@ def digest(measurement: Measurement) -> Digest:
         queries=measurement.searches.names,
     )
     labelled: list[Row] = [{**row, "grouping": labels[row["group_by"]]} for row in rows]
-    return Digest(labelled, _inferred_notes(measurement))
+    return Digest(labelled, _inferred_notes(measurement) + _empty_keys(measurement))
 
 
 def label(measurement: Measurement, grouping: str) -> str:
@@ -94,3 +94,8 @@ def _inferred_notes(measurement: Measurement) -> list[str]:
             "may be wrong."
         )
     return notes
+
+
+def _empty_keys(measurement: Measurement) -> list[str]:
+    select = f"SELECT advice FROM ({measurement.problems()}) WHERE problem = 'empty order key'"
+    return [advice for (advice,) in measurement.engine.rows(f"{select} ORDER BY advice")]

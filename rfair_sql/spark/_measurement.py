@@ -22,7 +22,7 @@ from rfair_sql.spark._tasks import PART, Step, run_step
 
 # The columns that say which rows a stage must see together. Every task gets a table that has none.
 _KEYS = {"by item": ("item_key", "item_id"), "by query": ("query",)}
-_CHECKS = ("group_names", "repeated_positions", "oddities")
+_CHECKS = ("group_names", "repeated_positions", "order_keys", "oddities")
 _ORDERS = {"item_level": ("group_by", "item_id", "group_name")}
 
 

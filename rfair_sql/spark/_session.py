@@ -27,6 +27,7 @@ def spark_session(master: str | None) -> Iterator[SparkSession]:
         "spark.ui.showConsoleProgress": sys.stderr.isatty(),
         # As in DuckDB, so that the folder zip=01234 keeps its 0.
         "spark.sql.sources.partitionColumnTypeInference.enabled": False,
+        "spark.sql.session.timeZone": "UTC",
     }
     if master:
         settings["spark.master"] = master

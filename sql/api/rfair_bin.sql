@@ -7,7 +7,7 @@
 {% set edge_text = "regexp_replace(edge::VARCHAR, '(\\.\\d*[1-9])0+$|\\.0+$', '\\1')" %}
 CREATE OR REPLACE MACRO rfair_bin(value, edges) AS
 CASE
-    WHEN len(edges) = 0 OR edges != list_sort(list_distinct(edges))
+    WHEN len(edges) = 0 OR edges != list_sort(list_distinct(edges), 'ASC')
         THEN error('rfair_bin needs edges that rise, such as [5, 20].')
     WHEN value IS NULL OR (typeof(value) IN ('DOUBLE', 'FLOAT') AND value::VARCHAR LIKE '%nan') THEN NULL
     -- The labels depend on the edges alone, so they are worked out once, not per row.

@@ -84,8 +84,8 @@ _rfair_errors AS (
     SELECT
         'text order' AS problem,
         count(*) AS count,
-        min(concat(texts.name, ' holds ', texts.example)) AS example
-    FROM _rfair_text_orders('_rfair_joined', order_by) AS texts
+        min(concat(texts.name, ' holds ', texts.example, '. ', texts.fix)) AS example
+    FROM _rfair_text_orders('_rfair_joined', order_by, 'reviews') AS texts
     UNION ALL
     SELECT
         'conflicting rows' AS problem,
@@ -114,7 +114,10 @@ SELECT
 FROM _rfair_errors AS errors
 WHERE errors.count > 0
 UNION ALL
-SELECT * FROM ({{ door.measure('warnings', [], named) }})
+SELECT * FROM ({{ door.measure('order_problems', ['order_by'], named) }})
+WHERE severity = 'error'
+UNION ALL
+SELECT * FROM ({{ door.measure('warnings', ['order_by'], named) }})
 ORDER BY severity, problem;
 
 COMMENT ON MACRO TABLE rfair_check IS 'Each kind of problem in the input, with its count and an example'; -- noqa: PRS

@@ -23,7 +23,8 @@ SELECT
     ordered._rfair_position AS position
 FROM _rfair_ordered_items AS ordered
 WHERE (
-    SELECT verified.sound FROM _rfair_require_sortable('_rfair_ordered_items', order_by) AS verified
+    SELECT verified.sound
+    FROM _rfair_require_sortable('_rfair_ordered_items', order_by, role := 'items') AS verified
 )
 ORDER BY ordered._rfair_position;
 

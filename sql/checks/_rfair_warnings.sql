@@ -1,13 +1,13 @@
 -- What is kept, yet may bear on the result: problem, severity, count, example, advice.
 -- Stage: overall
 {% import 'checks/problems.jinja' as problems %}
-CREATE OR REPLACE MACRO _rfair_warnings(oddities, group_names, has_utility) AS TABLE
+CREATE OR REPLACE MACRO _rfair_warnings(oddities, order_problems, group_names, has_utility) AS TABLE
 WITH _rfair_lookalikes AS (
     SELECT
         group_by,
         list_sort(list(DISTINCT group_name)) AS spellings
     FROM query_table(group_names)
-    GROUP BY group_by, lower(group_name)
+    GROUP BY group_by, lower(nfc_normalize(group_name))
     HAVING len(spellings) > 1
 ),
 
@@ -38,4 +38,7 @@ WHERE CASE flagged.problem
     WHEN 'tied order' THEN flagged.count > {{ problems.large_share_of_ties }} * reviews.count
     WHEN 'NULL utility' THEN flagged.count > 0 AND (flagged.count < reviews.count OR has_utility)
     ELSE flagged.count > 0
-END;
+END
+UNION ALL
+SELECT * FROM query_table(order_problems)
+WHERE severity = 'warning';

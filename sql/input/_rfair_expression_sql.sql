@@ -4,6 +4,7 @@
 --
 --   words            other
 --   "Traveler type"  (votes + 1)
+{% set up_to_a_slash = "((?:''[^'']*''|\"[^\"]*\"|//|/\\*.*?\\*/|[^/])*)/" %}
 CREATE OR REPLACE MACRO _rfair_expression_sql(expression) AS
 CASE
     WHEN
@@ -16,5 +17,10 @@ CASE
         )
         THEN '"' || trim(expression::VARCHAR) || '"'
     -- A line comment would swallow the bracket.
-    ELSE '(' || expression || CASE WHEN contains(expression::VARCHAR, '--') THEN chr(10) ELSE '' END || ')'
+    ELSE '(' || CASE
+        -- Each / gets a factor before it. The one that is added at the end is cut off again.
+        WHEN current_setting('integer_division')
+            THEN regexp_replace(expression || ' /', '{{ up_to_a_slash }}', '\1*1::DOUBLE/', 'g')[:-13]
+        ELSE expression::VARCHAR
+    END || CASE WHEN contains(expression::VARCHAR, '--') THEN chr(10) ELSE '' END || ')'
 END;

@@ -18,6 +18,9 @@ list_transform(
             nullif(regexp_extract(text, '{{ alias }}', 2), ''),
             text
         ),
-        'expression': _rfair_expression_sql(regexp_replace(text, '{{ alias }}', ''))
+        'expression': _rfair_expression_sql(
+            -- As a constant, 2024 would make one group, so it is a heading.
+            regexp_replace(regexp_replace(text, '{{ alias }}', ''), '^\s*(\d\d+)\s*$', '"\1"')
+        )
     }
 );

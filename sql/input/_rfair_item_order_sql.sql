@@ -1,5 +1,5 @@
 -- The query that ranks items. rfair_rank_items runs it, and the façade stores it as a view.
--- It returns the items' columns, with _rfair_query, _rfair_item and _rfair_position.
+-- It returns the items' columns, with _rfair_query, _rfair_item, _rfair_position and _rfair_key_faults.
 {% import 'checks/problems.jinja' as problems %}
 {% set distance -%}
     CASE
@@ -19,8 +19,20 @@ CREATE OR REPLACE MACRO _rfair_item_order_sql(scan_sql, item_id, order_by, filte
 concat(
     'SELECT *, ''', replace(coalesce(name, order_by), '''', ''''''), ''' AS _rfair_query, ',
     _rfair_expression_sql(item_id), ' AS _rfair_item, ',
+    '''', replace(order_by, '''', ''''''), ''' AS _rfair_order, ',
+    _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults, ',
     'row_number() OVER (ORDER BY ', _rfair_order_sql(order_by), ') AS _rfair_position',
     ' FROM (SELECT ', {{ distance }}, '* FROM ', _rfair_keyed_sql(scan_sql, item_id, 'items'), ') AS items',
     $$ WHERE CASE WHEN _rfair_key IS NULL THEN error({{ no_id }}) ELSE $$,
-    _rfair_expression_sql(coalesce(filter_by, 'true')), ' END'
+    _rfair_expression_sql(coalesce(filter_by, 'true')), ' END',
+    $$ QUALIFY CASE
+        WHEN _rfair_key_faults >= 65536 THEN error(concat(
+            'NaN order key: a key of ', _rfair_order, ' is NaN for item ', _rfair_item, '. {{ problems.nan_advice }} ',
+            'To rank such items last, use nullif, as in votes / nullif(total, 0).'
+        ))
+        WHEN count(*) OVER () > 1 AND bit_and(_rfair_key_faults) OVER () > 0 THEN error(concat(
+            'NULL order key: a key of ', _rfair_order, ' is NULL or empty for every item. {{ problems.void_advice }}'
+        ))
+        ELSE true
+    END$$
 );

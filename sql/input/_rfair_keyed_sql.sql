@@ -25,7 +25,7 @@
         )) AS _rfair_content
         FROM _rfair_keyed SEMI JOIN _rfair_repeats ON hash(_rfair_key) = _rfair_hash
     )
-    QUALIFY row_number() OVER (PARTITION BY _rfair_key ORDER BY source_row) = 1$$
+    QUALIFY row_number() OVER (PARTITION BY _rfair_key ORDER BY source_row ASC) = 1$$
 {%- endset %}
 CREATE OR REPLACE MACRO _rfair_keyed_sql(scan_sql, key, role, strict := TRUE, distinct_keys := FALSE) AS
 CASE

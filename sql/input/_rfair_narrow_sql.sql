@@ -8,5 +8,5 @@ concat(
     'SELECT _rfair_item AS item_id, _rfair_position AS position, _rfair_utility AS utility, source_row',
     {{ fragments.joined('range(group_count)', group_column) }}, -- noqa: PRS
     {{ fragments.joined(fragments.carried, carried_column) }}, -- noqa: PRS
-    ' FROM (', ranking_sql, ') AS reviews'
+    ', _rfair_key_faults AS key_faults FROM (', ranking_sql, ') AS reviews'
 );

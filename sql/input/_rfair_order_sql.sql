@@ -3,7 +3,7 @@
 -- SELECT _rfair_order_sql('date desc') AS sql;
 --
 --   sql
---   "date" desc NULLS LAST, source_row
+--   "date" desc NULLS LAST, source_row ASC
 CREATE OR REPLACE MACRO _rfair_order_sql(order_by) AS
 coalesce(
     list_aggregate(
@@ -16,11 +16,15 @@ coalesce(
                         'order_by has the constant ', term['key'], ', which ranks nothing. ',
                         'Name a column, without single quotes.'
                     ))
-                WHEN term['direction'] ILIKE '%nulls%' THEN term['key'] || term['direction']
-                ELSE term['key'] || term['direction'] || ' NULLS LAST'
+                ELSE concat(
+                    term['key'],
+                    CASE WHEN NOT regexp_matches(term['direction'], '(?i)asc|desc') THEN ' ASC' END,
+                    term['direction'],
+                    CASE WHEN term['direction'] NOT ILIKE '%nulls%' THEN ' NULLS LAST' END
+                )
             END
         ),
         'string_agg', ', '
     ),
     error('order_by is empty. Give ORDER BY text, such as "date DESC".')
-) || ', source_row';
+) || ', source_row ASC';

@@ -4,6 +4,7 @@
 --   _rfair_authorship      the same for two reviews of an item by one reviewer
 --   _rfair_unmatched       whether the reviewers lack this review's author
 --   _rfair_carried_<name>  for each {name, sql} of `carried`
+--   _rfair_key_faults      see _rfair_key_faults_sql
 -- Groups see the three tables side by side. The other expressions see one flat row in which the
 -- review's columns come first. `reviewers_sql` and `items_sql` come from _rfair_keyed_sql.
 {% import 'fragments.jinja' as fragments %}
@@ -60,7 +61,7 @@
                 THEN ', CASE WHEN _rfair_reviewer IS NOT NULL
                     THEN hash(_rfair_item, _rfair_reviewer) END AS _rfair_authorship'
         END,
-        ' FROM (', {{ joined }}, ') AS reviews',
+        ', ', _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults FROM (', {{ joined }}, ') AS reviews',
         CASE
             WHEN dedupe THEN ' QUALIFY _rfair_reviewer IS NULL OR 1 = row_number() OVER ('
             || 'PARTITION BY _rfair_item, _rfair_reviewer ORDER BY '

@@ -1,27 +1,18 @@
 -- A subquery that reads a table, view, CTE, file or glob, and has a source_row column.
 -- Where the source has its own source_row, that one comes first, so the name means that one.
+-- Every measure starts here, so this refuses the settings under which the macros would be wrong.
 {% set compressed = '(\\.(gz|zst))?$' %}
 {% set name_part = '("([^"]|"")+"|[^."]+)' %}
 CREATE OR REPLACE MACRO _rfair_scan_sql(source) AS
 CASE
-    WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)$')
-        THEN format(
-            '(SELECT *, filename, (file_index::BIGINT << 40) + file_row_number + 1 AS source_row
-            FROM read_parquet(''{}'', union_by_name := true))',
-            replace(source, '''', '''''')
-        )
-    -- Without BOOLEAN among the candidates, a column of F or of NO stays as it is written.
-    WHEN regexp_matches(source, '(?i)\.(csv|tsv|txt){{ compressed }}')
-        THEN format(
-            '(SELECT *, filename, row_number() OVER () AS source_row FROM read_csv(''{}'',
-            auto_type_candidates := [''BIGINT'', ''DOUBLE'', ''DATE'', ''TIMESTAMP'', ''VARCHAR'']))',
-            replace(source, '''', '''''')
-        )
-    WHEN regexp_matches(source, '(?i)\.(json|jsonl|ndjson){{ compressed }}')
-        THEN format(
-            '(SELECT *, filename, row_number() OVER () AS source_row FROM read_json(''{}''))',
-            replace(source, '''', '''''')
-        )
+    WHEN current_setting('default_order') ILIKE 'desc%'
+        THEN error('The setting default_order would reverse every order. First run: SET default_order = ''asc'';')
+    WHEN lower(current_setting('default_collation')) NOT IN ('', 'binary', 'c', 'posix')
+        THEN error('The setting default_collation would merge ids and labels. First run: SET default_collation = '''';')
+    WHEN 1 / 2 = 0
+        THEN error('The macros were created under integer_division. Turn it off, and create them again.')
+    WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq|(csv|tsv|txt|json|jsonl|ndjson){{ compressed }})$')
+        THEN _rfair_files_sql(source)
     WHEN regexp_matches(source, '^[^"].*[/\\*]')
         THEN error(
             'Cannot tell the format of ' || source

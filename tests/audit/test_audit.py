@@ -126,7 +126,13 @@ def test_kept_oddities_are_counted_and_warned_of(audit):
     with pytest.warns(RFairWarning) as caught:
         table = audit.item_fairness("tier").df()
     assert table.groupby("group_name").reviews.sum().to_dict() == {"x": 3, "y": 1, "unknown": 1}
-    counts = {"NULL utility": 1, "repeated review": 1, "tied order": 2, "unknown reviewer": 1}
+    counts = {
+        "empty order key": 1,
+        "NULL utility": 1,
+        "repeated review": 1,
+        "tied order": 2,
+        "unknown reviewer": 1,
+    }
     assert dict(audit.check("tier").select("problem, count").fetchall()) == counts
     assert len(caught) == len(counts)
     assert {warning.filename for warning in caught} == {__file__}
