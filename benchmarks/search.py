@@ -1,4 +1,4 @@
-"""A synthetic run of 5 million lines, scored here and by ir_measures: `python -m benchmarks.search`.
+"""nDCG of a synthetic run of 5 million lines, beside ir_measures: `python -m benchmarks.search`.
 
 Each side starts from the two files, in a fresh process.
 """

@@ -4,7 +4,10 @@ import os
 from pathlib import Path
 from typing import Any
 
+from duckdb import DuckDBPyRelation
+
 from rfair_sql._base.checks import checked_shares
+from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import call, literal
 from rfair_sql._base.words import label_of
 from rfair_sql._dataset.blame import require_valid
@@ -20,6 +23,7 @@ from rfair_sql._readers.trec import read_qrels
 
 _JUDGED = ["query_id", "candidate_id", "utility"]
 
+_BOTH_SIDES = "The rankings and the judgments"
 _NO_GROUPING: dict[str, Any] = {"": None}
 
 _Arguments = dict[str, Any]
@@ -51,8 +55,8 @@ class FlatMeasurement:
             self._groupings = self._pool_groupings(settings["candidates"], names)
         self._is_one = len(self._groupings) == 1 and (isinstance(group_by, str) or not group_by)
 
-    def select(self, macro: str) -> str:
-        """A query for the macro's rows under each grouping."""
+    def table(self, macro: str) -> DuckDBPyRelation:
+        """The macro's rows under each grouping."""
         self.measurement.table("sound")
         placed, selects = self.measurement.table("placed"), []
         for name, (column, own) in self._groupings.items():
@@ -62,7 +66,16 @@ class FlatMeasurement:
             )
             rows = call(macro, placed, column, **self.options | own)
             selects.append(f"SELECT {'*' if self._is_one else columns} FROM {rows}")
-        return " UNION ALL ".join(selects)
+        try:
+            return self._engine.keep(" UNION ALL ".join(selects))
+        except RFairError as error:
+            if not str(error).startswith(_BOTH_SIDES):
+                raise
+            # The macro cannot know the files that they came from.
+            run = self.measurement.catalog.dataset.readings["reviews"].origin
+            judgments = self.measurement.settings["judgments"]
+            qrels = judgments if isinstance(judgments, str | os.PathLike) else "the judgments"
+            raise RFairError(str(error).replace(_BOTH_SIDES, f"{run} and {qrels}")) from error
 
     def _own_groupings(self) -> dict[str, tuple[str | None, _Arguments]]:
         """By name, each grouping's column and its own options."""

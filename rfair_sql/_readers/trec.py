@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +32,7 @@ _FIELDS = {
 }
 _NUMBERS = ("rank", "score", "utility")
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$"
-_BLOCK_CHARACTERS = 2**24
+_BLOCK_CHARACTERS = 2**22
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class TrecFiles:
         for file in files:
             plain = unzipped(file, context) if format_of(file.path) == "zip" else file
             before = rows
-            for block in _blocks(plain, self.kind, context):
+            for block in _read_ahead(_blocks(plain, self.kind, context)):
                 with engine.registered(block) as name:
                     verb = f"INSERT INTO {table}" if rows else f"CREATE TABLE {table} AS"
                     engine.run(f"{verb} {self._select(name, file, rows, is_alone=len(files) == 1)}")
@@ -113,6 +114,15 @@ def _blocks(file: DataFile, kind: str, context: Context) -> Iterator[pa.Table]:
     bad_rows.report()
 
 
+def _read_ahead(blocks: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """Parses the next block while DuckDB stores this one."""
+    with ThreadPoolExecutor(1) as worker:
+        coming = worker.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = worker.submit(next, blocks, None)
+            yield block
+
+
 def _lines(text: TextFile) -> Iterator[pa.Array]:
     with text.open() as stream:
         count = 0
@@ -149,13 +159,7 @@ def _rows(block: pa.Table, is_bad: pa.Array, context: Context) -> list[dict[str,
 
 def _check_run(engine: Engine, table: str, shown: dict[str, str]) -> list[str]:
     """Raises on a document that is twice in a ranking. Returns the warnings."""
-    if twice := engine.records(templates.render("readers/trec_repeats.sql", table=table)):
-        raise RFairError(
-            "{file}, line {again}: the document {candidate_id} is twice in the ranking for query "
-            "{query_id}, here and on line {first}. Keep one of the two.".format(
-                file=shown[twice[0]["filename"]], **twice[0]
-            )
-        )
+    _refuse_repeats(engine, table, shown)
     for is_sorted in (True, False):  # Most files are in order of rank, and need no sort.
         (order,) = engine.records(
             templates.render("readers/trec_order.sql", table=table, is_sorted=is_sorted)
@@ -169,6 +173,23 @@ def _check_run(engine: Engine, table: str, shown: dict[str, str]) -> list[str]:
         f"{order['line']} of {shown[order['filename']]}. The preset orders as trec_eval does: by "
         'score, then by document id, both descending. To follow the rank, pass order_by="rank".'
     ]
+
+
+def _refuse_repeats(engine: Engine, table: str, shown: dict[str, str]) -> None:
+    key = "hash(ranking_id, candidate_id)"
+    hashes = np.sort(engine.arrays(f"SELECT {key} AS key FROM {table}")["key"])
+    if np.diff(hashes).all():  # Much quicker than to group every row.
+        return
+    if twice := engine.rows(
+        f"SELECT filename, min(line, 2), candidate_id, query_id FROM {table} "
+        "GROUP BY filename, query_id, sample, candidate_id HAVING count(*) > 1 "
+        "ORDER BY min(source_row) ASC LIMIT 1"
+    ):
+        label, (first, again), document, query = twice[0]
+        raise RFairError(
+            f"{shown[label]}, line {again}: the document {document} is twice in the ranking for "
+            f"query {query}, here and on line {first}. Keep one of the two."
+        )
 
 
 def _check_qrels(engine: Engine, table: str, shown: dict[str, str]) -> list[str]:

@@ -36,8 +36,8 @@ FROM query_table(ranked)
 WHERE candidate_id IS NULL
 UNION ALL
 SELECT concat(
-    'The rankings', ' of the slice ' || slice, ' share no query with the judgments: they have queries such as ',
-    example, ', and the judgments ',
+    'The rankings and the judgments share no query', ' in the slice ' || slice, ': the first has queries such as ',
+    example, ', and the second ',
     (SELECT coalesce('such as ' || min(known.query_key), 'none') FROM query_table(judged) AS known),
     '. Check query_id, and that the two belong together.'
 ) AS message

@@ -3,24 +3,31 @@
 WITH _rfair_neighbours AS (
     SELECT
         *,
-        lag(ranking_id) OVER by_rank IS DISTINCT FROM ranking_id AS is_first,
-        lag(rank) OVER by_rank < rank AS rank_rises,
+        lag(ranking_id) OVER by_rank AS ranking_above,
+        lag(rank) OVER by_rank AS rank_above,
         lag(score) OVER by_rank AS score_above,
-        lag(candidate_id) OVER by_rank AS candidate_above,
-        NOT is_first
-        AND (score > score_above OR (score = score_above AND candidate_id > candidate_above)) AS disagrees
+        lag(candidate_id) OVER by_rank AS candidate_above
     FROM {{ table }}
     WINDOW by_rank AS (
         {% if not is_sorted %}
         PARTITION BY ranking_id ORDER BY rank ASC, score DESC, candidate_id DESC
         {% endif %}
     )
+),
+
+_rfair_breaks AS (
+    SELECT
+        *,
+        ranking_id IS DISTINCT FROM ranking_above AS is_first,
+        NOT is_first AND (score > score_above OR (score = score_above AND candidate_id > candidate_above)) AS disagrees
+    FROM _rfair_neighbours
+    WHERE is_first OR disagrees OR rank <= rank_above
 )
 
 SELECT
-    bool_and(is_first OR rank_rises)
-    AND count(*) FILTER (is_first) = count(DISTINCT ranking_id) FILTER (is_first) AS is_in_order,
+    bool_and(is_first OR rank > rank_above)
+    AND count(*) FILTER (is_first) = count(DISTINCT ranking_id) AS is_in_order,
     count(DISTINCT ranking_id) FILTER (disagrees) AS rankings,
     arg_min(filename, source_row) FILTER (disagrees) AS filename,
     arg_min(line, source_row) FILTER (disagrees) AS line
-FROM _rfair_neighbours
+FROM _rfair_breaks
