@@ -17,6 +17,8 @@ from rfair_sql._report.tables import Row, split
 if TYPE_CHECKING:
     from altair import ConcatChart
 
+    from rfair_sql._report.charts import Grouping
+
 
 class Charts:
     """Altair charts that show in a notebook offline, and `save` as PNG, SVG or PDF.
@@ -34,16 +36,26 @@ class Charts:
         return self._draw("lift", _summary, group_by, queries, options | {"with_wre": False})
 
     def boxes(
-        self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
+        self,
+        group_by: GroupBy | None = None,
+        queries: Queries = None,
+        *,
+        measure: str | Sequence[str] | None = None,
+        **options: Unpack[Options],
     ) -> "ConcatChart":
-        """Box plots of each item-level measure by group. Each data point is an item."""
-        return self._draw("boxes", digest.spreads, group_by, queries, options)
+        """Box plots over the items: a row per item-level `measure` and a column per grouping."""
+        return self._figure("boxes", digest.spreads, group_by, queries, measure, options)
 
     def queries(
-        self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
+        self,
+        group_by: GroupBy | None = None,
+        queries: Queries = None,
+        *,
+        measure: str | Sequence[str] | None = None,
+        **options: Unpack[Options],
     ) -> "ConcatChart":
-        """Each query-level measure, as a line per query across the groups."""
-        return self._draw("queries", _query_level, group_by, queries, options)
+        """Each query-level `measure`, as a line per query across the groups."""
+        return self._figure("queries", _query_level, group_by, queries, measure, options)
 
     def positions(
         self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
@@ -57,6 +69,24 @@ class Charts:
         """Each group's number and share of the reviews."""
         return self._draw("activity", _sizes, group_by, queries, options | {"with_wre": False})
 
+    def _figure(
+        self,
+        kind: str,
+        source: Callable[[Measurement], Sequence[Row]],
+        group_by: GroupBy | None,
+        queries: Queries,
+        measure: str | Sequence[str] | None,
+        options: Options,
+    ) -> "ConcatChart":
+        from rfair_sql._report import figures
+
+        named = figures.checked_measures(measure)
+        if named and "wre" not in named:
+            options = options | {"with_wre": False}
+        groupings = self._groupings(kind, source, group_by, queries, options)
+        figure: ConcatChart = getattr(figures, kind)(groupings, named)
+        return figure
+
     def _draw(
         self,
         kind: str,
@@ -67,19 +97,34 @@ class Charts:
     ) -> "ConcatChart":
         from rfair_sql._report import charts, theme
 
+        panels = []
+        for title, rows, palette in self._groupings(kind, source, group_by, queries, options):
+            panels += charts.titled(getattr(charts, kind)(rows, palette), title)
+        return theme.panels(panels)
+
+    def _groupings(
+        self,
+        kind: str,
+        source: Callable[[Measurement], Sequence[Row]],
+        group_by: GroupBy | None,
+        queries: Queries,
+        options: Options,
+    ) -> list["Grouping"]:
+        from rfair_sql._report import charts
+
         with self._session._measure(
             group_by, settings_of(Options, options), queries
         ) as measurement:
             rows = split(source(measurement), "group_by")
             sizes = split(digest.sizes(measurement), "group_by")
-            panels = []
+            found = []
             for name in (group.name for group in measurement.groups if group.name in rows):
                 palette = charts.palette_of(sizes[name], rows[name] if kind == "lift" else ())
                 title = digest.label(measurement, name)
                 if len(palette) < len(sizes[name]):
                     title += f" ({len(palette)} of {len(sizes[name]):,} groups)"
-                panels += charts.titled(getattr(charts, kind)(rows[name], palette), title)
-        return theme.panels(panels)
+                found.append(charts.Grouping(title, rows[name], palette))
+        return found
 
 
 def _summary(measurement: Measurement) -> list[Row]:

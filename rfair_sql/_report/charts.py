@@ -4,7 +4,8 @@ Groups run down the side, where fifty labels stay legible. Only the groups of `p
 """
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 import altair as alt
 
@@ -29,6 +30,31 @@ _QUERY_SHAPES = [
     *("triangle-left", "triangle-right", "arrow", "wedge", "M-1-.4h2v.8h-2z", "M-.4-1h.8v2h-.8z"),
 ]
 _QUERY_DASHES = [[1, 0], [6, 3], [2, 2], [9, 3, 2, 3], [12, 4], [1, 4]]
+
+
+class Grouping(NamedTuple):
+    title: str
+    rows: Sequence[Row]
+    palette: Palette
+
+
+@dataclass(frozen=True)
+class Axes:
+    """Which way a panel's groups and values run."""
+
+    groups: alt.X | alt.Y
+    along: Literal["x", "y"]
+    value_options: dict[str, Any]
+    width: int
+    height: int
+    point_size: int = 70
+
+    def values(self, field: str, end: str | None = None) -> dict[str, Any]:
+        start = {"field": field, "type": "quantitative", "title": None, **self.value_options}
+        return {self.along: start} | ({f"{self.along}2": f"{end}:Q"} if end else {})
+
+    def panel(self, data: Any, *layers: Any) -> Any:
+        return alt.LayerChart(data=data, layer=layers, width=self.width, height=self.height)
 
 
 def palette_of(sizes: Sequence[Row], summary: Sequence[Row] = ()) -> Palette:
@@ -90,34 +116,51 @@ def _lift_panel(rows: Sequence[Row], palette: Palette, scale: alt.Scale) -> Any:
 
 def boxes(spreads: Sequence[Row], palette: Palette) -> Titled:
     """A panel per measure: how each group's value varies from item to item."""
-    base = alt.Chart().encode(y=_group_axis(palette))
-
-    def x(field: str) -> alt.X:
-        return alt.X(f"{field}:Q", title=None, scale=alt.Scale(zero=False))
-
     by_measure = split(spreads, "measure")
     return {
-        title: _panel(
-            by_measure[measure],
-            palette,
-            *([_reference_line(0)] if measure == "wre" else []),
-            base.mark_rule(strokeWidth=1.5).encode(x("p5"), _colour(palette), x2="p95:Q"),
-            base.mark_bar(height={"band": 0.6}).encode(x("p25"), _colour(palette), x2="p75:Q"),
-            base.mark_point(
-                shape="diamond", fill="white", stroke=theme.INK, strokeWidth=1, size=60, opacity=1
-            ).encode(x("median")),
-        )
+        title: box_panel(by_measure[measure], palette)
         for measure, title in MEASURE_TITLES.items()
         if measure in by_measure
     }
 
 
+def box_panel(spreads: Sequence[Row], palette: Palette, axes: Axes | None = None) -> Any:
+    axes = axes or _sideways(palette)
+    base, colour = alt.Chart().encode(axes.groups), _colour(palette)
+    thickness: dict[str, Any] = {"height" if axes.along == "x" else "width": {"band": 0.6}}
+    median: dict[str, Any] = {
+        "fill": "white",
+        "stroke": theme.INK,
+        "size": axes.point_size * 6 // 7,
+        "opacity": 1,
+    }
+    return axes.panel(
+        _data(spreads, palette),
+        *([_reference_line(0, axes.along)] if spreads[0]["measure"] == "wre" else []),
+        base.mark_rule(strokeWidth=1.5).encode(colour, **axes.values("p5", "p95")),
+        base.mark_bar(**thickness).encode(colour, **axes.values("p25", "p75")),
+        base.mark_point(shape="diamond", strokeWidth=1, **median).encode(**axes.values("median")),
+    )
+
+
 def queries(rows: Sequence[Row], palette: Palette) -> Titled:
     """A panel per measure: a line per query, across the groups."""
+    return {
+        title: query_panel(rows, palette, measure)
+        for measure, title in MEASURE_TITLES.items()
+        if any(row[measure] is not None and row["query"] is not None for row in rows)
+    }
+
+
+def query_panel(
+    rows: Sequence[Row], palette: Palette, measure: str, axes: Axes | None = None
+) -> Any:
+    axes = axes or _sideways(palette)
     names = [query for query in split(rows, "query") if query is not None]
     rank = {group: index for index, group in enumerate(palette)}
     lines = [
-        {**row, "query": theme.label(row["query"]), "rank": rank.get(row["group_name"])}
+        {"query": theme.label(row["query"]), "rank": rank.get(row["group_name"])}
+        | {name: row[name] for name in ("group_name", measure)}
         for row in rows
         if row["query"] in names
     ]
@@ -129,23 +172,14 @@ def queries(rows: Sequence[Row], palette: Palette) -> Titled:
     # The same legend on both channels merges them into one.
     dashes = alt.Scale(domain=domain, range=_QUERY_DASHES)
     dash = alt.StrokeDash("query:N", scale=dashes, legend=legend)
-
-    def panel(measure: str) -> Any:
-        base = alt.Chart().encode(
-            alt.X(f"{measure}:Q", title=None, scale=alt.Scale(zero=False)), _group_axis(palette)
-        )
-        return _panel(
-            lines,
-            palette,
-            base.mark_line(color=theme.MUTED, strokeWidth=1).encode(dash, order="rank:Q"),
-            base.mark_point(filled=True, size=70, opacity=1).encode(shape, _colour(palette)),
-        )
-
-    return {
-        title: panel(measure)
-        for measure, title in MEASURE_TITLES.items()
-        if any(row[measure] is not None for row in lines)
-    }
+    base = alt.Chart().encode(axes.groups, **axes.values(measure))
+    return axes.panel(
+        _data(lines, palette),
+        base.mark_line(color=theme.MUTED, strokeWidth=1).encode(dash, order="rank:Q"),
+        base.mark_point(filled=True, size=axes.point_size, opacity=1).encode(
+            shape, _colour(palette)
+        ),
+    )
 
 
 def positions(shares: Sequence[Row], palette: Palette) -> Titled:
@@ -194,8 +228,12 @@ def activity(sizes: Sequence[Row], palette: Palette) -> Titled:
 
 
 def _panel(rows: Sequence[Row], palette: Palette, *layers: Any) -> Any:
-    data = _data(rows, palette)
-    return alt.LayerChart(data=data, layer=layers, width=theme.PANEL_WIDTH, height=_height(palette))
+    return _sideways(palette).panel(_data(rows, palette), *layers)
+
+
+def _sideways(palette: Palette) -> Axes:
+    scale = {"scale": {"zero": False}}
+    return Axes(_group_axis(palette), "x", scale, theme.PANEL_WIDTH, _height(palette))
 
 
 def _data(rows: Sequence[Row], palette: Palette) -> Any:
@@ -224,6 +262,7 @@ def _colour(palette: Palette, legend: alt.Legend | None = None) -> alt.Color:
     return alt.Color("group_name:N", scale=theme.colour_scale(palette), legend=legend)
 
 
-def _reference_line(value: float) -> Any:
+def _reference_line(value: float, along: str = "x") -> Any:
     once: Any = {"values": [{}]}
-    return alt.Chart(once).mark_rule(color=theme.MUTED).encode(x=alt.datum(value))
+    place: dict[str, Any] = {along: alt.datum(value)}
+    return alt.Chart(once).mark_rule(color=theme.MUTED).encode(**place)

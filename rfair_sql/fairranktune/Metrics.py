@@ -74,7 +74,9 @@ def ARP(ranking_df: pd.DataFrame, item_group_dict: ItemGroups, combo: str) -> Re
 def NDKL(ranking_df: pd.DataFrame, item_group_dict: ItemGroups) -> np.float64:
     """How far the prefixes are from the ranking's own mix of groups; of several, the mean."""
     rankings = Rankings(ranking_df)
-    return overall("NDKL", rankings, group_name=rankings.groups(Pool(item_group_dict)))
+    return overall(
+        "NDKL", rankings, group_name=rankings.groups(Pool(item_group_dict, rankings.items))
+    )
 
 
 def IAA(ranking_df: pd.DataFrame, relevance_df: pd.DataFrame) -> np.float64:

@@ -1,6 +1,6 @@
 """Re-rankers. Each returns the new rankings, their items' groups, and their scores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -14,9 +14,11 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._base.messages import warn
 from rfair_sql._rerank.detconstsort import detconstsort
 from rfair_sql._rerank.epsilon_greedy import after_swaps
-from rfair_sql.fairranktune._frames import Integers, ItemGroups, Pool, Rankings
+from rfair_sql.fairranktune._frames import Integers, ItemGroups, Pool, Rankings, with_defaults
 
 __all__ = ["DETCONSTSORT", "EPSILONGREEDY"]
+
+_SCORES = "current_ranking_scores_df"
 
 _Result = tuple[pd.DataFrame, dict[Any, Any], pd.DataFrame]
 
@@ -30,10 +32,8 @@ def DETCONSTSORT(
 ) -> _Result:
     """The top `k` by score, with every prefix holding each group's share of `distribution`."""
     require_count("k", k)
-    shares = checks.checked_shares("distribution", distribution)
-    rankings, pool = Rankings(current_ranking_df), Pool(item_group_dict)
-    groups = pool.names[rankings.groups(pool)]
-    scores = rankings.numbers("current_ranking_scores_df", current_ranking_scores_df)
+    rankings, groups, scores = _read(current_ranking_df, item_group_dict, current_ranking_scores_df)
+    shares = checks.checked_shares("distribution", with_defaults(distribution, groups))
     codes = pd.Index(list(shares), tupleize_cols=False).get_indexer(pd.Index(groups))
     if codes.min() < 0:
         left_out = groups[codes.argmin()]
@@ -48,7 +48,7 @@ def DETCONSTSORT(
             f"distribution is out of reach: ranking {ranking} needs {needed} of group "
             f"'{list(shares)[group]}', and has {available}."
         )
-    return _result(rankings, groups, scores, order, k)
+    return _result(rankings, groups, current_ranking_scores_df, order, k)
 
 
 def EPSILONGREEDY(
@@ -62,11 +62,18 @@ def EPSILONGREEDY(
     checks.require_fraction("epsilon", epsilon)
     if seed is not None:
         require_count("seed", seed, least=0)
-    rankings, pool = Rankings(current_ranking_df), Pool(item_group_dict)
-    groups = pool.names[rankings.groups(pool)]
-    scores = rankings.numbers("current_ranking_scores_df", current_ranking_scores_df)
+    rankings, groups, _ = _read(current_ranking_df, item_group_dict, current_ranking_scores_df)
     order = after_swaps(len(groups), _legacy_swaps(rankings.offsets, epsilon, seed))
-    return _result(rankings, groups, scores, order, len(groups))
+    return _result(rankings, groups, current_ranking_scores_df, order, len(groups))
+
+
+def _read(
+    ranking_df: pd.DataFrame, item_group_dict: ItemGroups, scores_df: pd.DataFrame
+) -> tuple[Rankings, NDArray[Any], NDArray[np.float64]]:
+    """The rankings, with each row's group and score."""
+    rankings = Rankings(ranking_df)
+    pool = Pool(item_group_dict, rankings.items)
+    return rankings, pool.names[rankings.groups(pool)], rankings.numbers(_SCORES, scores_df)
 
 
 def _legacy_swaps(offsets: Integers, epsilon: float, seed: int | None) -> Iterator[tuple[int, int]]:
@@ -79,12 +86,19 @@ def _legacy_swaps(offsets: Integers, epsilon: float, seed: int | None) -> Iterat
 
 
 def _result(
-    rankings: Rankings, groups: NDArray[Any], scores: NDArray[Any], order: Integers, k: int
+    rankings: Rankings, groups: NDArray[Any], scores_df: pd.DataFrame, order: Integers, k: int
 ) -> _Result:
     columns = [order[start:end][:k] for start, end in pairwise(rankings.offsets)]
     items, kept = rankings.items.to_numpy(), np.concatenate(columns)
+    scores = [  # In the type that they came in.
+        cells.to_numpy()[rows - start]
+        for cells, rows, start in zip(
+            rankings.cells(_SCORES, scores_df), columns, rankings.offsets, strict=False
+        )
+    ]
 
-    def frame(values: NDArray[Any]) -> pd.DataFrame:
-        return pd.DataFrame({i: pd.Series(values[rows]) for i, rows in enumerate(columns)})
+    def frame(values: Iterable[NDArray[Any]]) -> pd.DataFrame:
+        return pd.DataFrame(dict(enumerate(map(pd.Series, values))))
 
-    return frame(items), dict(zip(items[kept], groups[kept], strict=True)), frame(scores)
+    ranked = frame(items[rows] for rows in columns)
+    return ranked, dict(zip(items[kept], groups[kept], strict=True)), frame(scores)

@@ -1,6 +1,7 @@
 """Reads FairRankTune's inputs: a frame with a ranking in each column, and a dict of groups."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,10 @@ Integers = NDArray[np.int64]
 class Pool:
     """The items of `item_group_dict`, with the code of each one's group in sorted `names`."""
 
-    def __init__(self, item_group_dict: ItemGroups) -> None:
+    def __init__(self, item_group_dict: ItemGroups, ranked: Iterable[Any] = ()) -> None:
         if isinstance(item_group_dict, pd.Series):
             item_group_dict = item_group_dict.to_dict()
+        item_group_dict = with_defaults(item_group_dict, ranked)
         if not isinstance(item_group_dict, Mapping) or not item_group_dict:
             raise RFairError("item_group_dict must be a dict from each item to its group.")
         self.items: pd.Index[Any] = pd.Index(_objects(item_group_dict), copy=False).infer_objects()
@@ -59,19 +61,24 @@ class Rankings:
         self._refuse_repeats(codes)
         return np.asarray(codes)
 
-    def numbers(self, option: str, frame: pd.DataFrame) -> NDArray[np.float64]:
-        """Each row's number, from the same cell of another frame."""
+    def cells(self, option: str, frame: pd.DataFrame) -> list["pd.Series[Any]"]:
+        """For each ranking, the cells of another frame that stand beside its items."""
         columns = _columns(option, frame)
         if len(columns) < self.count:
             raise RFairError(f"{option} needs a column for each of the {self.count} rankings.")
         found = []
         for column, filled in zip(columns, self._filled, strict=False):
-            try:
-                cells = column.reset_index(drop=True).reindex(range(len(filled)))
-                found.append(cells.to_numpy(np.float64, na_value=np.nan)[filled])
-            except (TypeError, ValueError) as error:
-                raise RFairError(f"{option} must hold numbers: {error}.") from error
-        numbers = np.concatenate(found)
+            cells = column.reset_index(drop=True).reindex(range(len(filled)))
+            found.append(cells if filled.all() else cells[filled])
+        return found
+
+    def numbers(self, option: str, frame: pd.DataFrame) -> NDArray[np.float64]:
+        """Each row's number, from the same cell of another frame."""
+        columns = self.cells(option, frame)
+        try:
+            numbers = np.concatenate([c.to_numpy(np.float64, na_value=np.nan) for c in columns])
+        except (TypeError, ValueError) as error:
+            raise RFairError(f"{option} must hold numbers: {error}.") from error
         if (missing := np.isnan(numbers)).any():
             raise RFairError(f"{option} has no value for {self._describe(missing.argmax())}.")
         return numbers
@@ -95,6 +102,17 @@ class Rankings:
     def _describe(self, row: np.intp) -> str:
         ranking = self._labels[self.ranking_ids[row]]
         return f"item '{self.items[row]}' at position {self.positions[row]} of ranking {ranking}"
+
+
+def with_defaults(given: Any, keys: Iterable[Any]) -> Any:
+    """A mapping with what it supplies for missing keys, if it does so, as a `defaultdict` does."""
+    if not hasattr(given, "__missing__"):
+        return given
+    supplied = {}
+    for key in dict.fromkeys(keys):
+        with suppress(KeyError):
+            supplied[key] = given[key]
+    return dict(given) | supplied
 
 
 def _objects(values: Collection[Any]) -> NDArray[np.object_]:

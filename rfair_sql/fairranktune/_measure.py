@@ -33,7 +33,8 @@ def by_group(
     """A group metric, summed over the rankings: its combo, and its value for each group."""
     require_fraction("p", p)
     require_fraction("decay", decay)
-    rankings, pool = Rankings(ranking_df), Pool(item_group_dict)
+    rankings = Rankings(ranking_df)
+    pool = Pool(item_group_dict, rankings.items)
     columns: dict[str, ArrayLike] = {"group_name": rankings.groups(pool)}
     for option, frame in frames.items():
         columns[_COLUMN_OF[option]] = rankings.fractions(option, frame)

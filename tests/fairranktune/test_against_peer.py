@@ -1,6 +1,7 @@
 """The drop-in beside FairRankTune 0.0.7, on input where that is right."""
 
 import inspect
+from collections import defaultdict
 
 import FairRankTune as peer
 import numpy as np
@@ -106,3 +107,32 @@ def test_scores_agree_in_distribution(distribution):
     )
     assert ours.is_monotonic_decreasing
     assert ks_2samp(ours, theirs).pvalue > 0.001
+
+
+RANKING = pd.DataFrame(list("abcd"))
+RERANKERS = {"DETCONSTSORT": ({"x": 0.5, "y": 0.5}, 4), "EPSILONGREEDY": (0.5, 3)}
+
+
+@pytest.mark.parametrize("dtype", ["int64", "int32", "Int64", "float32"])
+@pytest.mark.parametrize("name", RERANKERS)
+def test_scores_keep_their_type_and_a_defaultdict_supplies_groups(name, dtype):
+    scores = pd.DataFrame([9, 7, 4, 2], dtype=dtype)
+    ours, theirs = (
+        getattr(module, name)(
+            RANKING, defaultdict(lambda: "y", a="x", c="x"), scores, *RERANKERS[name]
+        )
+        for module in (frt, peer)
+    )
+    assert ours[1] == theirs[1]
+    pd.testing.assert_frame_equal(ours[2], theirs[2])
+
+
+def test_a_defaultdict_in_metrics_and_as_a_distribution():
+    groups = {"a": "x", "b": "x", "c": "y", "d": "y"}
+    assert frt.NDKL(RANKING, defaultdict(lambda: "y", a="x", b="x")) == pytest.approx(
+        peer.NDKL(RANKING, groups), abs=1e-5
+    )
+    found = frt.EXP(RANKING, defaultdict(lambda: "y", a="x", b="x"), "LTwo")[1]
+    assert found == pytest.approx(peer.EXP(RANKING, groups, "LTwo")[1])
+    scores, halves = pd.DataFrame([9, 7, 4, 2]), defaultdict(lambda: 0.5)
+    assert list(frt.DETCONSTSORT(RANKING, groups, scores, halves, 4)[0][0]) == list("acbd")

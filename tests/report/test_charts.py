@@ -7,7 +7,9 @@ import pytest
 
 import rfair_sql
 from rfair_sql._report import theme
+from rfair_sql._report.charts import MEASURE_TITLES
 from tests.report.cases import blocks, demo_reviews
+from tests.support import assert_same_table
 
 KINDS = ["lift", "boxes", "queries", "positions", "activity"]
 
@@ -53,6 +55,43 @@ def test_boxes_hold_the_percentiles_over_items(charts):
     assert list(box[["p5", "p25", "median", "p75", "p95"]].iloc[0]) == pytest.approx(
         np.percentile(per_item["guest"], [5, 25, 50, 75, 95])
     )
+
+
+@pytest.mark.parametrize("kind", ["boxes", "queries"])
+@pytest.mark.parametrize("measure", [None, "treat_ratio", ["wre", "exp_avg"]])
+def test_a_figure_has_its_measures_and_is_legible_in_a_column(demo, kind, measure):
+    (svg,) = theme.panel_svgs(getattr(demo.charts, kind)(["membership", "device"], measure=measure))
+    named = [measure] if isinstance(measure, str) else measure or MEASURE_TITLES
+    texts = re.findall(r">([^<>]+)</text>", svg)
+    assert [text for text in texts if text in MEASURE_TITLES.values()] == [
+        MEASURE_TITLES[name] for name in named
+    ]
+    assert {"membership", "device", "guest"} <= set(texts)
+    points_per_pixel = 3.3 * 72 / float(re.search(r'width="([\d.]+)"', svg)[1])
+    assert min(map(float, re.findall(r'font-size="([\d.]+)px"', svg))) * points_per_pixel > 7
+
+
+def test_the_lines_hold_the_query_level(demo):
+    options = {"top_k": 15, "normalize": "exposure"}
+    drawn = drawn_rows(demo.charts.queries("membership", measure="treat_ratio", **options))
+    wanted = demo.query_fairness("membership", **options).df()
+    assert_same_table(drawn, wanted[["query", "group_name", "treat_ratio"]])
+
+
+def test_a_figure_of_many_groups_runs_down_the_page(audit):
+    labels = [f"g{number}" for number in range(30)]
+    audit.load(blocks(labels))
+    (svg,) = theme.panel_svgs(audit.charts.boxes("side", measure="exp_avg"))
+    assert re.findall(r">(g\d+)</text>", svg) == labels
+    assert float(re.search(r'width="([\d.]+)"', svg)[1]) < 340
+
+
+@pytest.mark.parametrize(
+    ("measure", "message"), [("treatratio", "treat_ratio"), ("wre", "wre is undefined")]
+)
+def test_a_measure_that_cannot_be_drawn(demo, measure, message):
+    with pytest.raises(rfair_sql.RFairError, match=message):
+        demo.charts.boxes("membership", measure=measure, with_wre=False)
 
 
 @pytest.mark.parametrize(
