@@ -42,7 +42,7 @@ def shell(sql, database=":memory:"):
 
 
 def read_table(text):
-    labels = {"group_by", "query", "item_id", "group_name", "other_group"}
+    labels = {"slice", "group_by", "query", "item_id", "group_name", "other_group"}
     as_text = dict.fromkeys(labels.intersection(next(csv.reader(io.StringIO(text)))), str)
     return pd.read_csv(io.StringIO(text), dtype=as_text, keep_default_na=False, na_values=[""])
 

@@ -20,9 +20,13 @@ from tests.support import ROOT
 # The required arguments of each table macro.
 CALLS = {
     "rfair_check": "'rows'",
+    "rfair_compare": "'rows', 'g', 'item_id', 1",
+    "rfair_explain": "'rows', 'g', 'g'",
+    "rfair_exposures": "'rows', 'g'",
     "rfair_group_metrics": "'rows', 'g'",
     "rfair_item_fairness": "'rows', 'g'",
     "rfair_metrics": "'rows', 'g'",
+    "rfair_perceived": "'rows', 'g'",
     "rfair_query_fairness": "'rows', 'g', 'rows'",
     "rfair_rank_items": "'rows', 'g'",
     "rfair_summary": "'rows', 'g'",
@@ -45,7 +49,13 @@ def _python():
     for name in rfair_sql.__all__:
         value = getattr(rfair_sql, name)
         yield from _function(name, value) if inspect.isfunction(value) else [name]
-    for owner in (rfair_sql.Audit, rfair_sql.Findings, rfair_sql.Reranking, Charts):
+    for owner in (
+        rfair_sql.Audit,
+        rfair_sql.Findings,
+        rfair_sql.Answer,
+        rfair_sql.Reranking,
+        Charts,
+    ):
         for name in sorted({*dir(owner), *typing.get_type_hints(owner)}):
             value, full_name = getattr(owner, name, None), f"{owner.__name__}.{name}"
             if not name.startswith("_"):

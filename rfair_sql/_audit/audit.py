@@ -7,6 +7,7 @@ from typing import Self, Unpack
 
 import duckdb
 
+from rfair_sql._audit.ask import AskVerbs
 from rfair_sql._audit.define import DefineVerbs
 from rfair_sql._audit.flat import FlatVerbs
 from rfair_sql._audit.load import LoadVerbs
@@ -23,7 +24,7 @@ from rfair_sql._options.declaring import filled, spelt_out
 from rfair_sql._options.loading import LimitOptions, StrPath
 
 
-class Audit(LoadVerbs, DefineVerbs, MeasureVerbs, PresentVerbs, FlatVerbs, RerankVerbs):
+class Audit(LoadVerbs, DefineVerbs, MeasureVerbs, AskVerbs, PresentVerbs, FlatVerbs, RerankVerbs):
     """Reviews in a DuckDB database, and the verbs that audit them. `connect` makes one."""
 
     _closers: ExitStack

@@ -9,9 +9,9 @@ from rfair_sql._base.messages import warn
 from rfair_sql._measure.measurement import Measurement
 from rfair_sql._measure.searches import Queries
 from rfair_sql._measure.settings import settings_of
-from rfair_sql._options.measuring import GroupBy
+from rfair_sql._options.measuring import AttentionOptions, GroupBy
 from rfair_sql._options.measuring import SummaryOptions as Options
-from rfair_sql._report import digest
+from rfair_sql._report import digest, views
 from rfair_sql._report.tables import Row, split
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Charts:
     def lift(
         self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
     ) -> "ConcatChart":
-        """Each group's exposure lift against its chance band, a panel per query."""
+        """Each group's exposure lift and interval, on the band of chance: a panel per query."""
         return self._draw("lift", _summary, group_by, queries, options | {"with_wre": False})
 
     def boxes(
@@ -68,6 +68,34 @@ class Charts:
     ) -> "ConcatChart":
         """Each group's number and share of the reviews."""
         return self._draw("activity", _sizes, group_by, queries, options | {"with_wre": False})
+
+    def slices(
+        self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
+    ) -> "ConcatChart":
+        """Each group's lift and interval by `slice_by`: a trend if ordered, and else dots."""
+        from rfair_sql._report import answer_charts, charts, theme
+
+        settings = settings_of(Options, options | {"with_wre": False})
+        if not (slice_by := settings["slice_by"]):
+            raise RFairError('This chart needs slice_by, such as "week" or "city".')
+        with self._session._measure(group_by, settings, queries) as measurement:
+            sizes, panels = split(digest.sizes(measurement), "group_by"), []
+            rows = digest.slices(views.families(measurement)[0])
+            for name, own in split(rows, "group_by").items():
+                drawn = answer_charts.slices(own, charts.palette_of(sizes[name], own), slice_by)
+                panels += charts.titled(drawn, own[0]["grouping"] + own[0]["under"])
+        return theme.panels(panels)
+
+    def perceived(
+        self, value: str, queries: Queries = None, **options: Unpack[AttentionOptions]
+    ) -> "ConcatChart":
+        """Each item's mean of `value` as readers see it, against its plain mean."""
+        from rfair_sql._report import answer_charts, charts, theme
+
+        settings = settings_of(AttentionOptions, options) | {"value": value}
+        with self._session._measure([], settings, queries) as measurement:
+            drawn = answer_charts.perceived(digest.ratings(measurement), measurement.value_name)
+        return theme.panels(charts.titled(drawn))
 
     def _figure(
         self,
@@ -120,7 +148,7 @@ class Charts:
             found = []
             for name in (group.name for group in measurement.groups if group.name in rows):
                 palette = charts.palette_of(sizes[name], rows[name] if kind == "lift" else ())
-                title = digest.label(measurement, name)
+                title = views.label(measurement, name)
                 if len(palette) < len(sizes[name]):
                     title += f" ({len(palette)} of {len(sizes[name]):,} groups)"
                 found.append(charts.Grouping(title, rows[name], palette))
@@ -128,15 +156,17 @@ class Charts:
 
 
 def _summary(measurement: Measurement) -> list[Row]:
-    summary = digest.digest(measurement)
+    summary = digest.digest(views.families(measurement))
     if summary.omissions:
-        warn(f"The chart shows {digest.MOST_QUERIES} queries, those with the widest disparities.")
+        warn(f"The chart shows the {digest.MOST_VIEWS} queries or slices with the widest gaps.")
     return summary.shown
 
 
 def _query_level(measurement: Measurement) -> list[Row]:
     if not measurement.searches:
         raise RFairError("There is no query to draw. Add one with add_query.")
+    if measurement.settings["slice_by"]:
+        raise RFairError("This chart has a line per query, and none per slice. Leave slice_by out.")
     return _summary(measurement)
 
 

@@ -18,12 +18,15 @@ from rfair_sql._measure.settings import settings_of
 from rfair_sql._options.declaring import spelt_out
 from rfair_sql._options.measuring import (
     LEVELS,
+    AttentionOptions,
     GroupBy,
     ItemOptions,
     ListOptions,
+    PairOptions,
     QueryOptions,
     SummaryOptions,
 )
+from rfair_sql._report import cautions
 
 
 class MeasureVerbs(Session):
@@ -36,10 +39,10 @@ class MeasureVerbs(Session):
 
     @spelt_out
     def wre_pairs(
-        self, group_by: GroupBy | None = None, **options: Unpack[ListOptions]
+        self, group_by: GroupBy | None = None, **options: Unpack[PairOptions]
     ) -> DuckDBPyRelation:
         """WRE between each two groups in each item."""
-        with self._measure(group_by, settings_of(ListOptions, options)) as measurement:
+        with self._measure(group_by, settings_of(PairOptions, options)) as measurement:
             return self._engine.keep(f"FROM {measurement.table('pairs')} ORDER BY ALL")
 
     @spelt_out
@@ -65,7 +68,23 @@ class MeasureVerbs(Session):
 
         With no query added, or with `queries=[]`, every item counts the same.
         """
-        return self._stage("summary", group_by, settings_of(SummaryOptions, options), queries)
+        with self._measure(group_by, settings_of(SummaryOptions, options), queries) as measurement:
+            table = self._engine.keep(measurement.select("summary"))
+            self._warn(cautions.on_options(measurement))
+            return table
+
+    @spelt_out
+    def exposures(
+        self,
+        group_by: GroupBy | None = None,
+        queries: Queries = None,
+        **options: Unpack[AttentionOptions],
+    ) -> DuckDBPyRelation:
+        """What each review adds to its group's lift. A group's rows sum to its lift less 1."""
+        settings = settings_of(AttentionOptions, options) | {"with_wre": False}
+        with self._measure(group_by, settings, queries) as measurement:
+            measurement.carried["review_row"] = "source_row"
+            return self._engine.keep(measurement.select("contributions"))
 
     def check(self, group_by: GroupBy | None = None) -> DuckDBPyRelation:
         """What was kept, yet may bear on the results: a row per kind of problem."""

@@ -11,7 +11,7 @@ from rfair_sql._audit.session import Session
 from rfair_sql._measure.searches import Queries
 from rfair_sql._measure.settings import settings_of
 from rfair_sql._options.loading import StrPath
-from rfair_sql._options.measuring import GroupBy, SummaryOptions
+from rfair_sql._options.measuring import FindingsOptions, GroupBy, SummaryOptions
 from rfair_sql._report import assumptions, orders
 from rfair_sql._report.findings import Findings
 
@@ -19,7 +19,7 @@ from rfair_sql._report.findings import Findings
 class PresentVerbs(Session):
     @property
     def charts(self) -> Charts:
-        """Altair charts: `lift`, `boxes`, `queries`, `positions` and `activity`."""
+        """Altair charts: `lift`, `slices`, `perceived`, `boxes` and others."""
         return Charts(self)
 
     def compare_orders(
@@ -44,10 +44,13 @@ class PresentVerbs(Session):
         compare_order: str | Sequence[str] = (),
         report: StrPath | None = None,
         title: str | None = None,
-        **options: Unpack[SummaryOptions],
+        **options: Unpack[FindingsOptions],
     ) -> Findings:
-        """The summary with what it shows in words. `report` also writes them to an HTML file."""
-        settings = settings_of(SummaryOptions, options)
+        """The summary with what it shows in words. `report` also writes them to an HTML file.
+
+        `given`, `baseline` and `value` add the answers of `explain`, `compare` and `perceived`.
+        """
+        settings = settings_of(FindingsOptions, options)
         with self._measure(group_by, settings, queries, thorough=True) as measurement:
             if report is None:
                 return Findings(measurement, compare_order)
@@ -66,7 +69,7 @@ class PresentVerbs(Session):
         *,
         compare_order: str | Sequence[str] = (),
         title: str | None = None,
-        **options: Unpack[SummaryOptions],
+        **options: Unpack[FindingsOptions],
     ) -> Path:
         """Writes findings, charts and assumptions to one self-contained HTML file."""
         self.findings(

@@ -16,6 +16,7 @@ from rfair_sql._measure.measurement import Measurement, groups_of
 from rfair_sql._measure.searches import Queries, Searches
 from rfair_sql._measure.settings import Settings
 from rfair_sql._options.measuring import GroupBy
+from rfair_sql._report.answers import Answer
 
 
 class Session:
@@ -24,6 +25,7 @@ class Session:
         self._udfs = Udfs(engine)
         self._macros_are_stored = macros_are_stored
         self._warned: set[str] = set()
+        self._answers: dict[str, Answer] = {}
         self._has_added_queries = False
         self._after_commit: list[Callable[[], None]] = []
 

@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Exit, Option
+from typer import Option
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.files import check_page
 from rfair_sql._base.messages import say
 from rfair_sql._cli.opening import add_groups, opened
-from rfair_sql._cli.option_groups import with_option_groups
-from rfair_sql._cli.options import Database, GroupBy, Inputs, Output, Queries, Report
+from rfair_sql._cli.option_groups import given, with_option_groups
+from rfair_sql._cli.options import Database, GroupBy, Inputs, Output, Queries, Report, gate
 from rfair_sql._cli.spark import Runner, opened_on_spark
 from rfair_sql._options.declaring import picked
-from rfair_sql._options.measuring import LEVELS, SummaryOptions
+from rfair_sql._options.measuring import LEVELS, QuestionOptions, SummaryOptions, WeightOptions
 
 if TYPE_CHECKING:
     from rfair_sql import Audit, Findings
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 @dataclass(kw_only=True)
 class Results:
-    level: Annotated[Literal["summary", "item", "query"], Option(help="The table.")] = "summary"
+    level: Annotated[Literal["summary", "item", "query", "review"], Option(help="The table.")] = (
+        "summary"
+    )
     compare_order: Annotated[
         list[str] | None,
         Option(metavar="SQL", help='Try another order of reviews, as in "votes desc". Repeatable.'),
@@ -29,6 +31,10 @@ class Results:
     report: Report = None
     fail_on_disparity: Annotated[
         bool, Option("--fail-on-disparity", help="Exit 1 if a group is over- or under-exposed.")
+    ] = False
+    require_parity: Annotated[
+        bool,
+        Option("--require-parity", help="Exit 1 unless every interval is within 1 ± --min-effect."),
     ] = False
     show_sql: Annotated[
         bool, Option("--show-sql", help="Print SQL that gives the table in the shell, on --db.")
@@ -39,18 +45,22 @@ class Results:
         """Refuses, before the work, what could not be given."""
         if self.compare_order and self.level != "summary":
             raise RFairError(f"--compare-order compares summaries. Leave out --level {self.level}.")
-        if self.show_sql and (self.compare_order or self.report or self.fail_on_disparity):
+        if self.show_sql and (self.compare_order or self.report or self.is_gate):
             raise RFairError(
-                "--show-sql measures nothing, so it cannot go with --compare-order, --report or "
-                "--fail-on-disparity. Run them one after the other."
+                "--show-sql measures nothing, so it cannot go with --compare-order, --report, "
+                "--fail-on-disparity or --require-parity. Run them one after the other."
             )
         self.output.check()
         if self.report:
             check_page(self.report)
 
     @property
+    def is_gate(self) -> bool:
+        return self.fail_on_disparity or self.require_parity
+
+    @property
     def need_findings(self) -> bool:
-        return self.level == "summary" or self.fail_on_disparity or self.report is not None
+        return self.level == "summary" or self.is_gate or self.report is not None
 
 
 @with_option_groups
@@ -60,6 +70,7 @@ def audit(
     group_by: GroupBy = None,
     queries: Queries,
     options: SummaryOptions,
+    questions: QuestionOptions,
     results: Results,
     database: Database,
     runner: Runner,
@@ -70,8 +81,15 @@ def audit(
     rfair audit reviews.csv --item-id product --order-by "date desc" --group-by stars
     rfair audit yelp/ --preset yelp --query "stars desc" --top-k 15 --report out.html
     """
-    if results.level == "item" and options["top_items"] and not results.need_findings:
-        raise RFairError("--level item covers every item. Leave out --top-items.")
+    if results.level == "item" and not results.need_findings:
+        for each in set(given(WeightOptions, options)) - {"--item-attention"}:
+            raise RFairError(f"--level item covers every item. Leave out {each}.")
+    is_read = results.report or (results.level == "summary" and results.output.is_for_reading)
+    if (asked := given(QuestionOptions, questions)) and not is_read:
+        raise RFairError(
+            f"{asked[0]} adds a section to the findings or to --report, and neither is shown. For "
+            "its table, run rfair explain, rfair compare or rfair perceived."
+        )
     findings = None
     with (
         opened_on_spark(runner, inputs, queries, results, database)
@@ -91,12 +109,12 @@ def audit(
         if results.need_findings:
             compared, report = results.compare_order or (), results.report
             findings = opened_audit.findings(
-                groups, chosen, compare_order=compared, report=report, **options
+                groups, chosen, compare_order=compared, report=report, **options, **questions
             )
             _present(opened_audit, findings, results)
-    if findings and results.fail_on_disparity and findings.disparities:
-        say(f"Failed on a disparity. {findings.disparities[0]}")
-        raise Exit(1)
+    if findings:
+        gate(findings.disparities * results.fail_on_disparity)
+        gate(findings.unproven * results.require_parity, "Parity is not shown.")
 
 
 def _present(opened_audit: "Audit", findings: "Findings", results: Results) -> None:

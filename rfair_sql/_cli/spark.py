@@ -24,7 +24,7 @@ class _Results(Protocol):
     @property
     def level(self) -> str: ...
     @property
-    def fail_on_disparity(self) -> bool: ...
+    def is_gate(self) -> bool: ...
 
 
 @dataclass(kw_only=True)
@@ -72,8 +72,8 @@ def _refuse_the_impossible(
         "--level item covers every item. Leave out --query and --queries.": (
             results.level == "item" and (queries.query or queries.queries)
         ),
-        "With --engine spark, --fail-on-disparity needs --level summary.": (
-            results.fail_on_disparity and results.level != "summary"
+        "With --engine spark, --fail-on-disparity or --require-parity needs --level summary.": (
+            results.is_gate and results.level != "summary"
         ),
         "--engine spark needs PySpark. Install it with: pip install 'pyspark>=4'": (
             find_spec("pyspark") is None

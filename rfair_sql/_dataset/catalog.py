@@ -20,14 +20,25 @@ class Dataset:
     text_column: str | None = None
     """Where the preset finds a reviewer's name and a review's text."""
     assumptions: list[str] = field(default_factory=list)
+    impressions: Reading | None = None
+    """The log whose counts are in `rfair_impressions`."""
+
+    @property
+    def has_exposure(self) -> bool:
+        """Whether attention was observed, and is not modelled."""
+        return bool(self.layout.exposure or self.impressions)
+
+    @property
+    def inputs(self) -> dict[str, Reading]:
+        return self.readings | ({"impressions": self.impressions} if self.impressions else {})
 
     @property
     def paths(self) -> list[str]:
-        return [path for reading in self.readings.values() for path in reading.paths]
+        return [path for reading in self.inputs.values() for path in reading.paths]
 
     @property
     def warnings(self) -> list[str]:
-        return [text for reading in self.readings.values() for text in reading.warnings]
+        return [text for reading in self.inputs.values() for text in reading.warnings]
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ FORMAT_VERSION = 2
 def _from_version_1(stored: Stored) -> Stored:
     for reading in stored["dataset"]["readings"].values():
         reading["options"] |= dict.fromkeys(["records", "columns", "delimiter"])
+    stored["dataset"] |= dict.fromkeys(["snapshot", "exposure", "review_id", "impressions"])
     return stored
 
 
@@ -39,7 +40,10 @@ def _same(keys: str) -> dict[str, str]:
 
 
 # The attribute for each stored key.
-_LAYOUT = _same("item_id reviewer_id items_key reviewers_key order_by utility dedupe")
+_LAYOUT = _same(
+    "item_id reviewer_id items_key reviewers_key order_by utility dedupe "
+    "snapshot exposure review_id"
+)
 _DATASET = _same("size preset name_column text_column assumptions")
 _READING = _same("origin paths warnings keys unread stamps likely_decimal")
 _READ_OPTIONS = _same(
@@ -58,16 +62,13 @@ def read(engine: Engine) -> Catalog | None:
     for version in range(int(meta["format_version"]), FORMAT_VERSION):
         stored = _MIGRATIONS[version](stored)
     dataset = stored["dataset"]
-    readings = {
-        role: Reading(
-            **_decoded(_READING, reading),
-            options=filled(ReadOptions, _decoded(_READ_OPTIONS, reading["options"])),
-        )
-        for role, reading in dataset["readings"].items()
-    }
-    layout = Layout(**_decoded(_LAYOUT, dataset))
     return Catalog(
-        Dataset(layout=layout, readings=readings, **_decoded(_DATASET, dataset)),
+        Dataset(
+            layout=Layout(**_decoded(_LAYOUT, dataset)),
+            readings={role: _decoded_reading(each) for role, each in dataset["readings"].items()},
+            impressions=dataset["impressions"] and _decoded_reading(dataset["impressions"]),
+            **_decoded(_DATASET, dataset),
+        ),
         [Group(**_decoded(_GROUP, each)) for each in stored["groups"]],
         [Query(**_decoded(_QUERY, each)) for each in stored["queries"]],
     )
@@ -77,10 +78,9 @@ def write(engine: Engine, catalog: Catalog) -> None:
     dataset = _encoded(_LAYOUT, vars(catalog.dataset.layout)) | _encoded(
         _DATASET, vars(catalog.dataset)
     )
-    dataset["readings"] = {
-        role: _encoded(_READING, vars(each)) | {"options": _encoded(_READ_OPTIONS, each.options)}
-        for role, each in catalog.dataset.readings.items()
-    }
+    readings, impressions = catalog.dataset.readings, catalog.dataset.impressions
+    dataset["readings"] = {role: _encoded_reading(each) for role, each in readings.items()}
+    dataset["impressions"] = impressions and _encoded_reading(impressions)
     stored = {
         "dataset": dataset,
         "groups": [_encoded(_GROUP, vars(each)) for each in catalog.groups],
@@ -114,6 +114,15 @@ def _encoded(attributes: Mapping[str, str], values: Mapping[str, Any]) -> Stored
 
 def _decoded(attributes: Mapping[str, str], stored: Stored) -> dict[str, Any]:
     return {attribute: stored[key] for key, attribute in attributes.items()}
+
+
+def _encoded_reading(reading: Reading) -> Stored:
+    return _encoded(_READING, vars(reading)) | {"options": _encoded(_READ_OPTIONS, reading.options)}
+
+
+def _decoded_reading(stored: Stored) -> Reading:
+    options = filled(ReadOptions, _decoded(_READ_OPTIONS, stored["options"]))
+    return Reading(**_decoded(_READING, stored), options=options)
 
 
 def _meta(engine: Engine) -> dict[str, str]:

@@ -22,6 +22,9 @@ class Layout:
     order_by: str | None
     utility: str | None
     dedupe: bool
+    snapshot: str | None
+    exposure: str | None
+    review_id: str | None
 
     @classmethod
     def of(cls, options: LayoutOptions, columns: Mapping[str, Collection[str]]) -> Self:
@@ -33,7 +36,9 @@ class Layout:
             options.get("reviewer_id") or options.get("dedupe") or "reviewers" in columns
         )
         has_reviewer = needs_reviewer or keys["reviewer_id"] in own
-        utility = options.get("utility") and as_expression(options["utility"], every_column)
+
+        def of_row(text: str | None) -> str | None:
+            return text and as_expression(text, every_column)
 
         def side_key(role: str) -> str:
             return (
@@ -46,17 +51,28 @@ class Layout:
             items_key=side_key("items"),
             reviewers_key=side_key("reviewers"),
             order_by=order_by and as_order(order_by, every_column),
-            utility=utility or ("utility" if "utility" in own else None),
+            utility=of_row(options.get("utility")) or ("utility" if "utility" in own else None),
             dedupe=bool(options.get("dedupe")),
+            snapshot=of_row(options.get("snapshot")),
+            exposure=of_row(options.get("exposure")),
+            review_id=of_row(options.get("review_id")),
         )
 
     def keys(self, role: str) -> dict[str, str]:
         """A table's keys, by the name of their option."""
         if role != "reviews":
             return {f"{role}_key": self.key_of(role)}
-        return {"item_id": self.item_id} | (
-            {"reviewer_id": self.reviewer_id} if self.reviewer_id else {}
-        )
+        keys = {"reviewer_id": self.reviewer_id, "review_id": self.review_id}
+        return {"item_id": self.item_id} | {option: key for option, key in keys.items() if key}
+
+    @property
+    def author(self) -> str | None:
+        """What ties reviews together. Snapshots repeat a review, so its own id can stand in."""
+        if not (self.snapshot and self.review_id):
+            return self.reviewer_id
+        if not self.reviewer_id:
+            return self.review_id
+        return f"coalesce(({self.reviewer_id}\n)::VARCHAR, 'review ' || ({self.review_id}\n))"
 
     def key_of(self, side: str) -> str:
         return self.items_key if side == "items" else self.reviewers_key
@@ -69,6 +85,7 @@ class Layout:
     def expressions(self) -> dict[str, str]:
         """Those that see a review's whole row, by the name of their option."""
         given = {"order_by": self.order_by, "utility": self.utility}
+        given |= {"snapshot": self.snapshot, "exposure": self.exposure}
         return {option: sql for option, sql in given.items() if sql}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from rfair_sql._base.errors import RFairError
-from rfair_sql._dataset import codec, views
+from rfair_sql._dataset import codec, impressions, views
 from rfair_sql._dataset.catalog import Catalog, Dataset, Group
 from rfair_sql._dataset.expression import ROLES
 from rfair_sql._dataset.preparing import Preparation
@@ -25,7 +25,9 @@ def load(engine: Engine, reviews: Source, options: LoadOptions) -> list[str]:
     for query in earlier.queries if earlier else []:
         engine.drop(views.query_view(query.name))
     catalog = Catalog(_read(engine, sources, preset.under(options) if preset else options, preset))
-    _check(engine, catalog.dataset)
+    if earlier and earlier.dataset.impressions:
+        engine.drop(impressions.TABLE)
+    _check(engine, catalog.dataset, options)
     if preset:
         columns = Ranking(engine, catalog.dataset).columns
         catalog.groups = [Group(*each) for each in preset.supported_groups(columns).items()]
@@ -55,11 +57,14 @@ def _read(
     return dataset
 
 
-def _check(engine: Engine, dataset: Dataset) -> None:
+def _check(engine: Engine, dataset: Dataset, options: LoadOptions) -> None:
     ranking = Ranking(engine, dataset)
     if not dataset.size:
         raise RFairError(f"There are no reviews in {dataset.readings['reviews'].origin}.")
     for option, sql in ({"order_by": "position"} | dataset.layout.expressions).items():
-        ranking.require_parsed(sql, option)
+        if option != "snapshot":  # It is a label, and may be any text.
+            ranking.require_parsed(sql, option)
+    if (log := options["impressions"]) is not None:
+        dataset.impressions = impressions.count(engine, log, dataset.layout, options)
     with progress("Checking the data"):
         require_sound(engine, dataset)

@@ -31,9 +31,8 @@ class Preparation:
         self.readings: dict[str, Reading] = {}
         keys = typed_keys(options)
         other_list_id = typed_keys(options, ["ranking_id"])["item_id"]
-        self._read(
-            "reviews", list(dict.fromkeys([keys["item_id"], other_list_id, keys["reviewer_id"]]))
-        )
+        own = [keys["item_id"], other_list_id, keys["reviewer_id"], options.get("review_id")]
+        self._read("reviews", list(dict.fromkeys(filter(None, own))))
         keys = typed_keys(options, [name.lower() for name in self.columns("reviews")])
         for role in ("items", "reviewers"):
             if role in sources:
@@ -53,8 +52,9 @@ class Preparation:
     def _read(self, role: str, keys: list[str]) -> None:
         options, preset = self._options, self._preset
         part = preset.parts[role] if preset else Part()
-        texts = filter(None, [*keys, options.get("order_by"), options.get("utility")])
-        given = [Expression(text) for text in texts]
+        texts = [*keys, options.get("order_by"), options.get("utility")]
+        texts += [options.get("snapshot"), options.get("exposure")]
+        given = [Expression(text) for text in texts if text]
         # A preset rewrites the items and the reviewers, so they must be tables.
         copy = options.get("copy", False) or (preset is not None and role != "reviews")
         with progress(f"Reading the {role}"):
@@ -63,7 +63,7 @@ class Preparation:
                 self._sources[role],
                 name=f"rfair_{role}",
                 options=picked(ReadOptions, options) | {"copy": copy},
-                keys=[column for key in keys for column in _id_columns(key)],
+                keys=[column for key in keys for column in id_columns(key)],
                 mentioned=[
                     name
                     for each in given
@@ -159,7 +159,7 @@ class Preparation:
         return width
 
 
-def _id_columns(key: str) -> list[str]:
+def id_columns(key: str) -> list[str]:
     """The column that a key is, which may be a heading and no SQL, or those it treats as text."""
     expression = Expression(key)
     if path := expression.column:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from rfair_sql._base.errors import RFairError
-from rfair_sql._base.quoting import Struct, identifier, literal
+from rfair_sql._base.quoting import Struct, call, identifier, literal
 from rfair_sql._dataset.blame import require_valid
 from rfair_sql._dataset.catalog import Dataset, Group
 from rfair_sql._dataset.expression import ROLES, Expression, Mention, as_expression
@@ -60,6 +60,7 @@ class Ranking:
         carried: Mapping[str, str] = {},
         only_items: str | None = None,
         distinct_keys: bool = False,
+        with_ties: bool = False,
     ) -> str:
         """The query of `_rfair_ranking_sql`, which joins only the tables that are needed.
 
@@ -72,15 +73,30 @@ class Ranking:
             "_rfair_ranking_sql",
             "rfair_reviews",
             [group.expression for group in groups],
-            *(layout.item_id, layout.reviewer_id, layout.order_by, layout.utility),
+            *(layout.item_id, layout.author, layout.order_by, layout.utility),
             _structs(carried),
             only_items=only_items,
             dedupe=layout.dedupe,
+            snapshot=layout.snapshot,
+            exposure=self._counted() if self._dataset.impressions else layout.exposure,
+            with_ties=with_ties,
             **{f"{role}_sql": self.keyed(role, distinct_keys=distinct_keys) for role in sides},
         )
         given = {**layout.expressions, **_by_option(groups), **options, "item_id": layout.item_id}
         require_valid(self._engine, select, given, self.every_column)
         return select
+
+    def _counted(self) -> str:
+        """SQL for a review's number of impressions."""
+        keys = {"review_id": self._layout.review_id, "snapshot": self._layout.snapshot}
+        matches = " AND ".join(
+            f"_rfair_counts._rfair_{name} = "
+            + self._engine.evaluate("_rfair_key_sql", self._engine.expression(key))
+            for name, key in keys.items()
+            if key
+        )
+        counts = "rfair_impressions AS _rfair_counts"
+        return f"(SELECT sum(_rfair_impressions) FROM {counts} WHERE {matches})"
 
     def keyed(self, role: str, *, distinct_keys: bool = False) -> str:
         arguments = f"rfair_{role}", self._layout.key_of(role), role
@@ -89,24 +105,42 @@ class Ranking:
         )
 
     def narrow(self, select: str, group_count: int, carried: Mapping[str, str] = {}) -> str:
-        """Checked rows of `select`: item_id, position, utility, group_1, …, and `carried`."""
+        """Checked rows of `select`: the columns of `_rfair_narrow_sql`."""
         narrow = self._engine.evaluate("_rfair_narrow_sql", select, group_count, _structs(carried))
-        return f"WITH _rfair_narrow AS ({narrow}) FROM _rfair_valid_rows('_rfair_narrow')"
+        valid = call(
+            "_rfair_valid_rows", "_rfair_narrow", has_snapshots=bool(self._layout.snapshot)
+        )
+        return f"WITH _rfair_narrow AS ({narrow}) FROM {valid}"
 
-    def view(self, groups: Sequence[Group]) -> str:
-        """The query behind `rfair_ranked`."""
-        made = {
+    def view(
+        self, groups: Sequence[Group], *, slice_by: str | None = None, with_ties: bool = False
+    ) -> str:
+        """The query behind `rfair_ranked`. The options add `rfair_slice` and `rfair_tie`."""
+        first = {
             "item_id": "_rfair_item",
             "position": "_rfair_position::BIGINT",
             "utility": "_rfair_utility",
         }
-        made |= {group.name: f"_rfair_group_{number}" for number, group in enumerate(groups, 1)}
-        taken = {name.lower() for name in made}
-        columns = [f"{value} AS {identifier(name)}" for name, value in made.items()]
-        columns += [
-            identifier(name) for name in self.columns["reviews"] if name.lower() not in taken
-        ]
-        return f"SELECT {', '.join(columns)} FROM ({self.select(groups)})"
+        first |= {group.name: f"_rfair_group_{number}" for number, group in enumerate(groups, 1)}
+        last = {
+            "reviewer_id": self._layout.author and "_rfair_reviewer",
+            "snapshot": self._layout.snapshot and "_rfair_snapshot",
+            "exposure": self._dataset.has_exposure and "_rfair_observed",
+            "rfair_slice": slice_by and "_rfair_carried_slice",
+            "rfair_tie": with_ties and "_rfair_tie",
+        }
+        columns = {name.lower(): (name, identifier(name)) for name in self.columns["reviews"]}
+        columns |= {name: (name, value) for name, value in last.items() if isinstance(value, str)}
+        taken = set(map(str.lower, first))
+        kept = first | dict(column for name, column in columns.items() if name not in taken)
+        select = self.select(
+            groups,
+            options={"slice_by": slice_by} if slice_by else {},
+            carried={"slice": self._engine.expression(slice_by)} if slice_by else {},
+            with_ties=with_ties,
+        )
+        listed = ", ".join(f"{value} AS {identifier(name)}" for name, value in kept.items())
+        return f"SELECT {listed} FROM ({select})"
 
     def require_sortable(self, select: str) -> None:
         """Refuses a query of `select` whose order would sort numbers or dates as text."""

@@ -42,6 +42,8 @@ def require_sound(engine: Engine, dataset: Dataset) -> None:
         # A key that is NaN in any row, or empty in all.
         f"SELECT (bit_or(_rfair_key_faults) >> 16) | bit_and(_rfair_key_faults) FROM ({unranked})",
     ]
+    if dataset.layout.snapshot or dataset.layout.exposure:
+        suspicions.append(f"SELECT count(*) < 0 FROM ({ranking.narrow(unranked, 0)})")  # It raises.
     if any(map(engine.value, suspicions)):
         _require_sound_lists(engine, ranking.narrow(unranked, 0), dataset.layout.order_by)
 

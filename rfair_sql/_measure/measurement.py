@@ -4,11 +4,11 @@ The stages are those that the public macros are made of. Here each result is kep
 table, so that several groupings, queries and tables share one scan and one sort.
 """
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+import copy
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import literal
@@ -22,6 +22,7 @@ from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._db.scratch import Scratch
 from rfair_sql._db.udfs import wre_macro_for
+from rfair_sql._measure import parts
 from rfair_sql._measure.searches import LOG_COLUMNS, Searches
 from rfair_sql._measure.settings import Settings
 from rfair_sql._options.in_sql import per_review
@@ -31,12 +32,6 @@ NO_GROUPING = Group("no grouping", "'all'")
 
 # Up to this many reviews, every verb looks for ties and repeated reviews.
 _ALWAYS_THOROUGH = 1_000_000
-# Lists on their way to the UDF cannot spill to disk. This is the room that a review needs.
-_BYTES_PER_REVIEW = 250
-# A part is a range of buckets. DuckDB's windows emit rows in order of these bits of the hash, so
-# the scan for a part can skip the others. Any other order would only be slower.
-_BUCKETS = 4096
-_BUCKET = f"((hash(_rfair_item) >> 36) % {_BUCKETS})::SMALLINT"
 
 
 def groups_of(engine: Engine, catalog: Catalog, group_by: GroupBy | None) -> list[Group]:
@@ -74,7 +69,7 @@ class Measurement:
         self.scratch = Scratch(engine)
         self.carried: dict[str, str] = {}
         """Further columns of `placed`: the SQL for each. Set them before it is made."""
-        self._thorough = thorough or catalog.dataset.size <= _ALWAYS_THOROUGH
+        self.is_thorough = thorough or catalog.dataset.size <= _ALWAYS_THOROUGH
         self._distinct_keys = distinct_keys
         self._tables: dict[str, str] = {}
         attention = settings["attention"]
@@ -94,9 +89,16 @@ class Measurement:
 
     def table(self, stage: str) -> str:
         """The name of a table of the stage's rows, which is made once."""
-        if stage not in self._tables:
-            self._tables[stage] = self._make(stage)
-        return self._tables[stage]
+        if (key := self._key(stage)) not in self._tables:
+            self._tables[key] = self._make(stage)
+        return self._tables[key]
+
+    def under(self, **options: Unpack[Settings]) -> Self:
+        """The same ranking under other settings. Tables that those do not bear on are shared."""
+        self.table("sound")
+        other = copy.copy(self)
+        other.settings = self.settings | options
+        return other
 
     def select(self, stage: str, **instead: object) -> str:
         """A query for the stage's rows, perhaps with some of what it takes replaced."""
@@ -126,7 +128,8 @@ class Measurement:
             Searches([], log) if log else self.searches,
             distinct_keys=self._distinct_keys,
         )
-        other._tables = {"placed": placed, "sound": self.table("sound")} if placed else {}
+        if placed:
+            other._tables = {"placed": placed, self._key("sound"): self.table("sound")}
         return other
 
     def problems(self) -> str:
@@ -141,6 +144,14 @@ class Measurement:
         )
         sentence = "{problem}: {count:,}, such as {example}. {advice}"
         return [capitalised(sentence.format(**row)) for row in found]
+
+    def _key(self, stage: str) -> str:
+        """The stage's name with the settings that its rows depend on."""
+        if stage == "placed":
+            return stage
+        stages = chain.upstream([stage], lambda name: name == "placed")
+        names = {name for each in stages for name in each.parameters}
+        return f"{stage} {[value for name, value in self.settings.items() if name in names]}"
 
     def _is_ranked(self) -> bool:
         return "placed" in self._tables
@@ -159,17 +170,27 @@ class Measurement:
                 return self.layout.order_by
             case "has_utility":
                 return has_utility
+            case "has_snapshots":
+                return self.layout.snapshot is not None
+            case "has_exposure":
+                return self.catalog.dataset.has_exposure
+            case "is_sliced":
+                return self.settings["slice_by"] is not None
+            case "covariates":
+                return len(self.covariates)
+            case "value_name":
+                return self.value_name
             case "with_wre":
                 return self.settings["with_wre"] and has_utility
             case "wre_macro":
-                return wre_macro_for(self._size)
+                return wre_macro_for(self.size)
         return dict(self.settings)[name]
 
     def _require_possible(self, stage: str) -> None:
-        if stage in ("item_rows", "pairs", "summary") and not self.groups:
+        if stage in ("item_rows", "pairs") and not self.groups:
             raise RFairError("There is no grouping. Pass group_by, or add one with add_group.")
         for group in self.groups:
-            if stage == "summary":
+            if stage in ("summary", "verdicts", "lifts"):
                 group.require_labels("Lift counts every review.")
             elif stage in ("item_rows", "pairs"):
                 advice = f"Pass a top_k of at most {group.labelled_top_k}."
@@ -178,24 +199,47 @@ class Measurement:
     def _make(self, stage: str) -> str:
         if stage == "placed":
             return self._rank()
+        self._require_possible(stage)
         if "wre_macro" in chain.stages()[stage].parameters:
-            return self._in_parts(stage)
+            return parts.by_lists(self, stage)
+        if stage == "reviewer_power_sums":
+            return parts.by_families(self, stage)
         select = self.select(stage)
         if stage == "query_rows":
-            options = {"item_attention": self.settings["item_attention"], "queries": LOG_COLUMNS}
-            require_valid(self.engine, select, options, [])
+            settings = self.settings
+            options = {"query_weight": settings["query_weight"], "queries": LOG_COLUMNS}
+            options["item_attention"] = settings["item_attention"]
+            require_valid(self.engine, select, options, self.log_columns)
         return self.scratch.table(select)
 
     @property
     def _groupings(self) -> list[Group]:
         return self.groups or [NO_GROUPING]
 
+    @property
+    def log_columns(self) -> list[str]:
+        """The columns of the log of searches, if there is one."""
+        if self.searches.log is None:
+            return []
+        scan = self.engine.evaluate("_rfair_scan_sql", self._queries)
+        return list(self.engine.columns(f"FROM {scan}"))
+
+    @property
+    def value_name(self) -> str:
+        return split_alias(self.settings["value"] or "")[0]
+
+    @property
+    def covariates(self) -> dict[str, str]:
+        """The SQL of each of `given`, by name."""
+        given = self.settings["given"] or []
+        return dict(map(split_alias, [given] if isinstance(given, str) else given))
+
     @cached_property
     def _queries(self) -> str | None:
         return self.searches.source(self.scratch)
 
     @cached_property
-    def _size(self) -> int:
+    def size(self) -> int:
         return int(self.engine.value(f"SELECT count(*) FROM {self.table('placed')}"))
 
     @cached_property
@@ -203,30 +247,34 @@ class Measurement:
         """The options that are given as an expression for each review."""
         settings: Mapping[str, Any] = self.settings
         given = [name for name in per_review(settings) if settings[name] is not None]
-        return {name: self.ranking.typed(settings[name]) for name in given}
+        found = {name: self.ranking.typed(settings[name]) for name in given}
+        numbers = {f"given {name}": sql for name, sql in self.covariates.items()}
+        numbers |= {"value": split_alias(settings["value"])[1]} if settings["value"] else {}
+        return found | {name: self.ranking.typed(sql) for name, sql in numbers.items()}
 
     def _ranking_sql(self, *, only_items: str | None = None) -> tuple[str, dict[str, str]]:
         """The query that ranks, and what it carries."""
-        engine, layout = self.engine, self.layout
-        costly = (
-            (layout.reviewer_id is not None, layout.order_by) if self._thorough else (False, None)
-        )
-        columns = engine.evaluate("_rfair_check_columns", *costly) + [
-            engine.evaluate("_rfair_carried", name, self._per_review.get(name), optional)
-            for name, optional in per_review(self.settings).items()
+        engine, options = self.engine, self._per_review
+        columns = engine.evaluate("_rfair_check_columns", self.is_thorough) + [
+            engine.evaluate("_rfair_carried", name, options.get(name), optional)
+            for name, optional in (per_review(self.settings) | {"value": False}).items()
         ]
+        if self.settings["given"] is not None:
+            covariates = [options[f"given {name}"] for name in self.covariates]
+            columns += engine.evaluate("_rfair_covariates", covariates)
         carried = {each["name"]: each["sql"] for each in columns} | self.carried
         select = self.ranking.select(
             self._groupings,
-            options=self._per_review,
+            options=options,
             carried=carried,
             only_items=only_items,
             distinct_keys=self._distinct_keys,
+            with_ties=self.is_thorough or self.settings["ties"] == "share",
         )
         return select, carried
 
     def _rank(self) -> str:
-        self.carried["bucket"] = _BUCKET
+        self.carried["bucket"] = parts.BUCKET
         only_items = None if self._covers_every_review() else self.table("query_rows")
         select, carried = self._ranking_sql(only_items=only_items)
         with progress("Ranking the reviews"):
@@ -236,7 +284,7 @@ class Measurement:
     @cached_property
     def _unknown_items(self) -> str | None:
         """The warning on reviews whose item is not among the items, if that is looked into."""
-        if not (self._thorough and "items" in self.catalog.dataset.readings):
+        if not (self.is_thorough and "items" in self.catalog.dataset.readings):
             return None
         items = self.ranking.keyed("items", distinct_keys=True)
         reviews = self.ranking.select(distinct_keys=True)
@@ -251,34 +299,3 @@ class Measurement:
         if all(query.filter_by for query in self.searches.added) or not self._unknown_items:
             return False
         return not self.engine.rows(f"FROM {self._unknown_items}")
-
-    def _in_parts(self, stage: str) -> str:
-        """A table of the stage's rows, made a grouping at a time from parts that fit in memory."""
-        self._require_possible(stage)
-        self.table("sound")
-        count = math.ceil(self._size * _BYTES_PER_REVIEW / self.engine.memory_limit())
-        table = ""
-        with progress("Measuring", total=len(self.groups) * count) as advance:
-            for rows in self._parts(count):
-                for group in self.groups:
-                    names = [each.name if each is group else None for each in self.groups]
-                    select = self.select(stage, placed=rows, groupings=names)
-                    if table:
-                        self.engine.run(f"INSERT INTO {table} {select}")
-                    table = table or self.scratch.table(select)
-                    advance(1)
-        return table
-
-    def _parts(self, count: int) -> Iterator[str]:
-        """`placed` in parts that each hold whole lists."""
-        placed = self.table("placed")
-        if count == 1:
-            yield placed
-            return
-        for number in range(count):
-            with self.engine.scratch(
-                f"SELECT * EXCLUDE (unmatched, authorship, order_key) FROM {placed} "
-                f"WHERE bucket >= {_BUCKETS * number // count} "
-                f"AND bucket < {_BUCKETS * (number + 1) // count}"
-            ) as rows:
-                yield rows

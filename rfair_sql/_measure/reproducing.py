@@ -13,9 +13,19 @@ def shell_sql(measurement: Measurement, level: str) -> str:
         name: given[name] for name, each in declared(taken).items() if given[name] != each.default
     }
     source, ctes, groups = "rfair_ranked", [], measurement.groups
-    if any(group not in measurement.catalog.groups for group in groups):
+    slice_by, with_ties = options.get("slice_by"), "ties" in options
+    if slice_by or with_ties or any(group not in measurement.catalog.groups for group in groups):
+        ranking = measurement.ranking
+        typed = ranking.typed(str(slice_by)) if slice_by else None
         source = "ranked"
-        ctes.append(f"ranked AS ({measurement.ranking.view(groups)})")
+        ctes.append(f"ranked AS ({ranking.view(groups, slice_by=typed, with_ties=with_ties)})")
+    columns = {
+        "slice_by": slice_by and "rfair_slice",
+        "order_by": with_ties and "rfair_tie",
+        "snapshot": measurement.layout.snapshot and "snapshot",
+        "exposure": measurement.catalog.dataset.has_exposure and "exposure",
+    }
+    options |= {name: column for name, column in columns.items() if column}
     group_by = [
         name if name.isidentifier() else f"{identifier(name)} AS {identifier(name)}"
         for name in (group.name for group in groups)

@@ -5,14 +5,14 @@ from typing import Any
 
 from rfair_sql._options.declaring import filled
 from rfair_sql._options.flat import MetricOptions
-from rfair_sql._options.measuring import SummaryOptions
+from rfair_sql._options.measuring import FindingsOptions, SummaryOptions
 
 
-class Settings(SummaryOptions, MetricOptions, total=False):
+class Settings(FindingsOptions, MetricOptions, total=False):
     """It has every option of the summary, and those of the flat metrics if they are measured."""
 
 
 def settings_of(group: Any = SummaryOptions, given: Mapping[str, Any] = {}) -> Settings:
     """Refuses, before the work, an option that is not of the group or is out of range."""
-    settings: Settings = filled(SummaryOptions, {}) | filled(group, given)
+    settings: Settings = filled(FindingsOptions, {}) | filled(group, given)
     return settings

@@ -6,11 +6,11 @@ from rfair_sql._base.quoting import literal
 from rfair_sql._options.declaring import Option, declared
 from rfair_sql._options.flat import MetricOptions
 from rfair_sql._options.loading import LoadOptions, NamedSearchOptions
-from rfair_sql._options.measuring import SummaryOptions
+from rfair_sql._options.measuring import PerceivedOptions, SummaryOptions
 
 QUERIES = Option("A log of searches, with the columns query, item_id and position.", "PATH")
 
-_GROUPS = (LoadOptions, NamedSearchOptions, SummaryOptions, MetricOptions)
+_GROUPS = (LoadOptions, NamedSearchOptions, SummaryOptions, PerceivedOptions, MetricOptions)
 OPTIONS = {"queries": QUERIES} | {
     name: option for group in _GROUPS for name, option in declared(group).items()
 }

@@ -29,6 +29,15 @@ class RowOptions(TypedDict, total=False):
         Option('Ranks each list, as in "date desc". Without it, the position column does.', "SQL"),
     ]
     utility: Annotated[str | None, Option('The merit of a review, as in "votes + 1".', "SQL")]
+    snapshot: Annotated[
+        str | None, Option("Tells an item's lists apart: a day, a crawl, an arm.", "SQL")
+    ]
+    exposure: Annotated[
+        str | None, Option("The attention that a review was observed to get.", "SQL")
+    ]
+    review_id: Annotated[
+        str | None, Option("A review's own key, for impressions and snapshots.", "SQL")
+    ]
     dedupe: Annotated[
         bool, Option("Keep each reviewer's best-placed review of an item.", default=False)
     ]
@@ -66,6 +75,9 @@ class ReadOptions(TypedDict, total=False):
 class SourceOptions(TypedDict, total=False):
     items: Annotated[Source | None, Option("The items, for queries and groups.", "PATH")]
     reviewers: Annotated[Source | None, Option("The reviewers, for groups.", "PATH")]
+    impressions: Annotated[
+        Source | None, Option("A log with a row for each showing of a review.", "PATH")
+    ]
     preset: Annotated[
         StrPath | None,
         Option("yelp, amazon2014, amazon2018, amazon2023, trec, or a preset's folder.", "NAME"),

@@ -18,10 +18,6 @@ class ListOptions(TypedDict, total=False):
     ]
 
 
-class ItemOptions(ListOptions, total=False):
-    with_wre: Annotated[bool, Option("Compute WRE.", default=True, flag="--with-wre/--no-wre")]
-
-
 class SliceOptions(TypedDict, total=False):
     slice_by: Annotated[
         str | None,
@@ -29,11 +25,21 @@ class SliceOptions(TypedDict, total=False):
     ]
 
 
+class PairOptions(ListOptions, SliceOptions, total=False):
+    pass
+
+
+class ItemOptions(PairOptions, total=False):
+    with_wre: Annotated[bool, Option("Compute WRE.", default=True, flag="--with-wre/--no-wre")]
+
+
 class WeightOptions(TypedDict, total=False):
     top_items: Annotated[
         int | None, Option("Readers see the first N items of a query.", "N", least=1)
     ]
     item_attention: Annotated[str, Option("Attention by an item's position.", "SQL", ATTENTION)]
+    pooled: Annotated[bool, Option("Measure the queries as one whole log.", default=False)]
+    query_weight: Annotated[str | None, Option("How often each query of a log was run.", "SQL")]
 
 
 class QueryOptions(ItemOptions, WeightOptions, total=False):
@@ -43,10 +49,54 @@ class QueryOptions(ItemOptions, WeightOptions, total=False):
     ]
 
 
-class SummaryOptions(QueryOptions, total=False):
+class _TieOptions(TypedDict, total=False):
+    ties: Annotated[
+        str,
+        Option(
+            "Reviews that tie keep the order of the rows, or share their positions' attention.",
+            default="source_row",
+            choices=("source_row", "share"),
+        ),
+    ]
+
+
+class AttentionOptions(PairOptions, WeightOptions, _TieOptions, total=False):
+    pass
+
+
+class PerceivedOptions(AttentionOptions, total=False):
+    per_item: Annotated[bool, Option("Give a row for each item.", default=False)]
+
+
+class CompareOptions(ListOptions, WeightOptions, _TieOptions, total=False):
     alpha: Annotated[float, Option("The level of significance.", "P", 0.05)]
     min_effect: Annotated[float, Option("A lift this near 1 is negligible.", "X", 0.05)]
     min_reviews: Annotated[int, Option("A smaller group gets no verdict.", "N", 20)]
+
+
+class VerdictOptions(CompareOptions, SliceOptions, total=False):
+    pass
+
+
+class SummaryOptions(QueryOptions, VerdictOptions, total=False):
+    with_interval: Annotated[
+        bool, Option("Add each lift's 95% interval to the table.", default=False)
+    ]
+
+
+class QuestionOptions(TypedDict, total=False):
+    """What `explain`, `compare` and `perceived` are asked."""
+
+    given: Annotated[
+        GroupBy | None,
+        Option("A covariate that may account for a gap; two at most.", "SQL", repeats=True),
+    ]
+    baseline: Annotated[object, Option("The slice to compare the others with.", "SLICE")]
+    value: Annotated[str | None, Option("What readers take away, such as stars.", "SQL")]
+
+
+class FindingsOptions(SummaryOptions, QuestionOptions, total=False):
+    pass
 
 
 # The verb that gives each level's table, which is also its macro's name, and its options.
@@ -54,4 +104,5 @@ LEVELS = {
     "summary": ("summary", SummaryOptions),
     "item": ("item_fairness", ItemOptions),
     "query": ("query_fairness", QueryOptions),
+    "review": ("exposures", AttentionOptions),
 }

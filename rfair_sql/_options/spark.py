@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from rfair_sql._options.declaring import Option
 from rfair_sql._options.loading import RowOptions
-from rfair_sql._options.measuring import ItemOptions, QueryOptions, SummaryOptions
+from rfair_sql._options.measuring import ItemOptions, QueryOptions, SummaryOptions, VerdictOptions
 
 MEMORY_LIMIT = "2GB"
 
@@ -25,4 +25,8 @@ class SparkQueryOptions(_FrameOptions, QueryOptions, total=False):
 
 
 class SparkSummaryOptions(_FrameOptions, SummaryOptions, total=False):
+    pass
+
+
+class SparkExplainOptions(_FrameOptions, VerdictOptions, total=False):
     pass

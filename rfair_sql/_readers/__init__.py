@@ -29,6 +29,7 @@ __all__ = [
     "read_apart",
     "read_unread",
     "require_parsed",
+    "stamps",
 ]
 
 
@@ -67,7 +68,7 @@ def read(
         else:
             with registered_frame(engine, source) as relation:
                 create(engine, numbered_select(engine, relation), request, reading, in_place=False)
-    reading.stamps = stamps(reading.paths) if reading.unread else []
+    reading.stamps = stamps(reading.paths)
     return reading
 
 

@@ -39,7 +39,7 @@ class Reading:
     keys: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     stamps: list[list[int]] = field(default_factory=list)
-    """Tell whether the files are unchanged when an unread column is asked for."""
+    """Tell whether the files have changed since."""
     likely_decimal: str | None = None
 
 

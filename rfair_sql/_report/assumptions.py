@@ -7,7 +7,7 @@ from pathlib import PurePath
 from rfair_sql._base import words
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.files import check_page
-from rfair_sql._dataset.catalog import Dataset, Query
+from rfair_sql._dataset.catalog import Dataset, Group, Query
 from rfair_sql._dataset.expression import Expression
 from rfair_sql._measure.measurement import Measurement
 from rfair_sql._options.loading import StrPath
@@ -16,6 +16,7 @@ from rfair_sql._options.measuring import ATTENTION
 _PERSONAL_COLUMN = re.compile(
     r"reviewers\.name|(\w+\.)?((reviewer|user|author|profile)[_ ]?(name|id)|(review[_ ]?)?text)"
 )
+_NO_REVIEWER = "None was given, so reviews are taken as independent."
 _QUOTED = re.compile(r"""(?<!\w)(['"])(\\.|(?!\1).)*\1""")
 
 
@@ -37,7 +38,9 @@ def check_report(measurement: Measurement, path: StrPath) -> None:
     check_page(path, [*dataset.paths, *measurement.engine.files()])
     known = layout.reviewer_id, layout.reviewers_key, dataset.name_column, dataset.text_column
     keys, personal = ({_plain(each) for each in pair if each} for pair in (known[:2], known[2:]))
-    for group in measurement.groups:
+    slice_by = measurement.settings["slice_by"]
+    slices = [Group(slice_by, measurement.ranking.typed(slice_by))] if slice_by else []
+    for group in [*measurement.groups, *slices]:
         column = _plain(group.expression)
         is_key = column.removeprefix("reviews.").removeprefix("reviewers.") in keys
         if is_key or column in personal or _PERSONAL_COLUMN.fullmatch(column):
@@ -53,7 +56,8 @@ def assumptions(measurement: Measurement) -> list[Assumption]:
         measurement.layout,
         measurement.settings,
     )
-    order = "Ties keep the order of the rows." if layout.order_by else "As given in the data."
+    ties = "share their attention" if settings["ties"] == "share" else "keep the order of the rows"
+    order = f"Ties {ties}." if layout.order_by else "As given in the data."
     no_utility = "None was given, so the treatment ratio and WRE are left out."
     stated = [
         Assumption("Data", text=_sources(dataset)),
@@ -64,9 +68,11 @@ def assumptions(measurement: Measurement) -> list[Assumption]:
             " ".join([*dataset.assumptions, order]),
         ),
         Assumption("Utility", layout.utility, "" if layout.utility else no_utility),
-        Assumption("Attention to a review", settings["attention"], _curve(settings["attention"])),
-        Assumption("Cut-off of reviews", text=_cut_off(settings["top_k"], "review", "an item")),
+        *_attention(measurement),
+        Assumption("Reviewer", layout.author, "" if layout.author else _NO_REVIEWER),
     ]
+    parted = {"Snapshots": layout.snapshot, "Slices": settings["slice_by"]}
+    stated += [Assumption(name, sql) for name, sql in parted.items() if sql]
     if layout.dedupe:
         stated.append(
             Assumption(
@@ -107,6 +113,18 @@ def data_warnings(measurement: Measurement) -> list[tuple[str, str]]:
     ]
 
 
+def _attention(measurement: Measurement) -> list[Assumption]:
+    dataset, settings = measurement.catalog.dataset, measurement.settings
+    if dataset.has_exposure:
+        how = "The number of its impressions." if dataset.impressions else "Observed."
+        text = f"{how} A review that was never shown counts as 0."
+        return [Assumption("Attention to a review", dataset.layout.exposure, text)]
+    return [
+        Assumption("Attention to a review", settings["attention"], _curve(settings["attention"])),
+        Assumption("Cut-off of reviews", text=_cut_off(settings["top_k"], "review", "an item")),
+    ]
+
+
 def _queries(measurement: Measurement) -> list[Assumption]:
     if not measurement.searches:
         return [Assumption("Order of items", text="None: every item counts the same.")]
@@ -119,6 +137,8 @@ def _queries(measurement: Measurement) -> list[Assumption]:
     }
     return [
         *(named or [Assumption("Order of items", text=log)]),
+        *[Assumption("Weight of a query", settings["query_weight"])]
+        * bool(settings["query_weight"]),
         Assumption(
             "Attention to an item", settings["item_attention"], _curve(settings["item_attention"])
         ),

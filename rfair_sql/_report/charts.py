@@ -76,19 +76,17 @@ def titled(panels: Titled, grouping: str = "") -> list[Any]:
 
 
 def lift(summary: Sequence[Row], palette: Palette) -> Titled:
-    """A panel per query: each group's lift, on the band that chance would keep it in."""
+    """A panel per query and slice: each group's lift and interval, on the band of chance."""
     rows = [row for row in summary if row["group_name"] in palette]
-    # The band of a tiny group would squeeze all the others, so it may run off the scale.
-    tested = [row for row in rows if row["verdict"] != "too few"] or rows
-    ends = [row["exposure_lift"] for row in rows]
-    ends += [row[end] for row in tested for end in ("chance_low", "chance_high")]
-    ends = [0.9, 1.1, *(end for end in ends if end is not None)]
-    margin = (max(ends) - min(ends)) * 0.05
-    scale = alt.Scale(domain=[min(ends) - margin, max(ends) + margin], nice=False, clamp=True)
+    scale = theme.lift_scale(rows)
     return {
-        "" if query is None else f"Query: {query}": _lift_panel(part, palette, scale)
-        for query, part in split(rows, "query").items()
+        _view(part[0]): _lift_panel(part, palette, scale) for part in split(rows, "place").values()
     }
+
+
+def _view(row: Row) -> str:
+    query = "All searches" * row["has_query"] if row["query"] is None else f"Query: {row['query']}"
+    return " · ".join(filter(None, [row["slice"] and f"Slice: {row['slice']}", query]))
 
 
 def _lift_panel(rows: Sequence[Row], palette: Palette, scale: alt.Scale) -> Any:
@@ -106,8 +104,10 @@ def _lift_panel(rows: Sequence[Row], palette: Palette, scale: alt.Scale) -> Any:
         base.mark_bar(color=theme.BAND, height={"band": 0.7}, cornerRadius=2).encode(
             alt.X("chance_low:Q", scale=scale, title=title), x2="chance_high:Q"
         ),
-        _reference_line(1),
-        at_lift.mark_rule(strokeWidth=2).encode(x2=alt.datum(1)),
+        theme.reference_line(x=1),
+        base.mark_rule(strokeWidth=2).encode(
+            alt.X("lift_low:Q", scale=scale, title=title), _colour(palette), x2="lift_high:Q"
+        ),
         at_lift.mark_point(fill="white", **dot),
         at_lift.mark_circle(**dot).transform_filter("datum.disparity"),
         base.mark_text(align="right", x=theme.PANEL_WIDTH + 46).encode(text="label:N"),
@@ -136,7 +136,7 @@ def box_panel(spreads: Sequence[Row], palette: Palette, axes: Axes | None = None
     }
     return axes.panel(
         _data(spreads, palette),
-        *([_reference_line(0, axes.along)] if spreads[0]["measure"] == "wre" else []),
+        *([theme.reference_line(**{axes.along: 0})] if spreads[0]["measure"] == "wre" else []),
         base.mark_rule(strokeWidth=1.5).encode(colour, **axes.values("p5", "p95")),
         base.mark_bar(**thickness).encode(colour, **axes.values("p25", "p75")),
         base.mark_point(shape="diamond", strokeWidth=1, **median).encode(**axes.values("median")),
@@ -260,9 +260,3 @@ def _group_axis(palette: Palette) -> alt.Y:
 
 def _colour(palette: Palette, legend: alt.Legend | None = None) -> alt.Color:
     return alt.Color("group_name:N", scale=theme.colour_scale(palette), legend=legend)
-
-
-def _reference_line(value: float, along: str = "x") -> Any:
-    once: Any = {"values": [{}]}
-    place: dict[str, Any] = {along: alt.datum(value)}
-    return alt.Chart(once).mark_rule(color=theme.MUTED).encode(**place)

@@ -1,23 +1,22 @@
 """Fetches the few rows that sentences and charts are made from. SQL does the aggregating."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rfair_sql._base import words
-from rfair_sql._db import templates
-from rfair_sql._infer.store import NOT_LABELLED
+from rfair_sql._base.quoting import literal
 from rfair_sql._measure.measurement import Measurement
+from rfair_sql._report import cautions, views
 from rfair_sql._report.tables import Row
 
-MOST_QUERIES = 12
+MOST_VIEWS = 12
 
 
 @dataclass(frozen=True)
 class Digest:
-    """A summary, and what must be said beside it."""
+    """A summary, with the pooled rows of a log."""
 
     rows: list[Row]
-    """The summary's columns, those of `digest.sql`, and `grouping`, the label of `group_by`."""
-    cautions: list[str]
+    """The columns of `digest.sql`, and the phrases of `views.placed`."""
 
     @property
     def shown(self) -> list[Row]:
@@ -25,31 +24,42 @@ class Digest:
 
     @property
     def omissions(self) -> list[str]:
-        if (queries := self.rows[0]["queries"]) <= MOST_QUERIES:
+        counts = {noun: self.rows[0][noun] for noun in ("queries", "slices")}
+        if max(counts["queries"], 1) * max(counts["slices"], 1) <= MOST_VIEWS:
             return []
+        covered = " and ".join(f"{count:,} {noun}" for noun, count in counts.items() if count > 1)
         return [
-            f"The findings cover all {queries:,} queries. Only {MOST_QUERIES} are set out in "
+            f"The findings cover all {covered}. Only {MOST_VIEWS} are set out in "
             "full: those with the widest disparities, then by name."
         ]
 
 
-def digest(measurement: Measurement) -> Digest:
-    labels = {group.name: label(measurement, group.name) for group in measurement.groups}
-    rows = _rows(
+def digest(families: Sequence[Measurement]) -> Digest:
+    measurement = families[0]
+    first = [each for each in map(cautions.first_places, families) if each]
+    rows = views.fetched(
         measurement,
         "digest",
-        summary=measurement.table("summary"),
-        most_queries=MOST_QUERIES,
-        groupings=list(labels),
+        verdicts=views.rows_of(families, "verdicts"),
+        first_lifts=views.rows_of(first or families[:1], "lifts") + " LIMIT 0" * (not first),
+        most_views=MOST_VIEWS,
+        groupings=[group.name for group in measurement.groups],
         queries=measurement.searches.names,
     )
-    labelled: list[Row] = [{**row, "grouping": labels[row["group_by"]]} for row in rows]
-    return Digest(labelled, _inferred_notes(measurement) + _empty_keys(measurement))
+    return Digest(views.placed(measurement, rows))
 
 
-def label(measurement: Measurement, grouping: str) -> str:
-    inferred = any(group.method for group in measurement.groups if group.name == grouping)
-    return f"{grouping} (inferred)" if inferred else grouping
+def slices(measurement: Measurement) -> list[Row]:
+    """The lifts in every slice: of the whole log, or else of the first query."""
+    verdicts = measurement.table("verdicts")
+    first = f"SELECT min(query) FROM {verdicts}"
+    first = literal(measurement.searches.names[0]) if measurement.searches.names else first
+    chosen = f"FROM {verdicts} WHERE query IS NULL OR query = ({first})"
+    return views.placed(measurement, measurement.engine.records(chosen))
+
+
+def ratings(measurement: Measurement) -> list[Row]:
+    return views.fetched(measurement, "rating_grid", ratings=measurement.table("ratings"))
 
 
 def sizes(measurement: Measurement) -> list[Row]:
@@ -66,36 +76,8 @@ def skewed_items(measurement: Measurement, *, most: int) -> list[Row]:
 
 
 def positions(measurement: Measurement) -> list[Row]:
-    return _rows(measurement, "positions", ranked=f"({measurement.select('ranked')})")
+    return views.fetched(measurement, "positions", ranked=f"({measurement.select('ranked')})")
 
 
 def _of_items(measurement: Measurement, template: str, **values: object) -> list[Row]:
-    return _rows(measurement, template, item_rows=measurement.table("item_rows"), **values)
-
-
-def _rows(measurement: Measurement, template: str, **values: object) -> list[Row]:
-    return list(measurement.engine.records(templates.render(f"report/{template}.sql", **values)))
-
-
-def _inferred_notes(measurement: Measurement) -> list[str]:
-    inferred = [group for group in measurement.groups if group.method]
-    shares = {
-        (row["group_by"], row["group_name"]): row["share"]
-        for row in (sizes(measurement) if inferred else [])
-    }
-    notes = []
-    for group in inferred:
-        unknown = words.percent(shares.get((group.name, words.UNKNOWN), 0))
-        failed = shares.get((group.name, NOT_LABELLED))
-        rest = f", {words.percent(failed)} could not be labelled" if failed else ""
-        notes.append(
-            f"The groups of {group.name} are inferred, not stated by the reviewers. Method: "
-            f"{group.method}. {unknown} of the reviews are left unknown{rest}, and other labels "
-            "may be wrong."
-        )
-    return notes
-
-
-def _empty_keys(measurement: Measurement) -> list[str]:
-    select = f"SELECT advice FROM ({measurement.problems()}) WHERE problem = 'empty order key'"
-    return [advice for (advice,) in measurement.engine.rows(f"{select} ORDER BY advice")]
+    return views.fetched(measurement, template, item_rows=measurement.table("item_rows"), **values)

@@ -13,7 +13,18 @@ from rfair_sql._db.progress import progress
 from rfair_sql._measure.measurement import Measurement
 from rfair_sql._measure.reproducing import shell_sql
 from rfair_sql._options.loading import StrPath
-from rfair_sql._report import assumptions, charts, digest, page, theme
+from rfair_sql._report import (
+    answer_charts,
+    assumptions,
+    charts,
+    digest,
+    page,
+    provenance,
+    sentences,
+    theme,
+    views,
+)
+from rfair_sql._report.assumptions import Assumption
 from rfair_sql._report.findings import Findings
 from rfair_sql._report.page import Figure, Section
 from rfair_sql._report.tables import Row, Table, split, summary_tables
@@ -23,16 +34,21 @@ _MOST_FINDINGS = 12
 _MOST_ITEMS = 5
 _CAPTIONS = {
     "lift": "Lift is the attention that a group gets, divided by what a fair shuffle would give "
-    "it. The grey band is where chance would usually leave it. A filled dot is a disparity: "
+    "it. The line is its 95% interval, and the grey band is where chance would usually leave it. "
+    "A filled dot is a disparity: "
     "▲\u00a0over-exposed, ▼\u00a0under-exposed. A hollow dot outside its band is a small gap, or "
     "one that so many comparisons could throw up by chance.",
+    "slices": "Each group's lift in each slice, with its 95% interval. A filled dot is a "
+    "disparity, allowing for the number of slices. To test whether two slices differ, use compare.",
+    "perceived": "Above the diagonal, an item looks better to readers than all its reviews say, "
+    "and below it, worse. A larger dot stands for more items.",
     "activity": "Each group's share of the reviews, and their number.",
     "positions": "Each group's share of the reviews at each position of an item. In a group-blind "
     "order, the first positions look much like “all”.",
     "queries": "Each line is one query. The measures are weighted by the attention to each item, "
     "so lines that part show how much the order of items matters.",
     "boxes": "Each item gives a group one value. The diamond is the median, the box holds the "
-    "middle half of the items, and the line 90% of them. Both ratios rise with a group's size.",
+    "middle half of the items, and the line 90% of them. Both ratios follow a group's size.",
 }
 
 
@@ -52,11 +68,19 @@ def write_report(
         html = page.render(
             title=title or _TITLE,
             headline=findings.headline,
+            tally=sentences.tally(summary.rows) if found else "",
+            is_observed=measurement.catalog.dataset.has_exposure,
+            inputs=provenance.inputs(measurement),
+            date=provenance.today(),
             scope=_scope(measurement, summary, sizes),
             cautions=[*measurement.catalog.dataset.assumptions, *findings.notes],
             findings=found,
             remarks=remarks + summary.omissions,
-            sections=[*findings._sections, *sections, *_evidence(measurement, summary, sizes)],
+            sections=[
+                *_answers(findings),
+                *sections,
+                *_evidence(findings._leading, summary, sizes),
+            ],
             warnings=assumptions.data_warnings(measurement),
             assumptions=assumptions.assumptions(measurement),
             sql=shell_sql(measurement, "summary"),
@@ -76,9 +100,27 @@ def _scope(measurement: Measurement, summary: digest.Digest, sizes: Sequence[Row
     scope += f", grouped by {groupings}"
     if queries := summary.rows[0]["queries"]:
         scope += f", under {words.counted(queries, 'query', 'queries')}"
+    if slices := summary.rows[0]["slices"]:
+        scope += f", in {words.counted(slices, 'slice')} by {measurement.settings['slice_by']}"
+    if snapshot := measurement.layout.snapshot:
+        scope += f". A review counts once for each {Assumption('', snapshot).code} that holds it"
     if top_k := measurement.settings["top_k"]:
         scope += f". Readers are taken to see the first {words.counted(top_k, 'review')} of an item"
     return f"{scope}."
+
+
+def _answers(findings: Findings) -> list[Section]:
+    sections, measurement = dict(findings._sections), findings._leading
+    if told := sections.get("perception"):
+        drawn = answer_charts.perceived(digest.ratings(measurement), measurement.value_name)
+        figure = _figure("From item to item", "perceived", drawn)
+        sections["perception"] = Section(told.title, [*told.parts, *figure])
+    return list(sections.values())
+
+
+def _figure(title: str, kind: str, panels: charts.Titled, *, half: bool = False) -> list[Figure]:
+    chart = theme.panels(charts.titled(panels))
+    return [Figure(title, _CAPTIONS[kind], chart, half)] if panels else []
 
 
 def _evidence(
@@ -87,14 +129,20 @@ def _evidence(
     """A section of charts per grouping, the most skewed items, and the summary's tables."""
     positions = split(digest.positions(measurement), "group_by")
     spreads = split(digest.spreads(measurement), "group_by")
+    slice_by = measurement.settings["slice_by"]
+    slices = split(digest.slices(measurement) if slice_by else [], "group_by")
     sections, tables = [], []
     for name, rows in split(summary.shown, "group_by").items():
         own_sizes = split(sizes, "group_by")[name]
         palette = charts.palette_of(own_sizes, rows)
         drawn = [row for row in rows if row["group_name"] in palette]
-        sections.append(
-            _grouping(palette, drawn, own_sizes, positions[name], spreads.get(name, []))
-        )
+        if slice_by:
+            panels = answer_charts.slices(slices[name], palette, slice_by)
+            lifts = _figure(f"From slice to slice{slices[name][0]['under']}", "slices", panels)
+        else:
+            lifts = _figure("Is the gap more than chance?", "lift", charts.lift(drawn, palette))
+        own = positions.get(name, []), spreads.get(name, [])
+        sections.append(_grouping(palette, drawn, lifts, own_sizes, *own))
         tables += summary_tables(drawn)
     return [*sections, *_items(measurement), Section("The figures behind the findings", tables)]
 
@@ -102,26 +150,26 @@ def _evidence(
 def _grouping(
     palette: charts.Palette,
     summary: Sequence[Row],
+    lifts: Sequence[Figure],
     sizes: Sequence[Row],
     positions: Sequence[Row],
     spreads: Sequence[Row],
 ) -> Section:
-    def figure(title: str, kind: str, panels: charts.Titled, *, half: bool = False) -> list[Figure]:
-        chart = theme.panels(charts.titled(panels))
-        return [Figure(title, _CAPTIONS[kind], chart, half)] if panels else []
-
     cut = (
         f"Of the {len(sizes):,} groups, {len(palette)} are shown: those with a disparity, then "
         "the largest."
     )
-    lines = charts.queries(summary, palette) if len(split(summary, "query")) > 1 else {}
+    has_lines = len(split(summary, "query").keys() - {None}) > 1 and summary[0]["slice"] is None
+    places = charts.positions(positions, palette) if positions else {}
     parts: list[str | Figure] = [
         *([cut] if len(sizes) > len(palette) else []),
-        *figure("Is the gap more than chance?", "lift", charts.lift(summary, palette)),
-        *figure("Who writes", "activity", charts.activity(sizes, palette), half=True),
-        *figure("Who comes first", "positions", charts.positions(positions, palette), half=True),
-        *figure("From query to query", "queries", lines),
-        *figure("From item to item", "boxes", charts.boxes(spreads, palette)),
+        *lifts,
+        *_figure("Who writes", "activity", charts.activity(sizes, palette), half=True),
+        *_figure("Who comes first", "positions", places, half=True),
+        *_figure(
+            "From query to query", "queries", charts.queries(summary, palette) if has_lines else {}
+        ),
+        *_figure("From item to item", "boxes", charts.boxes(spreads, palette)),
     ]
     return Section(f"By {summary[0]['grouping']}", parts)
 
@@ -146,7 +194,7 @@ def _items(measurement: Measurement) -> list[Section]:
                 for row in by_grouping[group.name]
             ],
             text_columns=(0, 1),
-            title=f"By {digest.label(measurement, group.name)}",
+            title=f"By {views.label(measurement, group.name)}",
         )
         for group in measurement.groups
         if group.name in by_grouping

@@ -1,13 +1,15 @@
 """A summary with its sentences. The terminal, the gate and the report all take it from here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._base.words import harmless
 from rfair_sql._measure.measurement import Measurement
-from rfair_sql._report import digest, orders, sentences
+from rfair_sql._report import answers, cautions, digest, orders, sentences, views
 from rfair_sql._report.page import Section
+
+_QUESTIONS = {"given": "explanation", "baseline": "comparison", "value": "perception"}
 
 
 class Findings:
@@ -16,23 +18,36 @@ class Findings:
     table: DuckDBPyRelation
     """The summary or, if other orders were compared, the table of `compare_orders`."""
     headline: str
+    """The widest disparity and where it is, or that there is none."""
     disparities: list[str]
     """A sentence for each group that is over- or under-exposed, the widest gap first."""
+    unproven: list[str]
+    """A sentence for each group whose interval does not lie within 1 ± `min_effect`."""
     notes: list[str]
     """What a reader must know to trust the figures."""
 
     def __init__(self, measurement: Measurement, compare_order: str | Sequence[str] = ()) -> None:
-        self._digest = digest.digest(measurement)
+        families = views.families(measurement)
+        self._leading = families[0]
+        self._digest = digest.digest(families)
         self._found = sentences.disparities(self._digest.rows)
-        self._sections: list[Section] = []
+        settings: Mapping[str, object] = measurement.settings
+        self._sections: dict[str, Section] = {
+            stage: answers.answer(
+                self._leading.under(alpha=measurement.settings["alpha"]), stage, alone=False
+            )._section()
+            for option, stage in _QUESTIONS.items()
+            if settings[option] is not None
+        }
         table = measurement.table("summary")
         if compare_order:
             table = orders.compared(measurement, compare_order)
-            self._sections.append(orders.section(measurement, table, self._digest))
+            self._sections["orders"] = orders.section(measurement, table, self._digest)
         self.table = measurement.engine.keep(f"FROM {table}")
         self.headline = sentences.headline(self._digest.rows)
         self.disparities = [each.claim for each in self._found]
-        self.notes = self._digest.cautions
+        self.unproven = sentences.unproven(self._digest.rows, measurement.settings["min_effect"])
+        self.notes = cautions.on_findings(families)
 
     def show(self) -> None:
         """Prints a table for each grouping and query, and what they say."""
@@ -40,10 +55,11 @@ class Findings:
 
         found, remarks = self._points(most=8)
         points = [f"{each.claim} {each.support}" for each in found] + remarks
-        terminal.print_summary(self._digest, self.headline, points, self._sections)
+        tally = sentences.tally(self._digest.rows)
+        terminal.print_summary(self._digest, tally, points, self.notes, self._sections.values())
 
     def __repr__(self) -> str:
-        return "\n".join(map(harmless, [self.headline, *self.disparities, *self.notes]))
+        return "\n".join(map(harmless, [*(self.disparities or [self.headline]), *self.notes]))
 
     def _points(self, *, most: int) -> tuple[list[sentences.Finding], list[str]]:
         """The widest disparities, and sentences on all the other groups."""

@@ -8,9 +8,9 @@ from rfair_sql._base.quoting import literal
 from rfair_sql._dataset.expression import as_order
 from rfair_sql._db import templates
 from rfair_sql._measure.measurement import Measurement
-from rfair_sql._report import digest
+from rfair_sql._report import digest, views
 from rfair_sql._report.page import Section
-from rfair_sql._report.tables import Row, Table, marked_lift, split, under_query
+from rfair_sql._report.tables import Row, Table, marked_lift, split
 
 _LIFTS = "Each group's lift if reviews were sorted that way: ▲ is over-exposed, ▼ under-exposed."
 _UTILITY = (
@@ -22,6 +22,11 @@ _UTILITY = (
 def compared(like: Measurement, orders: str | Sequence[str]) -> str:
     """A table of the summary and utility of `like` under each order."""
     orders = [orders] if isinstance(orders, str) else list(dict.fromkeys(orders))
+    if like.catalog.dataset.has_exposure:
+        raise RFairError(
+            "Observed exposure belongs to the order that was shown, so no other can be compared. "
+            "Load the reviews without exposure or impressions, and attention is modelled."
+        )
     if not orders or not all(isinstance(order, str) and order.strip() for order in orders):
         raise RFairError('Name the orders to compare, as in ["date desc", "useful desc"].')
     ranking, others, tables = like.ranking, {}, []
@@ -33,26 +38,31 @@ def compared(like: Measurement, orders: str | Sequence[str]) -> str:
     for order, other in others.items():
         with other:
             stages = {stage: other.table(stage) for stage in ("summary", "utilities")}
-            tables.append(
-                like.scratch.table(templates.render("report/order.sql", order_by=order, **stages))
+            is_sliced = like.settings["slice_by"] is not None
+            select = templates.render(
+                "report/order.sql", order_by=order, is_sliced=is_sliced, **stages
             )
+            tables.append(like.scratch.table(select))
     return like.scratch.table(" UNION ALL ".join(f"FROM {table}" for table in tables))
 
 
 def section(like: Measurement, comparison: str, summary: digest.Digest) -> Section:
     """A table per grouping and query that the summary shows, with a column per order."""
+    shown = {(row["slice"], row["query"]) for row in summary.shown}
     queries = list(split(summary.shown, "query"))
     chosen = f"query IS NULL OR list_contains({literal(queries)}::VARCHAR[], query)"
-    by_grouping = split(like.engine.records(f"FROM {comparison} WHERE {chosen}"), "group_by")
-    found = []
-    for group in like.groups:
-        by_query = split(by_grouping[group.name], "query")
-        found += [_table(by_query[each], digest.label(like, group.name), each) for each in queries]
+    rows = views.placed(like, like.engine.records(f"FROM {comparison} WHERE {chosen}"))
+    by_grouping = split([row for row in rows if (row["slice"], row["query"]) in shown], "group_by")
+    found = [
+        _table(part)
+        for group in like.groups
+        for part in split(by_grouping.get(group.name, []), "place").values()
+    ]
     has_utility = like.layout.utility is not None
     return Section("Other orders of reviews", [_LIFTS + _UTILITY * has_utility, *found])
 
 
-def _table(rows: Sequence[Row], grouping: str, query: str | None) -> Table:
+def _table(rows: Sequence[Row]) -> Table:
     orders = split(rows, "order_by")
     lifts = {(row["order_by"], row["group_name"]): marked_lift(row) for row in rows}
     body = [
@@ -65,5 +75,5 @@ def _table(rows: Sequence[Row], grouping: str, query: str | None) -> Table:
         ["Share of the best", *(words.percent(row["utility_share"]) for row in firsts)],
     ]
     has_utility = any(row["utility_seen"] is not None for row in firsts)
-    title = f"By {grouping}{under_query(query)}"
+    title = f"By {rows[0]['grouping']}{rows[0]['place']}"
     return Table(["Group", *orders], body, title=title, footer=footer if has_utility else ())

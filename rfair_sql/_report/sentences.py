@@ -3,15 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import log
+from math import inf, log
 
 from rfair_sql._base import words
-from rfair_sql._report.tables import DISPARITIES, Row, split, under_query
+from rfair_sql._report.tables import DISPARITIES, Row, split
 
 # One order is named as the source of a gap when it is this many times the other's size.
 _DOMINANT = 3
-# A mean WRE nearer to 0 than this is not worth a claim in either direction.
-_CLEAR_WRE = 0.02
 _REMARKS = {
     "negligible": "only a small gap for {}",
     "no evidence": "no evidence of a gap for {}",
@@ -21,7 +19,7 @@ _REMARKS = {
 
 @dataclass(frozen=True)
 class Finding:
-    """One group's disparity, told by the query under which it is widest."""
+    """One group's disparity, told by a whole log, or else where it is widest."""
 
     verdict: str
     figure: str
@@ -30,6 +28,12 @@ class Finding:
 
 
 def headline(summary: Sequence[Row]) -> str:
+    """The widest disparity and where it is, or that there is none."""
+    flagged = _flagged(summary)
+    return _claim(flagged[0]) if flagged else tally(summary)
+
+
+def tally(summary: Sequence[Row]) -> str:
     verdicts = Counter(
         verdict
         for rows in split(summary, "group_by").values()
@@ -50,11 +54,23 @@ def headline(summary: Sequence[Row]) -> str:
 
 def disparities(summary: Sequence[Row]) -> list[Finding]:
     """A finding per group and direction, the widest gap first."""
-    flagged = sorted((row for row in summary if row["verdict"] in DISPARITIES), key=_widest_first)
     by_group: dict[tuple[str, str, str], list[Row]] = {}
-    for row in flagged:
+    for row in _flagged(summary):
         by_group.setdefault((row["group_by"], row["group_name"], row["verdict"]), []).append(row)
     return [_finding(widest, others) for widest, *others in by_group.values()]
+
+
+def unproven(summary: Sequence[Row], min_effect: float) -> list[str]:
+    """A sentence for each group with an interval that leaves 1 ± `min_effect`, the widest first."""
+    widest: dict[tuple[str, str], Row] = {}
+    for row in sorted(summary, key=_reach, reverse=True):
+        if _reach(row) > min_effect + 1e-12:
+            widest.setdefault((row["group_by"], row["group_name"]), row)
+    return [
+        f"{_who(row)} have {_range(row)}{row['place']}, and parity needs one within "
+        f"{1 - min_effect:g} to {1 + min_effect:g}."
+        for row in widest.values()
+    ]
 
 
 def left_out(found: Sequence[Finding], most: int) -> list[str]:
@@ -84,12 +100,13 @@ def remarks(summary: Sequence[Row]) -> list[str]:
 
 def _blind_spot(rows: Sequence[Row], verdicts: dict[str, str]) -> str:
     """How wide a gap "no evidence" leaves room for."""
-    lifts = [
-        max(row["chance_high"], 1 + abs(row["exposure_lift"] - 1))
+    reaches = [
+        row["reach"]
         for row in rows
-        if row["verdict"] == verdicts[row["group_name"]] == "no evidence" and row["chance_high"]
+        if row["verdict"] == verdicts[row["group_name"]] == "no evidence"
+        and (row["reach"] or 0) >= 0.0005
     ]
-    return f" Gaps as wide as {words.gap(max(lifts))} can be chance here." if lifts else ""
+    return f" The data cannot rule out a gap of {words.gap(1 + max(reaches))}." if reaches else ""
 
 
 def _gravest(rows: Sequence[Row]) -> dict[str, str]:
@@ -102,8 +119,14 @@ def _gravest(rows: Sequence[Row]) -> dict[str, str]:
     }
 
 
-def _widest_first(row: Row) -> tuple[object, ...]:
-    return -_size(row["exposure_lift"]), words.natural_key(row["group_name"]), row["query"] or ""
+def _flagged(summary: Sequence[Row]) -> list[Row]:
+    """The disparities: those of a whole log first, then the widest."""
+
+    def order(row: Row) -> tuple[object, ...]:
+        group = words.natural_key(row["group_name"])
+        return row["query"] is not None, -_size(row["exposure_lift"]), group, row["place"]
+
+    return sorted((row for row in summary if row["verdict"] in DISPARITIES), key=order)
 
 
 def _size(lift: float) -> float:
@@ -111,34 +134,54 @@ def _size(lift: float) -> float:
     return abs(log(lift)) if lift > 0 else float("inf")
 
 
-def _finding(row: Row, others: Sequence[Row]) -> Finding:
-    lift = row["exposure_lift"]
+def _reach(row: Row) -> float:
+    """How far from 1 the interval goes."""
+    return inf if row["reach"] is None else float(row["reach"])
+
+
+def _who(row: Row) -> str:
+    return f"Reviews where {row['grouping']} is {words.quoted(row['group_name'])}"
+
+
+def _claim(row: Row) -> str:
+    lift, blind = row["exposure_lift"], "a group-blind order would give them"
     if lift == 0:
         amount = "no attention at all"
     elif lift >= 2:
-        amount = f"{lift:,.1f} times the attention that a group-blind order would give them"
+        amount = f"{lift:,.1f} times the attention that {blind}"
     else:
-        more = "more" if lift > 1 else "less"
-        amount = f"{words.gap(lift)} {more} attention than a group-blind order would give them"
-    who = f"Reviews where {row['grouping']} is {words.quoted(row['group_name'])}"
+        amount = f"{words.gap(lift)} {'more' if lift > 1 else 'less'} attention than {blind}"
+    return f"{_who(row)} get {amount}{row['place']}."
+
+
+def _range(row: Row) -> str:
+    if row["lift_low"] is None:
+        return "no interval for their lift"
+    low, high = words.decimal(row["lift_low"]), words.decimal(row["lift_high"])
+    return f"a 95% interval for their lift from {low} to {high}"
+
+
+def _finding(row: Row, others: Sequence[Row]) -> Finding:
+    lift = row["exposure_lift"]
     support = [
         f"They receive {words.percent(row['exposure_share'])} of all attention, where "
         f"{words.percent(row['expected_share'])} is expected.",
+        f"They have {_range(row)}.",
         _source(row),
-        _merit(row),
         _elsewhere(row, others),
     ]
     return Finding(
         verdict=row["verdict"],
         figure=f"{lift:,.1f}×" if lift >= 2 else words.signed_gap(lift),
-        claim=f"{who} get {amount}{under_query(row['query'])}.",
+        claim=_claim(row),
         support=" ".join(filter(None, support)),
     )
 
 
 def _source(row: Row) -> str:
-    if row["query"] is None:
-        return "The gap comes from the order of reviews within items."
+    """How the lift divides into its two factors. That is arithmetic, and no test."""
+    if not row["has_query"]:
+        return "The gap lies within items."
     by_reviews, by_items = row["review_lift"], row["item_lift"]
     if by_reviews is None or not by_items:
         return "The gap comes from the order of items: readers reach none that the group reviewed."
@@ -154,28 +197,11 @@ def _source(row: Row) -> str:
     return f"The gap comes from both {first} and {second}."
 
 
-def _merit(row: Row) -> str:
-    """Whether utility accounts for the order of reviews. It has no bearing on that of items."""
-    wre, by_reviews = row["wre"], row["review_lift"]
-    if wre is None or not by_reviews:
-        return ""
-    direction = 1 if row["exposure_lift"] > 1 else -1
-    if _DOMINANT * direction * log(by_reviews) <= _size(row["item_lift"]):
-        return ""
-    if abs(wre) < 1e-9:
-        return "Within items, these reviews stand where their utility puts them."
-    if abs(wre) < _CLEAR_WRE:
-        return ""
-    opening = "Within items" if direction * wre > 0 else "Yet within items"
-    side = "higher" if wre > 0 else "lower"
-    return f"{opening}, these reviews stand {side} than their utility earns."
-
-
 def _elsewhere(row: Row, others: Sequence[Row]) -> str:
     places = [
-        f"{words.quoted(other['query'])} ({words.signed_gap(other['exposure_lift'])})"
+        f"{other['place'].strip()} ({words.signed_gap(other['exposure_lift'])})"
         for other in others[:3]
     ]
-    if rest := row["queries_alike"] - 1 - len(places):
-        places.append(words.counted(rest, "other query", "other queries"))
-    return f"The group is also {row['verdict']} under {words.listed(places)}." if places else ""
+    if rest := row["views_alike"] - 1 - len(places):
+        places.append(f"in {words.counted(rest, 'other case')}")
+    return f"The group is also {row['verdict']} {words.listed(places)}." if places else ""

@@ -29,8 +29,10 @@ def summary_tables(rows: Sequence[Row], *, compact: bool = False) -> list[Table]
     ]
 
 
-def under_query(query: str | None) -> str:
-    return "" if query is None else f" under the query {words.quoted(query)}"
+def interval(low: float | None, high: float | None, places: int = 2) -> str:
+    if low is None or high is None:
+        return words.MISSING
+    return (" to " if low < 0 else "–").join(words.decimal(end, places) for end in (low, high))
 
 
 def marked_lift(row: Row) -> str:
@@ -46,12 +48,28 @@ def split(rows: Sequence[Row], column: str) -> dict[Any, list[Row]]:
     return parts
 
 
+def table_of(rows: Sequence[Row], cells: Mapping[str, Callable[[Row], str]], title: str) -> Table:
+    """A row each, by slice and group. The columns of text come first, and end with the verdict."""
+    first: dict[str, Callable[[Row], str]] = {}
+    if rows[0]["slice"] is not None:
+        first["Slice"] = lambda row: row["slice"]
+    if "group_name" in rows[0]:
+        first |= {"Group": lambda row: row["group_name"], "Verdict": lambda row: row["verdict"]}
+
+    def order(row: Row) -> list[object]:
+        return [words.natural_key(row.get(name) or "") for name in ("slice", "group_name")]
+
+    columns = {**first, **cells}
+    body = [[cell(row) for cell in columns.values()] for row in sorted(rows, key=order)]
+    return Table(list(columns), body, range(len(first)), title)
+
+
 def _summary_table(rows: Sequence[Row], compact: bool) -> Table:
     cells: dict[str, Callable[[Row], str]] = {
-        "Group": lambda row: row["group_name"],
-        "Verdict": lambda row: row["verdict"],
         "Lift": lambda row: words.decimal(row["exposure_lift"]),
-        "Chance": _chance,
+        "95% interval": lambda row: interval(row["lift_low"], row["lift_high"]),
+        "First 10": lambda row: words.decimal(row["first_lift"]),
+        "Chance": lambda row: interval(row["chance_low"], row["chance_high"]),
         "Adj. p": lambda row: words.p_value(row["p_adjusted"]),
         "By reviews": lambda row: words.decimal(row["review_lift"]),
         "By items": lambda row: words.decimal(row["item_lift"]),
@@ -59,17 +77,12 @@ def _summary_table(rows: Sequence[Row], compact: bool) -> Table:
         "Expected": lambda row: words.percent(row["expected_share"]),
         "Reviews": lambda row: f"{row['reviews']:,}",
     }
-    if rows[0]["query"] is None:
+    if all(row["first_lift"] is None for row in rows):
+        del cells["First 10"]
+    elif compact:
+        del cells["Chance"]
+    if not rows[0]["has_query"]:
         del cells["By reviews"], cells["By items"]
     elif compact:
         del cells["Received"], cells["Expected"]
-    ordered = sorted(rows, key=lambda row: words.natural_key(row["group_name"]))
-    body = [[cell(row) for cell in cells.values()] for row in ordered]
-    title = f"By {rows[0]['grouping']}{under_query(rows[0]['query'])}"
-    return Table(list(cells), body, (0, 1), title)
-
-
-def _chance(row: Row) -> str:
-    if row["chance_low"] is None or row["chance_high"] is None:
-        return words.MISSING
-    return f"{words.decimal(row['chance_low'])}–{words.decimal(row['chance_high'])}"
+    return table_of(rows, cells, f"By {rows[0]['grouping']}{rows[0]['under']}")

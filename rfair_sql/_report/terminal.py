@@ -40,7 +40,11 @@ def print_table(relation: "DuckDBPyRelation") -> None:
 
 
 def print_summary(
-    digest: "Digest", headline: str, points: Iterable[str], sections: Iterable["Section"]
+    digest: "Digest",
+    headline: str,
+    points: Iterable[str],
+    notes: Iterable[str],
+    sections: Iterable["Section"],
 ) -> None:
     """Prints a table per grouping, then what they say."""
     for table in summary_tables(digest.shown, compact=True):
@@ -48,7 +52,7 @@ def print_summary(
         print()
     print_sentences([headline], style="bold")
     print_sentences(points, bullet="- ")
-    print_sentences([*digest.cautions, *digest.omissions], bullet="Note: ")
+    print_sentences([*notes, *digest.omissions], bullet="Note: ")
     for section in sections:
         print()
         print_section(section)

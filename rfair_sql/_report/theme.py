@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import altair as alt
@@ -83,6 +83,23 @@ def label(text: str) -> str:
 def colour_scale(palette: dict[str, str]) -> alt.Scale:
     """A scale for a field that holds the `label` of each group."""
     return alt.Scale(domain=[label(group) for group in palette], range=list(palette.values()))
+
+
+def lift_scale(rows: Sequence[Mapping[str, Any]]) -> alt.Scale:
+    """The interval of a tiny group would squeeze all the others, so it may run off the scale."""
+    tested = [row for row in rows if row["verdict"] != "too few"] or rows
+    ends = [row["exposure_lift"] for row in rows]
+    ends += [row[end] for row in tested for end in ("lift_low", "lift_high")]
+    ends = [0.9, 1.1, *(end for end in ends if end is not None)]
+    margin = (max(ends) - min(ends)) * 0.05
+    return alt.Scale(domain=[min(ends) - margin, max(ends) + margin], nice=False, clamp=True)
+
+
+def reference_line(**at: float) -> Any:
+    """A line across a panel, at a value of `x` or of `y`."""
+    once: Any = {"values": [{}]}
+    channels: dict[str, Any] = {channel: alt.datum(value) for channel, value in at.items()}
+    return alt.Chart(once).mark_rule(color=MUTED).encode(**channels)
 
 
 def panel_svgs(chart: Any) -> list[str]:

@@ -21,9 +21,10 @@ from rfair_sql._dataset.catalog import Query
 from rfair_sql._measure.settings import settings_of
 from rfair_sql._options.declaring import filled, picked, spelt_out
 from rfair_sql._options.loading import LayoutOptions
-from rfair_sql._options.measuring import GroupBy, SummaryOptions
+from rfair_sql._options.measuring import FindingsOptions, GroupBy
 from rfair_sql._options.spark import (
     MEMORY_LIMIT,
+    SparkExplainOptions,
     SparkItemOptions,
     SparkQueryOptions,
     SparkSummaryOptions,
@@ -32,7 +33,7 @@ from rfair_sql.spark._audit import on_frames
 from rfair_sql.spark._queries import ranked_items
 from rfair_sql.spark._tables import Tables
 
-__all__ = ["item_fairness", "query_fairness", "rank_items", "summary"]
+__all__ = ["explain", "item_fairness", "query_fairness", "rank_items", "summary"]
 
 
 @spelt_out
@@ -68,6 +69,22 @@ def summary(
     return _measure("summary", reviews, group_by, queries, filled(SparkSummaryOptions, options))
 
 
+@spelt_out
+def explain(
+    reviews: DataFrame,
+    group_by: GroupBy,
+    given: GroupBy,
+    queries: DataFrame | None = None,
+    **options: Unpack[SparkExplainOptions],
+) -> DataFrame:
+    """The part of each group's `review_lift` that one or two covariates do not account for.
+
+    The fit needs every review at once, so a few numbers for each go to one task.
+    """
+    chosen = filled(SparkExplainOptions, options) | {"given": given or [], "with_wre": False}
+    return _measure("explanation", reviews, group_by, queries, chosen)
+
+
 def rank_items(
     items: DataFrame,
     order_by: str,
@@ -97,6 +114,6 @@ def _measure(
     options: dict[str, Any],
 ) -> DataFrame:
     frames = {"reviews": reviews, "reviewers": options["reviewers"], "items": options["items"]}
-    settings = settings_of(SummaryOptions, picked(SummaryOptions, options))
+    settings = settings_of(FindingsOptions, picked(FindingsOptions, options))
     with on_frames(frames, picked(LayoutOptions, options), options["memory_limit"]) as audit:
         return audit.frame(stage, group_by, settings, queries)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import NumericType
+from pyspark.sql.types import DoubleType
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import call, literal
@@ -21,9 +21,9 @@ from rfair_sql.spark._tables import Tables
 from rfair_sql.spark._tasks import PART, Step, run_step
 
 # The columns that say which rows a stage must see together. Every task gets a table that has none.
-_KEYS = {"by item": ("item_key", "item_id"), "by query": ("query",)}
-_CHECKS = ("group_names", "repeated_positions", "order_keys", "oddities")
-_ORDERS = {"item_level": ("group_by", "item_id", "group_name")}
+_KEYS = {"by item": ("item_key", "item_id"), "by query": ("query",), "by reviewer": ("reviewer",)}
+_CHECKS = ("group_names", "repeated_positions", "order_keys", "oddities", "length_sums")
+_ORDER = ("slice", "group_by", "query", "item_id", "snapshot", "group_name", "position")
 
 
 class SparkMeasurement(Measurement):
@@ -43,13 +43,19 @@ class SparkMeasurement(Measurement):
         self._spark_tables = tables
         self._frames: dict[str, DataFrame] = {}
         self._reviews = Reviews(tables, self, self._per_review)
-        self._ranking_select, self._carried = self._ranking_sql()
+        self._ranking_sql()  # For its errors.
 
     def frame(self, stage: str) -> DataFrame:
         """The stage's rows, which are made once and stay on the executors."""
         self._run([stage])
-        frame = self._frames[stage]
-        return frame.orderBy(*_ORDERS[stage]) if stage in _ORDERS else frame
+        frame = self._frames[self._key(stage)]
+        if stage not in ("item_level", "contributions"):
+            return frame
+        return frame.orderBy(*(name for name in _ORDER if name in frame.columns))
+
+    @property
+    def log_columns(self) -> list[str]:
+        return list(getattr(self.searches.log, "columns", []))
 
     def select(self, stage: str, **instead: object) -> str:
         """Brings the stage's rows to the driver."""
@@ -64,6 +70,13 @@ class SparkMeasurement(Measurement):
     def _is_ranked(self) -> bool:
         return "placed" in self._frames
 
+    def _has(self, stage: str) -> bool:
+        return self._key(stage) in self._frames
+
+    def _keep(self, frames: dict[str, DataFrame]) -> None:
+        for name, frame in frames.items():
+            self._frames[self._key(name)] = _added_up(frame) if name.endswith("_sums") else frame
+
     def _argument(self, name: str) -> object:
         if name == "queries":
             return "rfair_queries" if self.searches else None
@@ -74,70 +87,71 @@ class SparkMeasurement(Measurement):
         stages = chain.stages()
         if "placed" not in self._frames and wanted != ["query_rows"]:
             self._rank_and_check()
-        if not (wanted := [name for name in wanted if name not in self._frames]):
+        if not (wanted := [name for name in wanted if not self._has(name)]):
             return
         scope = stages[wanted[0]].scope
 
         def is_input(name: str) -> bool:
-            return name in self._frames or not (
-                stages[name].is_inlined or stages[name].scope == scope
-            )
+            # Sums must be added up over all tasks before anything reads them.
+            return self._has(name) or stages[name].scope != scope or name.endswith("_sums")
 
         def plan() -> tuple[list[str], list[str]]:
-            made = chain.upstream([name for name in wanted if name not in self._frames], is_input)
+            made = chain.upstream([name for name in wanted if not self._has(name)], is_input)
             inputs = {
                 name: None
                 for stage in made
                 for name in stage.parameters
                 if name in stages and is_input(name)
             }
-            return [stage.name for stage in made if not stage.is_inlined], list(inputs)
+            kept = [each.name for each in made if each.name in wanted or not each.is_inlined]
+            return kept, list(inputs)
 
-        while missing := [name for name in plan()[1] if name not in self._frames]:
+        while missing := [name for name in plan()[1] if not self._has(name)]:
             self._run([name for name in missing if stages[name].scope == stages[missing[0]].scope])
         made, inputs = plan()
-        frames = {_table(name): self._frames[name] for name in inputs}
+        if not made:
+            return
+        frames = {_table(name): self._frames[self._key(name)] for name in inputs}
         if "query_rows" in made:
             frames["rfair_queries"] = log_of(self._spark_tables, self)
         parts = {name: self._parted(frame, scope) for name, frame in frames.items()}
         shared = {name: frames[name].toArrow() for name, frame in parts.items() if frame is None}
         step = Step(
-            {name: f"FROM {_table(name)}" for name in made}, self._statements(made), shared=shared
+            {name: f"FROM {_table(name)}" for name in made},
+            self._statements(made, inputs),
+            shared=shared,
         )
         spread = {name: frame for name, frame in parts.items() if frame is not None}
-        for name, frame in run_step(
-            step, spread, memory_limit=self._spark_tables.memory_limit
-        ).items():
-            self._frames[name] = _added_up(frame) if name.endswith("_sums") else frame
+        self._keep(run_step(step, spread, memory_limit=self._spark_tables.memory_limit))
 
     def _rank_and_check(self) -> None:
         """The first pass. What only the checks need of the reviews stays in the tasks."""
         self._run(["query_rows"])
-        only_items = self._frames["query_rows"] if self.searches else None
-        narrow = self.ranking.narrow("FROM _rfair_joined", len(self.groups), self._carried)
+        only_items = self.frame("query_rows") if self.searches else None
+        select, carried = self._ranking_sql()
+        narrow = self.ranking.narrow("FROM _rfair_joined", len(self.groups), carried)
         sortable = call("_rfair_require_sortable", "_rfair_joined", self.layout.order_by)
         tables = self._reviews.unpacked | {
-            "_rfair_joined": self._ranking_select,
+            "_rfair_joined": select,
             _table("placed"): narrow,
             "_rfair_sortable": f"FROM {sortable}",
         }
         outputs = {name: f"FROM {_table(name)}" for name in _CHECKS}
-        outputs["placed"] = (
-            f"SELECT * EXCLUDE (unmatched, authorship, order_key) FROM {_table('placed')}"
-        )
+        outputs["placed"] = f"SELECT * EXCLUDE (unmatched, authorship) FROM {_table('placed')}"
         step = Step(outputs, tables | self._statements(_CHECKS), views=["_rfair_joined"])
         inputs = self._reviews.inputs(only_items)
-        self._frames |= run_step(step, inputs, memory_limit=self._spark_tables.memory_limit)
+        frames = run_step(step, inputs, memory_limit=self._spark_tables.memory_limit)
         # With no reviews there would be no task, and so none to say so.
-        none = self._frames["oddities"].sparkSession.sql("SELECT 'reviews', 0L, string(NULL)")
-        self._frames["oddities"] = self._frames["oddities"].union(none)
+        none = frames["oddities"].sparkSession.sql("SELECT 'reviews', 0L, string(NULL)")
+        self._keep(frames | {"oddities": frames["oddities"].union(none)})
         self._run(["sound", "warnings"])
 
-    def _statements(self, made: Sequence[str]) -> dict[str, str]:
+    def _statements(self, made: Sequence[str], inputs: Sequence[str] = ()) -> dict[str, str]:
         def supply(name: str) -> str | None:
             if name not in chain.stages():
                 return literal(self._argument(name))
-            return None if chain.stages()[name].is_inlined else literal(_table(name))
+            is_inlined = chain.stages()[name].is_inlined and name not in inputs
+            return None if is_inlined else literal(_table(name))
 
         return {_table(name): str(chain.statement(name, supply)) for name in made}
 
@@ -153,7 +167,7 @@ def _table(stage: str) -> str:
 
 
 def _added_up(partial: DataFrame) -> DataFrame:
-    """Each task has summed its own rows. In such a stage, what is no number is a key."""
-    numbers = [field.name for field in partial.schema if isinstance(field.dataType, NumericType)]
+    """Each task has summed its own rows. In such a stage, what is no DOUBLE is a key."""
+    numbers = [field.name for field in partial.schema if isinstance(field.dataType, DoubleType)]
     keys = [name for name in partial.columns if name not in numbers]
     return partial.groupBy(keys).agg(*(F.sum(name).alias(name) for name in numbers))

@@ -52,8 +52,9 @@ def log_of(tables: Tables, measurement: Measurement) -> DataFrame:
     if log is None:
         return tables.frames["reviews"].sparkSession.createDataFrame([], "query string")
     of_log = Tables(tables.engine, {"queries": log}, tables.memory_limit)
-    needed = of_log.declare("queries", [LOG_COLUMNS])
-    require_valid(
-        tables.engine, f"SELECT {LOG_COLUMNS} FROM rfair_queries", {"queries": LOG_COLUMNS}, []
-    )
+    weight = tables.engine.expression(measurement.settings["query_weight"] or "1")
+    needed = of_log.declare("queries", [LOG_COLUMNS, weight])
+    options = {"queries": LOG_COLUMNS, "query_weight": weight}
+    select = f"SELECT {LOG_COLUMNS}, {weight} FROM rfair_queries"
+    require_valid(tables.engine, select, options, of_log.frames["queries"].columns)
     return of_log.frames["queries"].select(*map(column, needed))

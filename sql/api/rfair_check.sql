@@ -26,17 +26,13 @@
 } %}
 CREATE OR REPLACE MACRO rfair_check(
     source, group_by := NULL,
-    {{ parameters(['item_id'] + door.input_options) }}
+    {{ parameters(['item_id'] + door.input_options + door.source_options) }}
 ) AS TABLE
 WITH _rfair_joined AS NOT MATERIALIZED (
     SELECT * FROM query(_rfair_ranking_sql(
-        -- Without reviewers, the reviews need no reviewer_id.
-        format(
-            '(SELECT *{} FROM {})',
-            CASE WHEN reviewers IS NULL THEN ', NULL AS reviewer_id' ELSE '' END,
-            _rfair_scan_sql(source)
-        ),
-        {{ groupings }}, item_id, reviewer_id, order_by, utility, _rfair_check_columns(TRUE, order_by),
+        _rfair_reviews_sql(source, reviewers), {{ groupings }}, item_id, reviewer_id, order_by, utility,
+        _rfair_check_columns(TRUE), snapshot := snapshot, exposure := exposure, with_ties := TRUE,
+        items_sql := _rfair_keyed_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items'),
         reviewers_sql := {{ keyed_reviewers }}
     ))
 ),
@@ -44,15 +40,16 @@ WITH _rfair_joined AS NOT MATERIALIZED (
 _rfair_input AS MATERIALIZED (
     SELECT
         *,
-        {{ problems.row_problem('candidate') }} AS problem
+        {{ problems.row_problem('candidate', 'snapshot IS NOT NULL') }} AS problem
     FROM query(
-        _rfair_narrow_sql('FROM _rfair_joined', len({{ groupings }}), _rfair_check_columns(TRUE, order_by))
+        _rfair_narrow_sql('FROM _rfair_joined', len({{ groupings }}), _rfair_check_columns(TRUE))
     ) AS candidate
 ),
 
 _rfair_positioned AS (
     SELECT
         sound.item_id,
+        sound.snapshot,
         sound.position::BIGINT AS position
     FROM _rfair_input AS sound
     WHERE coalesce(sound.problem, 'non-finite utility') = 'non-finite utility'

@@ -8,7 +8,7 @@
 --   side      B1       X           1        1.0      1.0        1.0           1.0
 --   side      B1       Y           1        0.63     0.63       0.21         -1.0
 {% import 'api/door.jinja' as door %}
-{% set options = door.list_options + ['with_wre'] %}
+{% set options = door.list_options + ['with_wre', 'slice_by'] + door.source_options %}
 CREATE OR REPLACE MACRO rfair_item_fairness(
     source, group_by,
     {{ parameters(options) }}

@@ -18,7 +18,7 @@
 --   side      Q      X           2      0.5218   0.6399     NULL         NULL
 --   side      Q      Y           2      0.5227   0.6409     NULL         NULL
 {% import 'api/door.jinja' as door %}
-{% set options = door.query_options %}
+{% set options = door.query_options + door.log_options + ['slice_by'] + door.source_options %}
 CREATE OR REPLACE MACRO rfair_query_fairness(
     source, group_by, queries,
     {{ parameters(options) }}

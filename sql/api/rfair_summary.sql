@@ -7,7 +7,9 @@
 --   X           1.226          0.956       1.044        over-exposed
 --   Y           0.774          0.956       1.044        under-exposed
 {% import 'api/door.jinja' as door %}
-{% set options = ['queries'] + door.query_options + ['alpha', 'min_effect', 'min_reviews'] %}
+{% set options =
+    ['queries'] + door.query_options + door.verdict_options + ['with_interval'] + door.log_options
+    + ['ties', 'slice_by'] + door.source_options %}
 CREATE OR REPLACE MACRO rfair_summary(
     source, group_by,
     {{ parameters(options) }}

@@ -8,7 +8,7 @@
 --   side      B1       X           Y             1.0
 --   side      B1       Y           X            -1.0
 {% import 'api/door.jinja' as door %}
-{% set options = door.list_options %}
+{% set options = door.list_options + ['slice_by'] + door.source_options %}
 CREATE OR REPLACE MACRO rfair_wre_pairs(
     source, group_by,
     {{ parameters(options) }}

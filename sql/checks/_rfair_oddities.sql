@@ -2,7 +2,9 @@
 -- `placed` carries the columns of _rfair_check_columns. No example names a reviewer.
 -- Stage: by item
 CREATE OR REPLACE MACRO _rfair_oddities(placed) AS TABLE
-{% for problem, condition in [('unknown reviewer', 'unmatched'), ('NULL utility', 'utility IS NULL')] %}
+{% for problem, condition in [
+    ('unknown reviewer', 'unmatched'), ('NULL utility', 'utility IS NULL'), ('tied order', 'tie < position')
+] %}
     SELECT
         '{{ problem }}' AS problem,
         count(*) AS count,
@@ -11,20 +13,18 @@ CREATE OR REPLACE MACRO _rfair_oddities(placed) AS TABLE
     WHERE {{ condition }}
     UNION ALL
 {% endfor %}
-{% for problem, key in [('repeated review', 'authorship'), ('tied order', 'order_key')] %}
-    SELECT
-        '{{ problem }}' AS problem,
-        count(*) - count(DISTINCT {{ key }}) AS count,
-        'in item ' || min(item_id) AS example
-    FROM query_table(placed)
-    WHERE {{ key }} IN (
-        SELECT every_row.{{ key }} FROM query_table(placed) AS every_row
-        WHERE every_row.{{ key }} IS NOT NULL
-        GROUP BY ALL
-        HAVING count(*) > 1
-    )
-    UNION ALL
-{% endfor %}
+SELECT
+    'repeated review' AS problem,
+    count(*) - count(DISTINCT authorship) AS count,
+    'in item ' || min(item_id) AS example
+FROM query_table(placed)
+WHERE authorship IN (
+    SELECT every_row.authorship FROM query_table(placed) AS every_row
+    WHERE every_row.authorship IS NOT NULL
+    GROUP BY ALL
+    HAVING count(*) > 1
+)
+UNION ALL
 SELECT
     'reviews' AS problem,
     count(*) AS count,

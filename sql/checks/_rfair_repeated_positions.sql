@@ -5,7 +5,7 @@ CREATE OR REPLACE MACRO _rfair_repeated_positions(placed, positions_given) AS TA
 WITH _rfair_suspects AS (
     SELECT item_id
     FROM query_table(placed)
-    GROUP BY item_id, position >> 6
+    GROUP BY item_id, snapshot, position >> 6
     HAVING count(*) > bit_count(bit_or(1::UBIGINT << (position & 63)::UBIGINT))
 )
 
@@ -15,5 +15,5 @@ SELECT
     count(*) AS copies
 FROM query_table(placed)
 WHERE positions_given AND item_id IN (SELECT suspects.item_id FROM _rfair_suspects AS suspects)
-GROUP BY item_id, position
+GROUP BY item_id, snapshot, position
 HAVING count(*) > 1;

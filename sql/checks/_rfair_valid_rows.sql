@@ -1,4 +1,4 @@
--- Passes on rows that have item_id, position, utility and source_row, with position as a whole
+-- Passes on the rows of _rfair_narrow_sql, with position as a whole
 -- number and without source_row. Raises on the first bad one.
 {% import 'checks/problems.jinja' as problems %}
 {% set where -%}
@@ -6,7 +6,7 @@
     CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')'
 {%- endset %}
-CREATE OR REPLACE MACRO _rfair_valid_rows(unchecked, role := 'reviews') AS TABLE
+CREATE OR REPLACE MACRO _rfair_valid_rows(unchecked, role := 'reviews', has_snapshots := FALSE) AS TABLE
 SELECT candidate.* EXCLUDE (source_row) REPLACE (candidate.position::BIGINT AS position)
 FROM query_table(unchecked) AS candidate
 WHERE CASE WHEN {{ problems.row_problem('candidate') }} IS NULL THEN TRUE ELSE error(

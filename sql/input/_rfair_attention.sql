@@ -15,7 +15,7 @@
 --   3         NULL           0.0       false
 CREATE OR REPLACE MACRO _rfair_attention(placed, model, cut_off, model_option, cut_off_option) AS TABLE
 WITH _rfair_taken AS MATERIALIZED (
-    SELECT DISTINCT placed_rows.position FROM query_table(placed) AS placed_rows
+    SELECT DISTINCT coalesce(placed_rows.position, 1) AS position FROM query_table(placed) AS placed_rows
 ),
 
 _rfair_positions AS MATERIALIZED (

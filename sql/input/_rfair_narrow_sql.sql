@@ -1,11 +1,13 @@
 -- The columns that measures need from _rfair_ranking_sql, under fixed names:
--- item_id, position, utility, source_row, group_1, group_2, …, and the name of each of `carried`.
+-- item_id, snapshot, position, tie, utility, observed, reviewer, source_row, group_1, group_2, …,
+-- and the name of each of `carried`.
 {% import 'fragments.jinja' as fragments %}
 {% set group_column = "concat(', _rfair_group_', number, ' AS group_', number)" %}
 {% set carried_column = "concat(', _rfair_carried_', each['name'], ' AS ', each['name'])" %}
 CREATE OR REPLACE MACRO _rfair_narrow_sql(ranking_sql, group_count, carried) AS
 concat(
-    'SELECT _rfair_item AS item_id, _rfair_position AS position, _rfair_utility AS utility, source_row',
+    'SELECT _rfair_item AS item_id, _rfair_snapshot AS snapshot, _rfair_position AS position, _rfair_tie AS tie,
+        _rfair_utility AS utility, _rfair_observed AS observed, _rfair_author AS reviewer, source_row',
     {{ fragments.joined('range(group_count)', group_column) }}, -- noqa: PRS
     {{ fragments.joined(fragments.carried, carried_column) }}, -- noqa: PRS
     ', _rfair_key_faults AS key_faults FROM (', ranking_sql, ') AS reviews'

@@ -4,7 +4,7 @@
 --
 --   sql
 --   "date" desc NULLS LAST, source_row ASC
-CREATE OR REPLACE MACRO _rfair_order_sql(order_by) AS
+CREATE OR REPLACE MACRO _rfair_order_sql(order_by, last := ', source_row ASC') AS
 coalesce(
     list_aggregate(
         list_transform(
@@ -27,4 +27,4 @@ coalesce(
         'string_agg', ', '
     ),
     error('order_by is empty. Give ORDER BY text, such as "date DESC".')
-) || ', source_row ASC';
+) || last;

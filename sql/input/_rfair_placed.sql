@@ -4,8 +4,9 @@
 -- Stage: by item
 {% set ranking -%}
     _rfair_ranking_sql(
-        _rfair_scan_sql(source), group_by, item_id, CASE WHEN reviewers IS NULL THEN NULL ELSE reviewer_id END,
-        order_by, utility, carried,
+        _rfair_reviews_sql(source, reviewers), group_by, item_id, reviewer_id, order_by, utility, carried,
+        snapshot := snapshot, exposure := exposure, with_ties := ties = 'share',
+        items_sql := _rfair_keyed_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items'),
         only_items := CASE
             WHEN queries IS NOT NULL THEN query_rows || CASE WHEN only_shown THEN ' WHERE shown' ELSE '' END
         END,
@@ -16,7 +17,7 @@
 {%- endset %}
 CREATE OR REPLACE MACRO _rfair_placed(
     source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, carried,
-    queries, query_rows, only_shown
+    queries, query_rows, only_shown, items, items_key, snapshot, exposure, ties
 ) AS TABLE
 WITH _rfair_joined AS NOT MATERIALIZED (
     SELECT * FROM query({{ ranking }})
@@ -26,5 +27,5 @@ _rfair_narrow AS (
     SELECT * FROM query(_rfair_narrow_sql('FROM _rfair_joined', len(_rfair_groupings(group_by)), carried))
 )
 
-SELECT * FROM _rfair_valid_rows('_rfair_narrow')
+SELECT * FROM _rfair_valid_rows('_rfair_narrow', has_snapshots := snapshot IS NOT NULL)
 WHERE (SELECT verified.sound FROM _rfair_require_sortable('_rfair_joined', order_by) AS verified);

@@ -1,7 +1,10 @@
 -- The query that joins, groups and ranks reviews. The macros run it, and the façade stores it as
 -- a view, so it names no private macro. It returns the columns of the reviews, and:
 --   _rfair_item, _rfair_position, _rfair_utility, _rfair_group_1, _rfair_group_2, …
---   _rfair_authorship      the same for two reviews of an item by one reviewer
+--   _rfair_snapshot        which of its item's lists a review is in; false if there is only one
+--   _rfair_observed        the attention that it was observed to get, or NULL
+--   _rfair_author          a hash of its reviewer, or a negative number of its own if it has none
+--   _rfair_tie             with `with_ties`, the first position of the reviews that it ties with
 --   _rfair_unmatched       whether the reviewers lack this review's author
 --   _rfair_carried_<name>  for each {name, sql} of `carried`
 --   _rfair_key_faults      see _rfair_key_faults_sql
@@ -13,8 +16,11 @@
 {% set keyed -%}
     concat(
         'SELECT *, ', _rfair_expression_sql(item_id), ' AS _rfair_item',
-        ', ' || _rfair_expression_sql(reviewer_id) || ' AS _rfair_reviewer',
-        CASE WHEN order_by IS NULL THEN ', ''-inf''::DOUBLE AS position' END,
+        ', ', coalesce(_rfair_expression_sql(reviewer_id), 'NULL::BOOLEAN'), ' AS _rfair_reviewer',
+        CASE
+            WHEN order_by IS NULL AND exposure IS NULL THEN ', ''-inf''::DOUBLE AS position'
+            WHEN order_by IS NULL THEN ', NULL::DOUBLE AS position'
+        END,
         CASE WHEN utility IS NULL THEN ', NULL::DOUBLE AS utility' END,
         ' FROM ', reviews_sql, ' AS reviews',
         ' WHERE ' || _rfair_key_sql(_rfair_expression_sql(item_id))
@@ -26,7 +32,9 @@
 {% macro columns_of(side) -%}
     CASE
         WHEN {{ side }}_sql IS NULL THEN ''
-        WHEN regexp_matches(concat(order_by, ' ', utility, ' ', carried::VARCHAR), '(?i)\b{{ side }}"?\s*\.')
+        WHEN regexp_matches(
+            concat_ws(' ', order_by, utility, snapshot, exposure, carried::VARCHAR), '(?i)\b{{ side }}"?\s*\.'
+        )
             THEN ', {{ side }} AS {{ side }}, {{ side }}.*'
         ELSE ', {{ side }}.*'
     END
@@ -51,20 +59,19 @@
 {%- endset %}
 
 {% set group_label = "format($$, " ~ fragments.label('_rfair_value_{0}') ~ " AS _rfair_group_{0}$$, number)" %}
-{# The authorship is hashed before the sort, which then need not carry the reviewer's id. #}
+{% set one_list = "'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NULL THEN '' ELSE ', _rfair_snapshot' END" %}
+{# The author is hashed before the sort, which then need not carry the reviewer's id. #}
 {% set labelled -%}
     concat(
         'SELECT *',
         {{ fragments.joined('_rfair_groupings(group_by)', group_label) }},
-        CASE
-            WHEN reviewer_id IS NOT NULL
-                THEN ', CASE WHEN _rfair_reviewer IS NOT NULL
-                    THEN hash(_rfair_item, _rfair_reviewer) END AS _rfair_authorship'
-        END,
+        ', ', coalesce(_rfair_expression_sql(snapshot), 'false'), ' AS _rfair_snapshot',
+        ', CASE WHEN _rfair_reviewer IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT
+            ELSE (hash(_rfair_reviewer) >> 1)::BIGINT END AS _rfair_author',
         ', ', _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults FROM (', {{ joined }}, ') AS reviews',
         CASE
             WHEN dedupe THEN ' QUALIFY _rfair_reviewer IS NULL OR 1 = row_number() OVER ('
-            || 'PARTITION BY _rfair_item, _rfair_reviewer ORDER BY '
+            || {{ one_list }} || ', _rfair_reviewer ORDER BY '
             || _rfair_order_sql(coalesce(order_by, 'position::DOUBLE')) || ')'
         END
     )
@@ -73,15 +80,23 @@
 {% set carried_column = "concat(', ', each['sql'], ' AS _rfair_carried_', each['name'])" %}
 CREATE OR REPLACE MACRO _rfair_ranking_sql(
     reviews_sql, group_by, item_id, reviewer_id, order_by, utility, carried,
-    reviewers_sql := NULL, items_sql := NULL, only_items := NULL, dedupe := FALSE
+    reviewers_sql := NULL, items_sql := NULL, only_items := NULL, dedupe := FALSE,
+    snapshot := NULL, exposure := NULL, with_ties := FALSE
 ) AS
 concat(
     'SELECT *, ',
     CASE
         WHEN order_by IS NULL THEN 'position::DOUBLE'
-        ELSE 'row_number() OVER (PARTITION BY _rfair_item ORDER BY ' || _rfair_order_sql(order_by) || ')'
+        ELSE 'row_number() OVER (' || {{ one_list }} || ' ORDER BY ' || _rfair_order_sql(order_by) || ')'
     END,
     ' AS _rfair_position, ',
+    CASE
+        WHEN with_ties AND order_by IS NOT NULL
+            THEN 'rank() OVER (' || {{ one_list }} || ' ORDER BY ' || _rfair_order_sql(order_by, last := '') || ')'
+        ELSE 'NULL::INTEGER'
+    END,
+    ' AS _rfair_tie, ',
+    coalesce('coalesce(' || _rfair_expression_sql(exposure) || '::DOUBLE, 0)', 'NULL::DOUBLE'), ' AS _rfair_observed, ',
     _rfair_expression_sql(coalesce(utility::VARCHAR, 'utility')), '::DOUBLE AS _rfair_utility',
     {{ fragments.joined(fragments.carried, carried_column) }}, -- noqa: PRS
     ' FROM (', {{ labelled }}, ') AS reviews' -- noqa: PRS

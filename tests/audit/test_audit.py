@@ -7,7 +7,7 @@ import pytest
 
 import rfair_sql
 from rfair_sql import RFairError, RFairWarning
-from rfair_sql._measure import measurement
+from rfair_sql._measure import parts
 from tests.support import assert_same_table, shell
 
 REVIEWS = pd.DataFrame(
@@ -109,10 +109,15 @@ def test_python_attention_equals_its_sql_twin_on_each_connection(tmp_path):
             assert_same_table(in_python, audit.item_fairness("tier", attention=twin).df())
 
 
-def test_slices_give_the_whole_result(audit, monkeypatch):
+def test_parts_give_the_whole_result(audit, monkeypatch):
     load(audit)
     whole, pairs = audit.item_fairness("tier").df(), audit.wre_pairs("tier").df()
-    monkeypatch.setattr(measurement, "_BYTES_PER_REVIEW", audit._engine.memory_limit())
+    for order in ("item_id asc", "item_id desc"):
+        audit.add_query(order)
+    summary = audit.summary("tier", with_interval=True).df()
+    monkeypatch.setattr(parts, "_BYTES_PER_REVIEW", audit._engine.memory_limit())
+    monkeypatch.setattr(parts, "_REVIEWS_AT_A_TIME", 1)
+    assert_same_table(audit.summary("tier", with_interval=True).df(), summary)
     assert_same_table(audit.item_fairness("tier").df(), whole)
     assert_same_table(audit.wre_pairs("tier").df(), pairs)
 

@@ -78,12 +78,26 @@ def test_yelp_items_and_queries(yelp):
 
 def test_yelp_summary_from_python_and_in_the_shell(yelp):
     with rfair_sql.connect(yelp, read_only=True) as audit:
-        in_python = pd.concat([audit.summary(queries=each, top_k=15).df() for each in (None, [])])
+        in_python = pd.concat(
+            [audit.summary(queries=each, top_k=15, with_interval=True).df() for each in (None, [])]
+        )
     call = (
-        "FROM rfair_summary('rfair_ranked', ['activity', 'fans', 'years', 'attitude'], top_k := 15"
+        "FROM rfair_summary('rfair_ranked', ['activity', 'fans', 'years', 'attitude'], "
+        "top_k := 15, with_interval := true"
     )
     in_shell = shell(f"{call}) UNION ALL {call}, queries := 'rfair_queries');", yelp)
     wanted = expected("yelp_summary_top15.csv")
-    assert_same_table(in_python, wanted, tolerance=1e-6)
-    assert_same_table(in_python, wanted.drop(columns="p_value"))
+    of_the_shuffle = ["chance_low", "chance_high", "p_value", "p_adjusted", "verdict"]
+    assert_same_table(in_python, wanted.drop(columns=of_the_shuffle, errors="ignore"))
     assert_same_table(in_shell, in_python)
+    both = in_python.merge(wanted, on=["group_by", "query", "group_name"]).dropna(
+        subset="p_value_y"
+    )
+    assert (both.p_value_x >= both.p_value_y - 1e-7).all()
+    flags = ["--top-k=15", "--with-interval", "--format=csv"]
+    wanted = expected("yelp_verdicts_top15.csv")
+    for table in (in_python, read_table(rfair("audit", "--db", yelp, *flags).stdout)):
+        keys = ["group_by", "query", "group_name"]
+        shared = table[keys].merge(wanted)
+        assert len(shared) >= wanted["query"].count()
+        assert_same_table(table.merge(shared[keys]), shared, tolerance=1e-6)

@@ -92,6 +92,7 @@ def test_findings_come_first_and_every_assumption_is_stated(demo_report):
         "What the measures mean",
         "Data warnings",
         "Assumptions",
+        "Inputs",
         "Reproduce it",
     ]
     text = text_of(demo_report)

@@ -9,18 +9,23 @@ from tests.report.cases import blocks
 def row(**values):
     values = {"review_lift": 1.2, "item_lift": 1.0} | values
     lift = values["item_lift"] and values["review_lift"] * values["item_lift"]
+    query = values.get("query", "q")
     return {
+        "has_query": query is not None,
+        "place": f" under the query “{query}”" if query else "",
+        "lift_low": lift - 0.1,
+        "lift_high": lift + 0.1,
+        "reach": abs(lift - 1) + 0.1,
         "group_by": "side",
         "grouping": "side",
         "group_name": "x",
         "query": "q",
-        "queries_alike": 1,
+        "views_alike": 1,
         "verdict": "over-exposed" if lift > 1 else "under-exposed",
         "exposure_lift": lift,
         "expected_share": 0.25,
         "exposure_share": 0.25 * lift,
-        "chance_high": 1.1,
-        "wre": None,
+        "wre": 0.3,
     } | values
 
 
@@ -29,18 +34,16 @@ def row(**values):
     [
         ({}, "get 20% more attention than a group-blind order would give them under the query “q”"),
         ({}, "They receive 30.0% of all attention, where 25.0% is expected."),
+        ({}, "a 95% interval for their lift from 1.10 to 1.30"),
         ({"review_lift": 0.7}, "30% less attention"),
         ({"review_lift": 2.93}, "2.9 times the attention"),
         ({"review_lift": 0.0}, "no attention at all"),
-        ({"query": None}, "comes from the order of reviews within items"),
+        ({"query": None}, "The gap lies within items"),
         ({"item_lift": 1.01}, "mainly from the order of reviews (+20%)"),
         ({"item_lift": 2.0}, "mainly from the order of items (+100%)"),
         ({"item_lift": 1.1}, "both the order of reviews (+20%) and the order of items (+10%)"),
         ({"item_lift": 0.9}, "while the order of items (−10%) works against it"),
         ({"review_lift": None, "item_lift": 0.0}, "readers reach none that the group reviewed"),
-        ({"wre": 0.3}, "Within items, these reviews stand higher than their utility earns"),
-        ({"wre": -0.3}, "Yet within items, these reviews stand lower"),
-        ({"wre": 0.0}, "stand where their utility puts them"),
     ],
 )
 def test_a_finding_says_how_much_and_where_from(values, expected):
@@ -48,18 +51,17 @@ def test_a_finding_says_how_much_and_where_from(values, expected):
     assert expected in f"{finding.claim} {finding.support}"
 
 
-@pytest.mark.parametrize(
-    "values", [{"wre": 0.005}, {"wre": 0.3, "review_lift": 1.0, "item_lift": 1.3}]
-)
-def test_utility_is_left_out_when_it_says_nothing_of_the_gap(values):
-    assert "utility" not in sentences.disparities([row(**values)])[0].support
+def test_wre_backs_no_claim():
+    assert "utility" not in sentences.disparities([row()])[0].support
 
 
 def test_a_group_is_one_finding_led_by_its_widest_gap():
-    rows = [row(query="a", queries_alike=5), row(query="b", review_lift=1.5, queries_alike=5)]
+    rows = [row(query="a", views_alike=5), row(query="b", review_lift=1.5, views_alike=5)]
     (finding,) = sentences.disparities(rows)
     assert finding.figure == "+50%"
-    assert finding.support.endswith("also over-exposed under “a” (+20%) and 3 other queries.")
+    assert finding.support.endswith(
+        "also over-exposed under the query “a” (+20%) and in 3 other cases."
+    )
 
 
 @pytest.mark.parametrize(
@@ -73,7 +75,7 @@ def test_a_group_is_one_finding_led_by_its_widest_gap():
 )
 def test_the_headline_follows_the_gravest_verdict(verdicts, headline):
     rows = [row(group_name=str(number), verdict=each) for number, each in enumerate(verdicts)]
-    assert headline in sentences.headline(rows)
+    assert headline in sentences.tally(rows)
 
 
 def test_a_group_with_a_disparity_under_any_query_is_never_cleared():
@@ -83,7 +85,7 @@ def test_a_group_with_a_disparity_under_any_query_is_never_cleared():
         row(group_name="y", verdict="no evidence"),
     ]
     assert sentences.remarks(rows) == [
-        "By side: no evidence of a gap for “y”. Gaps as wide as 20% can be chance here."
+        "By side: no evidence of a gap for “y”. The data cannot rule out a gap of 30%."
     ]
 
 
@@ -97,10 +99,10 @@ def test_a_long_log_is_cut_for_display_but_not_for_findings(audit):
         columns=["query", "item_id", "position"],
     )
     with audit._measure("side", settings_of(), log) as measurement:
-        summary = digest.digest(measurement)
+        summary = digest.digest([measurement])
     shown = {each["query"] for each in summary.shown}
-    assert len(shown) == digest.MOST_QUERIES
+    assert len(shown) == digest.MOST_VIEWS
     assert "z" not in shown
     assert "all 21 queries" in summary.omissions[0]
-    assert sentences.headline(summary.rows).startswith("4 of 4 groups")
-    assert "and 16 other queries" in sentences.disparities(summary.rows)[0].support
+    assert sentences.tally(summary.rows).startswith("4 of 4 groups")
+    assert "in 16 other cases" in sentences.disparities(summary.rows)[0].support

@@ -87,7 +87,9 @@ def test_pairs_at_both_doors(db, audit):
 
 def scored(reviews, attention):
     frame = as_table(reviews).to_pandas().dropna().rename(columns={"g": "group_name"})
-    return frame.assign(group_by="g", exposure=frame.position.map(attention).astype(float))
+    return frame.assign(
+        group_by="g", snapshot=True, exposure=frame.position.map(attention).astype(float)
+    )
 
 
 @pytest.mark.parametrize("attention", ATTENTIONS.values(), ids=ATTENTIONS)

@@ -1,6 +1,6 @@
 -- Weighted rank equality of each group against the rest of its list, exact, in O(n log n).
--- In:  group_by, item_id, group_name, exposure, utility (never NULL)
--- Out: group_by, item_id, group_name, wre, with no row where it is undefined
+-- In:  group_by, item_id, snapshot, group_name, exposure, utility (never NULL)
+-- Out: group_by, item_id, snapshot, group_name, wre, with no row where it is undefined
 --
 -- Short lists are joined with themselves. Long ones go through running sums, whose differences can
 -- cancel: where too few digits survive, which includes a divisor of 0, the pairs are visited too.
@@ -9,17 +9,18 @@ WITH _rfair_wre_cells AS MATERIALIZED (
     SELECT
         group_by,
         item_id,
+        snapshot,
         group_name,
         -- Small integers join and sort faster than the texts that they stand for.
-        dense_rank() OVER (ORDER BY group_by, item_id)::INTEGER AS list_id,
-        row_number() OVER (ORDER BY group_by, item_id)::INTEGER AS cell_id,
+        dense_rank() OVER (ORDER BY group_by, item_id, snapshot)::INTEGER AS list_id,
+        row_number() OVER (ORDER BY group_by, item_id, snapshot)::INTEGER AS cell_id,
         sum(count(*)) OVER same_list > longest_joined AS is_long,
         min(min(utility)) OVER same_list AS lowest,
         -- A power of two changes no digit, and keeps products of huge utilities finite.
         2 ** -ceil(log2(greatest(max(max(abs(utility))) OVER same_list, 1e-300))) AS rescale
     FROM query_table(scored)
-    GROUP BY group_by, item_id, group_name
-    WINDOW same_list AS (PARTITION BY group_by, item_id)
+    GROUP BY group_by, item_id, snapshot, group_name
+    WINDOW same_list AS (PARTITION BY group_by, item_id, snapshot)
     QUALIFY
         count(*) OVER same_list > 1
         AND max(max(utility)) OVER same_list > lowest
@@ -35,7 +36,7 @@ _rfair_wre_points AS MATERIALIZED (
         reviews.utility * cells.rescale AS u,
         reviews.utility > cells.lowest AS above_lowest
     FROM query_table(scored) AS reviews
-    INNER JOIN _rfair_wre_cells AS cells USING (group_by, item_id, group_name)
+    INNER JOIN _rfair_wre_cells AS cells USING (group_by, item_id, snapshot, group_name)
     -- With each list's rows side by side, the join of pairs stays in the CPU's cache.
     ORDER BY cells.cell_id
 ),
@@ -120,6 +121,7 @@ _rfair_wre_values AS (
 SELECT
     cells.group_by,
     cells.item_id,
+    cells.snapshot,
     cells.group_name,
     measured.wre
 FROM _rfair_wre_cells AS cells

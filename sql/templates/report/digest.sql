@@ -1,28 +1,43 @@
--- As much of a summary as a person can read: the rows of the queries with the widest disparities
--- (`shown`), and each group's widest gap under each verdict, whatever its query.
+-- As much of a summary as a person can read. A view is a query, or a pooled log, in a slice. These are
+-- the rows of the views with the widest disparities (`shown`), a pooled log's first, and each group's
+-- widest gap and widest interval under each verdict, whatever its view.
+{% import 'fragments.jinja' as fragments %}
 WITH _rfair_gaps AS (
     SELECT
-        *,
-        abs(ln(greatest(exposure_lift, 1e-300))) AS gap,
-        count(*) OVER (PARTITION BY group_by, group_name, verdict) AS queries_alike,
-        count(DISTINCT query) OVER () AS queries
-    FROM {{ summary }}
+        judged.*,
+        first_places.exposure_lift AS first_lift,
+        abs(ln(greatest(judged.exposure_lift, 1e-300))) AS gap,
+        greatest(judged.lift_high - 1, 1 - judged.lift_low) AS reach
+    FROM ({{ verdicts }}) AS judged
+    LEFT JOIN ({{ first_lifts }}) AS first_places
+        ON {{ fragments.same('judged', 'first_places', ['slice', 'group_by', 'query', 'group_name']) }}
 ),
 
-_rfair_query_gaps AS (
+_rfair_view_gaps AS (
     SELECT
         *,
-        max(if(verdict LIKE '%-exposed', gap, 0)) OVER (PARTITION BY query) AS query_gap
+        count(*) OVER (PARTITION BY group_by, group_name, verdict) AS views_alike,
+        count(DISTINCT query) OVER () AS queries,
+        count(DISTINCT slice) OVER () AS slices,
+        max(if(verdict LIKE '%-exposed', gap, 0)) OVER (PARTITION BY slice, query) AS view_gap
     FROM _rfair_gaps
 )
 
 SELECT
-    * EXCLUDE (query_gap),
-    dense_rank() OVER (ORDER BY query_gap DESC, query ASC) <= {{ most_queries }} AS shown
-FROM _rfair_query_gaps
-QUALIFY shown OR row_number() OVER (PARTITION BY group_by, group_name, verdict ORDER BY gap DESC, query ASC) = 1
+    * EXCLUDE (view_gap),
+    dense_rank() OVER (
+        ORDER BY query IS NOT NULL, view_gap DESC, query ASC, {{ fragments.by_slice }} -- noqa: AM03
+    ) <= {{ most_views }} AS shown
+FROM _rfair_view_gaps
+WINDOW alike AS (PARTITION BY group_by, group_name, verdict, query IS NULL)
+QUALIFY
+    shown
+    OR row_number() OVER (alike ORDER BY gap DESC, query ASC, slice ASC) = 1
+    OR row_number() OVER (alike ORDER BY reach DESC NULLS FIRST, query ASC, slice ASC) = 1
 ORDER BY
     list_position({{ groupings | literal }}, group_by),
+    query IS NOT NULL,
     list_position({{ queries | literal }}::VARCHAR[], query),
     query,
+    {{ fragments.by_slice }},
     group_name

@@ -1,10 +1,12 @@
 -- One order's summary beside the utility that it delivers.
 {% import 'fragments.jinja' as fragments %}
 SELECT
+    {{ 'summary.slice,' if is_sliced }}
     {{ order_by | literal }} AS order_by,
-    summary.* EXCLUDE ({{ fragments.measures | join(', ') }}),
+    summary.* EXCLUDE ({{ (fragments.measures + (['slice'] if is_sliced else [])) | join(', ') }}),
     utilities.utility_seen,
     utilities.utility_share
 FROM {{ summary }} AS summary
-LEFT JOIN {{ utilities }} AS utilities ON summary.query IS NOT DISTINCT FROM utilities.query
-ORDER BY summary.group_by, summary.query, summary.group_name
+LEFT JOIN {{ utilities }} AS utilities
+    ON {{ fragments.same('summary', 'utilities', ['slice', 'query'] if is_sliced else ['query']) }}
+ORDER BY {{ 'summary.slice, ' if is_sliced }}summary.group_by, summary.query, summary.group_name

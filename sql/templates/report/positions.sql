@@ -6,6 +6,7 @@ WITH _rfair_counts AS MATERIALIZED (
         position,
         count(*) AS reviews
     FROM {{ ranked }}
+    WHERE position IS NOT NULL
     GROUP BY group_by, group_name, position
 ),
 

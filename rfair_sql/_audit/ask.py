@@ -1,0 +1,72 @@
+"""The verbs for the questions that follow a gap. `group_by` and `queries` are as in `summary`."""
+
+from typing import Unpack
+
+from duckdb import DuckDBPyRelation
+
+from rfair_sql._audit.session import Session
+from rfair_sql._base.errors import RFairError
+from rfair_sql._measure.measurement import NO_GROUPING
+from rfair_sql._measure.searches import Queries
+from rfair_sql._measure.settings import Settings, settings_of
+from rfair_sql._options.declaring import spelt_out
+from rfair_sql._options.measuring import CompareOptions, GroupBy, PerceivedOptions, VerdictOptions
+from rfair_sql._report import answers
+from rfair_sql._report.answers import Answer
+
+
+class AskVerbs(Session):
+    @spelt_out
+    def explain(
+        self,
+        group_by: GroupBy | None,
+        given: GroupBy,
+        queries: Queries = None,
+        **options: Unpack[VerdictOptions],
+    ) -> DuckDBPyRelation:
+        """The part of each group's `review_lift` that one or two covariates do not account for."""
+        settings = settings_of(VerdictOptions, options) | {"given": given or []}
+        return self._asked("explanation", group_by, settings, queries)
+
+    @spelt_out
+    def compare(
+        self,
+        group_by: GroupBy | None,
+        slice_by: str,
+        baseline: object,
+        queries: Queries = None,
+        **options: Unpack[CompareOptions],
+    ) -> DuckDBPyRelation:
+        """Each group's lift in each slice, less its lift in the slice `baseline`."""
+        settings = settings_of(CompareOptions, options)
+        settings |= {"slice_by": slice_by, "baseline": baseline}
+        return self._asked("comparison", group_by, settings, queries)
+
+    @spelt_out
+    def perceived(
+        self, value: str, queries: Queries = None, **options: Unpack[PerceivedOptions]
+    ) -> DuckDBPyRelation:
+        """The mean of `value`, such as stars, as readers see it, beside its plain mean."""
+        settings = settings_of(PerceivedOptions, options) | {"value": value}
+        stage = "item_perception" if options.get("per_item") else "perception"
+        return self._asked(stage, [], settings, queries)
+
+    def in_words(self, table: DuckDBPyRelation) -> Answer:
+        """What a table of `explain`, `compare` or `perceived` says."""
+        if table.alias not in self._answers:
+            raise RFairError(
+                "in_words takes a table as explain, compare or perceived returned it, without "
+                "per_item. For the summary, use findings."
+            )
+        return self._answers[table.alias]
+
+    def _asked(
+        self, stage: str, group_by: GroupBy | None, settings: Settings, queries: Queries
+    ) -> DuckDBPyRelation:
+        with self._measure(group_by, settings | {"with_wre": False}, queries) as measurement:
+            if settings["value"]:
+                measurement.groups = [NO_GROUPING]
+            table = self._engine.keep(f"FROM {measurement.table(stage)}")
+            if stage in answers.STAGES:
+                self._answers[table.alias] = answers.answer(measurement, stage)
+            return table

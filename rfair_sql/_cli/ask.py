@@ -1,0 +1,116 @@
+"""`rfair explain`, `rfair compare` and `rfair perceived`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from rfair_sql._cli.opening import add_groups, opened
+from rfair_sql._cli.option_groups import with_option_groups
+from rfair_sql._cli.options import Database, GroupBy, Inputs, Output, Queries, gate
+from rfair_sql._options.declaring import declared
+from rfair_sql._options.measuring import (
+    CompareOptions,
+    FindingsOptions,
+    PerceivedOptions,
+    VerdictOptions,
+)
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyRelation
+
+    from rfair_sql import Audit
+
+
+def _required(name: str) -> object:
+    option = declared(FindingsOptions)[name]
+    return Option(metavar=option.metavar, help=option.help)
+
+
+@with_option_groups
+def explain(
+    *,
+    inputs: Inputs,
+    group_by: GroupBy = None,
+    given: Annotated[list[str], _required("given")],
+    queries: Queries,
+    options: VerdictOptions,
+    fail_on_disparity: Annotated[
+        bool, Option("--fail-on-disparity", help="Exit 1 if a gap is left unexplained.")
+    ] = False,
+    output: Output,
+    database: Database,
+) -> None:
+    """Test whether a gap is more than one or two covariates account for.
+
+    \b
+    rfair explain reviews.csv --order-by "score desc" --group-by tier --given length
+    """
+    with opened(inputs, database) as audit:
+        groups, chosen = add_groups(audit, group_by), _prepared(audit, queries, output)
+        disparities = _present(audit, audit.explain(groups, given, chosen, **options), output)
+    gate(disparities * fail_on_disparity)
+
+
+@with_option_groups
+def compare(
+    *,
+    inputs: Inputs,
+    group_by: GroupBy = None,
+    slice_by: Annotated[str, _required("slice_by")],
+    baseline: Annotated[str, _required("baseline")],
+    queries: Queries,
+    options: CompareOptions,
+    fail_on_disparity: Annotated[
+        bool, Option("--fail-on-disparity", help="Exit 1 if a group has moved away from parity.")
+    ] = False,
+    output: Output,
+    database: Database,
+) -> None:
+    """Test whether lifts differ: after a change and before, or between an experiment's arms.
+
+    \b
+    rfair compare weeks.parquet --snapshot week --group-by tier \\
+      --slice-by "week >= 4" --baseline false
+    """
+    with opened(inputs, database) as audit:
+        groups, chosen = add_groups(audit, group_by), _prepared(audit, queries, output)
+        table = audit.compare(groups, slice_by, baseline, chosen, **options)
+        disparities = _present(audit, table, output)
+    gate(disparities * fail_on_disparity)
+
+
+@with_option_groups
+def perceived(
+    *,
+    inputs: Inputs,
+    value: Annotated[str, _required("value")],
+    queries: Queries,
+    options: PerceivedOptions,
+    output: Output,
+    database: Database,
+) -> None:
+    """Measure the rating that readers take away, beside that of all reviews.
+
+    \b
+    rfair perceived reviews.csv --order-by "votes desc" --value stars --top-k 5
+    """
+    with opened(inputs, database) as audit:
+        table = audit.perceived(value, _prepared(audit, queries, output), **options)
+        if options["per_item"]:
+            output.write(audit, table)
+        else:
+            _present(audit, table, output)
+
+
+def _prepared(audit: "Audit", queries: Queries, output: Output) -> list[str] | str | None:
+    output.check(*audit.inputs, queries.queries)
+    return queries.add_to(audit)
+
+
+def _present(audit: "Audit", table: "DuckDBPyRelation", output: Output) -> list[str]:
+    answer = audit.in_words(table)
+    if output.is_for_reading:
+        answer.show()
+    else:
+        output.write(audit, table)
+    return answer.disparities

@@ -1,0 +1,23 @@
+-- reviews:  item_id  position  stars
+--           B1       1         5
+--           B1       2         1
+--
+-- FROM rfair_perceived('reviews', 'stars', per_item := true);
+--
+--   value  item_id  reviews  mean  perceived  gap
+--   stars  B1       2        3.00  3.45       0.45
+{% import 'api/door.jinja' as door %}
+{% set options = ['per_item'] + door.attention_options | reject('in', ['utility', 'max_groups']) | list + ['slice_by'] %}
+{% set supplied = {
+    'group_by': "'1'",
+    'groupings': "['all']",
+    'with_wre': 'FALSE',
+    'value_name': "_rfair_groupings(value)[1]['name']",
+} %}
+CREATE OR REPLACE MACRO rfair_perceived(
+    source, value,
+    {{ parameters(options) }}
+) AS TABLE
+{{ door.measure('perceived', options, supplied, "[{'name': 'value', 'sql': _rfair_groupings(value)[1]['expression']}]") }};
+
+COMMENT ON MACRO TABLE rfair_perceived IS 'The mean of a value, such as stars, as readers see it'; -- noqa: PRS

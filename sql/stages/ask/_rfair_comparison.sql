@@ -1,0 +1,120 @@
+-- Each group's lift in each slice, less its lift in the baseline. The variance is that of ψ in the
+-- slice and −ψ in the baseline, so that an item or a reviewer that is in both is compared with itself.
+-- Stage: overall
+{% import 'fragments.jinja' as fragments %}
+CREATE OR REPLACE MACRO _rfair_comparison(weighed, lifts, baseline, alpha, min_effect, min_reviews) AS TABLE
+WITH _rfair_slice_names AS MATERIALIZED (
+    SELECT DISTINCT
+        slice,
+        slice IS NOT DISTINCT FROM {{ fragments.label('baseline') }} AS is_baseline
+    FROM query_table(lifts)
+),
+
+_rfair_baseline_check AS (
+    SELECT
+        CASE
+            WHEN count(slice) = 0 THEN error('compare needs slice_by: what tells before from after, or one arm from another.')
+            WHEN NOT bool_or(is_baseline)
+                THEN error(concat(
+                    'The baseline ', {{ fragments.label('baseline') }}, ' is not among the slices. Choose from: ',
+                    array_to_string(list(slice ORDER BY {{ fragments.by_slice }})[:12], ', '),
+                    CASE WHEN count(*) > 12 THEN ' and others' END, '.'
+                ))
+            WHEN count(*) = 1 THEN error('The baseline is the only slice, so there is nothing to compare. Check slice_by.')
+            ELSE TRUE
+        END AS is_sound
+    FROM _rfair_slice_names
+),
+
+-- A group that only one side has keeps its row.
+_rfair_compared_groups AS (
+    SELECT DISTINCT
+        others.slice,
+        lifted.group_by,
+        lifted.query,
+        lifted.group_name
+    FROM query_table(lifts) AS lifted
+    INNER JOIN _rfair_slice_names AS own ON lifted.slice = own.slice
+    INNER JOIN _rfair_slice_names AS others ON own.is_baseline OR own.slice = others.slice
+    WHERE NOT others.is_baseline
+),
+
+_rfair_differences AS MATERIALIZED (
+    SELECT
+        compared.*,
+        row_number() OVER () AS estimate,
+        [later.estimate, earlier.estimate] AS sides,
+        least(coalesce(later.reviews, 0), coalesce(earlier.reviews, 0)) AS reviews,
+        later.exposure_lift,
+        earlier.exposure_lift AS baseline_lift,
+        later.exposure_lift - earlier.exposure_lift AS effect,
+        effect AS difference,
+        0 AS least_variance,
+        1 AS stretch
+    FROM _rfair_compared_groups AS compared
+    LEFT JOIN query_table(lifts) AS later
+        ON {{ fragments.same('compared', 'later', ['slice', 'group_by', 'query', 'group_name']) }}
+    LEFT JOIN query_table(lifts) AS earlier
+        ON
+            {{ fragments.same('compared', 'earlier', ['group_by', 'query', 'group_name']) }}
+            AND earlier.slice = {{ fragments.label('baseline') }}
+),
+
+_rfair_sides AS MATERIALIZED (
+    SELECT
+        differences.estimate,
+        lifted.estimate AS side,
+        lifted.family,
+        lifted.s,
+        lifted.exposure_share AS pull,
+        differences.direction / lifted.expected AS scale
+    FROM (
+        SELECT
+            estimate,
+            unnest(sides) AS side,
+            unnest([1, -1]) AS direction
+        FROM _rfair_differences
+        WHERE effect IS NOT NULL
+    ) AS differences
+    INNER JOIN query_table(lifts) AS lifted ON differences.side = lifted.estimate
+),
+
+_rfair_difference_terms AS (
+    SELECT
+        sides.estimate,
+        reviews.item_id,
+        reviews.reviewer,
+        (reviews.estimate = sides.side)::DOUBLE AS g,
+        sides.scale * (g * reviews.own - sides.pull * reviews.a) AS psi,
+        sides.scale * reviews.a AS a,
+        g - sides.s AS h
+    FROM query_table(weighed) AS reviews
+    INNER JOIN _rfair_sides AS sides ON reviews.family = sides.family
+),
+
+_rfair_difference_tests AS (
+    SELECT * FROM _rfair_t_test('_rfair_differences', '_rfair_difference_terms')
+),
+
+_rfair_judged_differences AS (
+    SELECT * FROM _rfair_judged('_rfair_difference_tests', alpha, min_effect, min_reviews, 'higher', 'lower')
+)
+
+SELECT
+    judged.slice,
+    judged.group_by,
+    judged.query,
+    judged.group_name,
+    judged.exposure_lift,
+    judged.baseline_lift,
+    judged.difference,
+    judged.low AS difference_low,
+    judged.high AS difference_high,
+    judged.p_value,
+    judged.p_adjusted,
+    judged.verdict
+-- The outer join makes the check run, even where nothing is compared.
+FROM _rfair_baseline_check AS checked
+LEFT JOIN _rfair_judged_differences AS judged ON TRUE
+WHERE checked.is_sound
+ORDER BY {{ fragments.by_slice }}, group_by, query, group_name;

@@ -1,0 +1,25 @@
+-- What each review adds to its group's lift: the attention that it gets beyond its due, as a share
+-- of all that the group is due. A group's contributions sum to its lift less 1.
+-- Stage: by item
+{% import 'fragments.jinja' as fragments %}
+CREATE OR REPLACE MACRO _rfair_contributions(weighed, lifts, is_sliced, has_snapshots) AS TABLE
+WITH _rfair_contributed AS (
+    SELECT
+        lifted.slice,
+        reviews.group_by,
+        lifted.query,
+        reviews.item_id,
+        reviews.snapshot,
+        reviews.group_name,
+        reviews.review_row AS source_row,
+        reviews.position,
+        reviews.got AS attention,
+        reviews.due AS expected,
+        {{ fragments.ratio('reviews.a', 'lifted.expected') }} AS contribution
+    FROM query_table(weighed) AS reviews
+    INNER JOIN query_table(lifts) AS lifted ON reviews.estimate = lifted.estimate
+)
+
+SELECT {{ fragments.columns_if({'slice': 'is_sliced', 'snapshot': 'has_snapshots'}) }}
+FROM _rfair_contributed
+ORDER BY {{ fragments.by_slice }}, group_by, query, item_id, snapshot, position, source_row;

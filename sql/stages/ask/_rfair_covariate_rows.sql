@@ -1,0 +1,14 @@
+-- The few columns of `weighed` that `explain` needs.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_covariate_rows(weighed) AS TABLE
+SELECT
+    family,
+    estimate AS own_estimate,
+    item_id,
+    snapshot,
+    reviewer,
+    weight AS w,
+    exposure AS x,
+    given_1,
+    given_2
+FROM query_table(weighed);

@@ -1,0 +1,97 @@
+-- The part of each review_lift − 1 that the covariates do not account for, with its test. `overlap`
+-- is the share of membership's variation within lists that they leave. The part is NULL where they
+-- determine the group or the order.
+-- Stage: overall
+{% import 'fragments.jinja' as fragments %}
+CREATE OR REPLACE MACRO _rfair_explanation(residuals, lifts, alpha, min_effect, min_reviews, is_sliced) AS TABLE
+WITH _rfair_list_fits AS (
+    SELECT
+        estimate,
+        w,
+        count(*) AS n,
+        {% for one, other in [('rx', 'rg'), ('rx', 'rx'), ('rg', 'rg'), ('dx', 'dx'), ('dg', 'dg')] %}
+            fsum(w * {{ one }} * {{ other }}) AS {{ one }}_{{ other }}{{ ',' if not loop.last }}
+        {% endfor %}
+    FROM query_table(residuals)
+    GROUP BY estimate, list, w
+),
+
+_rfair_fits AS MATERIALIZED (
+    SELECT
+        estimate,
+        fsum(COLUMNS('^[rd][xg]_')),
+        sum({{ fragments.ratio_or_0('rx_rx * rg_rg', 'n - 1') }}) AS shuffled,
+        sum(CASE WHEN w > 0 THEN n - 1 END) AS freedom
+    FROM _rfair_list_fits
+    GROUP BY estimate
+),
+
+_rfair_fitted_strata AS (
+    SELECT
+        estimate,
+        count(DISTINCT stratum) AS strata
+    FROM query_table(residuals)
+    WHERE w > 0
+    GROUP BY estimate
+),
+
+_rfair_left_over AS (
+    SELECT
+        lifted.slice,
+        lifted.group_by,
+        lifted.query,
+        lifted.group_name,
+        lifted.reviews,
+        lifted.review_lift,
+        estimate,
+        CASE
+            WHEN fit.rg_rg > 1e-9 * fit.dg_dg AND fit.dg_dg > 0 AND fit.rx_rx > 1e-12 * fit.dx_dx
+                AND lifted.within_lists > 0
+                THEN {{ fragments.ratio('fit.dg_dg / fit.rg_rg', 'lifted.we') }}
+        END AS scale,
+        scale * fit.rx_rg AS effect,
+        fit.shuffled AS least_variance,
+        scale * sqrt(fit.freedom / greatest(1, fit.freedom - fitted.strata)) AS stretch
+    FROM query_table(lifts) AS lifted
+    INNER JOIN _rfair_fits AS fit USING (estimate)
+    LEFT JOIN _rfair_fitted_strata AS fitted USING (estimate)
+),
+
+_rfair_left_over_terms AS (
+    SELECT
+        estimate,
+        reviews.item_id,
+        reviews.reviewer,
+        reviews.w * reviews.rx AS a,
+        reviews.rg AS h,
+        a * h - reviews.w * h * h * {{ fragments.ratio_or_0('fit.rx_rg', 'fit.rg_rg') }} AS psi
+    FROM query_table(residuals) AS reviews
+    INNER JOIN _rfair_fits AS fit USING (estimate)
+),
+
+_rfair_left_over_tests AS (
+    SELECT
+        *,
+        effect AS unexplained
+    FROM _rfair_t_test('_rfair_left_over', '_rfair_left_over_terms')
+),
+
+_rfair_explained AS (
+    SELECT
+        slice,
+        group_by,
+        query,
+        group_name,
+        review_lift,
+        unexplained,
+        low AS unexplained_low,
+        high AS unexplained_high,
+        p_value,
+        p_adjusted,
+        verdict
+    FROM _rfair_judged('_rfair_left_over_tests', alpha, min_effect, min_reviews)
+)
+
+SELECT {{ fragments.columns_if({'slice': 'is_sliced'}) }}
+FROM _rfair_explained
+ORDER BY {{ fragments.by_slice }}, group_by, query, group_name;

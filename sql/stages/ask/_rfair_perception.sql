@@ -1,0 +1,62 @@
+-- The lists' means and perceived means, averaged by the attention of their items, and a test of the gap.
+-- Stage: overall, inlined
+{% import 'fragments.jinja' as fragments %}
+CREATE OR REPLACE MACRO _rfair_perception(rated, ratings, weights, value_name, is_sliced) AS TABLE
+WITH _rfair_list_shares AS MATERIALIZED (
+    SELECT
+        dense_rank() OVER (ORDER BY lists.slice, lists.query) AS estimate,
+        lists.slice,
+        lists.query,
+        means.*,
+        CASE WHEN means.total > 0 THEN lists.weight ELSE 0 END AS w,
+        {{ fragments.ratio('w', 'sum(w) OVER (PARTITION BY lists.slice, lists.query)') }} AS share
+    FROM query_table(ratings) AS means
+    INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
+),
+
+_rfair_rating_gaps AS MATERIALIZED (
+    SELECT
+        estimate,
+        slice,
+        query,
+        count(DISTINCT CASE WHEN share > 0 THEN item_id END) AS items,
+        fsum(share * mean) AS mean,
+        fsum(share * perceived) AS perceived,
+        fsum(share * (perceived - mean)) AS effect,
+        0 AS least_variance,
+        1 AS stretch
+    FROM _rfair_list_shares
+    GROUP BY estimate, slice, query
+),
+
+_rfair_rating_terms AS (
+    SELECT
+        lists.estimate,
+        item_id,
+        reviews.reviewer,
+        lists.share * ({{ fragments.ratio_or_0('reviews.x', 'lists.total') }} - 1 / lists.reviews) AS a,
+        reviews.y - lists.mean AS h,
+        a * h - gaps.effect * lists.share / lists.reviews AS psi
+    FROM query_table(rated) AS reviews
+    INNER JOIN _rfair_list_shares AS lists USING (item_id, snapshot)
+    INNER JOIN _rfair_rating_gaps AS gaps ON lists.estimate = gaps.estimate
+),
+
+_rfair_rating_tests AS (
+    SELECT
+        slice,
+        value_name AS value,
+        query,
+        items,
+        mean,
+        perceived,
+        effect AS gap,
+        low AS gap_low,
+        high AS gap_high,
+        p_value
+    FROM _rfair_t_test('_rfair_rating_gaps', '_rfair_rating_terms')
+)
+
+SELECT {{ fragments.columns_if({'slice': 'is_sliced'}) }}
+FROM _rfair_rating_tests
+ORDER BY {{ fragments.by_slice }}, query;

@@ -1,0 +1,38 @@
+-- Adds p_adjusted and verdict to rows that have reviews, p_value and `effect`, which is 0 at parity.
+-- Holm's correction spans all rows but those with too few reviews: each p-value times the number of
+-- tests not yet passed, and never below an earlier one.
+CREATE OR REPLACE MACRO _rfair_judged(
+    tested, alpha, min_effect, min_reviews, above := 'over-exposed', below := 'under-exposed'
+) AS TABLE
+WITH _rfair_stepped AS (
+    SELECT
+        *,
+        p_value IS NOT NULL AND reviews >= min_reviews AS is_counted,
+        p_value * count(*) OVER (PARTITION BY is_counted ORDER BY p_value DESC) AS stepped
+    FROM query_table(tested)
+),
+
+_rfair_adjusted AS (
+    SELECT
+        * EXCLUDE (is_counted, stepped),
+        CASE
+            WHEN is_counted THEN least(1, max(stepped) OVER (PARTITION BY is_counted ORDER BY p_value))
+        END AS p_adjusted
+    FROM _rfair_stepped
+)
+
+SELECT
+    * EXCLUDE (effect),
+    CASE
+        WHEN reviews < min_reviews THEN 'too few'
+        WHEN p_adjusted IS NULL OR p_adjusted >= alpha THEN 'no evidence'
+        WHEN abs(effect) <= min_effect THEN 'negligible'
+        WHEN effect > 0 THEN above
+        ELSE below
+    END AS verdict
+FROM _rfair_adjusted
+WHERE CASE
+    WHEN (alpha > 0 AND alpha < 1) IS NOT TRUE THEN error('alpha must lie between 0 and 1, as 0.05 does.')
+    WHEN (min_effect >= 0 AND min_reviews >= 0) IS NOT TRUE THEN error('min_effect and min_reviews must be 0 or more.')
+    ELSE TRUE
+END;

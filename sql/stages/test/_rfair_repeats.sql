@@ -1,0 +1,16 @@
+-- The pairs of an item and a reviewer that have several reviews, or several snapshots of one.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_repeats(placed) AS TABLE
+WITH _rfair_repeated_hashes AS (
+    SELECT hash(item_id, reviewer) AS pair
+    FROM query_table(placed)
+    WHERE reviewer >= 0
+    GROUP BY pair
+    HAVING count(*) > 1
+)
+
+SELECT DISTINCT
+    reviews.item_id,
+    reviews.reviewer
+FROM query_table(placed) AS reviews
+SEMI JOIN _rfair_repeated_hashes AS hashes ON hash(reviews.item_id, reviews.reviewer) = hashes.pair;

@@ -1,0 +1,21 @@
+-- Each lift with its test, verdict and interval, and the query-level measures.
+-- Stage: overall
+{% import 'fragments.jinja' as fragments %}
+CREATE OR REPLACE MACRO _rfair_verdicts(
+    tests, query_sums, query_rows, "normalize", pooled, alpha, min_effect, min_reviews
+) AS TABLE
+WITH _rfair_gaps AS (
+    SELECT
+        *,
+        exposure_lift - 1 AS effect
+    FROM query_table(tests)
+)
+
+SELECT
+    judged.* EXCLUDE (lift_low, lift_high),
+    measures.{{ fragments.measures | join(', measures.') }},
+    judged.lift_low,
+    judged.lift_high
+FROM _rfair_judged('_rfair_gaps', alpha, min_effect, min_reviews) AS judged
+LEFT JOIN _rfair_query_level(query_sums, query_rows, "normalize", pooled, TRUE) AS measures
+    ON {{ fragments.same('judged', 'measures', ['slice', 'group_by', 'query', 'group_name']) }};

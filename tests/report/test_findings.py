@@ -1,0 +1,131 @@
+"""What the findings and the gates say of logs, ties, long lists, cut lists, slices and answers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from rfair_sql import RFairError, RFairWarning
+from rfair_sql._cli import app
+from tests.report.cases import blocks
+from tests.support import real
+
+
+def shuffled(*, items, length, boost=0.0, seed=0):
+    """Each list in a random order, to whose score `boost` is added for the group x."""
+    random = np.random.default_rng(seed)
+    reviews = pd.DataFrame({"item_id": np.repeat(np.arange(items), length)})
+    reviews["side"] = random.choice(["x", "y"], len(reviews))
+    score = random.normal(size=len(reviews)) + boost * (reviews.side == "x")
+    return reviews.assign(position=score.groupby(reviews.item_id).rank(ascending=False))
+
+
+def notes(audit, *arguments, **options):
+    return " ".join(audit.findings("side", *arguments, **options).notes)
+
+
+def exit_code(tmp_path, command, reviews, *flags):
+    reviews.to_parquet(path := tmp_path / "reviews.parquet")
+    arguments = [command, str(path), "--group-by=side", *map(str, flags)]
+    return CliRunner().invoke(app, arguments, catch_exceptions=False).exit_code
+
+
+def test_a_gap_that_no_query_can_show_is_found_in_the_whole_log(audit):
+    audit.load(shuffled(items=300, length=20, boost=0.4))
+    places = np.arange(300)
+    log = pd.DataFrame({"query": places // 3, "item_id": places, "position": places % 3 + 1})
+    findings = audit.findings("side", log, top_k=5)
+    assert set(findings.table.df().verdict) <= {"no evidence", "too few"}
+    assert findings.table.df()["query"].notna().all()
+    assert findings.headline.endswith("over all searches together.")
+    assert "each at a level of 0.025" in " ".join(findings.notes)
+    counted = log.assign(frequency=log["query"] + 1)
+    assert "column frequency is not used" in notes(audit, counted)
+    assert "is not used" not in notes(audit, counted, query_weight="frequency")
+    with pytest.warns(RFairWarning) as caught:
+        audit.summary("side", counted, pooled=True)
+    assert "pass it as query_weight" in " ".join(str(each.message) for each in caught)
+
+
+def test_reviews_without_a_reviewer_are_said_to_be_taken_as_independent(audit):
+    audit.load(reviews := blocks(["x", "y"]))
+    assert "taken as independent" in notes(audit)
+    audit.load(reviews.assign(author=reviews.index), reviewer_id="author")
+    assert "independent" not in notes(audit)
+    assert audit.sql("FROM rfair_ranked").columns[-2:] == ["source_row", "reviewer_id"]
+
+
+def test_a_verdict_that_the_order_of_the_rows_decides_gets_a_notice(audit):
+    audit.load(blocks(["x", "x", "y", "y"]).assign(votes=0), order_by="votes desc")
+    assert "decides 2 verdicts" in notes(audit)
+    assert "from over-exposed (1.27) to no evidence (1.00)" in notes(audit)
+    assert "decides" not in notes(audit, ties="share")
+    audit.load(blocks(["x", "x", "y", "y"]), order_by="side")
+    assert "decides" not in notes(audit)
+
+
+def test_long_lists_get_the_lift_in_the_first_ten(audit, capsys):
+    audit.load(blocks(["y"] * 20 + ["x", "y"] * 200, items=2))
+    assert "“x” of side has a lift of 0.93, and of 0.00 in the first 10" in notes(audit)
+    audit.findings("side").show()
+    assert "First 10" in capsys.readouterr().out
+    assert "first 10" not in notes(audit, top_k=30)
+
+
+def test_the_barred_group_of_the_shared_file(audit):
+    audit.load(real("data/small/barred.parquet"))
+    with pytest.warns(RFairWarning) as caught:
+        audit.summary("tier")
+    assert "0.95, and of 0.00 in the first 10" in " ".join(str(each.message) for each in caught)
+
+
+def test_lists_that_stop_at_one_length_look_cut(audit):
+    reviews = shuffled(items=40, length=25)
+    audit.load(reviews[(reviews.item_id > 1) | (reviews.position < 9)])
+    assert "cannot see who was left out" in notes(audit)
+    assert audit.check("side").project("problem, count").fetchall() == [("lists of one length", 38)]
+    audit.load(reviews[reviews.position <= 5 + reviews.item_id])
+    assert "left out" not in notes(audit)
+
+
+@pytest.mark.parametrize(("items", "boost", "code"), [(900, 0, 0), (10, 0, 1), (900, 0.5, 1)])
+def test_parity_takes_both_a_small_gap_and_enough_data(tmp_path, items, boost, code):
+    reviews = shuffled(items=items, length=12, boost=boost)
+    assert exit_code(tmp_path, "audit", reviews, "--require-parity") == code
+
+
+def weeks(*boosts):
+    lists = [
+        shuffled(items=150, length=12, boost=boost).assign(week=n) for n, boost in enumerate(boosts)
+    ]
+    return pd.concat(lists).rename_axis("review_id").reset_index()
+
+
+@pytest.mark.parametrize(("boosts", "code"), [((0, 1), 1), ((0, -1), 1), ((1, 0), 0), ((1, 1), 0)])
+def test_compare_fails_only_on_a_move_away_from_parity(tmp_path, boosts, code):
+    flags = ["--snapshot=week", "--review-id=review_id", "--slice-by=week", "--baseline=0"]
+    assert exit_code(tmp_path, "compare", weeks(*boosts), *flags, "--fail-on-disparity") == code
+
+
+def test_the_headline_names_the_slice_with_the_widest_gap(audit):
+    audit.load(weeks(0, 0.8, 3), snapshot="week", review_id="review_id")
+    findings = audit.findings("side", slice_by="week", top_k=3)
+    assert findings.headline.endswith("would give them in lists where week is “2”.")
+    assert "side is “y” get 9" in findings.headline
+
+
+def test_snapshots_need_a_reviewer_or_the_id_of_a_review(audit):
+    with pytest.raises(RFairError, match=r"without a reviewer: row 1 .*Pass reviewer_id"):
+        audit.load(weeks(0, 0), snapshot="week")
+
+
+def test_an_answer_is_worded_as_what_is_not_explained(audit):
+    reviews = shuffled(items=100, length=12, boost=1)
+    audit.load(reviews.assign(length=reviews.index % 7))
+    answer = audit.in_words(audit.explain("side", "length"))
+    assert len(answer.disparities) == 2
+    assert answer.disparities[0].endswith("is not explained by length.")
+    assert "no proof of a cause" in repr(answer)
+    assert "Nothing can be said in 2 rows" in repr(audit.in_words(audit.explain("side", "side")))
+    with pytest.raises(RFairError, match="use findings"):
+        audit.in_words(audit.summary("side"))
