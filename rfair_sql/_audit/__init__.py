@@ -1,7 +1,6 @@
 """The façade: `Audit` and its verbs, a file per topic. Signatures, and little else."""
 
-from rfair_sql._audit.commands import connect_unsaved
-from rfair_sql._dataset.expression import split_alias
+from rfair_sql._audit.commands import connect_unsaved, split_alias
 from rfair_sql._db.database import is_writable, remove_if_empty
 
 __all__ = ["connect_unsaved", "is_writable", "remove_if_empty", "split_alias"]

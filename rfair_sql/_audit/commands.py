@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rfair_sql._audit.audit import Audit, connect
+from rfair_sql._dataset import expression
+from rfair_sql._dataset.ranking import Ranking
 from rfair_sql._db.database import overlay
 from rfair_sql._options.loading import LimitOptions, StrPath
 
@@ -15,3 +17,8 @@ def connect_unsaved(path: StrPath, limits: LimitOptions) -> Iterator[Audit]:
     spilling = limits | {"temp_dir": limits["temp_dir"] or tempfile.gettempdir()}
     with overlay(path) as connection, connect(connection, thorough=True, **spilling) as audit:
         yield audit
+
+
+def split_alias(audit: Audit, text: str) -> tuple[str, str]:
+    """The name and expression of `expression AS name`, unless the AS is part of a heading."""
+    return expression.split_alias(text, Ranking(audit._engine, audit._catalog.dataset).every_column)

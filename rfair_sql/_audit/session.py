@@ -69,7 +69,7 @@ class Session:
             ) as measurement,
         ):
             yield measurement
-            self._warn(measurement.warnings())
+            self._warn(measurement.catalog.dataset.warnings + measurement.warnings())
 
     def _measurement(
         self, group_by: GroupBy | None, settings: Settings, queries: Queries, thorough: bool

@@ -31,7 +31,7 @@ class Inferring:
 
     def add_to(self, audit: "Audit", *, is_saved: bool) -> None:
         """Within a transaction, this checks every --infer before any is run."""
-        wanted = [_parsed(text) for text in self.infer or []]
+        wanted = [_parsed(audit, text) for text in self.infer or []]
         if len({name.lower() for name, *_ in wanted}) < len(wanted):
             raise RFairError('Two --infer have one name. Rename one: "sentiment=title AS mood".')
         has_sentiment = any(kind == "sentiment" for _, kind, _ in wanted)
@@ -45,10 +45,10 @@ class Inferring:
             say("Without --db, the labels last for this run only.")
 
 
-def _parsed(text: str) -> tuple[str, str, str | None]:
+def _parsed(audit: "Audit", text: str) -> tuple[str, str, str | None]:
     """The name, kind and column of `KIND[=COLUMN][ AS name]`."""
     from rfair_sql._audit import split_alias
 
-    name, request = split_alias(text)
+    name, request = split_alias(audit, text)
     kind, _, column = (part.strip() for part in request.partition("="))
     return kind if name == text else name, kind, column or None

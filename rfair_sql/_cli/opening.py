@@ -58,7 +58,7 @@ def add_groups(audit: "Audit", group_by: list[str] | None) -> list[str]:
 
     names: list[str] = []
     for text in group_by or []:
-        name, expression = split_alias(text)
+        name, expression = split_alias(audit, text)
         if name != text or text.lower() not in map(str.lower, audit.groups):
             audit.add_group(name, expression, replace=name not in names)
         names.append(name)

@@ -1,45 +1,26 @@
 """The one reader of the SQL that users give as options. DuckDB's parser does the reading."""
 
 import json
-import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import combinations, islice, pairwise
 from typing import Any
 
 import duckdb
 
 from rfair_sql._base.errors import RFairError
-from rfair_sql._base.quoting import identifier, literal
-
-Node = dict[str, Any]
+from rfair_sql._base.messages import warn
+from rfair_sql._base.quoting import identifier
+from rfair_sql._dataset.headings import Span, headings_in, with_quotes
+from rfair_sql._dataset.parser import Node, nodes, parse, sql_of
+from rfair_sql._dataset.uses import Mention
 
 ROLES = ("reviews", "reviewers", "items")
 
-_TEXT_FUNCTION = re.compile(
-    r"(try_)?strptime|len(gth)?|lower|upper|[lr]?trim|replace|regexp_\w+|substr(ing)?|left|right"
-    r"|split_part|string_split|contains|(starts|ends)_with|md5\w*|hash|concat\w*|\|\||!?~~\*?"
-)
-_EQUALITIES = {"COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN"}
 _DIRECTION_WORDS = (["first", "last"], ["nulls"]), (["asc", "desc"],)
-
-
-@dataclass(frozen=True)
-class Mention:
-    parts: tuple[str, ...]
-    """As typed: ('Stars',), or ('reviews', 'stars')."""
-    as_text: bool
-    """Whether the expression casts the column, or treats it as the text that it may be."""
-
-    @property
-    def path(self) -> tuple[str, ...]:
-        return tuple(part.lower() for part in self.parts)
-
-    def within(self, role: str) -> tuple[str, ...]:
-        """The path from a column of this table down."""
-        return self.path[self.path[0] == role and len(self.path) > 1 :]
+_AS_TEXT: Node = {"class": "FUNCTION", "function_name": "lower"}
+_MOST_TRIALS = 256
 
 
 @dataclass(frozen=True)
@@ -51,11 +32,11 @@ class Expression:
 
     @property
     def mentions(self) -> list[Mention]:
-        return list(_mentions(self._trees(), as_text=False))
+        return list(_mentions(self._trees(), {}))
 
     @property
     def nodes(self) -> list[Node]:
-        return list(_nodes(self._trees()))
+        return list(nodes(self._trees()))
 
     @property
     def is_valid(self) -> bool:
@@ -76,8 +57,10 @@ class Expression:
         named = [each.within(role)[0] for each in self.mentions] if self.is_valid else []
         return column.lower() in [*named, *(_split(term)[0].lower() for term in _terms(self.sql))]
 
-    def replacing(self, columns: Mapping[tuple[str, ...], str]) -> str:
-        """The SQL, with an expression in the place of each of these paths."""
+    def replacing(self, columns: Mapping[tuple[str, ...], str | None]) -> str:
+        """The SQL, with an expression in the place of each path that has one."""
+        if not any(columns.values()):
+            return self.sql
 
         def replaced(node: Node) -> Node:
             sql = columns.get(tuple(part.lower() for part in node.get("column_names", ())))
@@ -85,12 +68,10 @@ class Expression:
 
         terms = []
         for term, tree in zip(_terms(self.sql), self._trees(), strict=True):
-            select = _parse("SELECT 1")
-            node = select["statements"][0]["node"] | {"select_list": [tree]}
-            text = json.dumps(select | {"statements": [select["statements"][0] | {"node": node}]})
-            sql = _ask("json_deserialize_sql", json.dumps(json.loads(text, object_hook=replaced)))
-            terms.append(sql.removeprefix("SELECT ") + _split(term)[1])
-        return ", ".join(terms) if columns else self.sql
+            terms.append(
+                sql_of(json.loads(json.dumps(tree), object_hook=replaced)) + _split(term)[1]
+            )
+        return ", ".join(terms)
 
     def _trees(self) -> list[Node]:
         trees = [_tree(term) for term in _terms(self.sql)]
@@ -102,41 +83,87 @@ class Expression:
 
 
 def as_expression(text: object, columns: Collection[str]) -> str:
-    """A column's name, as typed, becomes an identifier. Anything else is SQL already."""
+    """Each heading in the text, as typed, becomes an identifier. Valid SQL keeps its meaning."""
     text = str(text).strip()
     table, _, rest = text.partition(".")
     known = {column.lower() for column in columns}
-    if text.lower() in known and not text.isdigit():
+    # A constant 1 makes one list, or gives every review the same utility.
+    if text.lower() in known and text != "1":
         return identifier(text)
     if table.lower() in ROLES and rest.lower() in known:
         return f"{table}.{identifier(rest)}"
-    return text
+    return _with_headings(text, columns)
 
 
 def as_order(text: str, columns: Collection[str]) -> str:
     """The same for ORDER BY text, as a whole or term by term."""
+    known = {column.lower() for column in columns}
+    for key, direction in (text.strip(), ""), _split(text):
+        if key.lower() in known:
+            return identifier(key) + direction
 
     def as_term(term: str) -> str:
-        for key, direction in (term.strip(), ""), _split(term):
-            if (quoted := as_expression(key, columns)) != key:
-                return quoted + direction
-        return term
+        key, direction = (term.strip(), "") if term.strip().lower() in known else _split(term)
+        quoted = as_expression(key, columns)
+        return term if quoted == key else quoted + direction
 
-    whole = as_term(text)
-    return whole if whole != text else ",".join(map(as_term, _terms(text)))
+    # The commas and quotes of a heading split no terms.
+    marked = [span for span in headings_in(text, columns) if re.search(r"""[,'"]""", span[2])]
+    if marked and _unknown(text, known):
+        text = with_quotes(text, marked)
+    return ",".join(map(as_term, _terms(text)))
 
 
-def split_alias(text: str) -> tuple[str, str]:
+def split_alias(text: str, columns: Collection[str] = ()) -> tuple[str, str]:
     """The name and expression of `expression AS name`. Without AS, the text is both."""
+    headings = headings_in(text, columns)
     # What comes before AS may be a heading, and no SQL, so only what follows is parsed.
     for keyword in reversed(list(re.finditer(r"(?i)(?<=\S)\s+AS\s+", text))):
+        if any(start < keyword.end() < end for start, end, _ in headings):
+            continue
         name = text[keyword.end() :].strip()
         name = identifier(name) if _is_words(name) and " " not in name else name
-        parsed = _parse(f"SELECT 1 AS {name}")
+        parsed = parse(f"SELECT 1 AS {name}")
         if not parsed["error"] and len(duckdb.tokenize(name)) == 1:
             (column,) = parsed["statements"][0]["node"]["select_list"]
             return column["alias"], text[: keyword.start()]
     return text, text
+
+
+def _with_headings(text: str, columns: Collection[str]) -> str:
+    known = {column.lower() for column in columns}
+    spans = [span for span in headings_in(text, columns) if not _is_plain(span[2])]
+    if not spans:
+        return text
+    numbers = [span for span in spans if re.fullmatch(r"\d+(\.\d+)?", span[2])]
+    keywords = [span for span in spans if span[2].isidentifier()]
+    others = [span for span in spans if span not in numbers + keywords]
+    # In CASE WHEN end > 1 THEN 1 END, only one of the two is the column.
+    subsets = (each for size in range(len(keywords) + 1) for each in combinations(keywords, size))
+    choices: list[list[Span]] = [[], *([*others, *each] for each in islice(subsets, _MOST_TRIALS))]
+    quoted = min(choices, key=lambda choice: _unknown(with_quotes(text, choice), known))
+    # An expression with no column would be pointless, so its 2024 or count(*) must be a heading.
+    candidate = Expression(with_quotes(text, quoted))
+    if candidate.is_valid and not candidate.mentions:
+        quoted = [*others, *(span for span in numbers if len(span[2]) > 2)]
+    for _, _, number in set(numbers) - set(quoted):
+        if text != "1" and identifier(number) not in text:
+            warn(f"In {text}, {number} is a number. For the column, write {identifier(number)}.")
+    return with_quotes(text, quoted)
+
+
+def _unknown(text: str, known: Collection[str]) -> float:
+    """How many of its columns are not there. Infinite if it is no SQL."""
+    if not (expression := Expression(text)).is_valid:
+        return float("inf")
+    return sum(
+        not any(each.within(role)[0] in known for role in ROLES) for each in expression.mentions
+    )
+
+
+def _is_plain(name: str) -> bool:
+    """Whether SQL takes the name for a column as it is."""
+    return name.isidentifier() and "class" in _tree(f"abs({name})")
 
 
 def _terms(text: str) -> list[str]:
@@ -167,7 +194,7 @@ def _is_words(text: str) -> bool:
 
 def _tree(term: str) -> Node:
     """The parsed key of a term, or the parser's error. Plain words are a column's name."""
-    parsed = _parse(f"SELECT 1 ORDER BY {term}\n")
+    parsed = parse(f"SELECT 1 ORDER BY {term}\n")
     if parsed["error"]:
         key = _split(term)[0]
         return _tree(identifier(key)) if _is_words(key) else parsed
@@ -176,50 +203,15 @@ def _tree(term: str) -> Node:
     return tree
 
 
-def _nodes(tree: Any) -> Iterator[Node]:
-    if isinstance(tree, dict) and "class" in tree:
-        yield tree
-    for child in (
-        tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ()
-    ):
-        yield from _nodes(child)
-
-
-def _mentions(node: Any, *, as_text: bool) -> Iterator[Mention]:
+def _mentions(node: Any, taker: Node) -> Iterator[Mention]:
     if isinstance(node, list):
         for child in node:
-            yield from _mentions(child, as_text=as_text)
+            yield from _mentions(child, taker)
     elif isinstance(node, dict):
         if node.get("class") == "COLUMN_REF":
-            yield Mention(tuple(node["column_names"]), as_text)
+            yield Mention(tuple(node["column_names"]), taker)
             return
         if node.get("class") == "FUNCTION" and node.get("schema") not in (None, "", "main"):
             # In name.lower(), the parser takes the column for a schema.
-            yield Mention(tuple(filter(None, [node.get("catalog"), node["schema"]])), as_text=True)
-        if "class" in node:
-            as_text = _takes_text(node)
-        yield from _mentions(list(node.values()), as_text=as_text)
-
-
-def _takes_text(node: Node) -> bool:
-    if node["type"] in _EQUALITIES:
-        return any(name in json.dumps(node) for name in ('"VARCHAR"', '"STRING"'))
-    function = node.get("function_name", "")
-    return node["class"] in ("CAST", "COLLATE") or bool(_TEXT_FUNCTION.fullmatch(function))
-
-
-@lru_cache(maxsize=4096)
-def _parse(select: str) -> Node:
-    parsed: Node = json.loads(_ask("json_serialize_sql", select))
-    return parsed
-
-
-def _ask(function: str, text: str) -> str:
-    with _parser(os.getpid()).cursor() as cursor:
-        return str(cursor.execute(f"SELECT {function}({literal(text)})").fetchall()[0][0])
-
-
-@cache
-def _parser(process: int) -> duckdb.DuckDBPyConnection:
-    """A database of its own, so that reading an option never touches the user's."""
-    return duckdb.connect(config={"threads": 1})
+            yield Mention(tuple(filter(None, [node.get("catalog"), node["schema"]])), _AS_TEXT)
+        yield from _mentions(list(node.values()), node if "class" in node else taker)

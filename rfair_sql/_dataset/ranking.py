@@ -1,21 +1,27 @@
 """Builds the SQL that ranks and groups the loaded reviews, with the macro that the shell uses."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import Struct, call, identifier, literal
 from rfair_sql._dataset.blame import require_valid
 from rfair_sql._dataset.catalog import Dataset, Group
-from rfair_sql._dataset.expression import ROLES, Expression, Mention, as_expression
+from rfair_sql._dataset.expression import ROLES, Expression, as_expression
 from rfair_sql._dataset.order_keys import require_sortable
+from rfair_sql._dataset.uses import Mention
 from rfair_sql._db.engine import Engine
-from rfair_sql._readers import parsing_sql, read_unread, require_parsed
+from rfair_sql._readers import UsedColumn, read_unread
+
+_NUMBERS = ("utility", "exposure")
+# Under these, a cast may never meet the values that it would fail on.
+_GUARDS = ("CASE_EXPR", "OPERATOR_TRY", "CONJUNCTION_AND", "CONJUNCTION_OR")
 
 
 class Ranking:
     def __init__(self, engine: Engine, dataset: Dataset) -> None:
         self._engine, self._dataset, self._layout = engine, dataset, dataset.layout
+        self._groups_sql: dict[Group, str] = {}
 
     @cached_property
     def columns(self) -> dict[str, list[str]]:
@@ -30,7 +36,9 @@ class Ranking:
     def typed(self, text: str) -> str:
         """An option's text as SQL."""
         self.read_named(text)
-        return as_expression(text, self.every_column)
+        sql = as_expression(text, self.every_column)
+        self.read_named(sql)  # Its headings may have kept the text from parsing.
+        return sql
 
     def read_named(self, text: str, roles: Collection[str] = ROLES) -> None:
         """Reads any column in `text` that a preset left unread."""
@@ -72,7 +80,7 @@ class Ranking:
         select: str = self._engine.evaluate(
             "_rfair_ranking_sql",
             "rfair_reviews",
-            [group.expression for group in groups],
+            [self._group_sql(group) for group in groups],
             *(layout.item_id, layout.author, layout.order_by, layout.utility),
             _structs(carried),
             only_items=only_items,
@@ -148,31 +156,55 @@ class Ranking:
 
     def require_parsed(self, sql: str | None, option: str, roles: Collection[str] = ROLES) -> None:
         """Converts, for good, the stored columns in `sql` that hold numbers or dates as text."""
-        for role, mention in self._as_values(sql, option, roles):
-            reading = self._dataset.readings[role]
-            require_parsed(
-                self._engine, f"rfair_{role}", reading, mention.within(role), option=option
-            )
+        for mention, column in self._columns_in(sql, option, roles):
+            need = mention.need if column.is_text else None
+            if need == "list" or not mention.as_text:
+                is_number = option in _NUMBERS and not mention.taker
+                column.convert("figure" if is_number else need or "order")
 
     def parsed(self, sql: str, option: str) -> str:
         """The same SQL with those conversions inside it, so that nothing stored changes."""
-        conversions = {}
-        for role, mention in self._as_values(sql, option, ROLES):
-            relation, reading = f"rfair_{role} AS {role}", self._dataset.readings[role]
-            path, is_qualified = mention.within(role), mention.within(role) != mention.path
-            table = role if is_qualified else None
-            if found := parsing_sql(
-                self._engine, relation, reading, path, option=option, table=table
-            ):
-                conversions[mention.path] = found
+        conversions = {
+            mention.path: column.conversion(mention.need or "order")
+            for mention, column in self._columns_in(sql, option, ROLES)
+            if column.is_text and (mention.need == "list" or not mention.as_text)
+        }
         return Expression(sql, option).replacing(conversions)
 
-    def _as_values(
+    def _group_sql(self, group: Group) -> str:
+        """As `parsed`, but a column that only gives labels may hold anything."""
+        if group not in self._groups_sql:
+            option = f"The group {group.name}"
+            used = self._columns_in(group.expression, option, ROLES) if not group.method else []
+            as_text = {mention.path for mention, _ in used if mention.as_text and not mention.need}
+            conversions = {}
+            for mention, column in used:
+                if not mention.taker:
+                    column.note_stray_words()
+                elif mention.path not in as_text and column.is_text and mention.need:
+                    conversions[mention.path] = column.conversion(mention.need)
+            expression = Expression(group.expression, option)
+            self._groups_sql[group] = expression.replacing(conversions)
+        return self._groups_sql[group]
+
+    def _columns_in(
         self, sql: str | None, option: str, roles: Collection[str]
-    ) -> Iterator[tuple[str, Mention]]:
-        for role, mention in self._uses(Expression(sql, option), roles=roles) if sql else []:
-            if not mention.as_text and role in self._dataset.readings:
-                yield role, mention
+    ) -> list[tuple[Mention, UsedColumn]]:
+        """Those of the tables that were read. Refuses a cast that is bound to fail."""
+        expression, found = Expression(sql or "NULL", option), []
+        is_guarded = any(
+            node["type"] in _GUARDS or node.get("function_name") == "if"
+            for node in expression.nodes
+        )
+        for role, mention in self._uses(expression, roles=roles):
+            if reading := self._dataset.readings.get(role):
+                path = mention.within(role)
+                alias = role if path != mention.path else None
+                column = UsedColumn(self._engine, f"rfair_{role}", reading, path, option, alias)
+                if not is_guarded and column.is_text and (type_ := mention.strict_cast):
+                    column.require_castable(type_)
+                found.append((mention, column))
+        return found
 
     def _uses(
         self, expression: Expression, *, alone: bool = False, roles: Collection[str] = ROLES

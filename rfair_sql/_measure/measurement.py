@@ -40,10 +40,9 @@ def groups_of(engine: Engine, catalog: Catalog, group_by: GroupBy | None) -> lis
         return catalog.groups
     groups: dict[str, Group] = {}
     for text in [group_by] if isinstance(group_by, str) else group_by:
-        name, expression = split_alias(text)
-        group = catalog.group(text) or Group(
-            name, Ranking(engine, catalog.dataset).typed(expression)
-        )
+        ranking = Ranking(engine, catalog.dataset)
+        name, expression = split_alias(text, ranking.every_column)
+        group = catalog.group(text) or Group(name, ranking.typed(expression))
         if groups.setdefault(group.name, group) != group:
             raise RFairError(f"Two groupings are named {group.name}. Rename one with AS.")
     return list(groups.values())

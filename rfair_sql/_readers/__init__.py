@@ -12,19 +12,21 @@ from rfair_sql._options.loading import ReadOptions, Source
 from rfair_sql._readers.archives import PackedFiles
 from rfair_sql._readers.files import read_files
 from rfair_sql._readers.frames import find_table, numbered_select, registered_frame
+from rfair_sql._readers.judging import Need
 from rfair_sql._readers.paths import data_in
 from rfair_sql._readers.reading import Reading, Request, checked
 from rfair_sql._readers.relation import add_empty_columns, create, in_order
-from rfair_sql._readers.requiring import parsing_sql, require_parsed
+from rfair_sql._readers.requiring import UsedColumn, require_parsed
 from rfair_sql._readers.trec import TrecFiles
 from rfair_sql._readers.unread import read_unread, stamps
 
 __all__ = [
+    "Need",
     "Reading",
+    "UsedColumn",
     "add_empty_columns",
     "data_in",
     "find_table",
-    "parsing_sql",
     "read",
     "read_apart",
     "read_unread",

@@ -1,5 +1,6 @@
 """A column of text under study, and the verdict on what it holds."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -60,7 +61,7 @@ class Column:
         """Values from the first rows that have any, with the number of rows that hold each."""
         rows = self.engine.rows(
             f"SELECT value, count(*) FROM (SELECT left({self.sql}, 100) AS value "
-            f"FROM {self.relation} WHERE {_is_present(self.sql)} LIMIT {_SAMPLE_ROWS}) "
+            f"FROM {self.relation} WHERE {is_present(self.sql)} LIMIT {_SAMPLE_ROWS}) "
             f"GROUP BY value ORDER BY 2 DESC, hash(value) LIMIT {_SAMPLE_VALUES}"
         )
         return Counter({value.strip(): copies for value, copies in rows if value.strip()})
@@ -68,6 +69,11 @@ class Column:
     @property
     def example(self) -> str:
         return next(iter(self.sample))
+
+    def is_often(self, pattern: re.Pattern[str]) -> bool:
+        """Whether over a third of the rows match, or of the distinct values."""
+        matching = [copies for value, copies in self.sample.items() if pattern.fullmatch(value)]
+        return len(matching) > len(self.sample) / 3 or sum(matching) > self.sample.total() / 3
 
     def always(self, condition: str) -> bool:
         """Whether a condition holds in every row that has a value."""
@@ -80,7 +86,7 @@ class Column:
     def values(self) -> Iterator["Values"]:
         with self.engine.scratch(
             f"SELECT {self.trimmed} AS value, count(*) AS copies, min({self.row_sql}) AS first_row "
-            f"FROM {self.relation} WHERE {_is_present(self.trimmed)} GROUP BY ALL"
+            f"FROM {self.relation} WHERE {is_present(self.trimmed)} GROUP BY ALL"
         ) as table:
             yield Values(self.engine, table)
 
@@ -106,9 +112,11 @@ class Values:
         )
         return Verdict(problem=Problem(fault, value, row, advice))
 
-    def unparsed(self, condition: str, kind: str, advice: str) -> Verdict:
+    def unparsed(self, condition: str, kind: str, advice: str, *, is_count: bool = True) -> Verdict:
         bad, total = self.count(condition), self.count()
-        fault = f"{bad:,} of its {total:,} values cannot be read as {kind}"
+        fault = (
+            f"{f'{bad:,}' if is_count else 'some'} of its {total:,} values cannot be read as {kind}"
+        )
         return self.problem(condition, fault, advice)
 
 
@@ -116,5 +124,5 @@ def matches(text: str, pattern: str) -> str:
     return f"regexp_full_match({text}, {literal(pattern)})"
 
 
-def _is_present(text: str) -> str:
+def is_present(text: str) -> str:
     return f"NOT contains({literal(MISSING)}, lower(left({text}, 20)))"

@@ -1,20 +1,43 @@
 """Decides whether a column of text holds numbers, dates, truth values or just text."""
 
-import re
-from collections import Counter
+from typing import Literal
 
 from rfair_sql._base.quoting import literal
+from rfair_sql._readers.clocks import judge_clocks
 from rfair_sql._readers.column import MISSING, Column, Verdict
-from rfair_sql._readers.dates import DATE_LIKE, judge_dates, judge_formatted
+from rfair_sql._readers.dates import DATE_LIKE, judge_dates, judge_formatted, may_be_worded
+from rfair_sql._readers.lists import judge_lists
 from rfair_sql._readers.numbers import NUMBER_LIKE, judge_numbers
 from rfair_sql._readers.plain import guess_type
 from rfair_sql._readers.reading import Reading
+
+Need = Literal["order", "figure", "list"]
+"""What an expression needs of a column: that it sorts, that it is a number or a date, or a list."""
 
 _TRUTH = ["true", "false"]
 
 
 def judge(column: Column, reading: Reading) -> Verdict:
     """A sample says what the column is meant to hold; then every value must agree."""
+    return _judge_plain(column, reading) or _judge_spelled(column, reading, in_words=False)
+
+
+def judge_for(need: Need, column: Column, reading: Reading) -> Verdict:
+    """Also reads `1.2K`, `2 days ago` and `[3, 5]`, which stay text until something needs more."""
+    if need == "list":
+        return judge_lists(column, numbers_only=False) or Verdict()
+    verdict = (
+        _judge_plain(column, reading)
+        or judge_lists(column, numbers_only=True)
+        or judge_clocks(column, must_convert=need == "figure")
+        or _judge_spelled(column, reading, in_words=True)
+    )
+    if need == "figure" and verdict == Verdict():
+        return judge_numbers(column, reading, in_words=True, keeps_codes=False)
+    return verdict
+
+
+def _judge_plain(column: Column, reading: Reading) -> Verdict | None:
     sample = column.sample
     if not sample:
         return Verdict("NULL::BIGINT", keeps_labels=False)
@@ -32,14 +55,15 @@ def judge(column: Column, reading: Reading) -> Verdict:
     if guess and column.always(guess.condition):
         shows_point = guess.type == "DOUBLE" and not column.is_stored_as_number
         return Verdict(f"{column.sql}::{guess.type}", decimal="." if shows_point else None)
-    if _often(DATE_LIKE, sample):
-        return judge_dates(column, reading)
-    if _often(NUMBER_LIKE, sample):
-        return judge_numbers(column, reading)
-    return Verdict()
+    return None
 
 
-def _often(pattern: re.Pattern[str], sample: Counter[str]) -> bool:
-    """Whether over a third of the rows match, or of the distinct values."""
-    matching = [copies for value, copies in sample.items() if pattern.fullmatch(value)]
-    return len(matching) > len(sample) / 3 or sum(matching) > sample.total() / 3
+def _judge_spelled(column: Column, reading: Reading, *, in_words: bool) -> Verdict:
+    if column.is_often(DATE_LIKE):
+        return judge_dates(column, reading, in_words=in_words)
+    verdict = Verdict()
+    if column.is_often(NUMBER_LIKE):
+        verdict = judge_numbers(column, reading, in_words=in_words)
+    if in_words and not verdict.sql and may_be_worded(column):
+        return judge_dates(column, reading, in_words=True)
+    return verdict

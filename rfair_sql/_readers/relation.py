@@ -28,7 +28,7 @@ def create(
 
 def convert(engine: Engine, name: str, column: str, sql: str) -> None:
     """Replaces a column of a table or view with an expression."""
-    view = _view_sql(engine, name)
+    view = view_sql(engine, name)
     if view is None:
         (type_,) = engine.columns(f"SELECT {sql} FROM {name}").values()
         engine.run(f"ALTER TABLE {name} ALTER {identifier(column)} TYPE {type_} USING {sql}")
@@ -41,7 +41,7 @@ def add_empty_columns(engine: Engine, name: str, columns: Collection[str]) -> No
     for column in columns:
         if column.lower() in map(str.lower, engine.columns(f"FROM {name}")):
             continue
-        if view := _view_sql(engine, name):
+        if view := view_sql(engine, name):
             _wrap(engine, name, view, f"*, NULL::BIGINT AS {identifier(column)}")
         else:
             engine.run(f"ALTER TABLE {name} ADD COLUMN {identifier(column)} BIGINT")
@@ -55,7 +55,7 @@ def _wrap(engine: Engine, name: str, view: str, columns: str) -> None:
 def require_row_numbers(engine: Engine, name: str, reading: Reading) -> None:
     """A source's own `source_row` can be anything."""
     is_typed = engine.columns(f"SELECT source_row AS own FROM {name}")["own"] == "BIGINT"
-    if is_typed and _view_sql(engine, name):
+    if is_typed and view_sql(engine, name):
         return  # Not worth a scan of a whole dump.
     is_whole = (
         "true" if is_typed else "try_cast(source_row AS BIGINT) = source_row::VARCHAR::DOUBLE"
@@ -70,7 +70,7 @@ def require_row_numbers(engine: Engine, name: str, reading: Reading) -> None:
         convert(engine, name, "source_row", "source_row::BIGINT")
 
 
-def _view_sql(engine: Engine, name: str) -> str | None:
+def view_sql(engine: Engine, name: str) -> str | None:
     sql: str | None = engine.value(
         "SELECT sql FROM duckdb_views() WHERE view_name = ? "
         "AND database_name = current_database() AND schema_name = current_schema()",

@@ -52,3 +52,41 @@ def test_a_column_is_replaced_wherever_it_stands():
     order = Expression("t.a + length('a') desc, b").replacing({("t", "a"): "t.a::INT"})
     rows = duckdb.sql(f"SELECT a FROM (VALUES ('9', 1), ('10', 1)) t(a, b) ORDER BY {order}")
     assert rows.fetchall() == [("10",), ("9",)]
+
+
+HEADINGS = ["Helpful Votes", "2024", "Identifies as female", 'Screen 15"', "at", "end", "votes"]
+HEADINGS += ["Reviewer's age", "Age (years)", "City, State", "user.name", "a-b", "a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "sql"),
+    [
+        ("helpful  votes + 1", '"Helpful Votes" + 1'),
+        ("log2(reviews.Helpful Votes) desc", 'log2(reviews."Helpful Votes") desc'),
+        ("2024 desc", '"2024" desc'),
+        ("2024 = 'gold'", "\"2024\" = 'gold'"),
+        ("Identifies as female = 'Helpful Votes'", "\"Identifies as female\" = 'Helpful Votes'"),
+        ('Screen 15" > 1, votes', '"Screen 15""" > 1,"votes"'),
+        ("Reviewer's age + Age (years)", '"Reviewer\'s age" + "Age (years)"'),
+        (
+            "lower(City, State) desc, user.name || 'x'",
+            'lower("City, State") desc,"user.name" || \'x\'',
+        ),
+        ("year(at)", 'year("at")'),
+        ("CASE WHEN end > 1 THEN 1 END", 'CASE WHEN "end" > 1 THEN 1 END'),
+        ("a-b + 1", "a-b + 1"),
+        ('"Helpful Votes" + 20240', '"Helpful Votes" + 20240'),
+    ],
+)
+def test_a_heading_works_as_typed_inside_an_expression(typed, sql):
+    assert as_order(typed, HEADINGS) == sql
+
+
+def test_a_number_that_is_also_a_heading_is_never_taken_silently():
+    with pytest.warns(UserWarning, match='2024 is a number. For the column, write "2024"'):
+        assert as_order("votes - 2024", HEADINGS) == "votes - 2024"
+
+
+def test_as_in_a_heading_is_no_alias():
+    assert split_alias("Identifies as female", HEADINGS) == ("Identifies as female",) * 2
+    assert split_alias("Identifies as female as f", HEADINGS) == ("f", "Identifies as female")

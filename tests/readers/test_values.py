@@ -139,7 +139,7 @@ def test_date_format(reader, written, date_format, moment):
         (["1"] * 6000 + ["#DIV/0!"], {}, "1 of its 6,001 values .* data row 6,001"),
         (["1", "inf", "2"], {}, "cannot be read as numbers"),
         (["1.5", "2,5", "3.5"], {}, "'2,5', in data row 2"),
-        (["4.0 out of 5 stars", "12 kg", "1.2k"], {}, "3 of its 3 values"),
+        (["4.0 out of 5 stars", "12 kg", "1.2x"], {}, "3 of its 3 values"),
         (["9"] * 9 + ["one", "two", "many"], {}, "3 of its 12 values"),
         (["9th", "10th"], {}, "cannot be read as numbers"),
         (["2020-9", "2020-10"], {}, "cannot be read as dates"),
@@ -151,9 +151,15 @@ def test_date_format(reader, written, date_format, moment):
         (["2024-01-01", "2024-02-30"], {}, "1 of its 2 values cannot be read as dates"),
         (["2024-01-01", "2024-01-02 25:00"], {}, "data row 2"),
         (["01/13/2024"], {"date_format": "%d/%m/%Y"}, "cannot be read as dates"),
-        (["3 days ago", "a week ago"], {}, "cannot be read as dates"),
-        (["March 2020", "April 2020"], {}, "--date-format"),
-        (["3 de marzo de 2020"], {}, "cannot be read as dates"),
+        (["3 days ago", "a week ago", "Like"], {}, "'Like', in data row 3"),
+        (["3 days ago", "a few days ago"], {}, "'a few days ago', in data row 2"),
+        (["3 days", "2 weeks"], {}, "cannot be read as numbers"),
+        (["March 2020", "May 24"], {}, "'May 24', in data row 2"),
+        (["3 de marzo de 2020", "31 de febrero de 2020"], {}, "dates.*in data row 2"),
+        (["Posted on 01/02/2024"], {}, "day first or the month first"),
+        (["1.2K", "900", "Like"], {}, "'Like', in data row 3. Correct them.$"),
+        (["[1, 2]", "[3, 4]", "Like"], {}, "lists of numbers.*'Like', in data row 3"),
+        (["9:10", "10:61"], {}, "times of day.*'10:61', in data row 2"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -161,6 +167,61 @@ def test_doubtful_columns_load_as_text_but_cannot_rank(reader, written, options,
     assert reader.cells(written, **options) == written
     with pytest.raises(RFairError, match=f"order_by uses the column 'x' of .*{message}"):
         reader.cells(written, ranks=["x"], **options)
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("January 2024", "2024-01-01"),
+        ("15 août 2023", "2023-08-15"),
+        ("3 de marzo de 2020", "2020-03-03"),
+        ("15 marraskuuta 2024", "2024-11-15"),
+        ("3 мая 2021", "2021-05-03"),
+        ("15 janvier 2024 à 10:30", "2024-01-15 10:30:00"),
+        ("Reviewed in the United States on January 15, 2024", "2024-01-15"),
+        ("Rezension aus Deutschland vom 3. Mai 2021", "2021-05-03"),
+        ("2021年5月3日に日本でレビュー済み", "2021-05-03"),
+        ("Posted on 15/01/2024", "2024-01-15"),
+        ("1.1K", "1100"),
+        ("2,5 M", "2500000"),
+        ("10k+", "10000"),
+        ("1.2万", "12000"),
+        ("[1200, 1202]", "[1200, 1202]"),
+        ("(0.5, 2)", "[0.5, 2.0]"),
+        ("9:05 p.m.", "21:05:00"),
+    ],
+)
+def test_what_is_in_words_stays_text_until_it_ranks(reader, written, read):
+    assert reader.cells([written]) == [written]
+    assert reader.cells([written, ""], ranks=["x"]) == [read, None]
+    assert reader.column("typeof(x)")[0] != "VARCHAR"
+
+
+@pytest.mark.parametrize(
+    "newest_first",
+    [
+        ["today", "5 hours ago", "yesterday", "Edited 3 weeks ago", "a month ago", "2 years ago"],
+        ["Hace 2 días", "Hace 4 semanas", "Hace un mes", "Hace 11 meses", "Hace un año"],
+        ["2 settimane fa", "un mese fa", "10 mesi fa", "un anno fa"],
+        ["vor 2 Tagen", "vor einem Monat", "vor 10 Monaten"],
+        ["3天前", "2周前", "10个月前"],
+        ["2 days ago", "March 3, 2020", "2019-12-31"],
+        ["1. studenoga 2023.", "15. listopada 2023.", "2. siječnja 2023."],
+    ],
+    ids=lambda values: values[0],
+)
+def test_dates_in_words_rank_in_their_order(reader, newest_first):
+    reader.cells(newest_first, ranks=["x"])
+    moments = reader.column("x")
+    assert moments == sorted(set(moments), reverse=True)
+    assert ("counted back from today" in reader.warnings) == ("2019-12-31" in newest_first)
+
+
+def test_too_many_dates_in_words_are_refused(reader, monkeypatch):
+    monkeypatch.setattr("rfair_sql._readers.limits.WORDED_DATES", 2)
+    assert reader.cells(["1 mai 2020", "2 mai 2020"], ranks=["x"])[1] == "2020-05-02"
+    with pytest.raises(RFairError, match=r"limit of 2\b"):
+        reader.cells(["1 mai 2020", "2 mai 2020", "3 mai 2020"], ranks=["x"])
 
 
 def test_words_and_codes_of_one_length_can_rank(reader):

@@ -13,7 +13,7 @@ weekdays, months' names, ordinals and both clocks.
     trim(regexp_replace(regexp_replace(
         regexp_replace({{ spelled }}, {{ clock | literal }}, ''),
         '^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(\d)(?:st|nd|rd|th)\b|' ||
-        '\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*',
+        '\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?',
         '\1\2', 'g'
     ), '[-/., ]+', ' ', 'g'))
 {%- endset %}
