@@ -109,6 +109,9 @@ def _blocks(file: DataFile, kind: str, context: Context) -> Iterator[pa.Table]:
             faults |= {row["line"]: f"the {name} is '{row[name]}', not a number" for row in words}
         for line in sorted(faults):
             bad_rows.add(line, faults[line])
+        if kind == "run":  # trec_eval compares scores in single precision.
+            block = block.rename_columns({"score": "exact_score"})
+            block = block.append_column("score", pc.cast(block["exact_score"], pa.float32()))
         if len(block):
             yield block.append_column("place", pa.array(1 + np.arange(len(block))))
     bad_rows.report()

@@ -1,6 +1,7 @@
 -- A `message` for each way in which the judgments are unsound, or cannot be matched to the rankings.
-{% set lost_zeros = " has a leading zero, and the other table holds such ids as numbers, which have lost theirs. "
-    ~ "Read both as text or, if none had any, cast with ::VARCHAR." %}
+{% set lost_zeros = " has a leading or trailing zero, and the other table holds such ids as numbers, which "
+    ~ "lose theirs. Give both as text, as in Parquet or a frame, or, if none was lost, cast with ::VARCHAR." %}
+{% set padded = '^(0\\d+|\\d+\\.\\d*0)$' %}
 CREATE OR REPLACE MACRO _rfair_flat_judgment_faults(ranked, rankings, judged) AS TABLE
 WITH _rfair_queries_met AS (
     SELECT
@@ -14,8 +15,8 @@ WITH _rfair_queries_met AS (
 
 SELECT concat(
     'A judgment needs query_id, candidate_id and a utility from 0 up, but one has ',
-    coalesce(query_key, 'NULL'), ', ', coalesce(candidate_key, 'NULL'), ' and ', coalesce(utility::VARCHAR, 'NULL'),
-    '. Correct it, or leave it out.'
+    coalesce(query_key, 'NULL'), ', ', coalesce(candidate_key, 'NULL'), ' and ',
+    coalesce(utility::VARCHAR, 'no number'), '. Correct it, or leave it out.'
 ) AS message
 FROM query_table(judged)
 WHERE query_key IS NULL OR candidate_key IS NULL OR NOT coalesce(utility >= 0 AND isfinite(utility), FALSE)
@@ -48,12 +49,13 @@ WHERE is_met IS NOT TRUE
     SELECT concat('The {{ id }}_id ', {{ id }}_id, ' of the rankings{{ lost_zeros }}') AS message
     FROM query_table(ranked)
     WHERE
-        regexp_matches({{ id }}_id::VARCHAR, '^0\d+$')
-        AND EXISTS (SELECT 1 FROM query_table(judged) WHERE NOT {{ id }}_is_text)
+        typeof({{ id }}_id) = 'VARCHAR'
+        AND (SELECT NOT bool_and({{ id }}_is_text) FROM query_table(judged))
+        AND regexp_matches({{ id }}_id::VARCHAR, '{{ padded }}')
     UNION ALL
     SELECT concat('The {{ id }}_id ', {{ id }}_key, ' of the judgments{{ lost_zeros }}') AS message
     FROM query_table(judged)
     WHERE
-        regexp_matches({{ id }}_key, '^0\d+$')
-        AND EXISTS (SELECT 1 FROM query_table(ranked) WHERE regexp_matches(typeof({{ id }}_id), 'INT|DOUBLE'))
-{% endfor %};
+        (SELECT regexp_matches(typeof({{ id }}_id), 'INT|DOUBLE') FROM query_table(ranked) LIMIT 1)
+        AND regexp_matches({{ id }}_key, '{{ padded }}'){{ ';' if loop.last }}
+{% endfor %}

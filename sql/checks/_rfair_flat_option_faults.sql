@@ -26,7 +26,12 @@ _rfair_unused AS (
             name, ' has no part in ', {{ listed('others') }}, '. It is for ', {{ listed('meant_for') }},
             '. Leave it out, or name one of those in metric.'
         )) AS unused
-    FROM _rfair_flat_uses(chosen{% for name in metrics.using %}, {{ name }} := {{ name }}{% endfor %})
+    FROM _rfair_flat_uses(
+        chosen,
+        {% for name in metrics.using %}
+            {{ name }} := {{ name }}{{ ',' if not loop.last }}
+        {% endfor %}
+    )
     WHERE len(users) = 0
 ),
 

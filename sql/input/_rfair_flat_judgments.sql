@@ -5,7 +5,7 @@ CREATE OR REPLACE MACRO _rfair_flat_judgments(judgments) AS TABLE
 SELECT DISTINCT
     {{ fragments.key_text('given.query_id') }} AS query_key,
     {{ fragments.key_text('given.candidate_id') }} AS candidate_key,
-    given.utility::DOUBLE AS utility,
+    try_cast(given.utility AS DOUBLE) AS utility,
     typeof(given.query_id) = 'VARCHAR' AS query_is_text,
     typeof(given.candidate_id) = 'VARCHAR' AS candidate_is_text
 FROM query(

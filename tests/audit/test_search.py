@@ -103,7 +103,8 @@ def test_ndcg_equals_that_of_ir_measures(audit, tmp_path):
     lines = {run: [], qrels: []}
     for query in range(30):  # Few scores, so most tie. As text, the id 9 comes after 10.
         for name in random.choice(120, random.integers(1, 60), replace=False)[: 99 * (query > 1)]:
-            lines[run].append(f"{query} Q0 {name} 0 {random.integers(-3, 4) / 2} sys")
+            score = random.choice([-1e300, -0.5, 0, 1, 1 + 1e-9, 1 + 1e-6, 1e300])
+            lines[run].append(f"{query} Q0 {name} 0 {score} sys")
         for place, name in enumerate(random.choice(120, 40, replace=False)[: 99 * (query < 28)]):
             lines[qrels].append(f"{query} 0 {name} {random.integers(-1, 4) if place else 1}")
     for path, each in lines.items():
@@ -232,3 +233,9 @@ def test_bad_options(audit, options, message):
     audit.load(ROWS.assign(utility=1))
     with pytest.raises(RFairError, match=message):
         audit.metrics("team", **options)
+
+
+def test_a_query_with_nothing_relevant_is_counted_in_a_warning_without_judgments(audit):
+    audit.load(pd.concat([ROWS.assign(utility=[0, 1]), ROWS.assign(ranking_id=2, utility=0)]))
+    with pytest.warns(RFairWarning, match="Left out 1 query with nothing relevant, such as 2"):
+        assert audit.metrics(metric="nDCG").fetchall()[0][2] == pytest.approx(1 / np.log2(3))

@@ -212,8 +212,9 @@ NDCG = {"metric": "nDCG", "judgments": judged("A1")}
         (table("A1 B1"), {"slice_by": "team"}, "slice_by is both A and B in ranking 1"),
         (table("A1"), NDCG | {"judgments": judged("A1", utility=-1)}, "has q, A1 and -1.0"),
         (table("A1"), NDCG | {"judgments": judged("A1 A1", utility=[1, 2])}, "judged both"),
-        (table("007"), NDCG | {"judgments": judged("A", candidate_id=7)}, "leading zero"),
-        (table("A", candidate_id=7), NDCG | {"judgments": judged("007")}, "leading zero"),
+        (table("007"), NDCG | {"judgments": judged("A", candidate_id=7)}, "007 of the rankings"),
+        (table("A", candidate_id=7), NDCG | {"judgments": judged("007")}, "007 of the judgments"),
+        (table("A", candidate_id=1.1), NDCG | {"judgments": judged("1.10")}, "trailing zero"),
         (table("A1"), {"metric": "EXPU", "judgments": judged("A1 B1")}, "B1 is judged, but its"),
     ],
 )

@@ -29,6 +29,10 @@ WITH _rfair_totals AS (
     GROUP BY scope, candidate_key
 ),
 
+_rfair_catalog_size AS (
+    SELECT count(DISTINCT candidate_key) AS n FROM query_table(catalog)
+),
+
 _rfair_sorted AS (
     SELECT
         scope,
@@ -36,7 +40,7 @@ _rfair_sorted AS (
         n,
         n + 1 - row_number() OVER (PARTITION BY scope ORDER BY x DESC) AS place
     FROM _rfair_totals
-    CROSS JOIN (SELECT count(DISTINCT candidate_key) AS n FROM query_table(catalog)) AS size
+    CROSS JOIN _rfair_catalog_size
 )
 
 SELECT

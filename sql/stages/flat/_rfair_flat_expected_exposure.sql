@@ -51,6 +51,11 @@ _rfair_totals AS (
         sum(due) AS deserved
     FROM _rfair_attentions
     GROUP BY topic, candidate_key
+),
+
+_rfair_relevant AS (
+    SELECT topic FROM query_table(pools)
+    WHERE utility > 0
 )
 
 SELECT
@@ -61,4 +66,4 @@ SELECT
     deserved
 FROM _rfair_totals
 INNER JOIN query_table(topics) USING (topic)
-WHERE topic IN (SELECT relevant.topic FROM query_table(pools) AS relevant WHERE relevant.utility > 0);
+SEMI JOIN _rfair_relevant USING (topic);

@@ -38,7 +38,7 @@ _rfair_prefixes AS (
         nullif(sum(weight) OVER prefix, 0) AS t,
         sum({{ x_ln('c', 'wanted_share') }} - {{ x_ln('c - weight', 'wanted_share') }}) OVER prefix AS terms,
         -- A candidate with several groups has several rows, and the last completes the prefix.
-        CASE WHEN lead(position) OVER prefix IS DISTINCT FROM position AND t > 0 THEN exposure END AS heed
+        CASE WHEN lead(position, 1, 0) OVER prefix != position AND t > 0 THEN exposure END AS heed
     FROM _rfair_counts
     WHERE is_shown
     WINDOW prefix AS (PARTITION BY ranking_id ORDER BY position ASC ROWS UNBOUNDED PRECEDING)

@@ -4,7 +4,9 @@
 -- its own. With judgments, a query counts only if something is relevant to it, and if it has no
 -- ranking it gets an empty one, with a NULL id.
 {% import 'fragments.jinja' as fragments %}
-{% set in_slice = 'try_cast(slice AS DOUBLE) ASC NULLS LAST, slice ASC, CASE WHEN per_ranking THEN ranking_id END ASC' %}
+{% set in_slice -%}
+    try_cast(slice AS DOUBLE) ASC NULLS LAST, slice ASC, CASE WHEN per_ranking THEN ranking_id END ASC
+{%- endset %}
 CREATE OR REPLACE MACRO _rfair_flat_scoped(ranked, judged, has_judgments, is_sliced, per_ranking, per_query) AS TABLE
 WITH _rfair_lists AS (
     SELECT DISTINCT

@@ -13,13 +13,20 @@ WITH _rfair_amounts AS (
     GROUP BY topic, ranking_id, group_name
 ),
 
+_rfair_rankings AS (
+    SELECT DISTINCT
+        topic,
+        ranking_id
+    FROM _rfair_amounts
+),
+
 _rfair_aims AS (
     SELECT
         topic,
         ranking_id,
         group_name,
         share AS aim
-    FROM (SELECT DISTINCT topic, ranking_id FROM _rfair_amounts) AS rankings
+    FROM _rfair_rankings
     INNER JOIN query_table(targets) USING (topic)
     WHERE share > 0
 )
