@@ -9,6 +9,8 @@ from rfair_sql._base.messages import warn
 from rfair_sql._measure.measurement import Measurement
 from rfair_sql._measure.searches import Queries
 from rfair_sql._measure.settings import settings_of
+from rfair_sql._options.declaring import filled, picked
+from rfair_sql._options.drawing import FigureOptions as Figure
 from rfair_sql._options.measuring import AttentionOptions, GroupBy
 from rfair_sql._options.measuring import SummaryOptions as Options
 from rfair_sql._report import digest, views
@@ -36,26 +38,16 @@ class Charts:
         return self._draw("lift", _summary, group_by, queries, options | {"with_wre": False})
 
     def boxes(
-        self,
-        group_by: GroupBy | None = None,
-        queries: Queries = None,
-        *,
-        measure: str | Sequence[str] | None = None,
-        **options: Unpack[Options],
+        self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Figure]
     ) -> "ConcatChart":
         """Box plots over the items: a row per item-level `measure` and a column per grouping."""
-        return self._figure("boxes", digest.spreads, group_by, queries, measure, options)
+        return self._figure("boxes", digest.spreads, group_by, queries, options)
 
     def queries(
-        self,
-        group_by: GroupBy | None = None,
-        queries: Queries = None,
-        *,
-        measure: str | Sequence[str] | None = None,
-        **options: Unpack[Options],
+        self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Figure]
     ) -> "ConcatChart":
         """Each query-level `measure`, as a line per query across the groups."""
-        return self._figure("queries", _query_level, group_by, queries, measure, options)
+        return self._figure("queries", _query_level, group_by, queries, options)
 
     def positions(
         self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
@@ -103,14 +95,14 @@ class Charts:
         source: Callable[[Measurement], Sequence[Row]],
         group_by: GroupBy | None,
         queries: Queries,
-        measure: str | Sequence[str] | None,
-        options: Options,
+        given: Figure,
     ) -> "ConcatChart":
         from rfair_sql._report import figures
 
-        named = figures.checked_measures(measure)
-        if named and "wre" not in named:
-            options = options | {"with_wre": False}
+        named = figures.checked_measures(filled(Figure, given)["measure"])
+        options = picked(Options, given) | (
+            {"with_wre": False} if named and "wre" not in named else {}
+        )
         groupings = self._groupings(kind, source, group_by, queries, options)
         figure: ConcatChart = getattr(figures, kind)(groupings, named)
         return figure

@@ -56,6 +56,6 @@ WHERE is_met IS NOT TRUE
     SELECT concat('The {{ id }}_id ', {{ id }}_key, ' of the judgments{{ lost_zeros }}') AS message
     FROM query_table(judged)
     WHERE
-        (SELECT regexp_matches(typeof({{ id }}_id), 'INT|DOUBLE') FROM query_table(ranked) LIMIT 1)
+        (SELECT regexp_matches(typeof(any_value({{ id }}_id)), 'INT|DOUBLE') FROM query_table(ranked))
         AND regexp_matches({{ id }}_key, '{{ padded }}'){{ ';' if loop.last }}
 {% endfor %}

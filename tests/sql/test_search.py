@@ -190,6 +190,7 @@ NDCG = {"metric": "nDCG", "judgments": judged("A1")}
         (table("A1"), {"metric": "EXP", "judgments": judged("A1")}, "judgments has no part"),
         (table("A1"), NDCG | {"pooling": "sum"}, "pooling has no part in nDCG"),
         (table("A1"), NDCG | {"metric": "EEL", "stop": 2}, "stop must be a number from 0 to 1"),
+        (table("A1"), {"metric": "MAP"}, "metric cannot be 'MAP'"),
         (table("A1"), {"metric": "rND"}, "rND has a value for each group"),
         (table("A1"), {"metric": "Gini", "macro": "rfair_group_metrics"}, "Gini is one number"),
         (table("A1"), {"metric": "Coverage"}, "Pass candidates"),
