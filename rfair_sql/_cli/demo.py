@@ -13,11 +13,16 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._base.files import shipped, whole_file
 
 _TITLE = "Audit of review exposure: a synthetic demo"
+_FILES = ("reviews", "items", "reviewers", "weeks")
 _NEXT = """
 The same audit, to vary:
   rfair audit {reviews} --items {items} \\
     --reviewers {reviewers} --order-by "date desc" --utility "useful + 1" \\
     --group-by membership --group-by device --query "stars desc" --query "price asc"
+
+Six weeks of the same platform, with a planted change:
+  rfair audit {weeks} --reviewers {reviewers} \\
+    --snapshot week --slice-by week --group-by device --top-k 10
 """
 
 
@@ -48,7 +53,7 @@ def demo(
 
 def _copy_data(folder: Path) -> dict[str, Path]:
     source = shipped("datasets") / "demo"
-    files = {role: folder / f"{role}.parquet" for role in ("reviews", "items", "reviewers")}
+    files = {role: folder / f"{role}.parquet" for role in _FILES}
     for path in files.values():
         if path.exists() and not filecmp.cmp(path, source / path.name, shallow=False):
             raise RFairError(f"{path} is not the demo's. Name another folder: rfair demo FOLDER")

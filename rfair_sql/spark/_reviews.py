@@ -12,7 +12,7 @@ from rfair_sql.spark._tables import Tables
 from rfair_sql.spark._tasks import PART, column
 
 _REVIEWER_KEY = "_rfair_reviewer_key"
-_AUTHORS = "SELECT DISTINCT _rfair_author.* FROM rfair_reviews WHERE _rfair_author IS NOT NULL"
+_AUTHORS = "SELECT DISTINCT _rfair_reviewer_row.* FROM rfair_reviews WHERE _rfair_reviewer_row IS NOT NULL"
 
 
 class Reviews:
@@ -60,7 +60,7 @@ class Reviews:
             wanted = only_items.select(F.col("item_key").alias("_rfair_wanted")).union(no_id)
             reviews = reviews.join(wanted, F.col(PART).eqNullSafe(F.col("_rfair_wanted")), "semi")
         if "reviewers" in self._sides:
-            author = F.struct(*map(column, self._needed["reviewers"])).alias("_rfair_author")
+            author = F.struct(*map(column, self._needed["reviewers"])).alias("_rfair_reviewer_row")
             authors = sides["reviewers"].select(F.col(PART).alias(_REVIEWER_KEY), author)
             reviews = reviews.join(authors, _REVIEWER_KEY, "left").drop(_REVIEWER_KEY)
         return {"rfair_reviews": reviews} | (

@@ -26,12 +26,23 @@ _rfair_fits AS MATERIALIZED (
     GROUP BY estimate
 ),
 
+_rfair_stratum_fits AS (
+    SELECT
+        estimate,
+        min(g) < max(g) AS g_varies,
+        min(x) < max(x) AS x_varies
+    FROM query_table(residuals)
+    WHERE w > 0
+    GROUP BY estimate, stratum
+),
+
+-- Three rounds leave a remainder even of what the strata determine, so that is looked for as well.
 _rfair_fitted_strata AS (
     SELECT
         estimate,
-        count(DISTINCT stratum) AS strata
-    FROM query_table(residuals)
-    WHERE w > 0
+        count(*) AS strata,
+        bool_or(g_varies) AND bool_or(x_varies) AS both_vary
+    FROM _rfair_stratum_fits
     GROUP BY estimate
 ),
 
@@ -45,8 +56,9 @@ _rfair_left_over AS (
         lifted.review_lift,
         estimate,
         CASE
-            WHEN fit.rg_rg > 1e-9 * fit.dg_dg AND fit.dg_dg > 0 AND fit.rx_rx > 1e-12 * fit.dx_dx
-                AND lifted.within_lists > 0
+            WHEN
+                fitted.both_vary AND lifted.within_lists > 0
+                AND fit.rg_rg > 1e-9 * fit.dg_dg AND fit.rx_rx > 1e-12 * fit.dx_dx
                 THEN {{ fragments.ratio('fit.dg_dg / fit.rg_rg', 'lifted.we') }}
         END AS scale,
         scale * fit.rx_rg AS effect,

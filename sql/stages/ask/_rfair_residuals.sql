@@ -66,6 +66,8 @@ SELECT
     reviews.item_id,
     reviews.reviewer,
     reviews.w,
+    reviews.x,
+    reviews.g,
     reviews.x - means.list_x AS dx,
     reviews.g - means.list_g AS dg,
     reviews.x - fitted.list_x - effects.stratum_x AS rx,

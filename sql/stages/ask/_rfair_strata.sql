@@ -25,5 +25,5 @@ WITH _rfair_binned AS (
 SELECT
     * EXCLUDE (snapshot, bins, bin_1, bin_2) REPLACE (dense_rank() OVER (ORDER BY item_id) AS item_id),
     dense_rank() OVER (ORDER BY item_id, snapshot) AS list,
-    (bin_1 << 32) + bin_2 AS stratum
+    bin_1 * 4294967296 + bin_2 AS stratum
 FROM _rfair_binned;
