@@ -67,6 +67,15 @@ def macros() -> dict[str, str]:
     return {name: texts[name] for name in TopologicalSorter(calls).static_order()}
 
 
+def macros_for(sql: str) -> list[str]:
+    """The definitions of the macros that some SQL calls, and of those that they call."""
+    needed = _macros_named(sql, macros())
+    for name, text in reversed(macros().items()):
+        if name in needed:
+            needed |= _macros_named(text, macros())
+    return [text for name, text in macros().items() if name in needed]
+
+
 def _rendered(path: str, values: dict[str, object]) -> str:
     return _environment().get_template(path).render(**values).strip()
 

@@ -12,7 +12,9 @@ from rfair_sql.spark._tables import Tables
 from rfair_sql.spark._tasks import PART, column
 
 _REVIEWER_KEY = "_rfair_reviewer_key"
-_AUTHORS = "SELECT DISTINCT _rfair_reviewer_row.* FROM rfair_reviews WHERE _rfair_reviewer_row IS NOT NULL"
+_AUTHORS = (
+    "SELECT DISTINCT _rfair_reviewer_row.* FROM rfair_reviews WHERE _rfair_reviewer_row IS NOT NULL"
+)
 
 
 class Reviews:

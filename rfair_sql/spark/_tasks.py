@@ -1,7 +1,9 @@
 """Runs DuckDB SQL in Spark's tasks. The driver writes the SQL, and a task only follows it."""
 
 import os
+import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import groupby
@@ -15,7 +17,10 @@ from pyspark.sql.pandas.types import from_arrow_schema
 import rfair_sql
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import identifier
+from rfair_sql._db import templates
+from rfair_sql._db.database import open_database, set_limits
 from rfair_sql._db.engine import Engine, translated_errors
+from rfair_sql._db.udfs import Udfs
 
 PART = "_rfair_part"
 """The column that says which rows must be seen together: those of an item, or of a query."""
@@ -90,8 +95,10 @@ class _Task:
         self._step, self._inputs, self._rows_at_a_time = step, input_schema, rows_at_a_time
         self._memory_limit, self._time_zone = memory_limit, time_zone
         self._version = rfair_sql.__version__
-        with self._connect() as audit:
-            engine = audit._engine
+        self._macros = templates.macros_for(
+            " ".join([*step.tables.values(), *step.outputs.values()])
+        )
+        with self._connect() as engine:
             self._create_inputs(engine)
             for name, select in step.tables.items():
                 engine.run(f"CREATE TABLE {name} AS FROM ({select}\n) LIMIT 0")
@@ -116,8 +123,7 @@ class _Task:
             yield self._output(_ERROR, pa.array([str(error)]))
 
     def _run_piece(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        with self._connect() as audit, translated_errors():
-            engine = audit._engine
+        with self._connect() as engine, translated_errors():
             self._create_inputs(engine)
             for batch in batches:
                 for name in self._inputs.names:
@@ -133,13 +139,21 @@ class _Task:
                 for batch in pa.RecordBatchReader.from_stream(engine.keep(select)):
                     yield self._output(name, batch.to_struct_array())
 
-    def _connect(self) -> "rfair_sql.Audit":
+    @contextmanager
+    def _connect(self) -> Iterator[Engine]:
+        """A database in memory. Creating every macro would take longer than a small task."""
         spill_to = os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0]
-        return rfair_sql.connect(
-            memory_limit=self._memory_limit,
-            threads=1,
-            temp_dir=spill_to if os.path.isdir(spill_to) else None,  # noqa: PTH112 - '' is no folder
-        )
+        spill_to = spill_to if os.path.isdir(spill_to) else tempfile.gettempdir()  # noqa: PTH112
+        with open_database(None) as connection:
+            engine = Engine(connection)
+            set_limits(engine, memory_limit=self._memory_limit, threads=1, temp_dir=spill_to)
+            for definition in self._macros:
+                engine.run(definition)
+            udfs = Udfs(engine)
+            try:
+                yield engine
+            finally:
+                udfs.remove_all()
 
     def _create_inputs(self, engine: Engine) -> None:
         engine.settings["TimeZone"] = self._time_zone
