@@ -137,7 +137,9 @@ class SparkMeasurement(Measurement):
             "_rfair_sortable": f"FROM {sortable}",
         }
         outputs = {name: f"FROM {_table(name)}" for name in _CHECKS}
-        outputs["placed"] = f"SELECT * EXCLUDE (unmatched, authorship) FROM {_table('placed')}"
+        outputs["placed"] = (
+            f"SELECT * EXCLUDE (unmatched, authorship, key_faults) FROM {_table('placed')}"
+        )
         step = Step(outputs, tables | self._statements(_CHECKS), views=["_rfair_joined"])
         inputs = self._reviews.inputs(only_items)
         frames = run_step(step, inputs, memory_limit=self._spark_tables.memory_limit)
