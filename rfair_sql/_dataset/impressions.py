@@ -13,8 +13,6 @@ from rfair_sql._options.loading import LoadOptions, ReadOptions, Source
 from rfair_sql._readers import Reading, read
 
 TABLE = "rfair_impressions"
-# What says where the reviews are in their own file does not apply to the log.
-_NOT_FOR_THE_LOG = {"copy": False, "sheet": None, "records": None, "columns": None}
 
 
 def count(engine: Engine, log: Source, layout: Layout, options: LoadOptions) -> Reading:
@@ -31,7 +29,7 @@ def count(engine: Engine, log: Source, layout: Layout, options: LoadOptions) -> 
             engine,
             log,
             name="_rfair_log_of_impressions",
-            options=picked(ReadOptions, options) | _NOT_FOR_THE_LOG,
+            options=picked(ReadOptions, options) | {"copy": False, "sheet": None},
             keys=id_columns(options["review_id"] or ""),
         )
         counts = templates.render("views/impressions.sql", keys=keys)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._dataset import codec, impressions, views
+from rfair_sql._dataset.blame import with_hints
 from rfair_sql._dataset.catalog import Catalog, Dataset, Group
 from rfair_sql._dataset.expression import ROLES
 from rfair_sql._dataset.preparing import Preparation
@@ -66,5 +67,5 @@ def _check(engine: Engine, dataset: Dataset, options: LoadOptions) -> None:
             ranking.require_parsed(sql, option)
     if (log := options["impressions"]) is not None:
         dataset.impressions = impressions.count(engine, log, dataset.layout, options)
-    with progress("Checking the data"):
+    with progress("Checking the data"), with_hints(engine, dataset.readings):
         require_sound(engine, dataset)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from rfair_sql._base.errors import RFairError
-from rfair_sql._dataset.blame import blamed
+from rfair_sql._dataset.blame import blamed, with_hints
 from rfair_sql._dataset.expression import Expression
 from rfair_sql._dataset.layout import Layout, require_keys, typed_keys
 from rfair_sql._dataset.presets import Part, Preset
@@ -38,8 +38,9 @@ class Preparation:
             if role in sources:
                 self._read(role, [keys[role]])
         self.layout = self._layout()
-        for role, reading in self.readings.items():
-            require_keys(engine, role, self.layout.keys(role), reading.origin)
+        with with_hints(engine, self.readings):
+            for role, reading in self.readings.items():
+                require_keys(engine, role, self.layout.keys(role), reading.origin)
         items_key, reviewers_key = self._side("items"), self._side("reviewers")
         self.layout = replace(self._layout(), items_key=items_key, reviewers_key=reviewers_key)
 

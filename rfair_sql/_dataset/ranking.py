@@ -21,7 +21,7 @@ _GUARDS = ("CASE_EXPR", "OPERATOR_TRY", "CONJUNCTION_AND", "CONJUNCTION_OR")
 class Ranking:
     def __init__(self, engine: Engine, dataset: Dataset) -> None:
         self._engine, self._dataset, self._layout = engine, dataset, dataset.layout
-        self._groups_sql: dict[Group, str] = {}
+        self._labels: dict[str, str] = {}
 
     @cached_property
     def columns(self) -> dict[str, list[str]]:
@@ -80,7 +80,12 @@ class Ranking:
         select: str = self._engine.evaluate(
             "_rfair_ranking_sql",
             "rfair_reviews",
-            [self._group_sql(group) for group in groups],
+            [
+                group.expression
+                if group.method
+                else self.labels(group.expression, f"The group {group.name}")
+                for group in groups
+            ],
             *(layout.item_id, layout.author, layout.order_by, layout.utility),
             _structs(carried),
             only_items=only_items,
@@ -144,7 +149,9 @@ class Ranking:
         select = self.select(
             groups,
             options={"slice_by": slice_by} if slice_by else {},
-            carried={"slice": self._engine.expression(slice_by)} if slice_by else {},
+            carried={"slice": self._engine.expression(self.labels(slice_by, "slice_by"))}
+            if slice_by
+            else {},
             with_ties=with_ties,
         )
         listed = ", ".join(f"{value} AS {identifier(name)}" for name, value in kept.items())
@@ -171,11 +178,10 @@ class Ranking:
         }
         return Expression(sql, option).replacing(conversions)
 
-    def _group_sql(self, group: Group) -> str:
+    def labels(self, sql: str, option: str) -> str:
         """As `parsed`, but a column that only gives labels may hold anything."""
-        if group not in self._groups_sql:
-            option = f"The group {group.name}"
-            used = self._columns_in(group.expression, option, ROLES) if not group.method else []
+        if sql not in self._labels:
+            used = self._columns_in(sql, option, ROLES)
             as_text = {mention.path for mention, _ in used if mention.as_text and not mention.need}
             conversions = {}
             for mention, column in used:
@@ -183,9 +189,8 @@ class Ranking:
                     column.note_stray_words()
                 elif mention.path not in as_text and column.is_text and mention.need:
                     conversions[mention.path] = column.conversion(mention.need)
-            expression = Expression(group.expression, option)
-            self._groups_sql[group] = expression.replacing(conversions)
-        return self._groups_sql[group]
+            self._labels[sql] = Expression(sql, option).replacing(conversions)
+        return self._labels[sql]
 
     def _columns_in(
         self, sql: str | None, option: str, roles: Collection[str]

@@ -14,7 +14,8 @@ from rfair_sql._base.checks import require_count
 from rfair_sql._base.errors import RFairError
 from rfair_sql._infer import prompt
 from rfair_sql._infer.classifier import Classifier, Failure, Outcomes, import_extra
-from rfair_sql._infer.pacing import Pacer, requested_wait
+from rfair_sql._infer.pacing import Pacer
+from rfair_sql._infer.refusals import Refusal
 from rfair_sql._options.inferring import CONCURRENCY, TIMEOUT
 
 _KEY_VARIABLE = "OPENAI_API_KEY"
@@ -22,6 +23,7 @@ _RETRIES = 5
 _INVALID_REPLIES = 3
 _PAUSE_SECONDS = 1.0
 _LONGEST_WAIT_SECONDS = 600
+_HARMLESS_TEXT = "neutral"
 
 _Answer = Future[dict[str, str | Failure]]
 
@@ -86,7 +88,11 @@ class _Client:
         self._endpoint = endpoint
         self._key = _key_from_environment()
         self._pacer = Pacer(endpoint.requests_per_minute)
-        self._optional = {"temperature": 0, "response_format": prompt.RESPONSE_FORMAT}
+        self._optional: dict[str, Any] = {
+            "temperature": 0,
+            "response_format": prompt.RESPONSE_FORMAT,
+        }
+        self._is_admitted = False
         self._client = self._openai.OpenAI(
             base_url=endpoint.url,
             api_key=self._key or "none",  # The client insists on a key; local servers need none.
@@ -114,8 +120,9 @@ class _Client:
         except _Stopped:
             return {}
         except self._openai.APIStatusError as error:
-            reason = self._describe(error)
-            if advice := _hopeless(error.response):
+            refusal = _refusal_in(error)
+            reason = self._describe(refusal)
+            if advice := _hopeless(refusal) or self._barred(refusal):
                 raise self._stop(reason, advice) from None
         except self._openai.APITimeoutError:
             reason = f"no reply came within the timeout of {self._endpoint.timeout:g} s"
@@ -131,13 +138,25 @@ class _Client:
             reply = self._client.chat.completions.with_raw_response.create(
                 model=self._endpoint.model, messages=prompt.messages(text), **optional
             )
-        except (self._openai.BadRequestError, self._openai.UnprocessableEntityError) as error:
-            accepted = {name: value for name, value in optional.items() if name not in str(error)}
-            if accepted == optional:
+        except self._openai.APIStatusError as error:
+            if (accepted := _without_refused(optional, _refusal_in(error))) == optional:
                 raise
             self._optional = accepted
             return self._request(text)
+        self._is_admitted = True
         return str(reply.text)
+
+    def _barred(self, refusal: Refusal) -> str | None:
+        """A 403 may be for the key, or a filter's for one text. A harmless text tells which."""
+        if refusal.status != 403 or refusal.is_about_the_text or self._is_admitted:
+            return None
+        try:
+            self._request(_HARMLESS_TEXT)
+        except self._openai.APIStatusError as error:
+            return f"Check {_KEY_VARIABLE}." if error.status_code in (401, 403) else None
+        except (self._openai.APIConnectionError, _Stopped):
+            pass
+        return None
 
     def _take_turn(self, request: Any) -> None:
         if not self._pacer.wait_for_turn():
@@ -145,24 +164,23 @@ class _Client:
 
     def _pace(self, response: Any) -> None:
         """The client would hold back one thread, and a 429 is meant for all."""
-        if response.is_success:
-            return
         response.read()
-        asked = requested_wait(response.headers)
-        if _hopeless(response):
+        if not (refusal := Refusal.of(response)):
+            return
+        response.status_code = refusal.status
+        if _hopeless(refusal) or _without_refused(self._optional, refusal) != self._optional:
             response.headers["x-should-retry"] = "false"
-        elif asked is not None:
-            self._pacer.hold(asked)
+        elif refusal.wait is not None:
+            self._pacer.hold(refusal.wait)
             response.headers["retry-after-ms"] = "1"  # The pacer waits, and can be interrupted.
-        elif response.status_code == 429:
+        elif refusal.status == 429:
             self._pacer.hold(_PAUSE_SECONDS)
 
-    def _describe(self, error: Any) -> str:
-        status = f"the server answered {error.status_code}"
+    def _describe(self, refusal: Refusal) -> str:
+        status, message = f"the server answered {refusal.status}", refusal.message
         # Servers quote the key, whole or in part, when they refuse it.
-        if error.status_code in (401, 403) or not isinstance(error.body, dict):
+        if refusal.is_about_the_key or refusal.status == 403:
             return status
-        message = str(error.body.get("message") or error.body.get("detail") or "")
         message = message.replace(self._key, "[key]") if self._key else message
         return f"{status} ({message[:200]!r})" if message else status
 
@@ -171,18 +189,37 @@ class _Client:
         return RFairError(f"Cannot use {self._endpoint.url}: {reason}. {advice}")
 
 
-def _hopeless(response: Any) -> str | None:
+def _refusal_in(error: Any) -> Refusal:
+    refusal = Refusal.of(error.response)
+    assert refusal
+    return refusal
+
+
+def _hopeless(refusal: Refusal) -> str | None:
     """What to do, if this refusal means that no text can succeed."""
-    status, asked = response.status_code, requested_wait(response.headers)
-    if status in (401, 403):
-        return f"Check {_KEY_VARIABLE}."
-    if status < 400 or status in (404, 405):
-        return "Check the model's name, and the URL, which usually ends in /v1."
-    if status == 402 or "insufficient_quota" in response.text:
+    if refusal.is_out_of_quota:
         return "Check the account's quota."
-    if asked is not None and asked > _LONGEST_WAIT_SECONDS:
-        return f"It asks to wait {asked:,.0f} s."
+    if refusal.is_about_the_key:
+        return f"Check {_KEY_VARIABLE}."
+    if refusal.status < 400 or refusal.status in (404, 405):
+        return "Check the model's name, and the URL, which usually ends in /v1."
+    if refusal.wait is not None and refusal.wait > _LONGEST_WAIT_SECONDS:
+        return f"It asks to wait {refusal.wait:,.0f} s."
     return None
+
+
+def _without_refused(optional: dict[str, Any], refusal: Refusal) -> dict[str, Any]:
+    """The parameters less those that the refusal names. JSON mode stands in for a schema."""
+    accepted = dict(optional)
+    if refusal.status in (400, 422, 500, 501):
+        if "temperature" in refusal.body:
+            accepted.pop("temperature", None)
+        is_format = re.search(
+            r"(?i)response.format|json.(schema|object|mode)|structured.output", refusal.body
+        )
+        if is_format and accepted.pop("response_format", None) == prompt.RESPONSE_FORMAT:
+            accepted["response_format"] = prompt.JSON_MODE
+    return accepted
 
 
 def _key_from_environment() -> str:

@@ -26,6 +26,12 @@ RESPONSE_FORMAT = {
         },
     },
 }
+JSON_MODE = {"type": "json_object"}
+# Up to the last end of a model's reasoning. Its start may have been part of the prompt.
+_REASONING = re.compile(
+    r"(?is)^.*(</(think(ing)?|thought|reasoning)>|\[/think\]|◁/think▷"
+    r"|<\|channel\|>final<\|message\|>)"
+)
 
 
 def messages(text: str) -> list[dict[str, str]]:
@@ -43,7 +49,9 @@ def label_in(body: str) -> str | None:
     """The label in a chat completion: the JSON object asked for, or the bare word."""
     with suppress(ValueError, LookupError, TypeError):
         reply = json.loads(body)["choices"][0]["message"]["content"]
-        reply = re.sub(r"(?s)^\s*(<think>.*?</think>)?\s*(```(json)?)?|```\s*$", "", reply).strip()
+        if isinstance(reply, list):
+            reply = "".join(part["text"] for part in reply if part["type"] == "text")
+        reply = re.sub(r"^\s*```(json)?|```\s*$", "", _REASONING.sub("", reply)).strip()
         word = json.loads(reply)["sentiment"] if reply.startswith("{") else reply
         if isinstance(word, str) and (label := word.strip(" .*\"'").lower()) in SENTIMENTS:
             return label

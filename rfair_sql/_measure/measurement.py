@@ -133,7 +133,7 @@ class Measurement:
 
     def problems(self) -> str:
         """A query for the warnings of `rfair_check`."""
-        found = [self.table("warnings"), self._unknown_items]
+        found = [self.table("warnings"), self._unknown_items, self._query_problems]
         return " UNION ALL ".join(f"FROM {each}" for each in found if each)
 
     def warnings(self) -> list[str]:
@@ -225,17 +225,20 @@ class Measurement:
 
     @property
     def value_name(self) -> str:
-        return split_alias(self.settings["value"] or "")[0]
+        return self._split(self.settings["value"] or "")[0]
 
     @property
     def covariates(self) -> dict[str, str]:
         """The SQL of each of `given`, by name."""
         given = self.settings["given"] or []
-        return dict(map(split_alias, [given] if isinstance(given, str) else given))
+        return dict(map(self._split, [given] if isinstance(given, str) else given))
+
+    def _split(self, text: str) -> tuple[str, str]:
+        return split_alias(text, self.ranking.every_column)
 
     @cached_property
     def _queries(self) -> str | None:
-        return self.searches.source(self.scratch)
+        return self.searches.source(self.engine, self.catalog, self.scratch)
 
     @cached_property
     def size(self) -> int:
@@ -246,10 +249,13 @@ class Measurement:
         """The options that are given as an expression for each review."""
         settings: Mapping[str, Any] = self.settings
         given = [name for name in per_review(settings) if settings[name] is not None]
-        found = {name: self.ranking.typed(settings[name]) for name in given}
+        ranking = self.ranking
+        found = {name: ranking.labels(ranking.typed(settings[name]), name) for name in given}
         numbers = {f"given {name}": sql for name, sql in self.covariates.items()}
-        numbers |= {"value": split_alias(settings["value"])[1]} if settings["value"] else {}
-        return found | {name: self.ranking.typed(sql) for name, sql in numbers.items()}
+        numbers |= {"value": self._split(settings["value"])[1]} if settings["value"] else {}
+        return found | {
+            name: ranking.parsed(ranking.typed(sql), name) for name, sql in numbers.items()
+        }
 
     def _ranking_sql(self, *, only_items: str | None = None) -> tuple[str, dict[str, str]]:
         """The query that ranks, and what it carries."""
@@ -290,6 +296,13 @@ class Measurement:
         return self.scratch.table(
             templates.render("views/unknown_items.sql", reviews=reviews, items=items)
         )
+
+    @cached_property
+    def _query_problems(self) -> str | None:
+        if not self.searches:
+            return None
+        tables = self.table("query_rows"), self.table("placed")
+        return self.scratch.table(self.searches.problems(self.engine, self.catalog, *tables))
 
     def _covers_every_review(self) -> bool:
         """Whether the queries leave no item out, so that the reviews need no filter."""

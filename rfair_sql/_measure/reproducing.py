@@ -1,5 +1,7 @@
 """SQL that gives a measurement's table in the stock shell, on the saved database."""
 
+import re
+
 from rfair_sql._base.quoting import call, identifier, literal
 from rfair_sql._measure.measurement import Measurement
 from rfair_sql._options.declaring import declared
@@ -45,6 +47,9 @@ def shell_sql(measurement: Measurement, level: str) -> str:
 def _queries(measurement: Measurement) -> tuple[str, list[str]]:
     """The `queries` argument, and the CTE that it needs, if any."""
     log, names = measurement.searches.log, measurement.searches.names
+    if isinstance(log, str) and re.search(r"(?i)\.[ct]sv(\.gz|\.zst)?$", log):
+        as_text = "types := {'query': 'VARCHAR', 'item_id': 'VARCHAR'}"
+        return "logged", [f"logged AS (FROM read_csv({literal(log)}, {as_text}))"]
     if log is not None:
         return log if isinstance(log, str) else "your_query_log", []
     if set(names) == {query.name for query in measurement.catalog.queries}:

@@ -2,22 +2,25 @@
 
 import os
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any, Self
 
 from rfair_sql._base.errors import RFairError, suggest
 from rfair_sql._base.quoting import identifier
 from rfair_sql._dataset.catalog import Catalog, Query
-from rfair_sql._dataset.views import query_view
+from rfair_sql._dataset.ranking import Ranking
+from rfair_sql._dataset.views import ordered_items, query_view, require_sortable_items
+from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.scratch import Scratch
 from rfair_sql._options.loading import Source
-from rfair_sql._readers import find_table
+from rfair_sql._readers import find_table, read_apart
 
 Queries = Source | None
 """None means every added query."""
 
 LOG_COLUMNS = "query, item_id, position"
+_READ_IN_PLACE = (".parquet", ".parq", ".pq")
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Searches:
         names = list(dict.fromkeys(map(os.fspath, given)))
         known = {query.name: query for query in catalog.queries}
         for name in (name for name in names if name not in known):
-            if is_one and (PurePath(name).suffix[1:].isalnum() or find_table(engine, name)):
+            if is_one and (Path(name).suffix[1:].isalnum() or find_table(engine, name)):
                 return cls([], name)
             raise RFairError(f"There is no query '{name}'. {suggest(name, known)}")
         return cls([known[name] for name in names])
@@ -53,9 +56,34 @@ class Searches:
     def names(self) -> list[str]:
         return [query.name for query in self.added]
 
-    def source(self, scratch: Scratch) -> str | None:
+    def source(self, engine: Engine, catalog: Catalog, scratch: Scratch) -> str | None:
         """Their rows, under a name that the macros take as `queries`."""
+        for query in self.added:  # The items may have changed since it was added.
+            require_sortable_items(engine, catalog.dataset.layout.items_key, query)
         if self.added:
             views = [f"FROM {identifier(query_view(name))}" for name in self.names]
             return scratch.view(" UNION ALL ".join(views))
-        return self.log if isinstance(self.log, str | None) else scratch.frame(self.log)
+        if not isinstance(self.log, str):
+            return None if self.log is None else scratch.frame(self.log)
+        if self.log.lower().endswith(_READ_IN_PLACE) or find_table(engine, self.log):
+            return self.log
+        options = catalog.dataset.readings["reviews"].options | {"sheet": None, "copy": False}
+        keys = ["query", "item_id"]
+        return scratch.frame(
+            read_apart(self.log, "queries", keys, numbers=["position"], options=options)
+        )
+
+    def problems(self, engine: Engine, catalog: Catalog, query_rows: str, placed: str) -> str:
+        """A query for warnings on the items of a log, or on the keys of the added queries."""
+        dataset = catalog.dataset
+        key, items = dataset.layout.items_key, None
+        if "items" in dataset.readings:
+            items = Ranking(engine, dataset).keyed("items", distinct_keys=True)
+        return templates.render(
+            "views/query_problems.sql",
+            query_rows=query_rows,
+            placed=placed,
+            items=items,
+            is_log=self.log is not None,
+            ordered={query.name: ordered_items(engine, key, query) for query in self.added},
+        )

@@ -7,14 +7,16 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from rfair_sql._base.messages import warn
 from rfair_sql._db.engine import Engine
 from rfair_sql._options.loading import ReadOptions, Source
 from rfair_sql._readers.archives import PackedFiles
 from rfair_sql._readers.files import read_files
 from rfair_sql._readers.frames import find_table, numbered_select, registered_frame
+from rfair_sql._readers.hints import hint_for
 from rfair_sql._readers.judging import Need
 from rfair_sql._readers.paths import data_in
-from rfair_sql._readers.reading import Reading, Request, checked
+from rfair_sql._readers.reading import Reading, Request, checked, for_other_tables
 from rfair_sql._readers.relation import add_empty_columns, create, in_order
 from rfair_sql._readers.requiring import UsedColumn, require_parsed
 from rfair_sql._readers.trec import TrecFiles
@@ -27,6 +29,7 @@ __all__ = [
     "add_empty_columns",
     "data_in",
     "find_table",
+    "hint_for",
     "read",
     "read_apart",
     "read_unread",
@@ -53,6 +56,8 @@ def read(
     """
     role = name.rpartition("_")[2]
     reading = Reading(f"the {role}", checked(options), keys=list(keys))
+    if role != "reviews":
+        reading.options = for_other_tables(reading.options)
     wanted = [*keys, *mentioned]
     # In items and reviewers, a file's name would be one more column for a bare name to mean.
     with_filename = role == "reviews" or "filename" in map(str.lower, wanted)
@@ -74,13 +79,26 @@ def read(
     return reading
 
 
-def read_apart(source: Source, role: str, keys: Collection[str]) -> pa.Table:
+def read_apart(
+    source: Source,
+    role: str,
+    keys: Collection[str],
+    *,
+    numbers: Collection[str] = (),
+    options: ReadOptions | None = None,
+) -> pa.Table:
     """A source's rows, cleaned as `load` would. The audit's own database may be read-only."""
     with duckdb.connect() as connection:
-        engine = Engine(connection)
+        engine, name = Engine(connection), f"rfair_{role}"
         with engine.transaction():
-            read(engine, source, name=f"rfair_{role}", options={}, keys=keys)
-        return pa.table(connection.sql(f"FROM rfair_{role} ORDER BY source_row"))
+            reading = read(
+                engine, source, name=name, options=options or {}, keys=keys, mentioned=numbers
+            )
+            for column in numbers:
+                UsedColumn(engine, name, reading, [column], role).convert("figure")
+        for warning in reading.warnings:
+            warn(warning)
+        return pa.table(connection.sql(f"FROM {name} ORDER BY source_row"))
 
 
 def _as_paths(source: object) -> list[Any] | None:

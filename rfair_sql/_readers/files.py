@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from rfair_sql._base.errors import RFairError
@@ -13,7 +14,7 @@ from rfair_sql._db.progress import progress
 from rfair_sql._readers import suspects
 from rfair_sql._readers.csv import scan_csv
 from rfair_sql._readers.header import spelling
-from rfair_sql._readers.json import scan_json
+from rfair_sql._readers.json import scan_json, studied
 from rfair_sql._readers.parquet import parquet_columns, parquet_select
 from rfair_sql._readers.paths import find_files, format_of, unzipped
 from rfair_sql._readers.reading import Context, DataFile, Reading, Request, Scan
@@ -40,6 +41,7 @@ def read_files(
         files = [
             unzipped(each, context) if format_of(each.path) == "zip" else each for each in found
         ]
+        _require_options_apply(files, context)
         if _are_parquet(files):
             select = parquet_select(engine, files, with_filename=request.with_filename)
             create(engine, select, request, reading, in_place=files == found)
@@ -53,7 +55,7 @@ def read_files(
 def _read_text(
     engine: Engine, files: list[DataFile], context: Context, request: Request, reading: Reading
 ) -> None:
-    scanned = [(file, _scan(file, context)) for file in files]
+    scanned = _scans(files, context)
     reading.likely_decimal = scanned[0][1].likely_decimal
     load_scans(engine, scanned, request, reading)
     require_row_numbers(engine, request.name, reading)
@@ -62,6 +64,7 @@ def _read_text(
     )
     reading.warnings += suspects.lost_ids(engine, request.name, reading)
     reading.warnings += suspects.totals_row(engine, request.name, reading)
+    reading.warnings += suspects.nested_reviews(engine, request.name, reading)
 
 
 def _are_parquet(files: Sequence[DataFile]) -> bool:
@@ -73,12 +76,33 @@ def _are_parquet(files: Sequence[DataFile]) -> bool:
     return not others
 
 
-def _scan(file: DataFile, context: Context) -> Scan:
-    if format_of(file.path) == "xlsx":
-        return scan_xlsx(file, context)
-    text = text_file(file, context)
-    guess = "json" if text.head.lstrip().startswith(("{", "[")) else "csv"
-    return (scan_json if (format_of(file.path) or guess) == "json" else scan_csv)(text, context)
+def _scans(files: list[DataFile], context: Context) -> list[tuple[DataFile, Scan]]:
+    records = None
+    if path := context.options["records"]:
+        texts = [text_file(file, replace(context, warnings=[])) for file in files]
+        records = studied(texts, path, context)
+    scanned = []
+    for file in files:
+        if format_of(file.path) == "xlsx":
+            scanned += scan_xlsx(file, context)
+            continue
+        text = text_file(file, context)
+        guess = "json" if text.head.lstrip().startswith(("{", "[")) else "csv"
+        is_json = (format_of(file.path) or guess) == "json"
+        scanned.append(
+            (file, scan_json(text, context, records) if is_json else scan_csv(text, context))
+        )
+    return [(file, scan) for file, scan in scanned if scan.columns]
+
+
+def _require_options_apply(files: Sequence[DataFile], context: Context) -> None:
+    for option, formats in ("records", ["json"]), ("columns", ["csv", "xlsx"]):
+        for file in files if dict(context.options)[option] else []:
+            if format_of(file.path) not in [*formats, None]:
+                raise RFairError(
+                    f"{option} is for {' and '.join(formats)} files, which {file.shown} is not. "
+                    "Leave it out."
+                )
 
 
 @contextmanager

@@ -5,18 +5,20 @@ import json
 import re
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from rfair_sql._base.errors import RFairError
+from rfair_sql._base.errors import RFairError, suggest
 from rfair_sql._base.quoting import identifier, literal
 from rfair_sql._readers import limits
 from rfair_sql._readers.header import column_names, spelling, tidy_name
 from rfair_sql._readers.nested import too_deep
 from rfair_sql._readers.paths import path_list
 from rfair_sql._readers.reading import BadRows, Context, DataFile, Scan
-from rfair_sql._readers.text import TextFile
+from rfair_sql._readers.records import RecordPath, paths_in
+from rfair_sql._readers.text import END_MARK, TextFile
 
 # The keys of a record, the JSON type of each, and the number of such records.
 Shape = tuple[list[str], list[str], int]
@@ -29,22 +31,57 @@ _STORAGE = {
     "OBJECT": "nested",
 }
 _BETWEEN_RECORDS = re.compile(r"[\s,]*")
+_SEARCHED_VALUES = 50
 _CUT_OFF = "the file is cut off in the middle of a record"
 
 
-def scan_json(text: TextFile, context: Context) -> Scan:
+def scan_json(text: TextFile, context: Context, records: RecordPath | None = None) -> Scan:
     if not text.head.strip():
         raise RFairError(f"{text.file.shown} is empty. It needs at least one record.")
     path = text.file.path
     arguments = _arguments("auto", text.compression)
-    shapes = _regular_shapes(text, arguments, context)
+    shapes = None if records else _regular_shapes(text, arguments, context)
     if shapes is None:
-        path = _clean_copy(text, context)
+        path = _clean_copy(text, context, records)
         arguments = _arguments("newline_delimited", "uncompressed")
         shapes = _shapes(path, arguments, context)
-    if not any(keys for keys, _, _ in shapes):
+    if not records and not any(keys for keys, _, _ in shapes):
         raise RFairError(f"{text.file.shown} is empty. It needs at least one record.")
     return _scan(path, arguments, shapes, text.file)
+
+
+def studied(texts: list[TextFile], path: str, context: Context) -> RecordPath:
+    """The option `records`, once it has seen every file."""
+    records = RecordPath(path)
+    for text in texts:
+        try:
+            records.study(value for _, value in _values(text, _quiet(text, context)))
+        except RecursionError:
+            raise too_deep(text.file.shown) from None
+    if not records.is_found:
+        known = dict.fromkeys(path for path, _ in _paths(texts[0], context))
+        fault = f"records '{path}' finds nothing in {texts[0].file.shown}."
+        raise RFairError(f"{fault} {suggest(path, known)}".strip())
+    return records
+
+
+def path_to(column: str, text: TextFile, context: Context) -> str | None:
+    """The path to the innermost list of records that would have this column."""
+    found = _paths(text, context)
+    having = [path for path, record in found if spelling(column) in map(spelling, map(str, record))]
+    below = [path for path, _ in found if having and f"{path}.".startswith(f"{having[0]}.")]
+    path = max(below, key=below.count, default=None)
+    return None if path == context.options["records"] else path
+
+
+def _paths(text: TextFile, context: Context) -> list[tuple[str, dict[str, Any]]]:
+    first = islice(_values(text, _quiet(text, context)), _SEARCHED_VALUES)
+    return list(paths_in([value for _, value in first]))
+
+
+def _quiet(text: TextFile, context: Context) -> BadRows:
+    """For a pass that leaves the warnings to the next."""
+    return BadRows(text.file, replace(context, warnings=[]))
 
 
 def _arguments(layout: str, compression: str) -> str:
@@ -104,16 +141,26 @@ def _field(key: str) -> str:
     return f"json_extract_string(json, {literal(pointer)})"
 
 
-def _clean_copy(text: TextFile, context: Context) -> Path:
-    path = context.scratch_file(".jsonl")
-    bad_rows = BadRows(text.file, context)
+def _values(text: TextFile, bad_rows: BadRows) -> Iterator[tuple[int, Any]]:
+    """Each with its line."""
     first_line = text.head.lstrip().partition("\n")[0].strip()
     is_document = first_line.startswith("[") or first_line.endswith(("{", "["))
-    values = (_document_values if is_document else _line_values)(text, bad_rows)
+    return (_document_values if is_document else _line_values)(text, bad_rows)
+
+
+def _clean_copy(text: TextFile, context: Context, records: RecordPath | None) -> Path:
+    path = context.scratch_file(".jsonl")
+    bad_rows = BadRows(text.file, context)
+    values = _values(text, bad_rows)
+    found = (
+        ((line, record) for line, value in values for record in records.records_in(value))
+        if records
+        else _without_envelope(values, context)
+    )
     # Scrapes cut emoji in half, and the halves have no UTF-8.
     with path.open("w", encoding="utf-8", errors="replace") as copy:
         try:
-            for line, record in _without_envelope(values, context):
+            for line, record in found:
                 if not isinstance(record, dict):
                     bad_rows.add(line, "a record should be a JSON object, in { }")
                     continue
@@ -178,7 +225,7 @@ def _parse_line(line: str) -> Any:
 def _document_values(text: TextFile, bad_rows: BadRows) -> Iterator[tuple[int, Any]]:
     """The elements of arrays, and any values outside them, however they are indented."""
     with text.open() as stream:
-        document = stream.read()
+        document = stream.read().rstrip().removesuffix(END_MARK)
     decoder = json.JSONDecoder(strict=False)
     place = counted_to = 0
     line, in_array = 1, False

@@ -1,5 +1,6 @@
 """Turns paths, globs and folders into the files that they name."""
 
+import codecs
 import glob
 import os
 import re
@@ -28,6 +29,12 @@ _FORMATS = {
     ".xlsm": "xlsx",
     ".zip": "zip",
 }
+# What a clone or a download leaves in the place of a file, by how it starts.
+_STAND_INS = {
+    (b"version https://git-lfs",): ("a Git LFS pointer", "Fetch it with: git lfs pull"),
+    (b"/annex/objects/",): ("a git-annex pointer", "Fetch it with: git annex get"),
+    (b"<!doctype html", b"<html"): ("a web page", "Download the raw file"),
+}
 _TABLE_LOGS = {
     "Delta Lake": "_delta_log/*",
     "Iceberg": "metadata/*.metadata.json",
@@ -50,6 +57,8 @@ def find_files(patterns: Sequence[str | os.PathLike[str]]) -> list[DataFile]:
             found.setdefault(Path(os.path.abspath(path)), path)  # noqa: PTH100 - keeps links' names
     if len(found) > 1 or not Path(patterns[0]).expanduser().is_file():
         _require_no_table_log(found)
+    for path in found.values():
+        _require_no_stand_in(path)
     root = os.path.commonpath([path.parent for path in found])
     return [
         DataFile(path, str(typed), path.relative_to(root).as_posix())
@@ -75,6 +84,14 @@ def _expand(pattern: str) -> list[Path]:
         return files
     beside = [each.name for each in path.parent.glob("*") if format_of(each)]
     raise RFairError(f"Found no file '{pattern}'. {suggest(path.name, sorted(beside))}".strip())
+
+
+def _require_no_stand_in(path: Path) -> None:
+    with path.open("rb") as stream:
+        start = stream.read(256).lstrip(codecs.BOM_UTF8).lstrip().lower()
+    for opening, (kind, advice) in _STAND_INS.items():
+        if start.startswith(opening):
+            raise RFairError(f"{path} is {kind}, not the data. {advice}.")
 
 
 def _require_no_table_log(files: Iterable[Path]) -> None:

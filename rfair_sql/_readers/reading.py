@@ -19,6 +19,13 @@ def checked(given: ReadOptions) -> ReadOptions:
         require_choice("decimal", options["decimal"], [".", ","])
     if date_format is not None and "%" not in date_format:
         raise RFairError(f"date_format '{date_format}' has no % codes. Write it like '%d/%m/%Y'.")
+    if isinstance(columns := options["columns"], str):
+        columns = columns.split(",")
+    options["columns"] = None if columns is None else [str(name).strip() for name in columns]
+    if (delimiter := options["delimiter"]) is not None:
+        options["delimiter"] = delimiter = delimiter.replace("\\t", "\t")
+        if not delimiter or set(delimiter) & set('"\r\n'):
+            raise RFairError(f"delimiter cannot be {delimiter!r}. Give what stands between cells.")
     try:
         codecs.encode("", encoding or "utf-8")
     except (LookupError, TypeError):
@@ -26,6 +33,12 @@ def checked(given: ReadOptions) -> ReadOptions:
             f"There is no encoding '{encoding}'. Give a name such as 'windows-1252'."
         ) from None
     return options
+
+
+def for_other_tables(options: ReadOptions) -> ReadOptions:
+    """Less those that say where the reviews are in their own file."""
+    sheet = options.get("sheet")
+    return options | {"records": None, "columns": None, "sheet": None if sheet == "*" else sheet}
 
 
 @dataclass

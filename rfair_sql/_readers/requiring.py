@@ -197,12 +197,16 @@ class UsedColumn:
         return f"{self._use} {problem.fault}. {first}. {problem.advice}."
 
     def _place(self, row: int) -> str:
-        name = self.table
-        if len(self.reading.paths) < 2 or "filename" not in self.engine.columns(f"FROM {name}"):
+        parts = ["filename"] * (len(self.reading.paths) > 1)
+        parts += ["sheet"] * (self.reading.options["sheet"] == "*")
+        if not (
+            parts := [each for each in parts if each in self.engine.columns(f"FROM {self.table}")]
+        ):
             return f"data row {row:,}"
+        part = f"concat_ws(', ', {', '.join(parts)})"
         ((file, row),) = self.engine.rows(
-            f"SELECT any_value(filename), count(*) FROM {name} WHERE source_row <= $1 "
-            f"AND filename = (SELECT any_value(filename) FROM {name} WHERE source_row = $1)",
+            f"SELECT any_value({part}), count(*) FROM {self.table} WHERE source_row <= $1 "
+            f"AND {part} = (SELECT any_value({part}) FROM {self.table} WHERE source_row = $1)",
             [row],
         )
         return f"data row {row:,} of {file}"

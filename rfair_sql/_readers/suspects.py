@@ -60,6 +60,18 @@ def totals_row(engine: Engine, name: str, reading: Reading) -> list[str]:
     ]
 
 
+def nested_reviews(engine: Engine, name: str, reading: Reading) -> list[str]:
+    return [
+        f"The column '{column}' of {reading.origin} holds lists of records. If those are the "
+        "reviews, give the path to them as records (--records)."
+        for column, type_ in engine.columns(f"FROM {name}").items()
+        if name.endswith("reviews")
+        and not reading.options["records"]
+        and re.search(r"(?i)reviews", column)
+        and re.fullmatch(r"(?s)STRUCT.*\[\]", type_)
+    ]
+
+
 def differing_columns(columns_by_file: Mapping[str, set[str]]) -> list[str]:
     everywhere = set.intersection(*columns_by_file.values())
     partial = sorted(set.union(*columns_by_file.values()) - everywhere)

@@ -16,6 +16,8 @@ from rfair_sql._readers.reading import Context, DataFile
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _BLOCK_BYTES = 4 * 2**20
 _HEAD_BYTES = 2**18
+END_MARK = "\x1a"
+"""Ctrl-Z, with which DOS and its heirs end a file."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class TextFile:
         for number, line in enumerate(iter(lambda: stream.readline(limits.LINE_BYTES), ""), 1):
             if len(line) == limits.LINE_BYTES:
                 raise self.too_long(number)
+            if END_MARK in line[-3:] and line.rstrip().endswith(END_MARK):
+                line = line.rstrip().rstrip(END_MARK)
             yield line
 
     def too_long(self, line: int) -> RFairError:
@@ -74,7 +78,9 @@ def text_file(file: DataFile, context: Context) -> TextFile:
         start = stream.read(_BLOCK_BYTES)
     encoding = (
         context.options["encoding"]
-        or chardet.detect(start, max_bytes=_BLOCK_BYTES, include_encodings=_ENCODINGS)["encoding"]
+        or chardet.detect(
+            start.rstrip(END_MARK.encode()), max_bytes=_BLOCK_BYTES, include_encodings=_ENCODINGS
+        )["encoding"]
     )
     if encoding is None:
         raise RFairError(
@@ -82,6 +88,7 @@ def text_file(file: DataFile, context: Context) -> TextFile:
             "it is text, give encoding (--encoding)."
         )
     head = start[:_HEAD_BYTES].decode(encoding, "replace").removeprefix("\ufeff")
+    head = head.rstrip(END_MARK)
     if encoding == "Windows-1252":
         context.warnings.append(
             f"Read {file.shown} as Windows-1252. If letters look wrong, give encoding (--encoding)."

@@ -3,15 +3,18 @@
 import datetime
 import posixpath
 import re
+import shutil
 import zipfile
 import zlib
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from rfair_sql._base.errors import RFairError, require_choice
+from rfair_sql._base.words import listed
 from rfair_sql._readers import limits
 from rfair_sql._readers.csv import clean_copy
 from rfair_sql._readers.header import column_names, find_header, spelling
@@ -19,24 +22,59 @@ from rfair_sql._readers.paths import require_unpacked_size
 from rfair_sql._readers.reading import Context, DataFile, Scan
 
 _TOP_ROWS = 200
+_EVERY_SHEET = "*"
 _ERROR_CELL = re.compile(
     rb'<(?:\w+:)?c(?=[^>]* t="e")[^>]* r="([A-Z]+)(\d+)"[^>]*(?<!/)>.*?<(?:\w+:)?v>([^<]*)', re.S
 )
 _CELL_PLACE = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*>')
 
 
-def scan_xlsx(file: DataFile, context: Context) -> Scan:
+def scan_xlsx(file: DataFile, context: Context) -> list[tuple[DataFile, Scan]]:
+    """One sheet or, with `sheet="*"`, each."""
     try:
-        cells = _cells(file, context)
-    except (zipfile.BadZipFile, zlib.error, CalamineError, KeyError, SyntaxError) as error:
+        sheets = _sheets(file, context)
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        CalamineError,
+        KeyError,
+        SyntaxError,
+        EOFError,
+    ) as error:
         raise RFairError(
             f"Cannot open {file.shown} as a workbook: it is empty, cut off, locked or of another "
             f"format ({error}). Save it again as .xlsx or CSV."
         ) from error
+    if context.options["sheet"] != _EVERY_SHEET or not any(sheets.values()):
+        return [(file, _scan(sheets[_data_sheet(sheets, file, context)], file, context))]
+    parts = {name: replace(file, shown=f"the sheet {name!r} of {file.shown}") for name in sheets}
+    scans = {name: _scan(rows, parts[name], context, name) for name, rows in sheets.items() if rows}
+    headers = {
+        name: frozenset(map(str.lower, scan.columns)) - {"sheet"} for name, scan in scans.items()
+    }
+    usual = max(headers.values(), key=lambda each: ([*headers.values()].count(each), len(each)))
+    if others := [repr(name) for name, header in headers.items() if not header & usual]:
+        context.warnings.append(
+            f"Skipped {listed(others)} of {file.shown}, with no column of the other sheets."
+        )
+    return [(parts[name], scan) for name, scan in scans.items() if headers[name] & usual]
+
+
+def _scan(
+    cells: list[list[object]], file: DataFile, context: Context, sheet: str | None = None
+) -> Scan:
     top = [list(map(_as_text, row)) for row in cells[:_TOP_ROWS]]
-    start = find_header(top, file, context)
-    names = column_names(top[start], file)
-    rows = cells[start + 1 :]
+    header, start = find_header(top, file, context)
+    rows = (
+        [row[: len(header)] for row in cells[start:]]
+        if len(header) < len(top[0])
+        else cells[start:]
+    )
+    if any(cell != "" for row in cells[start:] for cell in row[len(header) :]):
+        raise RFairError(f"{file.shown} has more columns than columns names. Name each, in order.")
+    if sheet is not None:
+        header, rows = ["sheet", *header], [[sheet, *row] for row in rows]
+    names = column_names(header, file)
     numeric = [
         name
         for place, name in enumerate(names)
@@ -46,32 +84,45 @@ def scan_xlsx(file: DataFile, context: Context) -> Scan:
     return replace(scan, stored_as=dict.fromkeys(numeric, "number"))
 
 
-def _cells(file: DataFile, context: Context) -> list[list[object]]:
-    with zipfile.ZipFile(file.path) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-        require_unpacked_size(file, size, limits.XLSX_BYTES)
-        with file.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
-            sheets = {}
-            for name in _candidate_sheets(workbook, context):
-                markup = _sheet_markup(archive, name)
-                _require_compact(markup, file)
-                sheet = workbook.get_sheet_by_name(name)
-                sheets[name] = _with_errors(sheet.to_python(skip_empty_area=False), markup)
-    name = _data_sheet(sheets, file, context)
-    rows = [row for row in sheets[name] if any(cell != "" for cell in row)]
-    margin = min((next(i for i, cell in enumerate(row) if cell != "") for row in rows), default=0)
-    return [row[margin:] for row in rows] if margin else rows
+def _sheets(file: DataFile, context: Context) -> dict[str, list[list[object]]]:
+    """The rows of each sheet that may be the one to read, less blank rows and the margin."""
+    path, sheets = _unpacked(file, context), {}
+    with zipfile.ZipFile(path) as archive, CalamineWorkbook.from_path(path) as workbook:
+        for name in _candidate_sheets(workbook, file, context):
+            markup = _sheet_markup(archive, name)
+            _require_compact(markup, file)
+            cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = [row for row in _with_errors(cells, markup) if any(cell != "" for cell in row)]
+            firsts = (next(i for i, cell in enumerate(row) if cell != "") for row in rows)
+            margin = min(firsts, default=0)
+            sheets[name] = [row[margin:] for row in rows] if margin else rows
+    return sheets
 
 
-def _candidate_sheets(workbook: CalamineWorkbook, context: Context) -> list[str]:
-    if (sheet := context.options["sheet"]) is not None and len(workbook.sheet_names) > 1:
-        require_choice("sheet", sheet, workbook.sheet_names)
-        return [sheet]
-    return [
-        each.name
-        for each in workbook.sheets_metadata
-        if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
-    ] or workbook.sheet_names[:1]
+def _unpacked(file: DataFile, context: Context) -> Path:
+    """A plain, uncompressed copy. Calamine refuses the odd zips of programs such as Hancom."""
+    path = context.scratch_file(".xlsx")
+    with zipfile.ZipFile(file.path) as archive, zipfile.ZipFile(path, "w") as copy:
+        members = {member.filename.replace("\\", "/"): member for member in archive.infolist()}
+        require_unpacked_size(file, sum(m.file_size for m in members.values()), limits.XLSX_BYTES)
+        for name, member in members.items():
+            with archive.open(member) as packed, copy.open(name, "w") as unpacked:
+                shutil.copyfileobj(packed, unpacked)
+    return path
+
+
+def _candidate_sheets(workbook: CalamineWorkbook, file: DataFile, context: Context) -> list[str]:
+    sheet = context.options["sheet"]
+    if sheet not in (None, _EVERY_SHEET) and len(workbook.sheet_names) > 1:
+        require_choice("sheet", str(sheet), workbook.sheet_names)
+        return [str(sheet)]
+    sheets = [each for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+    if sheet == _EVERY_SHEET and (
+        hidden := [repr(s.name) for s in sheets if s.name not in visible]
+    ):
+        context.warnings.append(f"Skipped what is hidden in {file.shown}: {listed(hidden)}.")
+    return visible or workbook.sheet_names[:1]
 
 
 def _data_sheet(sheets: dict[str, list[list[object]]], file: DataFile, context: Context) -> str:
@@ -85,7 +136,7 @@ def _data_sheet(sheets: dict[str, list[list[object]]], file: DataFile, context: 
     if len(best) > 1:
         raise RFairError(
             f"{file.shown} has tables on the sheets {', '.join(map(repr, best))}. Choose one with "
-            "sheet (--sheet)."
+            "sheet (--sheet), or all with '*'."
         )
     if len(tables) > 1:
         context.warnings.append(f"Read only the sheet {best[0]!r} of {file.shown}.")

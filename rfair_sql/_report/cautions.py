@@ -18,7 +18,7 @@ _COUNT_OF_RUNS = re.compile(
     r"(?i)(\w+_)?(freq(uency)?|count|weight|volume|searches|runs|traffic|hits|n)"
 )
 # The warnings on the data that the findings repeat.
-_GRAVE = ("empty order key", "lists of one length")
+_GRAVE = ("empty order key", "empty query key", "unmatched query item", "lists of one length")
 _INDEPENDENT = (
     "The reviews name no reviewer, so they are taken as independent. If people wrote several, the "
     "tests raise false alarms and the intervals are too narrow. Name the author with reviewer_id."

@@ -19,6 +19,11 @@ _ROW_BY_ROW = {"Project", "Filter", "SubqueryAlias", "View"}
 
 def numbered(frame: DataFrame, role: str) -> DataFrame:
     """Its own `source_row`; else file and row, straight from Parquet; else its present order."""
+    if type(frame).__module__.startswith("pyspark.sql.connect"):
+        raise RFairError(
+            f"{role} is a DataFrame of Spark Connect, which does not tell the order of a file's "
+            "rows. Run the audit in a classic session, as spark-submit gives."
+        )
     if not isinstance(frame, DataFrame):
         raise RFairError(
             f"{role} must be a Spark DataFrame, not a {type(frame).__name__}. "
@@ -55,11 +60,13 @@ def read_parquet(spark: SparkSession, files: Sequence[str]) -> DataFrame:
     if _is_url(files[0]):
         return reader.parquet(*files)
     paths = [Path(file) for file in files]
+    urls = ["file:" + re.sub(r"([][{}*?\\])", r"\\\1", str(path)) for path in paths]
+    frame = reader.parquet(*urls)
     if any("=" in path.parent.name for path in paths):  # Folders such as year=2020 are columns.
-        common = Path(os.path.commonpath([path.parent for path in paths]))
-        base = next(folder for folder in [common, *common.parents] if "=" not in folder.name)
-        reader = reader.option("basePath", f"file:{base}")
-    frame = reader.parquet(*("file:" + re.sub(r"([][{}*?\\])", r"\\\1", str(p)) for p in paths))
+        base = Path(os.path.commonpath([path.parent for path in paths]))
+        while "=" in base.name and not _has(frame, base.name.partition("=")[0].lower()):
+            base = base.parent
+        frame = reader.option("basePath", f"file:{base}").parquet(*urls)
     return frame if _has(frame, "source_row") else _numbered_by_file(frame, paths)
 
 

@@ -23,12 +23,18 @@ def error(status, message="no", code=None, **headers):
     return status, headers, {"error": {"message": message, "code": code}}
 
 
+def google(quota):
+    details = [{"violations": [{"quotaId": quota}]}, {"retryDelay": "0s"}]
+    return [{"error": {"message": "You exceeded your current quota", "details": details}}]
+
+
 @pytest.mark.parametrize(
     "trouble",
     [
         error(429),
         error(429, **{"Retry-After": "0"}),
         error(500),
+        (429, {}, google("RequestsPerMinutePerProject")),
         (503, {}, b"<html>Busy</html>"),
         (200, {}, b"{not json"),
         (200, {"Content-Length": 999}, b"cut off"),
@@ -74,6 +80,15 @@ def test_trouble_that_lasts_fails_that_text_alone(server, trouble, attempts):
         (error(404), "model's name"),
         (error(307, Location="/elsewhere"), "the URL"),
         (error(429, code="insufficient_quota"), "quota"),
+        (error(429, code="credit_balance_exhausted"), "quota"),
+        (error(429, code="project_spend_limit_exceeded"), "quota"),
+        (error(400, "Your credit balance is too low"), "quota"),
+        (error(403, "Key limit exceeded"), "quota"),
+        ((429, {}, {"error": "The team has used all available credits"}), "quota"),
+        ((429, {}, google("RequestsPerDayPerProject")), "quota"),
+        (error(200, "Insufficient credits", code=402), r"402 \('Insufficient credits'\).*quota"),
+        ((404, {}, [{"error": {"message": "No such model"}}]), "No such model.*model's name"),
+        ((400, {}, [{"error": {"message": "API key not valid"}}]), "OPENAI_API_KEY"),
         (error(429, **{"Retry-After": "86400"}), "86,400 s"),
     ],
 )
@@ -82,6 +97,78 @@ def test_hopeless_trouble_stops_at_the_first_request(server, trouble, advice):
     with pytest.raises(RFairError, match=advice):
         label(server, concurrency=1)
     assert [request["path"] for request in server.requests] == ["/v1/chat/completions"]
+
+
+@pytest.mark.parametrize(
+    "refusal", [error(403, "Your input was flagged"), (403, {}, b"<html>Blocked</html>")]
+)
+def test_a_403_for_one_text_fails_that_text_alone(server, refusal):
+    server.script = lambda review, *_: refusal if review == TEXTS[0] else None
+    assert label(server, concurrency=1) == RIGHT | {TEXTS[0]: Failure("the server answered 403")}
+
+
+def test_a_403_for_every_text_stops_the_run(server):
+    server.script = lambda *_: error(403)
+    with pytest.raises(RFairError, match="OPENAI_API_KEY"):
+        label(server, concurrency=1)
+    assert list(server.attempts) == [TEXTS[0], "neutral"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"error": {"message": "Upstream is down", "code": 502}},
+        {
+            "choices": [
+                {"error": {"message": "Upstream is down"}, "message": {"content": "neutral"}}
+            ]
+        },
+    ],
+)
+def test_an_error_inside_a_200_is_retried_and_reported_as_one(server, body):
+    server.script = lambda *_: (200, {}, body)
+    reason = "the server answered 502 ('Upstream is down')"
+    assert label(server, TEXTS[:1]) == {TEXTS[0]: Failure(reason)}
+    assert server.attempts[TEXTS[0]] == 6
+
+
+@pytest.mark.parametrize(
+    ("content", "found"),
+    [
+        ('<think>positive?</think>\n{"sentiment": "negative"}', "negative"),
+        ('Is it positive?\n</think>\n```json\n{"sentiment": "negative"}\n```', "negative"),
+        ("<thought>positive</thought>Negative.", "negative"),
+        (
+            [{"type": "thinking", "thinking": "positive"}, {"type": "text", "text": "negative"}],
+            "negative",
+        ),
+        (
+            '<think>{"sentiment": "positive"}',
+            Failure("the reply was not positive, neutral or negative"),
+        ),
+    ],
+)
+def test_reasoning_before_the_answer_is_no_answer(server, content, found):
+    server.script = lambda *_: content
+    assert label(server, TEXTS[:1]) == {TEXTS[0]: found}
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        error(400, "This response_format type is unavailable"),
+        error(400, "This model does not support json_schema"),
+        error(500, "response_format.type should be 'text' or 'json_object'"),
+    ],
+)
+def test_a_server_without_schemas_is_asked_for_json(server, refusal):
+    def script(review, attempt, request):
+        form = request.get("response_format", {}).get("type")
+        return {"json_schema": refusal, "json_object": None, None: "Well, I would say…"}[form]
+
+    server.script = script
+    assert label(server, concurrency=1) == RIGHT
+    assert len(server.requests) == len(TEXTS) + 1
 
 
 def test_a_server_that_drops_every_connection_stops_the_run(server):
@@ -141,7 +228,7 @@ def test_a_parameter_that_is_turned_down_is_dropped(server, parameter):
     refusal = error(400, f"Unsupported parameter: {parameter}")
     server.script = lambda _, __, request: refusal if parameter in request else None
     assert label(server, concurrency=1) == RIGHT
-    assert len(server.requests) == len(TEXTS) + 1
+    assert len(server.requests) == len(TEXTS) + {"temperature": 1, "response_format": 2}[parameter]
 
 
 def test_a_review_travels_as_data(server):

@@ -115,7 +115,7 @@ def test_tsv_without_quoting(reader):
 
 
 def test_a_missing_or_repeated_header_is_reported(reader):
-    assert "all figures" in reader.file("1,2\n3,4\n").warnings
+    assert "--columns" in reader.file("1,2\n3,4\n").warnings
     assert "repeat the header" in reader.file(CLEAN + CLEAN).warnings
 
 
@@ -194,3 +194,48 @@ def test_unpacked_size_limit(reader, monkeypatch):
     monkeypatch.setattr(limits, "ZIP_BYTES", 100)
     with pytest.raises(RFairError, match="past the limit"):
         reader.file(zipped(**{"a.csv": CLEAN}), "a.zip")
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("007,1,a::b\nx,20,c\n", {"columns": "item_id, votes,note"}),
+        ("Item ID,votes,note\n007,1,a::b\nx,20,c\n", {"columns": ["item_id", "votes", "note"]}),
+        ('007::1::"a::b"\nx::20::c\n', {"columns": "item_id,votes,note", "delimiter": "::"}),
+        ("item_id<SEP>votes<SEP>note\n007<SEP>1<SEP>a::b\nx<SEP>20<SEP>c", {"delimiter": "<SEP>"}),
+        ("item_id\tvotes\tnote\n007\t1\ta::b\nx\t20\tc\n", {"delimiter": "\\t"}),
+        ("item_id  votes note\n007   1  a::b\nx 20 c\n", {"delimiter": " "}),
+        ("item_id,votes,note\r\n007,1,a::b\r\nx,20,c\r\n\x1a", {}),
+        ("item_id,votes,note\r\n007,1,a::b\r\nx,20,c\x1a", {}),
+    ],
+)
+def test_no_header_an_unusual_separator_and_an_end_mark(reader, content, options):
+    reader.file(content, **options)
+    assert reader.rows("item_id, votes, note") == [("007", 1, "a::b"), ("x", 20, "c")]
+    assert not reader.warnings
+
+
+@pytest.mark.parametrize("columns", ["item_id", "item_id,votes,more"])
+def test_columns_must_name_each_field(reader, columns):
+    with pytest.raises(RFairError, match=r"columns has .* have 2 fields"):
+        reader.file("a,1\nb,2\n", columns=columns)
+
+
+def test_a_header_that_columns_turns_into_data_is_reported(reader):
+    assert "looks like a header" in reader.file("shop,n\na,1\n", columns="item_id,votes").warnings
+
+
+@pytest.mark.parametrize(
+    ("content", "option"), [("a,1,x\nb,2,y\n", "--columns"), ("item_id::n\na::1\n", "--delimiter")]
+)
+def test_a_missing_key_points_to_the_option_that_would_find_it(reader, audit, content, option):
+    with pytest.raises(RFairError, match=f"'item_id', which is not there.*{option}"):
+        audit.load(reader.save(content), order_by="source_row")
+
+
+@pytest.mark.parametrize("name", ["r.csv", "r.json.gz", "r.parquet", "r.xlsx"])
+def test_a_pointer_or_a_web_page_is_not_taken_for_the_data(reader, name):
+    with pytest.raises(RFairError, match="Git LFS pointer, not the data"):
+        reader.file("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", name)
+    with pytest.raises(RFairError, match="a web page, not the data"):
+        reader.file("\n<!DOCTYPE html>\n<html>", name)

@@ -1,3 +1,4 @@
+import zipfile
 from datetime import date, datetime
 
 import openpyxl
@@ -95,3 +96,35 @@ def test_limits(reader, monkeypatch):
     monkeypatch.setattr(limits, "XLSX_BYTES", 1000)
     with pytest.raises(RFairError, match="unpacks to"):
         reader.source(path)
+
+
+def test_a_sheet_per_item(reader):
+    sheets = {"007": [["votes", "tier"], [1, "x"]], "notes": NOTES, "empty": []}
+    sheets["b"] = [["Shop b"], ["tier", "Votes"], ["y", 2], ["z", "many"]]
+    reader.source(path := workbook(reader, sheets), sheet="*", keys=["sheet"])
+    assert reader.rows("sheet, votes, tier") == [
+        ("007", "1", "x"),
+        ("b", "2", "y"),
+        ("b", "many", "z"),
+    ]
+    assert "Skipped 'notes'" in reader.warnings
+    with pytest.raises(RFairError, match="'many', in data row 2 of b"):
+        reader.source(path, sheet="*", ranks=["votes"])
+
+
+def test_a_sheet_without_a_header(reader):
+    reader.source(workbook(reader, {"data": CLEAN[1:]}), columns=HEADER)
+    assert reader.rows(", ".join([*HEADER, "source_row"])) == ROWS
+
+
+def test_a_zip_with_the_time_stamps_that_hancom_writes(reader):
+    stamped = reader.folder / "stamped.xlsx"
+    with (
+        zipfile.ZipFile(workbook(reader, {"data": CLEAN})) as plain,
+        zipfile.ZipFile(stamped, "w") as copy,
+    ):
+        for member in plain.infolist():
+            content = plain.read(member)
+            member.extra = b"UT\x0d\x00\x02" + bytes(12)  # Three times, and a flag for one.
+            copy.writestr(member, content)
+    assert reader.source(stamped).rows(", ".join([*HEADER, "source_row"])) == ROWS

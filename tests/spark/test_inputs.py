@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from rfair_sql import Audit, RFairError
+from rfair_sql import Audit, RFairError, RFairWarning
 
 COLUMNS = ["item_id", "reviewer_id", "side", "day", "position"]
 ROWS = [(item, n, f"{item}{n}", 1, n) for item in "abcdef" for n in (1, 2)]
@@ -103,3 +103,39 @@ def test_a_window_within_one_list_is_allowed(rfair):
     require_local(within, item_id='"Shop"')
     with pytest.raises(RFairError, match="utility looks beyond one list"):
         require_local(within, item_id='"item_id"')
+
+
+def test_text_with_an_offset_is_seen_in_the_sessions_zone(rfair, spark, reviews):
+    before = spark.conf.get("spark.sql.session.timeZone")
+    spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    try:
+        year = "year(('2023-12-31 23:00:0' || day || '+00')::TIMESTAMPTZ)"
+        table = rfair.item_fairness(reviews, year).toArrow()
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", before)
+    assert set(table["group_name"].to_pylist()) == {"2024"}
+
+
+def test_a_frame_of_spark_connect_is_refused_in_our_words(rfair):
+    from pyspark.sql import DataFrame
+
+    # The real class needs gRPC. Like this one, it is a DataFrame with no _jdf.
+    remote = type("DataFrame", (DataFrame,), {"__module__": "pyspark.sql.connect.dataframe"})
+    with pytest.raises(RFairError, match="reviews is a DataFrame of Spark Connect"):
+        rfair.summary(object.__new__(remote), "side")
+
+
+def test_a_key_is_refused_only_if_it_is_null_in_every_task(rfair, reviews):
+    with pytest.warns(RFairWarning, match="10 reviews have no"):
+        rfair.item_fairness(reviews, "day", order_by="CASE WHEN item_id = 'a' THEN position END")
+    with pytest.raises(RFairError, match="NULL order key"):
+        rfair.item_fairness(reviews, "day", order_by="nullif(day, 1)")
+
+
+def test_a_folder_overwrites_no_column(rfair, spark, tmp_path):
+    from rfair_sql.spark._sources import read_parquet
+
+    (folder := tmp_path / "tier=all/year=2020").mkdir(parents=True)
+    pd.DataFrame({"tier": ["gold"]}).to_parquet(folder / "a.parquet")
+    (row,) = read_parquet(spark, [str(folder / "a.parquet")]).collect()
+    assert (row.tier, str(row.year)) == ("gold", "2020")
