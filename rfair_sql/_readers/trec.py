@@ -1,18 +1,14 @@
-"""Reads TREC's runs and qrels: fields parted by any white space, with no header."""
+"""Reads TREC's runs and qrels into a table, and checks what their lines say together."""
 
-import re
 import tempfile
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import duckdb
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import literal
@@ -21,18 +17,9 @@ from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._options.loading import ReadOptions, StrPath
-from rfair_sql._readers import limits
 from rfair_sql._readers.paths import find_files, format_of, unzipped
-from rfair_sql._readers.reading import BadRows, Context, DataFile, Reading, Request
-from rfair_sql._readers.text import TextFile, text_file
-
-_FIELDS = {
-    "run": ("query_id", "sample", "candidate_id", "rank", "score", "name"),
-    "qrels": ("query_id", "iteration", "candidate_id", "utility"),
-}
-_NUMBERS = ("rank", "score", "utility")
-_NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$"
-_BLOCK_CHARACTERS = 2**22
+from rfair_sql._readers.reading import Context, DataFile, Reading, Request
+from rfair_sql._readers.trec_lines import blocks
 
 
 @dataclass(frozen=True)
@@ -60,7 +47,7 @@ class TrecFiles:
         for file in files:
             plain = unzipped(file, context) if format_of(file.path) == "zip" else file
             before = rows
-            for block in _read_ahead(_blocks(plain, self.kind, context)):
+            for block in blocks(plain, self.kind, context):
                 with engine.registered(block) as name:
                     verb = f"INSERT INTO {table}" if rows else f"CREATE TABLE {table} AS"
                     engine.run(f"{verb} {self._select(name, file, rows, is_alone=len(files) == 1)}")
@@ -85,79 +72,6 @@ def read_qrels(patterns: Sequence[StrPath], options: ReadOptions) -> tuple[pa.Ta
         request = Request("qrels", wanted=(), unread=(), with_filename=True)
         TrecFiles(patterns, "qrels").read(Engine(connection), request, reading)
         return pa.table(connection.table("qrels")), reading.warnings
-
-
-def _blocks(file: DataFile, kind: str, context: Context) -> Iterator[pa.Table]:
-    """The sound lines of a file, as tables that are not empty."""
-    names, bad_rows, first_line = _FIELDS[kind], BadRows(file, context), 1
-    for lines in _lines(text_file(file, context)):
-        lines = pc.ascii_trim_whitespace(lines)
-        fields = pc.ascii_split_whitespace(lines)
-        block = pa.table({"fields": fields, "line": first_line + np.arange(len(lines))})
-        first_line += len(lines)
-        is_whole = pc.equal(pc.list_value_length(fields), len(names))
-        faults = {
-            row["line"]: f"it has {counted(len(row['fields']), 'field')}, where a line of "
-            f"{'a run' if kind == 'run' else kind} has {len(names)}: {' '.join(names)}"
-            for row in _rows(block, pc.and_not(pc.not_equal(lines, ""), is_whole), context)
-        }
-        block = block if pc.all(is_whole).as_py() else block.filter(is_whole)
-        columns = {name: pc.list_element(block["fields"], at) for at, name in enumerate(names)}
-        block = pa.table(columns | {"line": block["line"]})
-        for name in (name for name in names if name in _NUMBERS):
-            block, words = _with_numbers(block, name, context)
-            faults |= {row["line"]: f"the {name} is '{row[name]}', not a number" for row in words}
-        for line in sorted(faults):
-            bad_rows.add(line, faults[line])
-        if kind == "run":  # trec_eval compares scores in single precision.
-            block = block.rename_columns({"score": "exact_score"})
-            block = block.append_column("score", pc.cast(block["exact_score"], pa.float32()))
-        if len(block):
-            yield block.append_column("place", pa.array(1 + np.arange(len(block))))
-    bad_rows.report()
-
-
-def _read_ahead(blocks: Iterator[pa.Table]) -> Iterator[pa.Table]:
-    """Parses the next block while DuckDB stores this one."""
-    with ThreadPoolExecutor(1) as worker:
-        coming = worker.submit(next, blocks, None)
-        while (block := coming.result()) is not None:
-            coming = worker.submit(next, blocks, None)
-            yield block
-
-
-def _lines(text: TextFile) -> Iterator[pa.Array]:
-    with text.open() as stream:
-        count = 0
-        while block := stream.read(_BLOCK_CHARACTERS):
-            block += (rest := stream.readline(limits.LINE_BYTES))
-            block = re.sub(r"\r\n?", "\n", block) if "\r" in block else block
-            lines = pc.split_pattern(pa.array([block.removesuffix("\n")]), "\n").flatten()
-            count += len(lines)
-            if len(rest) == limits.LINE_BYTES:
-                raise text.too_long(count)
-            yield lines
-
-
-def _with_numbers(
-    block: pa.Table, name: str, context: Context
-) -> tuple[pa.Table, list[dict[str, Any]]]:
-    """The rows where a field is a number, with it cast, and the others."""
-    place = block.column_names.index(name)
-    with suppress(pa.ArrowInvalid):
-        numbers = pc.cast(block[name], pa.float64())
-        if not pc.any(pc.is_nan(numbers)).as_py():
-            return block.set_column(place, name, numbers), []
-    is_number = pc.match_substring_regex(block[name], _NUMBER)
-    sound = block.filter(is_number)
-    sound = sound.set_column(place, name, pc.cast(sound[name], pa.float64()))
-    return sound, _rows(block, pc.invert(is_number), context)
-
-
-def _rows(block: pa.Table, is_bad: pa.Array, context: Context) -> list[dict[str, Any]]:
-    """The bad rows or, where the first will stop the read, only that."""
-    bad = block.filter(is_bad)
-    return list((bad if context.options["skip_bad_rows"] else bad[:1]).to_pylist())
 
 
 def _check_run(engine: Engine, table: str, shown: dict[str, str]) -> list[str]:
