@@ -42,7 +42,10 @@ class FlatVerbs(Session):
     def _flat(self, macro: str, group_by: GroupBy | None, settings: Settings) -> DuckDBPyRelation:
         loaded_groups = group_by if settings["candidates"] is None else []
         self._engine.evaluate("_rfair_flat_attention", settings["attention"])
-        with self._measure(loaded_groups, settings) as measurement:
+        with (
+            self._engine.our_settings(),
+            self._measurement(loaded_groups, settings, (), self._thorough) as measurement,
+        ):
             flat = FlatMeasurement(measurement, group_by)
             result = flat.table(macro)
             self._warn(notes(flat, result))

@@ -36,8 +36,10 @@ class FlatMeasurement:
         self.measurement, self._engine = measurement, measurement.engine
         self.warnings: list[str] = []
         settings = measurement.settings
+        has_snapshots = measurement.layout.snapshot is not None
+        self.ranking_id = "concat(item_id, ' ', snapshot)" if has_snapshots else "item_id"
         self.options: _Arguments = picked(MetricOptions, settings) | {
-            "ranking_id": "item_id",
+            "ranking_id": self.ranking_id,
             "candidate_id": None,
             "query_id": None,
             "clicks": settings["clicks"] and "clicks",
@@ -72,7 +74,8 @@ class FlatMeasurement:
             if not str(error).startswith(_BOTH_SIDES):
                 raise
             # The macro cannot know the files that they came from.
-            run = self.measurement.catalog.dataset.readings["reviews"].origin
+            reading = self.measurement.catalog.dataset.readings["reviews"]
+            run = reading.origin if reading.paths else "The rankings"
             judgments = self.measurement.settings["judgments"]
             qrels = judgments if isinstance(judgments, str | os.PathLike) else "the judgments"
             raise RFairError(str(error).replace(_BOTH_SIDES, f"{run} and {qrels}")) from error
@@ -102,16 +105,14 @@ class FlatMeasurement:
                 return None
             sql = f"({as_expression(str(text), columns)}\n)"
             select = f"SELECT {sql} FROM {source} AS candidates"
-            require_valid(self._engine, select, {f"In candidates, {option}": str(text)}, columns)
+            require_valid(self._engine, select, {f"The candidates' {option}": str(text)}, columns)
             return sql
 
         named = dict(map(split_alias, [group_by] if isinstance(group_by, str) else group_by))
-        key_sql, weight = checked("the id", key), checked("membership", membership)
+        key_sql, weight = checked("id", key), checked("membership", membership)
         groupings = {}
         for name, text in (named or _NO_GROUPING).items():
-            rows = call(
-                "_rfair_flat_candidates", source, key_sql, checked("the group", text), weight
-            )
+            rows = call("_rfair_flat_candidates", source, key_sql, checked("group", text), weight)
             pool = self.measurement.scratch.table(
                 f"SELECT candidate_key AS candidate_id, group_name, weight FROM {rows}"
             )

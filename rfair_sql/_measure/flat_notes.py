@@ -9,6 +9,8 @@ from rfair_sql._base.words import counted, listed
 from rfair_sql._db import templates
 from rfair_sql._measure.flat import FlatMeasurement
 
+# Scraped reviews should not all stop at one depth, but rankings do.
+_USUAL_IN_RUNS = "Lists of one length"
 _USED_BY_SOME = ("attention", "clicks", "p", "decay", "stop", "pooling", "target", "judgments")
 _OF_QUERIES = {
     "left out": "Left out {queries} with nothing relevant{where}, such as {example}.",
@@ -25,7 +27,8 @@ _INFINITE = {
 
 def notes(flat: FlatMeasurement, result: DuckDBPyRelation) -> Iterator[str]:
     measured = list(dict.fromkeys(name for (name,) in result.select("metric").fetchall()))
-    yield from flat.warnings
+    yield from flat.measurement.catalog.dataset.warnings + flat.warnings
+    yield from (each for each in flat.measurement.warnings() if not each.startswith(_USUAL_IN_RUNS))
     yield from _on_metrics(flat, measured)
     yield from _on_options(flat, measured)
     yield from _on_queries(flat, measured)
@@ -69,6 +72,7 @@ def _on_queries(flat: FlatMeasurement, measured: list[str]) -> Iterator[str]:
     select = templates.render(
         "flat_notes.sql",
         placed=flat.measurement.table("placed"),
+        ranking_id=flat.ranking_id,
         measured=measured,
         judgments=flat.options["judgments"],
         is_sliced=flat.options["slice_by"] is not None,

@@ -3,7 +3,7 @@
 {% from 'stages/flat/metrics.jinja' import of_relevance %}
 WITH _rfair_ranked AS NOT MATERIALIZED (
     SELECT
-        item_id AS ranking_id,
+        {{ ranking_id }} AS ranking_id,
         *
     FROM {{ placed }}
     WHERE {{ (judgments is not none) | literal }} OR list_has_any({{ measured | literal }}, {{ of_relevance }})

@@ -89,3 +89,10 @@ def test_the_documented_demonstration(monkeypatch, capsys):
     assert capsys.readouterr().out == output
     figures = [float(figure) for figure in re.findall(r"\d\.\d+", output)[:3]]
     assert figures == pytest.approx([0.886236, 0.6441, 0.9146], abs=5e-5)
+
+
+def test_each_snapshot_of_a_list_is_a_ranking(audit):
+    rows = CASE.long_table().rename(columns={"ranking_id": "day"}).assign(item_id="x")
+    audit.load(rows, snapshot="day", reviewer_id="candidate_id")
+    found = audit.metrics("team", metric="EXP", combo="LTwo", pooling="sum").fetchall()
+    assert found[0][2] == pytest.approx(CASE.call(peer, "EXP", "LTwo")[0])

@@ -98,6 +98,12 @@ def test_lines_in_any_order_agree_with_their_ranks(ndcg):
         assert ndcg("\n".join(sorted(RUN.splitlines(), key=len))) == pytest.approx(NDCG)
 
 
+def test_rankings_of_one_depth_are_no_cause_for_a_warning(ndcg):
+    run = "".join(f"{q} Q0 d{n} {n} {-n} sys\n" for q in range(60) for n in range(20))
+    with warnings.catch_warnings(action="error"):
+        assert ndcg(run, "".join(f"{q} 0 d2 1\n" for q in range(60))) == pytest.approx(0.5)
+
+
 def test_ndcg_equals_that_of_ir_measures(audit, tmp_path):
     random, run, qrels = np.random.default_rng(0), tmp_path / "a.run", tmp_path / "a.qrels"
     lines = {run: [], qrels: []}

@@ -222,3 +222,10 @@ NDCG = {"metric": "nDCG", "judgments": judged("A1")}
 def test_bad_input(measure, rows, options, message):
     with pytest.raises(duckdb.Error, match=message):
         measure(rows, **options)
+
+
+def test_attention_may_look_a_position_up_in_a_table(db, measure):
+    db.execute("CREATE TEMP TABLE seen AS FROM (VALUES (1, 0.8), (2, 0.2)) AS t (place, clicks)")
+    model = "(SELECT clicks FROM seen WHERE place = position)"
+    found = measure(table("A1 B1"), metric="EXP", combo="MinMaxRatio", attention=model)
+    assert found == close({("EXP", "MinMaxRatio"): 0.25})
