@@ -201,7 +201,7 @@ NDCG = {"metric": "nDCG", "judgments": judged("A1")}
         (table("A1"), {"candidates": POOL, "membership": "weight", "metric": "ARP"}, "whole"),
         (table("A1"), {"candidates": table("A1 A1"), "membership": "position"}, "both 1.0 and 2.0"),
         (table("A1"), {"candidates": POOL.assign(candidate_id="A1")}, "or pass membership"),
-        (table("A1", team="['a', 'b']"), {}, "is a list, held as text"),
+        (table("A1", team="['a', 'b']"), {}, r"held as text.*unnest\(tags::VARCHAR\[\]\)"),
         (table("A1"), {"metric": "nDCG"}, "missing at position 1 of ranking 1. Pass judgments"),
         (table("A1", "A1", utility=[1, 2]), {"metric": "nDCG"}, "both 1.0 and 2.0 for query q"),
         (table("A1", "A1", utility=1, candidate_id=None), {"metric": "EED"}, "Pass candidate_id"),
