@@ -29,6 +29,7 @@ CALLS = {
     "rfair_perceived": "'rows', 'g'",
     "rfair_query_fairness": "'rows', 'g', 'rows'",
     "rfair_rank_items": "'rows', 'g'",
+    "rfair_rerank": "'rows', 'g', 'rows'",
     "rfair_summary": "'rows', 'g'",
     "rfair_wre_pairs": "'rows', 'g'",
 }

@@ -9,7 +9,7 @@ from rfair_sql._measure.settings import settings_of
 from rfair_sql._options.declaring import filled, picked, spelt_out
 from rfair_sql._options.loading import StrPath
 from rfair_sql._options.measuring import QueryOptions
-from rfair_sql._options.reranking import MethodOptions, RerankOptions, method_options
+from rfair_sql._options.reranking import RerankOptions, method_options
 from rfair_sql._report.assumptions import check_report
 from rfair_sql._report.findings import Findings
 
@@ -27,11 +27,12 @@ class RerankVerbs(Session):
         report: StrPath | None = None,
         **options: Unpack[RerankOptions],
     ) -> "Reranking":
-        """Reorders the reviews within each item, for one grouping and at most one query.
+        """Reorders the reviews within each item, for one grouping and one query or pooled log.
 
         Each defaults to the one that was added; `queries=[]` means all items alike. The loaded data
         stays as it is. `method` is `balanced`, `fa-ir`, `detconstsort` or `epsilon-greedy`, and an
-        option that it does not use is an error. `report` is an HTML file to write, with the audit
+        option that it does not use is an error. `policy` applies an earlier result's policy, and
+        fits none. `report` is an HTML file to write, with the audit
         and a section on the re-ranking.
         """
         from rfair_sql._report.reranking.result import Reranking
@@ -39,19 +40,23 @@ class RerankVerbs(Session):
         from rfair_sql._rerank.reranking import rerank
 
         given = filled(RerankOptions, options)
-        method = Options(**method_options(picked(MethodOptions, given)))
+        method = Options(**method_options(given))
         settings = settings_of(
             QueryOptions, picked(QueryOptions, given) | {"with_wre": bool(report)}
         )
         with self._measure(group_by, settings, queries, thorough=bool(report)) as measurement:
             if report is not None:
                 check_report(measurement, report)
-            result = Reranking(**vars(rerank(measurement, method)))
+            has_tolerance = given["tolerance"] is not None
+            found = rerank(measurement, method, given["policy"], has_tolerance=has_tolerance)
+            result = Reranking(**vars(found))
             if report is not None:
                 from rfair_sql._report.document import write_report
                 from rfair_sql._report.reranking.section import section
 
                 write_report(measurement, Findings(measurement), report, sections=[section(result)])
+        for warning in result.warnings:
+            warn(warning)
         if not result.reached:
             warn("The re-ranking did not reach its target. Its account says why.")
         return result

@@ -11,8 +11,7 @@ from rfair_sql._base.messages import say
 from rfair_sql._cli.opening import add_groups, opened
 from rfair_sql._cli.option_groups import with_option_groups
 from rfair_sql._cli.options import Database, GroupBy, Inputs, Output, Queries, Report
-from rfair_sql._options.declaring import picked
-from rfair_sql._options.reranking import MethodOptions, RerankOptions, method_options
+from rfair_sql._options.reranking import RerankOptions, method_options
 
 
 @with_option_groups
@@ -26,6 +25,9 @@ def rerank(
     items_output: Annotated[
         Path | None,
         Option(metavar="FILE", help="Write the query's new order of items, as --queries takes it."),
+    ] = None,
+    policy_output: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the policy, as --policy takes it.")
     ] = None,
     report: Report = None,
     show_sql: Annotated[
@@ -42,30 +44,42 @@ def rerank(
     rfair rerank yelp/ --preset yelp --group-by attitude --query "stars desc" --output fair.parquet
     rfair rerank jobs.csv --ranking-id search --group-by sex --method fa-ir --protected F
     """
-    method = method_options(picked(MethodOptions, options))["method"]
+    method = method_options(options)["method"]
     has_format = output.options["format"] != "table"
-    if len(group_by or []) > 1 or len(queries.query or []) > 1:
-        raise RFairError("A re-ranking has one --group-by and at most one --query.")
+    if len(group_by or []) > 1 or (len(queries.query or []) > 1 and not options["pooled"]):
+        raise RFairError(
+            "A re-ranking has one --group-by and at most one --query, unless --pooled."
+        )
     if show_sql and (method != "balanced" or has_format):
         raise RFairError("--show-sql needs --method balanced, and takes the place of --format.")
-    if output.output and items_output and output.output.resolve() == items_output.resolve():
-        raise RFairError("--output and --items-output name the same file. Give each its own.")
-    of_items = Output(output=items_output, options=output.options)
-    for each in output, of_items:
-        each.check(queries.queries)
+    if show_sql and options["slice_by"]:
+        raise RFairError("For slices, write --policy-output, and apply it with rfair_rerank.")
+    if policy_output and method != "balanced":
+        raise RFairError(f"--policy-output needs --method balanced, since {method} has no policy.")
+    paths = [path.resolve() for path in (output.output, items_output, policy_output) if path]
+    if len(set(paths)) < len(paths):
+        raise RFairError("Two of the outputs name the same file. Give each its own.")
+    of_items, of_policy = (
+        Output(output=path, options=output.options) for path in (items_output, policy_output)
+    )
+    for each in output, of_items, of_policy:
+        each.check(queries.queries, options["policy"])
 
     with opened(inputs, database) as audit:
         groups = add_groups(audit, group_by) if group_by or method != "epsilon-greedy" else []
         chosen = queries.add_to(audit)
-        if items_output and not (chosen or audit.queries):
-            raise RFairError('--items-output needs a --query, such as "stars desc".')
-        for each in output, of_items:
+        if items_output and (options["pooled"] or not (chosen or audit.queries)):
+            raise RFairError(
+                '--items-output needs a --query, such as "stars desc", and no --pooled.'
+            )
+        for each in output, of_items, of_policy:
             each.check(*audit.inputs)
         result = audit.rerank(
             groups[0] if len(groups) == 1 else None, chosen, report=report, **options
         )
-        if show_sql:
-            print(f"SELECT * FROM rfair_ranked\nORDER BY item_id,\n{result.order_by};")
+        if show_sql and result.order_by:
+            lists = "item_id, snapshot" if result.rows.columns[3:4] == ["snapshot"] else "item_id"
+            print(f"SELECT * FROM rfair_ranked\nORDER BY {lists},\n{result.order_by};")
         if show_sql or (has_format and not output.output):
             say(str(result))
         else:
@@ -75,6 +89,8 @@ def rerank(
             output.write(audit, result.rows)
         if items_output:
             of_items.write(audit, result.items)
+        if policy_output and result.policy is not None:
+            of_policy.write(audit, result.policy)
         if report:
             say(f"Wrote {report}")
     if not result.reached:

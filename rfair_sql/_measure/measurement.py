@@ -131,6 +131,13 @@ class Measurement:
             other._tables = {"placed": placed, self._key("sound"): self.table("sound")}
         return other
 
+    def require_modelled_attention(self) -> None:
+        if self.catalog.dataset.has_exposure:
+            raise RFairError(
+                "Observed exposure belongs to the order that was shown, so no other can be judged "
+                "by it. Load the reviews without exposure or impressions, to model attention."
+            )
+
     def problems(self) -> str:
         """A query for the warnings of `rfair_check`."""
         found = [self.table("warnings"), self._unknown_items, self._query_problems]

@@ -7,11 +7,12 @@ from typing import Annotated, Any, TypedDict
 
 from rfair_sql._base.checks import checked_shares, require_fraction
 from rfair_sql._base.errors import RFairError
-from rfair_sql._options.declaring import Option, declared, filled, without_none
-from rfair_sql._options.measuring import ListOptions, WeightOptions
+from rfair_sql._options.declaring import Option, declared, filled, picked, without_none
+from rfair_sql._options.loading import Source
+from rfair_sql._options.measuring import PairOptions, WeightOptions
 
 _TAKES = {
-    "balanced": ("tolerance", "keep", "max_item_shift", "seed"),
+    "balanced": ("tolerance", "keep", "max_item_shift", "max_review_shift", "seed"),
     "fa-ir": ("protected", "min_share", "alpha"),
     "detconstsort": ("target", "keep"),
     "epsilon-greedy": ("epsilon", "seed"),
@@ -40,6 +41,9 @@ class MethodOptions(TypedDict, total=False):
             least=0,
         ),
     ]
+    max_review_shift: Annotated[
+        int | None, Option("balanced: move no review more than N places.", "N", least=0)
+    ]
     seed: Annotated[int | None, Option("balanced, epsilon-greedy.", "N", fallback=0, least=0)]
     protected: Annotated[
         object, Option("fa-ir: whom to protect, if not the smallest group.", "GROUP")
@@ -59,14 +63,26 @@ class MethodOptions(TypedDict, total=False):
     ]
 
 
-class RerankOptions(MethodOptions, ListOptions, WeightOptions, total=False):
-    pass
+class RerankOptions(MethodOptions, PairOptions, WeightOptions, total=False):
+    policy: Annotated[Source | None, Option("Apply this policy, and fit none.", "PATH")]
 
 
-def method_options(options: MethodOptions) -> dict[str, Any]:
+def method_options(options: RerankOptions) -> dict[str, Any]:
     """Every option with its value. One that is given must be of use to the method."""
-    given = without_none(filled(MethodOptions, options))
+    given = without_none(filled(MethodOptions, picked(MethodOptions, options)))
     method = given["method"]
+    if options.get("policy") is not None:
+        for name in sorted(
+            given.keys() - {"tolerance"} - ({"method"} if method == "balanced" else set())
+        ):
+            raise RFairError(
+                f"A policy is applied as it stands, so it takes no {name}. Leave it out."
+            )
+    if "max_review_shift" in given and given.get("keep") == "utility":
+        raise RFairError(
+            'max_review_shift bounds the moves from the present order, which keep="utility" sets '
+            "aside. Leave one of them out."
+        )
     for name in given.keys() - {"method", *_TAKES[method]}:
         owners = " and ".join(each for each, names in _TAKES.items() if name in names)
         raise RFairError(

@@ -22,11 +22,7 @@ _UTILITY = (
 def compared(like: Measurement, orders: str | Sequence[str]) -> str:
     """A table of the summary and utility of `like` under each order."""
     orders = [orders] if isinstance(orders, str) else list(dict.fromkeys(orders))
-    if like.catalog.dataset.has_exposure:
-        raise RFairError(
-            "Observed exposure belongs to the order that was shown, so no other can be compared. "
-            "Load the reviews without exposure or impressions, and attention is modelled."
-        )
+    like.require_modelled_attention()
     if not orders or not all(isinstance(order, str) and order.strip() for order in orders):
         raise RFairError('Name the orders to compare, as in ["date desc", "useful desc"].')
     ranking, others, tables = like.ranking, {}, []

@@ -34,6 +34,11 @@ def render(**values: object) -> str:
     return _environment().get_template("report.html").render(**values)
 
 
+def fragment(section: Section) -> str:
+    """Sentences and tables for a notebook, whose own styles apply."""
+    return _environment().get_template("fragment.html").render(section=section)
+
+
 def _drawn(chart: Any) -> list[Markup]:
     from rfair_sql._report.theme import panel_svgs
 

@@ -54,7 +54,9 @@ def table_of(rows: Sequence[Row], cells: Mapping[str, Callable[[Row], str]], tit
     if rows[0]["slice"] is not None:
         first["Slice"] = lambda row: row["slice"]
     if "group_name" in rows[0]:
-        first |= {"Group": lambda row: row["group_name"], "Verdict": lambda row: row["verdict"]}
+        first["Group"] = lambda row: row["group_name"]
+    if "verdict" in rows[0]:
+        first["Verdict"] = lambda row: row["verdict"]
 
     def order(row: Row) -> list[object]:
         return [words.natural_key(row.get(name) or "") for name in ("slice", "group_name")]

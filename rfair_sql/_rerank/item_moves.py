@@ -1,12 +1,12 @@
 """Moves items a few places, when the order of reviews alone cannot reach the target."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from rfair_sql._rerank.balanced import Balance, Draws, balance
 from rfair_sql._rerank.lists import Floats, Integers, Lists
 from rfair_sql._rerank.reach import ROUNDING, Reach
+from rfair_sql._rerank.search import Balance
 
 # A target that is only just in reach is hard to hit, so later attempts leave more room.
 _ROOM = (0.002, 0.02, 0.1)
@@ -15,10 +15,15 @@ _LEAST_PROGRESS = 0.001
 
 
 def balance_moving_items(
-    lists: Lists, draws: Draws, positions: Integers, *, tolerance: float, max_shift: int
+    lists: Lists,
+    balance: Callable[[Lists], Balance],
+    positions: Integers,
+    *,
+    tolerance: float,
+    max_shift: int,
 ) -> tuple[Balance, Integers]:
     """A policy, and the list that takes each of the query's `positions`, which ascend."""
-    best, best_order = balance(lists, draws, tolerance=tolerance), np.arange(len(positions))
+    best, best_order = balance(lists), np.arange(len(positions))
     order = best_order
     for room in _ROOM:
         if best.reached or not max_shift:
@@ -30,7 +35,7 @@ def balance_moving_items(
         moved = lists.in_order(order)
         if not moved.weights[moved.owners] @ moved.attention > 0:
             continue
-        found = balance(moved, draws, tolerance=tolerance)
+        found = balance(moved)
         if found.miss < best.miss:
             best, best_order = found, order
         if found.limits:
@@ -71,7 +76,7 @@ def _surplus(lists: Lists, tolerance: float) -> Floats:
     reach = Reach(lists)
     total = reach.totals @ lists.weights
     columns = [np.zeros(len(lists.lengths))]
-    for groups in reach.sets():
+    for groups in reach.sets()[0]:
         if (groups | (lists.shares == 0)).all():
             continue
         most, least = reach.extremes(groups) / (groups @ lists.shares)

@@ -30,6 +30,7 @@ class Lists:
         weights: The attention that each list gets.
         attention: The attention of each row's slot within its list.
         groups: Each row's group, as a code from 0.
+        positions: Each row's position.
         base: Each row's base score.
         shares: The share of all exposure at which each group's lift is 1.
     """
@@ -38,6 +39,7 @@ class Lists:
     weights: Floats
     attention: Floats
     groups: Integers
+    positions: Integers
     base: Floats
     shares: Floats
 
@@ -51,10 +53,15 @@ class Lists:
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
     @cached_property
+    def sizes(self) -> Integers:
+        """The number of rows in each group."""
+        return np.bincount(self.groups, minlength=len(self.shares))
+
+    @cached_property
     def slot_shares(self) -> Floats:
         """Each slot's share of all exposure."""
         exposure = self.weights[self.owners] * self.attention
-        return np.asarray(exposure / exposure.sum())
+        return np.asarray(exposure / (exposure.sum() or 1))
 
     @cached_property
     def cells(self) -> Cells:
@@ -65,10 +72,6 @@ class Lists:
         of_row = np.empty_like(keys)
         of_row[by_cell] = np.cumsum(is_first) - 1
         return Cells(*np.divmod(keys[by_cell[is_first]], count), np.bincount(of_row), of_row)
-
-    def scores(self, bonuses: Floats, offsets: Floats | float) -> Floats:
-        """Summed in the same order as in the exported SQL, so that both round alike."""
-        return self.base + bonuses[self.groups] + offsets
 
     def order(self, scores: Floats) -> Integers:
         """The row that takes each slot when lists are sorted by score, ties as at present."""
@@ -90,6 +93,23 @@ class Lists:
         """The mean base score, weighted by exposure."""
         return float(np.einsum("i,i", self.slot_shares, self.base[order]))
 
+    def shifts(self, order: Integers) -> Integers:
+        """How many places the row in each slot has moved, up or down."""
+        return np.asarray(np.abs(self.positions[order] - self.positions))
+
+    def in_last_tenth(self, order: Integers) -> Floats:
+        """Each group's share of its own rows that stand in the last tenth of their list.
+
+        A slot counts by the part of it that lies there, so a blind order gives 0.1 at any length.
+        """
+        ends = np.arange(1, len(order) + 1) - self.offsets[self.owners]
+        return self.means(order, (ends - 0.9 * self.lengths[self.owners]).clip(0, 1))
+
+    def means(self, order: Integers, of_slots: Floats | Integers) -> Floats:
+        """Each group's mean of a value of the slots that its rows take."""
+        sums = np.bincount(self.groups[order], of_slots, len(self.shares))
+        return np.asarray(sums / np.maximum(self.sizes, 1))
+
     def in_order(self, item_order: Integers) -> "Lists":
         """The same lists, where list `item_order[i]` gets the attention that list i has now."""
         return replace(self, weights=self.weights[item_order.argsort()])
@@ -102,5 +122,6 @@ class Lists:
             weights=self.weights[chosen],
             attention=self.attention[rows],
             groups=self.groups[rows],
-            base=self.base[rows],
+            positions=self.positions[rows],
+            base=self.base[rows] if len(self.base) else self.base,
         )

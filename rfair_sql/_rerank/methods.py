@@ -1,23 +1,17 @@
 """Runs each method on a problem, and says in words what kept it from its target."""
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
 from rfair_sql._base.errors import RFairError
-from rfair_sql._base.quoting import literal
 from rfair_sql._base.words import UNKNOWN, counted, listed, percent, quoted
-from rfair_sql._db import templates
 from rfair_sql._rerank.detconstsort import detconstsort
 from rfair_sql._rerank.epsilon_greedy import epsilon_greedy
 from rfair_sql._rerank.fa_ir import fa_ir
-from rfair_sql._rerank.item_moves import balance_moving_items
-from rfair_sql._rerank.lists import Floats, Integers
+from rfair_sql._rerank.fitting import fit
+from rfair_sql._rerank.lists import Integers
 from rfair_sql._rerank.problem import Options, Outcome, Problem
-from rfair_sql._rerank.reach import Limit
-
-_MOST_LIMITS_NAMED = 3
 
 
 def solve(problem: Problem, options: Options) -> Outcome:
@@ -27,67 +21,6 @@ def solve(problem: Problem, options: Options) -> Outcome:
 def base_score(options: Options) -> str | None:
     """What the method keeps, if it sorts by a score. DetConstSort needs none to keep the order."""
     return options.keep if options.method == "balanced" or options.keep == "utility" else None
-
-
-def _balanced(problem: Problem, options: Options) -> Outcome:
-    lists = problem.lists
-
-    def salt(draw: int) -> str:
-        return f"{options.seed}.{draw}"
-
-    @cache
-    def draws(draw: int) -> Floats:
-        return problem.draws(salt(draw))
-
-    found, item_order = balance_moving_items(
-        lists,
-        draws,
-        problem.item_positions,
-        tolerance=float(options.tolerance),
-        max_shift=options.max_item_shift,
-    )
-    policy = found.policy
-    offsets = policy.offset * draws(policy.draw)[lists.cells.of_row] if policy.offset else 0
-    bonuses = dict(zip(problem.group_names, (policy.bonuses + 0.0).tolist(), strict=True))
-    order_by = templates.render(
-        "rerank/order_by.sql",
-        base=problem.base_sql,
-        group=problem.group_by,
-        is_fractional=problem.is_fractional,
-        bonuses={_printable_literal(name): bonus for name, bonus in bonuses.items()},
-        offset=policy.offset,
-        salt=salt(policy.draw),
-    )
-    limits = [] if found.reached else found.limits[:_MOST_LIMITS_NAMED]
-    has_gap = found.reached and found.bound != 0
-    return Outcome(
-        lists.order(lists.scores(policy.bonuses, offsets)),
-        item_order,
-        aim=f"every lift within 1 ± {float(options.tolerance):g}, keeping the {options.keep}",
-        obstacles=[_limit_in_words(limit, problem, options) for limit in limits],
-        bonuses=bonuses,
-        order_by=order_by,
-        optimality_gap=max(found.bound - found.worth, 0) / abs(found.bound) if has_gap else None,
-    )
-
-
-def _printable_literal(text: str) -> str:
-    """SQL for a label that can be shown on a terminal, and copied from there."""
-    return "".join(
-        letter if letter.isprintable() else f"' || chr({ord(letter)}) || '"
-        for letter in literal(text)
-    )
-
-
-def _limit_in_words(limit: Limit, problem: Problem, options: Options) -> str:
-    names = [quoted(problem.group_names[code]) for code in np.flatnonzero(limit.groups)]
-    who, whose = (f"{listed(names)} together", "their") if names[1:] else (names[0], "its")
-    side, place, rank = ("above", "first", "low") if limit.lift < 1 else ("below", "last", "high")
-    remedy = "Raise max_item_shift" if options.max_item_shift else "Move items with max_item_shift"
-    return (
-        f"{who} cannot get {side} a lift of {limit.lift:.3f}, even when {place} in every list, "
-        f"because {whose} items rank {rank}. {remedy}, or widen the tolerance."
-    )
 
 
 def _fa_ir(problem: Problem, options: Options) -> Outcome:
@@ -167,7 +100,7 @@ def _epsilon_greedy(problem: Problem, options: Options) -> Outcome:
 
 
 _METHODS: dict[str, Callable[[Problem, Options], Outcome]] = {
-    "balanced": _balanced,
+    "balanced": fit,
     "fa-ir": _fa_ir,
     "detconstsort": _detconstsort,
     "epsilon-greedy": _epsilon_greedy,

@@ -9,6 +9,7 @@ import numpy as np
 from rfair_sql._base.errors import RFairError
 from rfair_sql._db.progress import progress
 from rfair_sql._options.reranking import require_tolerance
+from rfair_sql._rerank.lists import Integers, Lists
 from rfair_sql._rerank.methods import solve
 from rfair_sql._rerank.problem import Options, Problem
 from rfair_sql._rerank.reach import ROUNDING
@@ -37,8 +38,7 @@ def prices(problem: Problem, options: Options, tolerances: Iterable[float] | Non
     with progress("Pricing fairness", total=len(trials)) as advance:
         for trial in sorted(trials, key=lambda each: each.tolerance):
             outcome = solve(problem, trial)
-            lists = problem.lists.in_order(outcome.item_order)
-            gap = float(lists.gaps(lists.exposure(outcome.order)).max())
+            gap = max(_gap(part.lists, order) for part, order in problem.orders(outcome))
             cost = problem.cost(outcome)
             reached = gap <= trial.tolerance + ROUNDING
             found.append(Price(trial.tolerance, reached, gap, cost.utility_kept, cost.mean_shift))
@@ -46,10 +46,14 @@ def prices(problem: Problem, options: Options, tolerances: Iterable[float] | Non
     return found
 
 
+def _gap(lists: Lists, order: Integers) -> float:
+    return float(lists.gaps(lists.exposure(order)).max())
+
+
 def _up_to_free(problem: Problem, options: Options) -> set[float]:
     """The tolerance that was asked for, and even steps to one that needs no bonus."""
-    lists = problem.lists
-    free = max(lists.gaps(lists.exposure(lists.order(lists.base))).max(), options.tolerance)
+    gaps = [_gap(part.lists, part.lists.order(part.lists.base)) for part in problem.slices()]
+    free = max(*gaps, options.tolerance)
     unit = 10 ** np.floor(np.log10(free / _STEPS))
     step = np.ceil(free / _STEPS / unit * 2) / 2 * unit
     steps = step * np.arange(1, np.ceil(free / step) + 1)

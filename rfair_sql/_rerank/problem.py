@@ -1,14 +1,14 @@
 """What a method is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rfair_sql._base.errors import RFairError, suggest
 from rfair_sql._base.words import label_of
-from rfair_sql._rerank.lists import Floats, Integers, Lists
+from rfair_sql._rerank.lists import Floats, Integers, Lists, Mask
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +19,7 @@ class Options:
     tolerance: float
     keep: str
     max_item_shift: int
+    max_review_shift: int | None
     seed: int
     protected: object
     min_share: float | None
@@ -35,9 +36,18 @@ class Outcome:
     item_order: Integers
     aim: str
     obstacles: list[str] = field(default_factory=list)
-    bonuses: dict[str, float] = field(default_factory=dict)
-    order_by: str | None = None
-    optimality_gap: float | None = None
+    policy: list[dict[str, Any]] = field(default_factory=list)
+    """The rows of the policy's table."""
+    optimality_gap: Callable[[], float | None] = lambda: None
+
+
+class Slice(NamedTuple):
+    """The lists that one policy is fitted to, and which of all rows and cells they hold."""
+
+    name: str | None
+    lists: Lists
+    rows: Mask | slice
+    cells: Mask | slice
 
 
 class Cost(NamedTuple):
@@ -52,16 +62,17 @@ class Problem:
     """The arrays of reviews are in the order of `lists`, whose base score is set if it is used."""
 
     lists: Lists
-    base_sql: str
-    positions: Integers
+    list_slices: Integers
+    """The slice of each list, as an index of `shares`."""
+    shares: dict[str | None, Floats]
+    """For each slice, the share of its exposure at which each group's lift is 1."""
     utility: Floats
     """NaN where it is NULL."""
     group_by: str
-    is_fractional: bool
-    """Whether the column `group_by` holds numbers such as 5.0, whose label is 5."""
     group_names: list[str]
     item_names: Sequence[str]
     item_positions: Integers
+    can_move_items: bool
     top_k: int | None
     draws: Callable[[str], Floats]
     """Takes a salt, and gives the hash of each of `lists.cells`."""
@@ -69,6 +80,23 @@ class Problem:
     @property
     def same_items(self) -> Integers:
         return np.arange(len(self.lists.lengths))
+
+    def slices(self, item_order: Integers | None = None) -> Iterator[Slice]:
+        """Without `slice_by`, there is one, whose name is None. Only then do items move."""
+        lists = self.lists if item_order is None else self.lists.in_order(item_order)
+        if None in self.shares:
+            yield Slice(None, lists, slice(None), slice(None))
+            return
+        for index, (name, shares) in enumerate(self.shares.items()):
+            chosen = self.list_slices == index
+            part = replace(lists.subset(chosen), shares=shares)
+            yield Slice(name, part, chosen[self.lists.owners], chosen[self.lists.cells.lists])
+
+    def orders(self, outcome: Outcome) -> Iterator[tuple[Slice, Integers]]:
+        """Each slice with the new order of its own rows."""
+        moves = outcome.order - np.arange(len(outcome.order))
+        for part in self.slices(outcome.item_order):
+            yield part, moves[part.rows] + np.arange(len(part.lists.groups))
 
     def code(self, group: object, *, option: str) -> int:
         name = label_of(group)
@@ -80,7 +108,7 @@ class Problem:
         return self.group_names.index(name)
 
     def cost(self, outcome: Outcome) -> Cost:
-        shifts = np.abs(self.positions[outcome.order] - self.positions)
+        shifts = self.lists.shifts(outcome.order)
         moved = self.lists.in_order(outcome.item_order)
         before = _utility_seen(self.lists, self.utility)
         after = _utility_seen(moved, self.utility[outcome.order])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfair_sql._rerank.lists import Floats, Lists, Mask
+from rfair_sql._rerank.lists import Floats, Integers, Lists, Mask
 
 ROUNDING = 1e-12
 _MOST_GROUPS_FOR_ALL_SETS = 6
@@ -37,18 +37,30 @@ class Reach:
         self._running_attention = np.concatenate([[0], np.cumsum(lists.attention)])
         self.totals = np.diff(self._running_attention[lists.offsets])
 
-    def sets(self) -> Mask:
-        """A row for each set of groups to examine: all of them, or the likeliest to be stuck."""
-        count = len(self.lists.shares)
+    def sets(self) -> tuple[Mask, Floats]:
+        """A row for each set of groups to examine, and their highest and lowest lifts.
+
+        These are all sets or, with many groups, the likeliest to be stuck: each group alone, and
+        together with those that are worse off.
+        """
+        lists, count = self.lists, len(self.lists.shares)
         if count <= _MOST_GROUPS_FOR_ALL_SETS:
             sets = np.array(list(product([False, True], repeat=count)))
+            exposures = np.array([self.extremes(groups) @ lists.weights for groups in sets]).T
         else:
-            sets = np.eye(count, dtype=bool)
-            for lifts in self._lifts(sets) * [[1], [-1]]:
-                ranks = lifts.argsort().argsort()
+            sets, exposures = (
+                np.eye(count, dtype=bool),
+                self._behind(np.zeros_like(lists.cells.sizes)),
+            )
+            for lifts in self._lifts(sets, exposures) * [[1], [-1]]:
+                by_rank = lifts.argsort()
+                ranks = by_rank.argsort()
                 sets = np.vstack([sets, ranks < np.arange(2, count)[:, None]])
-        sets = sets[sets @ self.lists.shares > 0]
-        return np.asarray(sets[sets.sum(axis=1).argsort(kind="stable")])
+                together = self._behind(self._ahead(ranks))[:, by_rank].cumsum(axis=1)
+                exposures = np.hstack([exposures, together[:, 1:-1]])
+        kept = np.flatnonzero(sets @ lists.shares > 0)
+        kept = kept[sets[kept].sum(axis=1).argsort(kind="stable")]
+        return sets[kept], self._lifts(sets, exposures)[:, kept]
 
     def extremes(self, groups: Mask) -> Floats:
         """In each list, the most and the least attention that these groups can have."""
@@ -64,18 +76,36 @@ class Reach:
 
     def band(self, tolerance: float) -> Band:
         """1 ± tolerance, widened for the groups that cannot get there, and for no others."""
-        sets = self.sets()
-        ceilings, floors = self._lifts(sets)
+        sets, (ceilings, floors) = self.sets()
         below, under = self._widths(sets, ceilings, tolerance, side=-1)
         above, over = self._widths(sets, floors, tolerance, side=1)
         return Band(1 - below, 1 + above, under + over)
 
-    def _lifts(self, sets: Mask) -> Floats:
-        weights = self.lists.weights
-        total = self.totals @ weights
-        exposure = np.array([self.extremes(groups) @ weights for groups in sets]).T / total
-        due = sets @ self.lists.shares
-        return np.asarray(np.divide(exposure, due, out=np.ones_like(exposure), where=due > 0))
+    def _ahead(self, ranks: Integers) -> Integers:
+        """For each cell, the rows of its list whose groups have a lower rank."""
+        cells = self.lists.cells
+        order = np.lexsort((ranks[cells.groups], cells.lists))
+        before = np.empty_like(cells.sizes)
+        before[order] = cells.sizes[order].cumsum() - cells.sizes[order]
+        return np.asarray(before - self.lists.offsets[cells.lists])
+
+    def _behind(self, ahead: Integers) -> Floats:
+        """Each group's exposure next to so many rows at the top of each list, and at its end."""
+        lists, running = self.lists, self._running_attention
+        cells = lists.cells
+        starts = (
+            lists.offsets[cells.lists] + ahead,
+            lists.offsets[cells.lists + 1] - ahead - cells.sizes,
+        )
+        attention = (running[start + cells.sizes] - running[start] for start in starts)
+        weights = lists.weights[cells.lists]
+        return np.stack(
+            [np.bincount(cells.groups, weights * each, len(lists.shares)) for each in attention]
+        )
+
+    def _lifts(self, sets: Mask, exposures: Floats) -> Floats:
+        due = sets @ self.lists.shares * (self.totals @ self.lists.weights)
+        return np.asarray(np.divide(exposures, due, out=np.ones_like(exposures), where=due > 0))
 
     def _widths(
         self, sets: Mask, extremes: Floats, tolerance: float, *, side: int

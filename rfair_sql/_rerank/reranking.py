@@ -1,22 +1,84 @@
 """Re-ranks the reviews of a measurement, and judges the result by measuring it afresh."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
+
+import pyarrow as pa
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.words import counted, listed, quoted
 from rfair_sql._db.progress import progress
 from rfair_sql._measure.measurement import NO_GROUPING, Measurement
+from rfair_sql._options.loading import Source
+from rfair_sql._rerank import policy_table, shifts
+from rfair_sql._rerank.applying import GivenPolicy
 from rfair_sql._rerank.methods import base_score, solve
-from rfair_sql._rerank.problem import Options
+from rfair_sql._rerank.problem import Options, Outcome
 from rfair_sql._rerank.reach import ROUNDING
-from rfair_sql._rerank.result import Result, records
+from rfair_sql._rerank.result import Result, kept, records
 from rfair_sql._rerank.staging import Staging
 
 _Row = Mapping[str, Any]
+_STALE = "The policy was fitted to other reviews. Fit it again, or widen the tolerance."
 
 
-def rerank(measurement: Measurement, options: Options) -> Result:
+def rerank(
+    measurement: Measurement, options: Options, policy: Source | None, *, has_tolerance: bool
+) -> Result:
+    """A policy that is given has a target only if a tolerance is given too."""
+    _require_possible(measurement, options)
+    given = None if policy is None else GivenPolicy(measurement, policy)
+    engine, slice_by = measurement.engine, measurement.settings["slice_by"]
+    with progress("Re-ranking"):
+        staging = Staging(measurement)
+        if options.max_item_shift and not staging.can_move_items:
+            raise RFairError(
+                "max_item_shift moves the items of a query: of one, with no snapshots, slices or "
+                "pooled log. Give such a query, or leave it out."
+            )
+        strangers: list[str] = []
+        if given:
+            options = replace(options, keep=given.rows[0]["keep"])
+            order, strangers = given.apply(staging.lists)
+            problem = staging.problem(options.keep)
+            aim = f"every lift within 1 ± {float(options.tolerance):g}" * has_tolerance
+            outcome = Outcome(order, problem.same_items, aim, [_STALE], given.rows)
+        else:
+            problem = staging.problem(base_score(options))
+            outcome = solve(problem, options)
+        rows, items, aftermath = staging.tables(problem, outcome)
+        lifts = aftermath.lifts(measurement.table("verdicts"))
+    reasons = outcome.obstacles
+    if options.method == "balanced":
+        missed = [row for row in records(lifts) if outcome.aim and _misses(row, options.tolerance)]
+        reasons = (reasons or [_too_coarse(missed)]) if missed else []
+    moves = list(shifts.by_group(problem, outcome))
+    return Result(
+        method=options.method,
+        rows=rows,
+        items=items,
+        lifts=lifts,
+        shifts=kept(engine, pa.Table.from_pylist(moves)),
+        reasons=reasons,
+        warnings=strangers + shifts.burials(moves),
+        policy=kept(engine, policy_table.as_table(outcome.policy, slice_by))
+        if outcome.policy
+        else None,
+        bonuses=policy_table.bonuses(outcome.policy),
+        order_by=staging.order_by(outcome.policy) if outcome.policy and not strangers else None,
+        **problem.cost(outcome)._asdict(),
+        _aim=outcome.aim,
+        _is_applied=given is not None,
+        _gap=outcome.optimality_gap,
+        _aftermath=aftermath,
+        _problem=problem,
+        _options=options,
+        _engine=engine,
+    )
+
+
+def _require_possible(measurement: Measurement, options: Options) -> None:
     if options.method == "epsilon-greedy" and not measurement.groups:
         measurement.groups = [NO_GROUPING]
     if len(measurement.groups) != 1:
@@ -25,31 +87,7 @@ def rerank(measurement: Measurement, options: Options) -> Result:
         raise RFairError(f"Reviews are re-ranked for one grouping. Name it with group_by{among}.")
     if options.max_item_shift and not measurement.searches:
         raise RFairError("max_item_shift moves the items of a query, and there is none. Give one.")
-    engine = measurement.engine
-    with progress("Re-ranking"):
-        staging = Staging(measurement)
-        problem = staging.problem(base_score(options))
-        outcome = solve(problem, options)
-        rows, items, lifts = staging.tables(problem, outcome)
-    reasons = outcome.obstacles
-    if options.method == "balanced":
-        missed = [row for row in records(lifts) if _misses(row, options.tolerance)]
-        reasons = (reasons or [_too_coarse(missed)]) if missed else []
-    return Result(
-        method=options.method,
-        rows=rows,
-        items=items,
-        lifts=lifts,
-        reasons=reasons,
-        bonuses=outcome.bonuses,
-        order_by=outcome.order_by,
-        optimality_gap=None if reasons else outcome.optimality_gap,
-        **problem.cost(outcome)._asdict(),
-        _aim=outcome.aim,
-        _problem=problem,
-        _options=options,
-        _engine=engine,
-    )
+    measurement.require_modelled_attention()
 
 
 def _misses(row: _Row, tolerance: float) -> bool:
@@ -61,10 +99,11 @@ def _too_coarse(missed: Sequence[_Row]) -> str:
     groups = [
         f"{quoted(row['group_name'])} at {row['lift_after']:.4f} "
         f"({counted(row['reviews'], 'review')})"
+        + (f" in the slice {quoted(row['slice'])}" if "slice" in row else "")
         for row in missed
     ]
     return (
         f"The nearest order found leaves {listed(groups)}. With few reviews in view, or many tied "
-        "scores, a bonus moves a lift in steps too wide for this tolerance. Widen it, or try "
+        "scores, a policy moves a lift in steps too wide for this tolerance. Widen it, or try "
         "another seed."
     )

@@ -11,6 +11,8 @@ from rfair_sql._base.quoting import call, identifier, literal
 from rfair_sql._dataset.expression import Expression
 from rfair_sql._db import templates
 from rfair_sql._measure.measurement import NO_GROUPING, Measurement
+from rfair_sql._rerank import policy_table
+from rfair_sql._rerank.aftermath import Aftermath
 from rfair_sql._rerank.lists import Floats, Lists
 from rfair_sql._rerank.problem import Outcome, Problem
 
@@ -25,51 +27,42 @@ class Staging:
         self._types = self._engine.columns("FROM rfair_reviews")
         self._columns = self._carry_columns()
         self._require_one_query()
-        self._before = measurement.table("summary")
-        has_query = bool(measurement.searches)
-        self._lists = measurement.scratch.table(
-            _sql(
-                "lists",
-                item_rows=measurement.table("item_rows"),
-                weights=measurement.table("query_rows" if has_query else "weights"),
-                has_query=has_query,
-            )
+        settings = measurement.settings
+        is_one_query = bool(measurement.searches) and not settings["pooled"]
+        self.can_move_items = is_one_query and not (
+            settings["slice_by"] or measurement.layout.snapshot
         )
+        query_rows = measurement.table("query_rows") if is_one_query else None
+        select = _sql("lists", weights=measurement.table("weights"), query_rows=query_rows)
+        self.lists = measurement.scratch.table(select)
 
     def problem(self, keep: str | None) -> Problem:
         """`keep` chooses the base score, for a method that has one."""
         engine, measurement = self._engine, self._measurement
-        summary = engine.rows(
-            f"SELECT group_name, expected_share, exposure_share FROM {self._before} ORDER BY 1"
-        )
-        if all(exposure is None for *_, exposure in summary):
-            raise RFairError(
-                "No review gets any attention, so no order is fairer than another. "
-                "Check top_k, top_items and the attention options."
-            )
-        names = [name for name, *_ in summary]
-        items = self._arrays(
-            "SELECT concat(item_id) AS name, length, weight, coalesce(position, list + 1) AS place "
-            f"FROM {self._lists} ORDER BY list"
+        names, shares = self._shares()
+        items = engine.arrays(
+            "SELECT concat(item_id) AS name, length, weight, coalesce(position, list + 1) AS place,"
+            f" coalesce(list_position({literal(list(shares))}::VARCHAR[], slice), 0) - 1 AS slice "
+            f"FROM {self.lists} ORDER BY list"
         )
         item_names = pa.array(items["name"], pa.large_string())
-        slots = self._arrays(
+        slots = engine.arrays(
             _sql(
                 "slots",
                 placed=measurement.table("placed"),
-                lists=self._lists,
+                lists=self.lists,
                 codes=self._frame(group_name=names, code=np.arange(len(names))),
                 curve=self._curve(measurement.settings["top_k"]),
             )
         )
-        base, base_sql = self._base(keep, slots)
         lists = Lists(
             lengths=items["length"],
             weights=items["weight"],
             attention=slots["attention"],
             groups=slots["code"],
-            base=base,
-            shares=np.array([share for _, share, _ in summary]),
+            positions=slots["position"],
+            base=self._base(keep, slots),
+            shares=next(iter(shares.values())),
         )
 
         def draws(salt: str) -> Floats:
@@ -84,45 +77,68 @@ class Staging:
 
         return Problem(
             lists=lists,
-            base_sql=base_sql,
-            positions=slots["position"],
+            list_slices=items["slice"],
+            shares=shares,
             utility=slots["utility"],
             group_by=self._group.name,
-            is_fractional=any(
-                name.lower() == self._group.name.lower() and type_.startswith(_FRACTIONAL)
-                for name, type_ in self._types.items()
-            ),
             group_names=names,
             item_names=item_names.to_pylist(),
             item_positions=items["place"],
+            can_move_items=self.can_move_items,
             top_k=measurement.settings["top_k"],
             draws=draws,
         )
 
-    def tables(self, problem: Problem, outcome: Outcome) -> tuple[DuckDBPyRelation, ...]:
-        """The reviews and the items in their new order, and the lifts before and after."""
-        engine, measurement = self._engine, self._measurement
+    def tables(
+        self, problem: Problem, outcome: Outcome
+    ) -> tuple[DuckDBPyRelation, DuckDBPyRelation, Aftermath]:
+        """The reviews and the items in their new order, and what measures them."""
+        engine, measurement, positions = self._engine, self._measurement, problem.lists.positions
         moves = self._frame(
             list=problem.lists.owners,
-            position=problem.positions,
-            previous_position=problem.positions[outcome.order],
+            position=positions,
+            previous_position=positions[outcome.order],
         )
         placed = measurement.table("placed")
-        joined = {"placed": placed, "lists": self._lists, "moves": moves}
+        joined = {"placed": placed, "lists": self.lists, "moves": moves}
         rows = engine.keep(_sql("rows", columns=self._columns, **joined))
         left_out = {"item_id", "position", *measurement.carried} - {"bucket"}
         measured = [name for name in engine.columns(f"FROM {placed}") if name not in left_out]
-        placed = measurement.scratch.table(_sql("placed", columns=measured, **joined))
         moves = self._frame(list=outcome.item_order, position=problem.item_positions)
-        items = engine.keep(_sql("items", lists=self._lists, moves=moves))
-        with measurement.reordered(
-            placed=placed, log=items.alias if measurement.searches else None
-        ) as after:
-            return (
-                rows,
-                items,
-                engine.keep(_sql("lifts", before=self._before, after=after.table("summary"))),
+        items = engine.keep(_sql("items", lists=self.lists, moves=moves))
+        return (
+            rows,
+            items,
+            Aftermath(measurement, _sql("placed", columns=measured, **joined), items),
+        )
+
+    def order_by(self, policy: policy_table.Rows) -> str:
+        name, slice_by = self._group.name, self._measurement.settings["slice_by"]
+        types = {column.lower(): type_ for column, type_ in self._types.items()}
+        return policy_table.order_by(
+            policy,
+            group=identifier(name),
+            is_fractional=types.get(name.lower(), "").startswith(_FRACTIONAL),
+            slice_by=slice_by
+            and self._engine.expression(self._measurement.ranking.typed(slice_by)),
+        )
+
+    def _shares(self) -> tuple[list[str], dict[str | None, Floats]]:
+        """The groups, and their expected shares in each slice. One that no reader sees has none."""
+        rows = self._engine.rows(
+            "SELECT slice, group_name, CASE WHEN exposure_share IS NOT NULL THEN s ELSE 0 END "
+            f"FROM {self._measurement.table('lifts')} ORDER BY ALL"
+        )
+        if not any(share for *_, share in rows):
+            raise RFairError(
+                "No review gets any attention, so no order is fairer than another. "
+                "Check top_k, top_items and the attention options."
             )
+        codes = {name: code for code, name in enumerate(sorted({name for _, name, _ in rows}))}
+        shares = {part: np.zeros(len(codes)) for part, *_ in rows}
+        for part, name, share in rows:
+            shares[part][codes[name]] = share
+        return list(codes), shares
 
     def _carry_columns(self) -> dict[str, str]:
         """Takes the input's columns through the ranking, and returns their source by output name.
@@ -136,11 +152,12 @@ class Staging:
         is_own_column = Expression(group.expression).is_column(group.name) and (
             group.name.lower() in map(str.lower, names)
         )
-        columns = {"utility": "utility"} if layout.utility else {}
+        columns = {name: name for name in ("snapshot", "utility") if getattr(layout, name)}
         if group != NO_GROUPING and not is_own_column:
             columns[group.name] = "group_1"
         restated = {
             "item_id": layout.item_id,
+            "snapshot": layout.snapshot,
             "utility": layout.utility,
             "position": None if layout.order_by else "position",
         }
@@ -157,19 +174,19 @@ class Staging:
         return columns
 
     def _require_one_query(self) -> None:
-        if not self._measurement.searches:
+        if not self._measurement.searches or self._measurement.settings["pooled"]:
             return
         weights = self._measurement.table("query_rows")
         found = self._engine.rows(f"SELECT DISTINCT query FROM {weights} ORDER BY 1 LIMIT 3")
         if len(found) > 1:
             raise RFairError(
                 "Reviews are re-ranked for one query at a time, and there are several, such as "
-                f"{literal(found[0][0])} and {literal(found[1][0])}. Name one, or pass queries=[] "
-                "for all items alike."
+                f"{literal(found[0][0])} and {literal(found[1][0])}. Name one, pass pooled=True "
+                "(--pooled) for one policy over all of them, or queries=[] for all items alike."
             )
 
-    def _base(self, keep: str | None, slots: dict[str, Any]) -> tuple[Floats, str]:
-        """Each review's base score, and the SQL that gives it."""
+    def _base(self, keep: str | None, slots: dict[str, Any]) -> Floats:
+        """Each review's base score."""
         if keep == "utility":
             known = ~np.isnan(slots["utility"])
             if not known.any():
@@ -177,14 +194,13 @@ class Staging:
                     'keep="utility" needs a utility, and no review has one. Give one, as in '
                     'utility="votes + 1".'
                 )
-            lowest = float(slots["utility"][known].min())
-            sql = f"coalesce(utility::DOUBLE, {lowest!r}{'' if 'e' in repr(lowest) else 'e0'})"
-            return np.where(known, slots["utility"], lowest), sql
+            return np.asarray(np.where(known, slots["utility"], slots["utility"][known].min()))
         if keep == "order":
-            curve = self._arrays(f"SELECT position, exposure FROM {self._curve(None)} ORDER BY 1")
-            sql = self._engine.expression(self._measurement.settings["attention"]) + "::DOUBLE"
-            return curve["exposure"][curve["position"].searchsorted(slots["position"])], sql
-        return np.empty(0), ""
+            curve = self._engine.arrays(
+                f"SELECT position, exposure FROM {self._curve(None)} ORDER BY 1"
+            )
+            return np.asarray(curve["exposure"][curve["position"].searchsorted(slots["position"])])
+        return np.empty(0)
 
     def _curve(self, top_k: int | None) -> str:
         placed, attention = (
@@ -193,9 +209,6 @@ class Staging:
         )
         curve = call("_rfair_attention", placed, attention, top_k, "attention", "top_k")
         return self._measurement.scratch.table(f"FROM {curve}")
-
-    def _arrays(self, select: str) -> dict[str, Any]:
-        return self._engine.arrays(select)
 
     def _frame(self, **columns: object) -> str:
         return self._measurement.scratch.frame(pa.table(columns))

@@ -4,7 +4,8 @@
 -- Stage: by item
 {% set ranking -%}
     _rfair_ranking_sql(
-        _rfair_reviews_sql(source, reviewers), group_by, item_id, reviewer_id, order_by, utility, carried,
+        _rfair_reviews_sql(source, reviewers, with_whole_rows),
+        group_by, item_id, reviewer_id, order_by, utility, carried,
         snapshot := snapshot, exposure := exposure, with_ties := ties = 'share',
         items_sql := _rfair_keyed_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items'),
         only_items := CASE
@@ -17,7 +18,7 @@
 {%- endset %}
 CREATE OR REPLACE MACRO _rfair_placed(
     source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, carried,
-    queries, query_rows, only_shown, items, items_key, snapshot, exposure, ties
+    queries, query_rows, only_shown, items, items_key, snapshot, exposure, ties, with_whole_rows
 ) AS TABLE
 WITH _rfair_joined AS NOT MATERIALIZED (
     SELECT * FROM query({{ ranking }})

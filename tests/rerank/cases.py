@@ -25,6 +25,7 @@ def make_lists(groups, base=None, *, top_k=None, top_items=None):
         weights=attention(len(groups), top_items),
         attention=np.concatenate([attention(len(each), top_k) for each in groups]),
         groups=np.concatenate(groups).astype(int),
+        positions=np.concatenate([np.arange(len(each)) + 1 for each in groups]),
         base=np.concatenate(base or [attention(len(each)) for each in groups]).astype(float),
         shares=due / due.sum(),
     )

@@ -3,8 +3,10 @@ from itertools import permutations, product
 import numpy as np
 import pytest
 
-from rfair_sql._rerank import balanced
+from rfair_sql._rerank import search
 from rfair_sql._rerank.balanced import balance
+from rfair_sql._rerank.policy import Bonuses
+from rfair_sql._rerank.reach import Reach
 from tests.rerank.cases import biased_lists, draws_for, exact_optimum, make_lists, outcome
 
 
@@ -49,7 +51,7 @@ def test_many_groups():
 
 @pytest.mark.parametrize("keep", ["utility", "order"])
 def test_a_large_input_is_solved_on_a_sample(monkeypatch, keep):
-    monkeypatch.setattr(balanced, "_SAMPLE_ROWS", 3000)
+    monkeypatch.setattr(search, "_SAMPLE_ROWS", 3000)
     found, lifts, worth = solve(biased_lists(0, items=2000, keep=keep), 0.005)
     assert lifts == pytest.approx(1, abs=0.005)
     assert worth >= 0.999 * found.bound
@@ -59,7 +61,7 @@ def test_a_stuck_group_gets_the_best_lift_of_any_order():
     groups = [[0, 0, 0], [0, 0, 0], [0, 0, 1], [0, 1, 1]]
     lists = make_lists(groups)
     best = max(
-        outcome(each := make_lists(list(order)), balanced.Policy(np.zeros(2), 0, 0))[0][1]
+        outcome(each := make_lists(list(order)), Bonuses(np.zeros(2), 0, 0))[0][1]
         for order in product(*(set(permutations(members)) for members in groups))
     )
     found, lifts, _ = solve(lists, 0.01)
@@ -80,8 +82,19 @@ def test_a_stuck_group_does_not_loosen_the_target_of_the_others():
 
 @pytest.mark.parametrize("seed", range(12))
 def test_limits_are_named_exactly_when_the_linear_programme_is_infeasible(monkeypatch, seed):
-    monkeypatch.setattr(balanced, "_EFFORT_TO_REACH", 0)
+    monkeypatch.setattr(search, "EFFORT_TO_REACH", 0)
     random = np.random.default_rng(seed)
     lists = make_lists([random.choice(4, 5, p=random.dirichlet([0.7] * 4)) for _ in range(8)])
     found, _, _ = solve(lists, 0.03)
     assert bool(found.limits) == (exact_optimum(lists, 0.03) is None)
+
+
+def test_the_reach_of_many_groups_equals_that_of_each_set_alone():
+    lists = biased_lists(0, items=40, shares=[0.1] * 10, top_k=5)
+    reach = Reach(lists)
+    sets, lifts = reach.sets()
+    exposures = np.array([reach.extremes(groups) @ lists.weights for groups in sets]).T
+    assert len(sets) == 26
+    assert lifts == pytest.approx(
+        exposures / (reach.totals @ lists.weights) / (sets @ lists.shares)
+    )

@@ -1,6 +1,9 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
+from rfair_sql._rerank.balanced import balance
 from rfair_sql._rerank.item_moves import balance_moving_items
 from tests.rerank.cases import biased_lists, draws_for, make_lists, outcome
 
@@ -8,8 +11,9 @@ from tests.rerank.cases import biased_lists, draws_for, make_lists, outcome
 def move(lists, max_shift, positions=None):
     places = np.arange(len(lists.lengths))
     positions = places + 1 if positions is None else positions
+    solve = partial(balance, draws=draws_for(lists), tolerance=0.02)
     found, order = balance_moving_items(
-        lists, draws_for(lists), positions, tolerance=0.02, max_shift=max_shift
+        lists, solve, positions, tolerance=0.02, max_shift=max_shift
     )
     assert sorted(order) == places.tolist()
     lifts, _ = outcome(lists, found.policy, lists.weights[order.argsort()])

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import rfair_sql
 from rfair_sql import RFairWarning
-from rfair_sql._rerank import balanced
+from rfair_sql._rerank import balanced, search
 from tests.rerank.cases import (
     biased_lists,
     biased_reviews,
@@ -28,7 +28,7 @@ def audit():
 
 @pytest.fixture(autouse=True)
 def give_up_sooner(monkeypatch):
-    monkeypatch.setattr(balanced, "_EFFORT_TO_REACH", 1_000_000)
+    monkeypatch.setattr(search, "EFFORT_TO_REACH", 1_000_000)
     monkeypatch.setattr(balanced, "_EFFORT_TO_IMPROVE", 500_000)
 
 

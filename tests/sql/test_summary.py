@@ -50,7 +50,9 @@ def test_the_shuffle_has_the_moments_of_all_shuffles(db):
         "with_wre": "FALSE",
     }
     options |= {"carried": "[_rfair_carried('slice_by', NULL, FALSE)]", "wre_macro": "NULL"}
-    options |= dict.fromkeys(["has_snapshots", "has_exposure", "is_sliced", "only_shown"], "FALSE")
+    options |= dict.fromkeys(
+        ["has_snapshots", "has_exposure", "is_sliced", "only_shown", "with_whole_rows"], "FALSE"
+    )
     moments = db.sql(f"{chain.in_macro('shuffles', [], options)} ORDER BY estimate").fetchall()
     assert moments[0][1:] == pytest.approx((gaps.var(), stats.skew(gaps)))
     assert row.p_value >= p_value(gap(LISTS.values(), v))

@@ -1,67 +1,101 @@
 """What a re-ranking changed, in the sentences and table that the terminal and the report share."""
 
 import textwrap
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from rich.cells import cell_len
 
 from rfair_sql._base import words
-from rfair_sql._report.tables import Table
+from rfair_sql._report import page
+from rfair_sql._report.tables import Row, Table, interval, table_of
 from rfair_sql._rerank.result import Result, records
 
 _WIDTH = 100
+_MOST_ROWS = 60
+# A longer policy is better read as a table.
+_MOST_IN_SQL = 12
 
 
 def as_text(result: Result) -> str:
     parts = [
         _wrapped([scope(result), *verdict(result)]),
-        _aligned(lift_table(result)),
+        *("\n".join(filter(None, [each.title, _aligned(each)])) for each in tables(result)),
         _wrapped(costs(result)),
     ]
-    if result.order_by:
+    if result.order_by and len(result.bonuses) <= _MOST_IN_SQL:
         lines = map(words.harmless, result.order_by.split("\n"))
         parts.append("ORDER BY\n" + textwrap.indent("\n".join(lines), "    "))
     return "\n\n".join(parts)
 
 
+def as_html(result: Result) -> str:
+    parts: list[str | Table] = [*verdict(result), *tables(result), " ".join(costs(result))]
+    return page.fragment(page.Section(scope(result), parts))
+
+
 def scope(result: Result) -> str:
     lists, query = result._problem.lists, records(result.lifts)[0]["query"]
     reviews = words.counted(len(lists.groups), "review")
-    items = words.counted(int((lists.lengths > 0).sum()), "item")
+    names = result._problem.item_names
+    items = words.counted(
+        len({names[each] for each in lists.lengths.nonzero()[0].tolist()}), "item"
+    )
     within = "" if query is None else f" of the query {words.quoted(query)}"
-    return f"Re-ranked {reviews} in {items}{within}, by the method {result.method}."
+    how = "the given policy" if result._is_applied else f"the method {result.method}"
+    return f"Re-ranked {reviews} in {items}{within}, by {how}."
 
 
 def verdict(result: Result) -> list[str]:
     if result.method == "epsilon-greedy":
-        return [f"It has no target, and makes {result._aim}."]
-    return [f"Target {'' if result.reached else 'NOT '}reached: {result._aim}.", *result.reasons]
+        opening = [f"It has no target, and makes {result._aim}."]
+    else:
+        opening = [f"Target {'' if result.reached else 'NOT '}reached: {result._aim}."]
+    return [*opening * bool(result._aim), *result.reasons, *result.warnings]
 
 
-def lift_table(result: Result) -> Table:
-    rows = sorted(records(result.lifts), key=lambda row: words.natural_key(row["group_name"]))
-    headings = ["Group", "Reviews", "Lift before", "Lift after"]
-    body = [
-        [
-            row["group_name"],
-            f"{row['reviews']:,}",
-            words.decimal(row["lift_before"], 3),
-            words.decimal(row["lift_after"], 3),
-        ]
-        for row in rows
-    ]
-    if result.bonuses:
-        headings.append("Bonus")
-        body = [[*cells, words.decimal(result.bonuses[cells[0]], 4)] for cells in body]
-    return Table(headings, body)
+def tables(result: Result) -> list[Table]:
+    """The lifts and moves of each group, and its lifts at each depth."""
+    shifts = {_key(row): row for row in records(result.shifts)}
+    depths: dict[int | None, dict[object, Row]] = {}
+    for row in records(result.depths):
+        depths.setdefault(row["depth"], {})[_key(row)] = row
+    rows = [{"slice": None, **row, **shifts[_key(row)]} for row in records(result.lifts)]
+    shown = sorted(rows, key=lambda row: -abs((row["lift_after"] or 1) - 1))[:_MOST_ROWS]
+    cut = f"The {_MOST_ROWS} of {len(rows):,} rows furthest from parity" * (len(rows) > _MOST_ROWS)
+    moves: dict[str, Callable[[Row], str]] = {
+        "Reviews": lambda row: f"{row['reviews']:,}",
+        "Lift before": lambda row: words.decimal(row["lift_before"], 3),
+        "Lift after": lambda row: words.decimal(row["lift_after"], 3),
+        "Mean shift": lambda row: words.decimal(row["mean_shift"], 1),
+        "Last tenth before": lambda row: words.percent(row["last_tenth_before"]),
+        "Last tenth after": lambda row: words.percent(row["last_tenth_after"]),
+    }
+    lifts = {
+        f"First {depth}" if depth else "Whole lists": partial(_with_interval, found)
+        for depth, found in depths.items()
+    }
+    title = "Lift after, at each depth, with its 95% interval"
+    return [table_of(shown, moves, cut), table_of(shown, lifts, title)]
+
+
+def _key(row: Row) -> object:
+    return row.get("slice"), row["group_name"]
+
+
+def _with_interval(lifts: Mapping[object, Row], row: Row) -> str:
+    found = lifts[_key(row)]
+    return (
+        f"{words.decimal(found['lift_after'])} ({interval(found['lift_low'], found['lift_high'])})"
+    )
 
 
 def costs(result: Result) -> list[str]:
     sentences = ["No review moved."]
     if result.moved:
-        mean = result.mean_shift * len(result._problem.positions) / result.moved
         sentences = [
-            f"{words.counted(result.moved, 'review')} moved, by {mean:,.1f} places on average "
-            f"and {result.max_shift:,} at most."
+            f"{words.counted(result.moved, 'review')} moved. Over all reviews, the mean shift is "
+            f"{result.mean_shift:,.1f} places, and the largest {result.max_shift:,}."
         ]
     items = result.items.filter("position != previous_position")
     ((moved, farthest),) = items.aggregate(
@@ -73,7 +107,7 @@ def costs(result: Result) -> list[str]:
         sentences.append(
             f"Readers see {result.utility_kept:.1%} of the utility that they saw before."
         )
-    if result.optimality_gap is not None:
+    if result._options.keep == "utility" and result.optimality_gap is not None:
         sentences.append(
             f"It is within {max(result.optimality_gap, 1e-5):.3%} of the dual bound, which no "
             "order of reviews within the tolerance can pass."

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from rfair_sql._report.reranking.account import as_text
+from rfair_sql._report.reranking.account import as_html, as_text
 from rfair_sql._rerank.result import Result, records
 
 
@@ -15,6 +15,9 @@ class Reranking(Result):
         from rfair_sql._report.reranking.charts import price_chart
 
         return price_chart(records(self.price(tolerances)), self._options.tolerance)
+
+    def _repr_html_(self) -> str:
+        return as_html(self)
 
     def __repr__(self) -> str:
         return as_text(self)

@@ -15,15 +15,19 @@ _PRICE = (
 
 
 def section(result: Result) -> Section:
-    tolerance = result._options.tolerance if result.method == "balanced" else None
+    tolerance = (
+        result._options.tolerance
+        if result.method == "balanced" and not result._is_applied
+        else None
+    )
     lifts = records(result.lifts)
     parts: list[str | Table | Figure] = [
         " ".join([account.scope(result), *account.verdict(result), _LEAD])
     ]
-    if len(lifts) <= charts.MOST_GROUPS:
+    if len(lifts) <= charts.MOST_GROUPS and "slice" not in lifts[0]:
         chart = charts.before_and_after(lifts, tolerance)
         parts.append(Figure("Before and after", _LIFTS + _BAND * bool(tolerance), chart))
-    parts += [account.lift_table(result), " ".join(account.costs(result))]
+    parts += [*account.tables(result), " ".join(account.costs(result))]
     if tolerance:
         parts.append(
             Figure(

@@ -1,5 +1,5 @@
 -- The draw of each pair of a list and a group.
-{% import 'templates/rerank/policy.jinja' as policy %}
-SELECT {{ policy.draw(salt, 'item', 'group_name') }} AS draw
+{% import 'stages/rerank/policy.jinja' as policy %}
+SELECT {{ policy.draw(salt | literal, 'item', 'group_name') }} AS draw
 FROM {{ cells }}
 ORDER BY cell

@@ -1,5 +1,5 @@
--- The query in its new order. It has no rows when there is no query.
-SELECT
+-- The query in its new order. It has no rows without a query, and for a pooled log.
+SELECT DISTINCT
     lists.query,
     lists.query_item AS item_id,
     moves.position,

@@ -1,13 +1,20 @@
--- The summaries of the two orders, side by side.
+-- The two orders side by side. With `depth`, the later one has its interval in place of the verdicts.
+{% import 'fragments.jinja' as fragments %}
 SELECT
+    {% if is_sliced %}earlier.slice,{% endif %}
     earlier.group_by,
     earlier.query,
     earlier.group_name,
-    earlier.reviews,
+    {{ depth ~ '::BIGINT AS depth' if depth else 'earlier.reviews' }},
     earlier.exposure_lift AS lift_before,
     later.exposure_lift AS lift_after,
-    earlier.verdict AS verdict_before,
-    later.verdict AS verdict_after
+    {% if depth %}
+        later.lift_low,
+        later.lift_high
+    {% else %}
+        earlier.verdict AS verdict_before,
+        later.verdict AS verdict_after
+    {% endif %}
 FROM {{ before }} AS earlier
-INNER JOIN {{ after }} AS later ON earlier.group_name = later.group_name
-ORDER BY earlier.group_name
+INNER JOIN {{ after }} AS later ON {{ fragments.same('earlier', 'later', ['slice', 'group_name']) }}
+ORDER BY try_cast(earlier.slice AS DOUBLE), earlier.slice, earlier.group_name

@@ -1,25 +1,22 @@
--- The lists, numbered from 0: a query's items in its order, reviewed or not, or else every item.
-{% import 'fragments.jinja' as fragments %}
-WITH _rfair_reviewed AS (
-    SELECT
-        item_id,
-        sum(written)::BIGINT AS length
-    FROM {{ item_rows | identifier }}
-    GROUP BY item_id
-)
-
+-- The lists, numbered from 0: one query's items in its order, reviewed or not, or else every list.
 SELECT
-    results.query,
-    results.weight,
-    {% if has_query %}
+    lists.slice,
+    lists.item_id,
+    lists.snapshot,
+    coalesce(lists.n, 0)::BIGINT AS length,
+    {% if query_rows %}
+        results.query,
+        results.weight,
         results.position,
         results.item_id AS query_item,
+        row_number() OVER (ORDER BY results.position, lists.snapshot) - 1 AS list
+    FROM {{ query_rows }} AS results
+    LEFT JOIN {{ weights }} AS lists ON results.item_key = lists.item_key
     {% else %}
+        lists.query,
+        lists.weight,
         NULL::BIGINT AS position,
-        reviewed.item_id AS query_item,
+        lists.item_id AS query_item,
+        row_number() OVER (ORDER BY lists.item_id, lists.snapshot) - 1 AS list
+    FROM {{ weights }} AS lists
     {% endif %}
-    reviewed.item_id,
-    coalesce(reviewed.length, 0) AS length,
-    row_number() OVER (ORDER BY {% if has_query %}results.position{% else %}reviewed.item_id{% endif %}) - 1 AS list
-FROM {{ weights | identifier }} AS results
-LEFT JOIN _rfair_reviewed AS reviewed ON results.item_key = {{ fragments.key_text('reviewed.item_id') }}

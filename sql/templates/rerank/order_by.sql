@@ -1,13 +1,37 @@
-{# An exponent makes a number a DOUBLE, as it was when the bonuses were found. #}
-{% import 'templates/rerank/policy.jinja' as policy %}
-{{ base }}
-{% if offset %}
-+ CASE {{ policy.label(group, is_fractional) }}
-{% for label, bonus in bonuses.items() %}
-    WHEN {{ label }} THEN {{ bonus | string }}{{ 'e0' if 'e' not in bonus | string }}
+{# `slices` holds the policy's rows by slice, with each value as SQL. #}
+{% import 'fragments.jinja' as fragments %}
+{% import 'stages/rerank/policy.jinja' as policy %}
+{# Only a number with a fraction needs the long form of a label, in which 5.0 is '5'. #}
+{% macro label(value, is_fractional) -%}
+    {{ fragments.label(value) if is_fractional else "coalesce(" ~ value ~ "::VARCHAR, 'unknown')" }}
+{%- endmacro %}
+{% set group_name = label(group, is_fractional) %}
+{% macro by_group(rows, column, otherwise) -%}
+CASE {{ group_name }}
+{% for row in rows %}
+    WHEN {{ row.group_name }} THEN {{ row[column] }}
 {% endfor %}
-    ELSE 0
+    ELSE {{ otherwise }}
 END
-+ {{ '%.0e' | format(offset) }} * ({{ policy.draw(salt, 'item_id', policy.label(group, is_fractional)) }})
+{%- endmacro %}
+{% macro sort_key(rows) -%}
+    {% set draw = policy.draw(rows[0].salt, 'item_id', group_name) %}
+    {% if keep == 'order' %}
+{{ policy.stretched('(position - ' ~ draw ~ ')', by_group(rows, 'factor', 1), rows[0].cap, rows[0].taper) }}
+    {%- else %}
+{{ policy.boosted('utility', rows[0].lowest_utility, by_group(rows, 'bonus', 0), rows[0].jitter, draw) }}
+    {%- endif %}
+{%- endmacro %}
+{% if slice_by %}
+CASE {{ label(slice_by, true) }}
+{% for name, rows in slices.items() %}
+WHEN {{ name }} THEN
+    {{ sort_key(rows) | indent(4) }}
+{% endfor %}
+END
+{% else %}
+{% for rows in slices.values() %}
+{{ sort_key(rows) }}
+{% endfor %}
 {% endif %}
-DESC, position
+{{ 'ASC' if keep == 'order' else 'DESC' }}, position ASC

@@ -7,6 +7,6 @@ SELECT
         , reviews.{{ column }} AS {{ name | identifier }}
     {% endfor %}
 FROM {{ placed }} AS reviews
-INNER JOIN {{ lists }} AS lists ON reviews.item_id = lists.item_id
+INNER JOIN {{ lists }} AS lists ON reviews.item_id = lists.item_id AND reviews.snapshot = lists.snapshot
 INNER JOIN {{ moves }} AS moves ON lists.list = moves.list AND reviews.position = moves.previous_position
 ORDER BY moves.list, moves.position

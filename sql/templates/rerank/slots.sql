@@ -5,7 +5,7 @@ SELECT
     curve.exposure AS attention,
     coalesce(reviews.utility, 'nan'::DOUBLE) AS utility
 FROM {{ placed }} AS reviews
-INNER JOIN {{ lists }} AS lists ON reviews.item_id = lists.item_id
+INNER JOIN {{ lists }} AS lists ON reviews.item_id = lists.item_id AND reviews.snapshot = lists.snapshot
 INNER JOIN {{ codes }} AS codes ON reviews.group_1 = codes.group_name
 INNER JOIN {{ curve }} AS curve ON reviews.position = curve.position
 ORDER BY lists.list, reviews.position

@@ -1,0 +1,52 @@
+"""The two kinds of policy, each with one number per group. `policy.jinja` has them as SQL.
+
+Their sums are in the same order here and there, so that both round alike.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from rfair_sql._rerank.lists import Floats, Lists
+
+# Takes the number of a draw, and gives each of `Lists.cells` a number in [0, 1). Without those,
+# many lists would flip at the same number.
+Draws = Callable[[int], Floats]
+
+
+class Bonuses(NamedTuple):
+    """A row's score is its base, plus its group's bonus, plus `offset` times its cell's draw."""
+
+    bonuses: Floats
+    offset: float
+    draw: int
+
+    def scores(self, lists: Lists, draws: Floats | float) -> Floats:
+        return lists.base + self.bonuses[lists.groups] + self.offset * draws
+
+
+class Stretch(NamedTuple):
+    """Each group's positions are stretched by a factor, but by no more than `cap` places."""
+
+    bonuses: Floats
+    """The greatest stands for a factor of 1, and each other for e to the power of its shortfall."""
+    cap: int
+    draw: int
+    taper: int | None = None
+    """No review moves more than half its way to this position, so that none piles up there."""
+
+    @property
+    def factors(self) -> Floats:
+        """Rounded, so that any file holds them exactly."""
+        return np.asarray(np.exp(self.bonuses.max() - self.bonuses).round(5))
+
+    def scores(self, lists: Lists, draws: Floats | float) -> Floats:
+        places = lists.positions - draws
+        delays = np.minimum((self.factors - 1)[lists.groups] * places, self.cap)
+        if self.taper is not None:
+            delays = np.minimum(delays, np.maximum(self.taper - places, 0) / 2)
+        return np.asarray(-(places + delays))
+
+
+Policy = Bonuses | Stretch

@@ -1,0 +1,56 @@
+-- The rows of `ranked` under a policy, with the new position and the previous_position.
+-- The reviews of a group or slice that it does not know (`is_known`) keep their positions, and the
+-- others share out the rest.
+-- Stage: by item
+{% import 'stages/rerank/policy.jinja' as policy %}
+{% set draw = policy.draw("concat(rules.seed, '.', rules.draw)", 'reviews.item_id', 'reviews.group_name') %}
+CREATE OR REPLACE MACRO _rfair_reranked(ranked, slices, policy_rows) AS TABLE
+WITH _rfair_keyed_reviews AS (
+    SELECT
+        reviews.*,
+        lists.slice,
+        rules.keep IS NOT NULL AS is_known,
+        {{ draw }} AS drawn,
+        CASE rules.keep
+            WHEN 'order'
+                THEN {{ policy.stretched('(reviews.position - drawn)', 'rules.factor', 'rules.cap', "coalesce(rules.taper, 'inf'::DOUBLE)") }}
+            ELSE -({{ policy.boosted('reviews.utility', 'rules.lowest_utility', 'rules.bonus', 'rules.jitter', 'drawn') }})
+        END AS sort_key
+    FROM query_table(ranked) AS reviews
+    LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
+    LEFT JOIN query_table(policy_rows) AS rules
+        ON
+            reviews.group_name = rules.group_name
+            AND CASE WHEN (SELECT count(slice) FROM query_table(policy_rows)) > 0 THEN lists.slice END
+            IS NOT DISTINCT FROM rules.slice
+),
+
+_rfair_turns AS MATERIALIZED (
+    SELECT
+        * EXCLUDE (drawn, sort_key),
+        row_number() OVER (PARTITION BY item_id, snapshot, is_known ORDER BY position ASC) AS turn,
+        row_number() OVER (PARTITION BY item_id, snapshot, is_known ORDER BY sort_key ASC, position ASC) AS new_turn
+    FROM _rfair_keyed_reviews
+),
+
+_rfair_rerank_check AS (
+    SELECT
+        CASE
+            WHEN NOT bool_or(is_known)
+                THEN error('The policy knows none of the groups or slices of these reviews. Check group_by and slice_by.')
+            WHEN count(utility) = 0 AND (SELECT min(keep) FROM query_table(policy_rows)) = 'utility'
+                THEN error('The policy keeps the utility, and no review has one. Pass the utility that it was fitted to.')
+            ELSE TRUE
+        END AS is_sound
+    FROM _rfair_turns
+)
+
+SELECT
+    reviews.* EXCLUDE (turn, new_turn) REPLACE (slots.position AS position),
+    reviews.position AS previous_position
+FROM _rfair_turns AS reviews
+INNER JOIN _rfair_turns AS slots
+    ON
+        reviews.item_id = slots.item_id AND reviews.snapshot = slots.snapshot
+        AND reviews.is_known = slots.is_known AND reviews.new_turn = slots.turn
+WHERE (SELECT checked.is_sound FROM _rfair_rerank_check AS checked);
