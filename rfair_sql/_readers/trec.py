@@ -19,7 +19,7 @@ from rfair_sql._db.progress import progress
 from rfair_sql._options.loading import ReadOptions, StrPath
 from rfair_sql._readers.paths import find_files, format_of, unzipped
 from rfair_sql._readers.reading import Context, DataFile, Reading, Request
-from rfair_sql._readers.trec_lines import blocks
+from rfair_sql._readers.trec_lines import stream
 
 
 @dataclass(frozen=True)
@@ -43,25 +43,21 @@ class TrecFiles:
         reading.warnings += check(engine, request.name, {file.label: file.shown for file in files})
 
     def _create(self, engine: Engine, table: str, files: list[DataFile], context: Context) -> None:
-        rows = 0
+        last = 0
         for file in files:
             plain = unzipped(file, context) if format_of(file.path) == "zip" else file
-            before = rows
-            for block in blocks(plain, self.kind, context):
-                with engine.registered(block) as name:
-                    verb = f"INSERT INTO {table}" if rows else f"CREATE TABLE {table} AS"
-                    engine.run(f"{verb} {self._select(name, file, rows, is_alone=len(files) == 1)}")
-                rows += len(block)
-            if rows == before:
-                raise RFairError(f"{file.shown} is empty. Fetch it again, or leave it out.")
+            with stream(plain, self.kind, context) as lines, engine.registered(lines) as name:
+                verb = f"INSERT INTO {table}" if last else f"CREATE TABLE {table} AS"
+                engine.run(f"{verb} {self._select(name, file, last, is_alone=len(files) == 1)}")
+            last = engine.value(f"SELECT max(source_row) FROM {table}")
 
-    def _select(self, block: str, file: DataFile, earlier_rows: int, *, is_alone: bool) -> str:
+    def _select(self, lines: str, file: DataFile, earlier: int, *, is_alone: bool) -> str:
         # Two runs answer the same queries, and their rankings must stay apart.
         prefix = literal("" if is_alone else f"{file.label} ")
         ranking = f"concat({prefix}, query_id, ' ', sample) AS ranking_id, "
         return (
-            f"SELECT {ranking if self.kind == 'run' else ''}* EXCLUDE (place), "
-            f"{literal(file.label)} AS filename, place + {earlier_rows} AS source_row FROM {block}"
+            f"SELECT {ranking if self.kind == 'run' else ''}*, "
+            f"{literal(file.label)} AS filename, line + {earlier} AS source_row FROM {lines}"
         )
 
 

@@ -1,8 +1,8 @@
 """Parses the lines of a run or of qrels: fields parted by any white space, with no header."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from rfair_sql._base.errors import RFairError
 from rfair_sql._base.words import counted, excerpt
 from rfair_sql._readers import limits
 from rfair_sql._readers.reading import BadRows, Context, DataFile
@@ -24,14 +25,23 @@ _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$"
 _BLOCK_CHARACTERS = 2**22
 
 
-def blocks(file: DataFile, kind: str, context: Context) -> Iterator[pa.Table]:
-    """The sound lines of a file, as tables that are not empty. The next is parsed meanwhile."""
-    with ThreadPoolExecutor(1) as worker:
-        parsed = _parsed(file, kind, context)
-        coming = worker.submit(next, parsed, None)
-        while (block := coming.result()) is not None:
-            coming = worker.submit(next, parsed, None)
-            yield block
+@contextmanager
+def stream(file: DataFile, kind: str, context: Context) -> Iterator[pa.RecordBatchReader]:
+    """The sound lines of a file, parsed as they are read. A fault is raised when the block ends."""
+    blocks, faults = _parsed(file, kind, context), []
+    if (first := next(blocks, None)) is None:
+        raise RFairError(f"{file.shown} is empty. Fetch it again, or leave it out.")
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        try:
+            for block in chain([first], blocks):
+                yield from block.to_batches()
+        except BaseException as error:  # Through DuckDB it would lose its class, Ctrl-C too.
+            faults.append(error)
+
+    yield pa.RecordBatchReader.from_batches(first.schema, batches())
+    if faults:
+        raise faults[0]
 
 
 def _parsed(file: DataFile, kind: str, context: Context) -> Iterator[pa.Table]:
@@ -54,7 +64,7 @@ def _parsed(file: DataFile, kind: str, context: Context) -> Iterator[pa.Table]:
             block = block.rename_columns({"score": "exact_score"})
             block = block.append_column("score", pc.cast(block["exact_score"], pa.float32()))
         if len(block):
-            yield block.append_column("place", pa.array(1 + np.arange(len(block))))
+            yield block
     bad_rows.report()
 
 
