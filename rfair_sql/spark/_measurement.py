@@ -1,6 +1,7 @@
 """The chain of stages on Spark. Stages that see the same rows together run in one pass of tasks."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -62,7 +63,30 @@ class SparkMeasurement(Measurement):
         return f"FROM {fetch(self.engine, self.frame(stage))}"
 
     def problems(self) -> str:
-        return f"FROM {self.table('warnings')}"
+        return " UNION ALL ".join(
+            f"FROM {each}" for each in (self.table("warnings"), self._query_problems) if each
+        )
+
+    @cached_property
+    def _query_problems(self) -> str | None:
+        """Only the rows of a log that match no item come to the driver."""
+        if self.searches.log is None:
+            return None
+        tables = self._spark_tables
+        known = [self._parted(self._frames["placed"].select("item_id").distinct(), "by item")]
+        if "items" in tables.frames:
+            known.append(
+                tables.with_keys("items", tables.frames["items"], {PART: self.layout.items_key})
+            )
+        unmatched = self.frame("query_rows").select("query", "item_key")
+        for keyed in filter(None, known):
+            unmatched = unmatched.join(
+                keyed.select(F.col(PART).alias("item_key")), "item_key", "anti"
+            )
+        rows, no_reviews = fetch(self.engine, unmatched), "(SELECT '' AS item_id WHERE false)"
+        return self.scratch.table(
+            self.searches.problems(self.engine, self.catalog, rows, no_reviews)
+        )
 
     def _make(self, stage: str) -> str:
         return self.scratch.table(self.select(stage))

@@ -139,3 +139,11 @@ def test_a_folder_overwrites_no_column(rfair, spark, tmp_path):
     pd.DataFrame({"tier": ["gold"]}).to_parquet(folder / "a.parquet")
     (row,) = read_parquet(spark, [str(folder / "a.parquet")]).collect()
     assert (row.tier, str(row.year)) == ("gold", "2020")
+
+
+def test_a_logs_items_that_match_no_item_are_counted(rfair, spark, reviews):
+    log = spark.createDataFrame(
+        [("q", "a", 1), ("q", "gone", 2)], "query string, item_id string, position int"
+    )
+    with pytest.warns(RFairWarning, match="Unmatched query item: 1, such as gone"):
+        rfair.query_fairness(reviews, "day", log)
