@@ -143,7 +143,7 @@ def _field(key: str) -> str:
 
 def _values(text: TextFile, bad_rows: BadRows) -> Iterator[tuple[int, Any]]:
     """Each with its line."""
-    first_line = text.head.lstrip().partition("\n")[0].strip()
+    first_line = re.split(r"[\r\n]", text.head.lstrip(), maxsplit=1)[0].strip()
     is_document = first_line.startswith("[") or first_line.endswith(("{", "["))
     return (_document_values if is_document else _line_values)(text, bad_rows)
 

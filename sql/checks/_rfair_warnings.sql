@@ -1,13 +1,20 @@
 -- What is kept, yet may bear on the result: problem, severity, count, example, advice.
 -- Stage: overall
 {% import 'checks/problems.jinja' as problems %}
+{# From 33, ASCII's letters, digits and marks; from 65281, their full-width forms. #}
+{% macro characters(first) -%}
+    {{ ('%c' * 94) | format(*range(first, first + 94)) | literal }}
+{%- endmacro %}
 CREATE OR REPLACE MACRO _rfair_warnings(oddities, order_problems, group_names, length_sums, has_utility) AS TABLE
 WITH _rfair_lookalikes AS (
     SELECT
         group_by,
         list_sort(list(DISTINCT group_name)) AS spellings
     FROM query_table(group_names)
-    GROUP BY group_by, lower(nfc_normalize(group_name))
+    GROUP BY group_by, regexp_replace(
+        lower(translate(nfc_normalize(group_name), {{ characters(65281) }}, {{ characters(33) }})),
+        '[\x{200B}\x{FEFF}]|^[\s\xA0]+|[\s\xA0.]+$', '', 'g'
+    )
     HAVING len(spellings) > 1
 ),
 

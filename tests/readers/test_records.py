@@ -60,3 +60,9 @@ def test_records_and_columns_are_for_the_reviews_alone(reader, audit):
     path = reader.save(json.dumps({"places": PLACES}), "places.json")
     audit.load(path, records="places.reviews", items=path, item_id="id", order_by="day")
     assert audit.sql("SELECT count(*) FROM rfair_items").fetchall() == [(3,)]
+
+
+@pytest.mark.parametrize("ending", ["", "\r\x1a"])
+def test_a_document_with_old_line_ends(reader, ending):
+    document = json.dumps({"places": PLACES}, indent=1).replace("\n", "\r") + ending
+    assert reader.file(document, "r.json", records="places.reviews").column("day") == [1, 2, 3]

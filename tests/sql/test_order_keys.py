@@ -154,3 +154,9 @@ def test_labels_that_differ_only_in_unicode_form_are_reported(db):
     assert found.fetchall() == [("labels differ only in case", 2)]
     merged = "FROM rfair_check('r', 'lower(nfc_normalize(v))', order_by := 'item_id')"
     assert db.sql(merged).fetchall() == []
+
+
+def test_labels_that_only_look_alike_are_reported(db):
+    table(db, ["gold", "\uff47old", "gold.", "gold\u00a0", "golden"])
+    found = db.sql("SELECT problem, count FROM rfair_check('r', 'v', order_by := 'item_id')")
+    assert found.fetchall() == [("labels differ only in case", 4)]
