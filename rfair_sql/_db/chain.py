@@ -30,11 +30,17 @@ class Stage:
 
 @dataclass(frozen=True)
 class Statement:
-    ctes: str
+    steps: list[str]
     call: str
 
+    @property
+    def ctes(self) -> str:
+        return ",\n\n".join(self.steps)
+
     def __str__(self) -> str:
-        return (f"WITH {self.ctes}\n\n" if self.ctes else "") + f"SELECT * FROM {self.call}"
+        # In a stored macro, DuckDB 1.4 takes cubic time to bind the CTEs of one WITH.
+        opening = "".join(f"WITH {step}\n\nSELECT * FROM (\n" for step in self.steps)
+        return f"{opening}SELECT * FROM {self.call}{')' * len(self.steps)}"
 
 
 @cache
@@ -70,12 +76,12 @@ def statement(name: str, supply: Supplier) -> Statement:
         return f"_rfair_{stage.name}({', '.join(arguments)})"
 
     *earlier, last = upstream([name], lambda each: supply(each) is not None)
-    ctes = (
+    ctes = [
         f"_rfair_the_{stage.name} AS {'NOT ' * stage.is_inlined}MATERIALIZED (\n"
         f"    SELECT * FROM {call(stage)}\n)"
         for stage in earlier
-    )
-    return Statement(",\n\n".join(ctes), call(last))
+    ]
+    return Statement(ctes, call(last))
 
 
 def in_macro(name: str, options: Iterable[str], supplied: Mapping[str, str]) -> Statement:
