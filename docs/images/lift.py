@@ -1,4 +1,4 @@
-"""Draws the README's chart from the synthetic demo data: `python docs/images/lift.py`."""
+"""Draws the manual's charts from the synthetic demo data: `python docs/images/lift.py`."""
 
 from pathlib import Path
 
@@ -18,6 +18,10 @@ with rfair_sql.connect() as audit:
     )
     audit.add_query("stars desc")
     chart = audit.charts.lift(["membership", "device"]).resolve_scale(x="shared")
-    note = "Synthetic demo data. The grey band is chance, and a filled dot is a disparity."
+    note = "Synthetic demo data. Lines are 95% intervals, grey is chance, and a filled dot is a disparity."
     title = alt.Title("Whose reviews get read?", subtitle=note, fontSize=17, offset=18)
     chart.properties(title=title, padding=16).save(HERE / "lift.svg")
+
+    audit.load(DEMO / "weeks.parquet", reviewers=DEMO / "reviewers.parquet", snapshot="week")
+    trend = audit.charts.slices("device", slice_by="week", top_k=10)
+    trend.properties(columns=3, padding=16).save(HERE / "weeks.svg")

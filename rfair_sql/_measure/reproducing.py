@@ -3,6 +3,7 @@
 import re
 
 from rfair_sql._base.quoting import call, identifier, literal
+from rfair_sql._dataset.expression import Expression
 from rfair_sql._measure.measurement import Measurement
 from rfair_sql._options.declaring import declared
 from rfair_sql._options.measuring import LEVELS
@@ -15,16 +16,21 @@ def shell_sql(measurement: Measurement, level: str) -> str:
         name: given[name] for name, each in declared(taken).items() if given[name] != each.default
     }
     source, ctes, groups = "rfair_ranked", [], measurement.groups
+    ranking, layout = measurement.ranking, measurement.layout
     slice_by, with_ties = options.get("slice_by"), "ties" in options
-    if slice_by or with_ties or any(group not in measurement.catalog.groups for group in groups):
-        ranking = measurement.ranking
-        typed = ranking.typed(str(slice_by)) if slice_by else None
-        source = "ranked"
+    typed = ranking.typed(str(slice_by)) if slice_by else None
+    is_stored = all(group in measurement.catalog.groups for group in groups)
+    if is_stored and not with_ties and not _is_hidden(measurement, typed):
+        if typed and "items" in ranking.sides([], {"slice_by": typed}):
+            options |= {"items": "rfair_items", "items_key": layout.items_key}
+        slice_by = typed
+    else:
+        source, slice_by = "ranked", typed and "rfair_slice"
         ctes.append(f"ranked AS ({ranking.view(groups, slice_by=typed, with_ties=with_ties)})")
     columns = {
-        "slice_by": slice_by and "rfair_slice",
+        "slice_by": slice_by,
         "order_by": with_ties and "rfair_tie",
-        "snapshot": measurement.layout.snapshot and "snapshot",
+        "snapshot": layout.snapshot and "snapshot",
         "exposure": measurement.catalog.dataset.has_exposure and "exposure",
     }
     options |= {name: column for name, column in columns.items() if column}
@@ -42,6 +48,17 @@ def shell_sql(measurement: Measurement, level: str) -> str:
             options = {"queries": queries} | options
     opening = f"WITH {', '.join(ctes)}\n" if ctes else ""
     return f"{opening}FROM {call(f'rfair_{verb}', *arguments, **options)};"
+
+
+def _is_hidden(measurement: Measurement, sql: str | None) -> bool:
+    """Whether it reads a reviewer's column, or one whose name `rfair_ranked` gives to another."""
+    if sql is None:
+        return False
+    taken = {"item_id", "position", "utility", "reviewer_id", "snapshot", "exposure"}
+    taken |= {group.name.lower() for group in measurement.catalog.groups}
+    named = {part for mention in Expression(sql).mentions for part in mention.path}
+    uses_reviewers = "reviewers" in measurement.ranking.sides([], {"slice_by": sql})
+    return uses_reviewers or bool(named & taken)
 
 
 def _queries(measurement: Measurement) -> tuple[str, list[str]]:

@@ -70,8 +70,8 @@ def _dots(rows: Sequence[Row], names: list[str], colour: str, scale: Any, title:
     base = alt.Chart().encode(alt.Y("slice:N", scale=order, title=theme.label(title) + cut))
     span = base.mark_rule(color=colour, strokeWidth=2)
     layers = [
-        theme.reference_line(x=1),
         span.encode(alt.X("lift_low:Q", scale=scale, title=_LIFT), x2="lift_high:Q"),
+        theme.reference_line(x=1),
         *_marks(base.encode(alt.X("exposure_lift:Q", scale=scale, title=_LIFT)), colour, size=70),
     ]
     return _layered(shown, layers, height=len(shown) * (26 if len(shown) <= 12 else 16))
@@ -86,7 +86,7 @@ def perceived(grid: Sequence[Row], value: str) -> dict[str, Any]:
     x = alt.X("mean:Q", scale=scale, title=f"{name}: mean of all reviews")
     y = alt.Y("perceived:Q", scale=scale, title=f"{name}: as readers see it")
     corners: Any = {"values": [{"mean": end, "perceived": end} for end in (low, high)]}
-    legend = alt.Legend(title="Items", format="d", tickCount=3, tickMinStep=1)
+    legend = alt.Legend(title="Lists", format="d", tickCount=3, tickMinStep=1)
     size = alt.Size("items:Q", scale=alt.Scale(range=[18, 160], zero=False), legend=legend)
     dots = alt.Chart().mark_circle(color=theme.DISTINCT_COLOURS[0], opacity=0.55)
     layers = [alt.Chart(corners).mark_line(color=theme.MUTED, strokeWidth=1), dots.encode(size)]

@@ -10,7 +10,7 @@ from rfair_sql._report.page import Section
 from rfair_sql._report.tables import DISPARITIES, Row, Table, interval, split, table_of
 
 _MOST_ROWS = 60
-_MOST_SENTENCES = 8
+_MOST_SENTENCES = 4
 _CHANGES = ("higher", "lower")
 _AWAY = f"verdict IN {_CHANGES} AND abs(exposure_lift - 1) > abs(baseline_lift - 1)"
 

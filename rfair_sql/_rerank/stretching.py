@@ -21,7 +21,9 @@ FEWEST_TO_BURY = 20
 _DEEPER = 1.25
 _DEEPEST_START = 20
 _LARGEST_BONUS = 5.0
+# How far inside the band to aim, as a part of the tolerance or, at first, of a fine one.
 _MARGINS = (0.4, 0.7, 1.0)
+_FINE = 0.01
 _MOST_DRAWS = 40
 # What to try, in turn, when an order is harmful further down: multiples of its cap, and tapers
 # at multiples of the length of the list that the average review is in.
@@ -59,9 +61,8 @@ class _StretchSearch(Search[Stretch]):
         bonuses, effort = self._level, self._effort
         for draw in count():
             draws = self._draws(draw)[self._lists.cells.of_row]
-            found = self._attempt(
-                Stretch(bonuses, cap, draw, taper), draws, _MARGINS[draw % len(_MARGINS)]
-            )
+            margin = _MARGINS[draw % len(_MARGINS)] * min(1, _FINE * (1 + draw) / self._tolerance)
+            found = self._attempt(Stretch(bonuses, cap, draw, taper), draws, margin)
             if self._in_band:
                 break
             # A lift that steps over the tolerance turns the search back before it gets this far.
