@@ -7,7 +7,8 @@
 --   value  item_id  reviews  mean  perceived  gap
 --   stars  B1       2        3.00  3.45       0.45
 {% import 'api/door.jinja' as door %}
-{% set options = ['per_item'] + door.attention_options | reject('in', ['utility', 'max_groups']) | list + ['slice_by'] %}
+{% set options =
+    ['per_item'] + door.attention_options | reject('in', ['utility', 'max_groups']) | list + ['slice_by'] %}
 {% set supplied = {
     'group_by': "'1'",
     'groupings': "['all']",
@@ -18,6 +19,8 @@ CREATE OR REPLACE MACRO rfair_perceived(
     source, value,
     {{ parameters(options) }}
 ) AS TABLE
-{{ door.measure('perceived', options, supplied, "[{'name': 'value', 'sql': _rfair_groupings(value)[1]['expression']}]") }};
+{{ door.measure(
+    'perceived', options, supplied, "[{'name': 'value', 'sql': _rfair_groupings(value)[1]['expression']}]"
+) }};
 
 COMMENT ON MACRO TABLE rfair_perceived IS 'The mean of a value, such as stars, as readers see it'; -- noqa: PRS

@@ -272,3 +272,19 @@ def test_bad_input_gets_an_error_that_names_the_fix(db, select, message):
     db.register("q", log)
     with pytest.raises(duckdb.InvalidInputException, match=message):
         db.execute(f"FROM rfair_{select}").fetchall()
+
+
+@pytest.mark.parametrize(
+    "select",
+    [
+        "wre_pairs('r', 'side', attention := '1 / (position + utility)')",
+        "summary('r', 'side', attention := '1 / (position + utility)')",
+        "summary('r', 'side', 'q', item_attention := 'item_id / position')",
+    ],
+)
+def test_attention_reads_only_the_position(db, select):
+    reviews, log = made_up(0)
+    db.register("r", reviews)
+    db.register("q", log)
+    with pytest.raises(duckdb.Error, match=r"utility|item_id"):
+        db.execute(f"FROM rfair_{select}").fetchall()

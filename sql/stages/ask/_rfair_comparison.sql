@@ -6,21 +6,23 @@ CREATE OR REPLACE MACRO _rfair_comparison(weighed, lifts, baseline, alpha, min_e
 WITH _rfair_slice_names AS MATERIALIZED (
     SELECT DISTINCT
         slice,
-        slice IS NOT DISTINCT FROM {{ fragments.label('baseline') }} AS is_baseline
+        slice = {{ fragments.label('baseline') }} AS is_baseline
     FROM query_table(lifts)
 ),
 
 _rfair_baseline_check AS (
     SELECT
         CASE
-            WHEN count(slice) = 0 THEN error('compare needs slice_by: what tells before from after, or one arm from another.')
+            WHEN count(slice) = 0
+                THEN error('compare needs slice_by: what tells before from after, or one arm from another.')
             WHEN NOT bool_or(is_baseline)
                 THEN error(concat(
                     'The baseline ', {{ fragments.label('baseline') }}, ' is not among the slices. Choose from: ',
                     array_to_string(list(slice ORDER BY {{ fragments.by_slice }})[:12], ', '),
                     CASE WHEN count(*) > 12 THEN ' and others' END, '.'
                 ))
-            WHEN count(*) = 1 THEN error('The baseline is the only slice, so there is nothing to compare. Check slice_by.')
+            WHEN count(*) = 1
+                THEN error('The baseline is the only slice, so there is nothing to compare. Check slice_by.')
             ELSE TRUE
         END AS is_sound
     FROM _rfair_slice_names

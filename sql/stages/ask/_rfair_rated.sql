@@ -12,6 +12,8 @@ WHERE
     group_by = (SELECT min(any_rows.group_by) FROM query_table(seen) AS any_rows)
     AND CASE
         WHEN NOT isfinite(y)
-            THEN error(concat('value is ', y, ' in item ', item_id, '. Use NULL where it is undefined, as in a / nullif(b, 0).'))
+            THEN error(concat(
+                'value is ', y, ' in item ', item_id, '. Use NULL where it is undefined, as in a / nullif(b, 0).'
+            ))
         ELSE y IS NOT NULL
     END;

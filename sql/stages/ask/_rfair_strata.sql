@@ -2,6 +2,7 @@
 -- Numbers and times fall into quantile bins, in which equal values stay together. Any other value,
 -- and NULL, is a bin of its own. The bins of two covariates are crossed.
 -- Stage: overall
+{% set ordered = '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\\[]*$' %}
 CREATE OR REPLACE MACRO _rfair_strata(covariate_rows, covariates) AS TABLE
 WITH _rfair_binned AS (
     SELECT
@@ -10,7 +11,7 @@ WITH _rfair_binned AS (
         {% for given in ['given_1', 'given_2'] %}
             CASE
                 WHEN {{ given }} IS NULL THEN -1
-                WHEN regexp_matches(typeof({{ given }}), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)')
+                WHEN regexp_matches(typeof({{ given }}), '{{ ordered }}')
                     THEN (rank() OVER by_{{ given }} - 1) * bins // count({{ given }}) OVER one_family
                 ELSE rank() OVER by_{{ given }}
             END AS bin_{{ loop.index }}{{ ',' if not loop.last }}

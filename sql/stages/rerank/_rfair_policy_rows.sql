@@ -52,15 +52,16 @@ _rfair_policy_damage AS (
             WHEN row_number() OVER (PARTITION BY slice, group_name ORDER BY source_row) > 1
                 THEN 'repeats the group ' || group_name
             {% for name in ['group_by', 'slice_by', 'keep'] %}
-                WHEN {{ name }} IS DISTINCT FROM first({{ name }}) OVER (ORDER BY source_row)
+                WHEN ({{ name }} IS DISTINCT FROM first_value({{ name }}) OVER all_rows)
                     THEN 'has another {{ name }} than the first row'
             {% endfor %}
             {% for name in ['cap', 'taper', 'jitter', 'lowest_utility', 'seed', 'draw'] %}
-                WHEN {{ name }} IS DISTINCT FROM first({{ name }}) OVER (PARTITION BY slice ORDER BY source_row)
+                WHEN ({{ name }} IS DISTINCT FROM first_value({{ name }}) OVER one_slice)
                     THEN 'has another {{ name }} than the other groups'
             {% endfor %}
         END AS fault
     FROM _rfair_policy_values
+    WINDOW all_rows AS (ORDER BY source_row), one_slice AS (PARTITION BY slice ORDER BY source_row)
 ),
 
 _rfair_policy_check AS (

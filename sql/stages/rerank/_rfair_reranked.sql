@@ -4,6 +4,7 @@
 -- Stage: by item
 {% import 'stages/rerank/policy.jinja' as policy %}
 {% set draw = policy.draw("concat(rules.seed, '.', rules.draw)", 'reviews.item_id', 'reviews.group_name') %}
+{% set taper = "coalesce(rules.taper, 'inf'::DOUBLE)" %}
 CREATE OR REPLACE MACRO _rfair_reranked(ranked, slices, policy_rows) AS TABLE
 WITH _rfair_keyed_reviews AS (
     SELECT
@@ -13,8 +14,8 @@ WITH _rfair_keyed_reviews AS (
         {{ draw }} AS drawn,
         CASE rules.keep
             WHEN 'order'
-                THEN {{ policy.stretched('(reviews.position - drawn)', 'rules.factor', 'rules.cap', "coalesce(rules.taper, 'inf'::DOUBLE)") }}
-            ELSE -({{ policy.boosted('reviews.utility', 'rules.lowest_utility', 'rules.bonus', 'rules.jitter', 'drawn') }})
+                THEN {{ policy.stretched('(reviews.position - drawn)', 'rules.factor', 'rules.cap', taper) }}
+            ELSE -({{ policy.boosted('reviews.utility', 'lowest_utility', 'bonus', 'jitter', 'drawn') }})
         END AS sort_key
     FROM query_table(ranked) AS reviews
     LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
@@ -37,9 +38,9 @@ _rfair_rerank_check AS (
     SELECT
         CASE
             WHEN NOT bool_or(is_known)
-                THEN error('The policy knows none of the groups or slices of these reviews. Check group_by and slice_by.')
+                THEN error('The policy knows none of the groups or slices here. Check group_by and slice_by.')
             WHEN count(utility) = 0 AND (SELECT min(keep) FROM query_table(policy_rows)) = 'utility'
-                THEN error('The policy keeps the utility, and no review has one. Pass the utility that it was fitted to.')
+                THEN error('The policy keeps the utility, and no review has one. Pass the one it was fitted to.')
             ELSE TRUE
         END AS is_sound
     FROM _rfair_turns

@@ -20,7 +20,10 @@ _rfair_means AS (
         -- With no query there is no item attention to divide by: the value is the mean over items.
         {% for measure in fragments.measures %}
             sums.{{ measure }}_sum / nullif(
-                CASE WHEN "normalize" = 'count' OR queries.total IS NULL THEN sums.{{ measure }}_items ELSE queries.total END,
+                CASE
+                    WHEN "normalize" = 'count' OR queries.total IS NULL THEN sums.{{ measure }}_items
+                    ELSE queries.total
+                END,
                 0
             ) AS {{ measure }}{{ ',' if not loop.last }}
         {% endfor %}

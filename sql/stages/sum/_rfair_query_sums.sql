@@ -37,7 +37,8 @@ _rfair_shuffled AS (
         mixing * lists.mu2 AS spread,
         {{ fragments.ratio_or_0('mixing * (lists.n - 2 * k)', 'lists.n - 2') }} * lists.mu3 AS skew
     FROM query_table(item_rows) AS cells
-    LEFT JOIN _rfair_copies AS copies ON {{ fragments.same('cells', 'copies', ['slice', 'group_by', 'item_id', 'group_name']) }}
+    LEFT JOIN _rfair_copies AS copies
+        ON {{ fragments.same('cells', 'copies', ['slice', 'group_by', 'item_id', 'group_name']) }}
     INNER JOIN query_table(weights) AS lists ON cells.item_id = lists.item_id AND cells.snapshot = lists.snapshot
 )
 

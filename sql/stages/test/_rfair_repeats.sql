@@ -13,4 +13,4 @@ SELECT DISTINCT
     reviews.item_id,
     reviews.reviewer
 FROM query_table(placed) AS reviews
-SEMI JOIN _rfair_repeated_hashes AS hashes ON hash(reviews.item_id, reviews.reviewer) = hashes.pair;
+WHERE hash(reviews.item_id, reviews.reviewer) IN (SELECT repeated.pair FROM _rfair_repeated_hashes AS repeated);

@@ -11,14 +11,20 @@
     END)
 {%- endmacro %}
 CREATE OR REPLACE MACRO _rfair_tests(lifts, shuffles, tosses, errors) AS TABLE
-WITH _rfair_standardised AS (
+WITH _rfair_both_tests AS (
+    SELECT * FROM query_table(shuffles)
+    UNION ALL
+    SELECT * FROM query_table(tosses)
+),
+
+_rfair_standardised AS (
     SELECT
         estimate,
         chance.skewness,
         {{ fragments.ratio('nullif(sqrt(chance.variance), 0)', 'lifted.expected') }} AS deviation,
         abs(lifted.exposure_lift - 1) / deviation AS z,
         sign(lifted.exposure_lift - 1) * chance.skewness AS a
-    FROM (SELECT * FROM query_table(shuffles) UNION ALL SELECT * FROM query_table(tosses)) AS chance
+    FROM _rfair_both_tests AS chance
     INNER JOIN query_table(lifts) AS lifted USING (estimate)
 ),
 

@@ -29,6 +29,7 @@ WITH _rfair_pair_sums AS (
 _rfair_variances AS (
     SELECT
         *,
+        sqrt(greatest(0, s * (1 - s) * reviewer_a2 ** 3)) AS scale,
         least(hh / n, greatest(0, {{ fragments.ratio_or_0('list_pairs_h', 'list_pairs') }})) AS shared,
         within_lists + shared * item_a2 + (hh / n - shared) * list_a2
         + greatest(0, pairs_ah, {{ fragments.ratio_or_0('pairs_a * pairs_h', 'pairs') }}) AS variance
@@ -38,5 +39,5 @@ _rfair_variances AS (
 SELECT
     estimate,
     CASE WHEN s > 0 AND s < 1 AND variance > 1e-20 * expected * expected THEN variance ELSE 0 END AS variance,
-    {{ fragments.ratio_or_0('(1 - 2 * s) * reviewer_a3', 'sqrt(greatest(0, s * (1 - s) * reviewer_a2 ** 3))') }} AS skewness
+    {{ fragments.ratio_or_0('(1 - 2 * s) * reviewer_a3', 'scale') }} AS skewness
 FROM _rfair_variances;

@@ -3,14 +3,18 @@
 -- Stage: by item, inlined
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_seen(ranked, tied, attention, top_k, has_exposure) AS TABLE
+-- In the join, the model could read the reviews' columns.
+WITH _rfair_seen_curve AS (
+    SELECT * FROM _rfair_attention(ranked, attention, top_k, 'attention', 'top_k')
+)
+
 SELECT
     reviews.*,
     curve.shown,
     CASE WHEN reviews.position IS NOT NULL THEN curve.exposure END AS by_position,
     coalesce(reviews.observed, sharing.exposure, curve.exposure) AS exposure
 FROM query_table(ranked) AS reviews
-INNER JOIN _rfair_attention(ranked, attention, top_k, 'attention', 'top_k') AS curve
-    ON coalesce(reviews.position, 1) = curve.position
+INNER JOIN _rfair_seen_curve AS curve ON coalesce(reviews.position, 1) = curve.position
 LEFT JOIN query_table(tied) AS sharing
     ON reviews.item_id = sharing.item_id AND reviews.snapshot = sharing.snapshot AND reviews.tie = sharing.tie
 WHERE {{ fragments.unless(

@@ -15,6 +15,6 @@ SELECT
         earlier.verdict AS verdict_before,
         later.verdict AS verdict_after
     {% endif %}
-FROM {{ before }} AS earlier
-INNER JOIN {{ after }} AS later ON {{ fragments.same('earlier', 'later', ['slice', 'group_name']) }}
+FROM {{ before | identifier }} AS earlier
+INNER JOIN {{ after | identifier }} AS later ON {{ fragments.same('earlier', 'later', ['slice', 'group_name']) }}
 ORDER BY try_cast(earlier.slice AS DOUBLE), earlier.slice, earlier.group_name

@@ -10,13 +10,13 @@ SELECT
         results.position,
         results.item_id AS query_item,
         row_number() OVER (ORDER BY results.position, lists.snapshot) - 1 AS list
-    FROM {{ query_rows }} AS results
-    LEFT JOIN {{ weights }} AS lists ON results.item_key = lists.item_key
+    FROM {{ query_rows | identifier }} AS results
+    LEFT JOIN {{ weights | identifier }} AS lists ON results.item_key = lists.item_key
     {% else %}
         lists.query,
         lists.weight,
         NULL::BIGINT AS position,
         lists.item_id AS query_item,
         row_number() OVER (ORDER BY lists.item_id, lists.snapshot) - 1 AS list
-    FROM {{ weights }} AS lists
+    FROM {{ weights | identifier }} AS lists
     {% endif %}
