@@ -74,6 +74,11 @@ _rfair_query_faults AS (
     WHERE query_weight IS NOT NULL
     GROUP BY query
     HAVING min(runs) < max(runs)
+),
+
+-- In the join, the model could read the log's columns.
+_rfair_item_curve AS (
+    SELECT * FROM _rfair_attention('_rfair_results', item_attention, top_items, 'item_attention', 'top_items')
 )
 
 SELECT
@@ -81,7 +86,5 @@ SELECT
     curve.exposure AS weight,
     curve.shown
 FROM _rfair_results AS results
-INNER JOIN _rfair_attention(
-    '_rfair_results', item_attention, top_items, 'item_attention', 'top_items'
-) AS curve ON results.position = curve.position
+INNER JOIN _rfair_item_curve AS curve ON results.position = curve.position
 WHERE (SELECT {{ fragments.unless('count(*) > 0', 'min(faults.message)') }} FROM _rfair_query_faults AS faults);
