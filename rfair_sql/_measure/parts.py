@@ -16,7 +16,7 @@ _BYTES_PER_REVIEW = 250
 _BUCKETS = 4096
 BUCKET = f"((hash(_rfair_item) >> 36) % {_BUCKETS})::SMALLINT"
 # Each query sees its reviews again. So many are summed by reviewer at a time, or one query's.
-_REVIEWS_AT_A_TIME = 5_000_000
+_REVIEWS_AT_A_TIME = 8_000_000
 
 
 class _Measurement(Protocol):
@@ -44,19 +44,25 @@ def by_lists(measurement: _Measurement, stage: str) -> str:
 
 def by_families(measurement: _Measurement, stage: str) -> str:
     """A table of the stage's rows, made for one grouping and a few slices or queries at a time."""
-    engine, cells = measurement.engine, measurement.table("cells")
+    engine, tables = (
+        measurement.engine,
+        {name: measurement.table(name) for name in ("cells", "units")},
+    )
     ranges = engine.rows(
-        "SELECT group_by, min(family), max(family) FROM ("
-        "SELECT group_by, family, sum(sum(reviews)) OVER ("
-        f"PARTITION BY group_by ORDER BY family) AS so_far FROM {measurement.table('lifts')} "
-        f"GROUP BY group_by, family) GROUP BY group_by, so_far // {_REVIEWS_AT_A_TIME} ORDER BY 2"
+        "SELECT group_by, min(family), max(family) FROM (SELECT group_by, family, "
+        "sum(sum(reviews)) OVER (PARTITION BY group_by ORDER BY family) AS so_far "
+        f"FROM {measurement.table('lifts')} GROUP BY group_by, family) "
+        f"GROUP BY group_by, so_far // {_REVIEWS_AT_A_TIME} ORDER BY 2"
     )
 
     def selects() -> Iterator[str]:
         for grouping, first, last in ranges:
-            chosen = f"FROM {cells} WHERE family BETWEEN {first} AND {last}"
-            with engine.scratch(chosen, kind="VIEW") as part:
-                yield measurement.select(stage, cells=part, groupings=_only(measurement, grouping))
+            with Scratch(engine) as scratch:
+                parts = {
+                    name: scratch.view(f"FROM {table} WHERE family BETWEEN {first} AND {last}")
+                    for name, table in tables.items()
+                }
+                yield measurement.select(stage, groupings=_only(measurement, grouping), **parts)
 
     return _gathered(measurement, selects(), "Testing", len(ranges))
 

@@ -59,6 +59,8 @@ SELECT
     {% endfor %}
     fsum(k * due) AS be,
     sum(w * w * exposure_squared - 2 * w * due * o + k * due * due) AS aa,
+    sum((w * o - k * due) * due) AS a_due,
+    sum(k * due * due) AS due_due,
     sum(k * (w * mean - due) * (w * mean - due)) AS between_lists,
     sum(w * w * spread) AS within_lists,
     sum(e * spread) AS e_spread,

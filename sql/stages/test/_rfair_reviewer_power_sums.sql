@@ -1,15 +1,46 @@
 -- Each group's sums over its reviewers, as clusters.jinja explains.
 -- Stage: by reviewer
 {% import 'stages/test/clusters.jinja' as clusters %}
-CREATE OR REPLACE MACRO _rfair_reviewer_power_sums(reviewer_sums, lifts) AS TABLE
-WITH _rfair_members AS (
+{% set terms = ['a', 'reviews', 'shares'] %}
+CREATE OR REPLACE MACRO _rfair_reviewer_power_sums(reviewer_terms, lifts) AS TABLE
+WITH _rfair_reviewers AS MATERIALIZED (
     SELECT
-        *,
-        sum(a) OVER one_reviewer AS all_a,
-        sum(reviews) OVER one_reviewer AS all_reviews,
-        sum(units) OVER one_reviewer AS all_units
-    FROM query_table(reviewer_sums)
-    WINDOW one_reviewer AS (PARTITION BY family, reviewer)
+        family,
+        reviewer,
+        CASE WHEN min(estimate) = max(estimate) THEN min(estimate) END AS only_estimate,
+        sum(own) AS own,
+        {% for term in terms %}
+            sum({{ term }}) AS all_{{ term }}{{ ',' if not loop.last }}
+        {% endfor %}
+    FROM query_table(reviewer_terms)
+    GROUP BY family, reviewer
+),
+
+-- Only reviewers with reviews in several groups need a second pass, and mostly there are none.
+_rfair_members AS (
+    SELECT
+        only_estimate AS estimate,
+        own,
+        all_{{ terms | join(', all_') }},
+        {% for term in terms %}
+            all_{{ term }} AS {{ term }}{{ ',' if not loop.last }}
+        {% endfor %}
+    FROM _rfair_reviewers
+    WHERE only_estimate IS NOT NULL
+    UNION ALL
+    SELECT
+        parts.estimate,
+        sum(parts.own) AS own,
+        {% for term in terms %}
+            min(mixed.all_{{ term }}) AS all_{{ term }},
+        {% endfor %}
+        {% for term in terms %}
+            sum(parts.{{ term }}) AS {{ term }}{{ ',' if not loop.last }}
+        {% endfor %}
+    FROM query_table(reviewer_terms) AS parts
+    INNER JOIN _rfair_reviewers AS mixed USING (family, reviewer)
+    WHERE mixed.only_estimate IS NULL
+    GROUP BY parts.estimate, reviewer
 )
 
 SELECT
@@ -19,12 +50,8 @@ SELECT
     fsum(a * a) AS own_a2,
     sum(members.reviews * members.reviews) AS own_reviews2,
     sum(members.reviews * all_reviews) AS reviews2,
-    sum(units * units) AS own_units2,
-    sum(units * all_units) AS units2,
-    sum(units) AS units,
-    sum(unit_shares) AS unit_shares,
-    fsum(unit_own2 - 2 * lifted.exposure_share * unit_own_a) AS unit_psi2,
-    fsum(unit_a2) AS unit_a2
+    sum(shares * shares) AS own_shares2,
+    sum(shares * all_shares) AS shares2
 FROM _rfair_members AS members
 INNER JOIN query_table(lifts) AS lifted USING (estimate)
 GROUP BY estimate;
