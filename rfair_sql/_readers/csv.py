@@ -179,6 +179,8 @@ def _checked_rows(
                 continue
             if row is None:
                 break
+            if reader.line_num - before > 1 and sum(map(len, row)) >= limits.LINE_BYTES:
+                raise text.too_long(line)
             if len(row) == width or (len(row) >= named and is_blank(row[width:])):
                 yield (row + [""] * width)[:width]
             elif not is_blank(row):

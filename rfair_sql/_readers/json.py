@@ -36,8 +36,7 @@ _CUT_OFF = "the file is cut off in the middle of a record"
 
 
 def scan_json(text: TextFile, context: Context, records: RecordPath | None = None) -> Scan:
-    if not text.head.strip():
-        raise RFairError(f"{text.file.shown} is empty. It needs at least one record.")
+    _require_content(text)
     path = text.file.path
     arguments = _arguments("auto", text.compression)
     shapes = None if records else _regular_shapes(text, arguments, context)
@@ -54,6 +53,7 @@ def studied(texts: list[TextFile], path: str, context: Context) -> RecordPath:
     """The option `records`, once it has seen every file."""
     records = RecordPath(path)
     for text in texts:
+        _require_content(text)
         try:
             records.study(value for _, value in _values(text, _quiet(text, context)))
         except RecursionError:
@@ -72,6 +72,11 @@ def path_to(column: str, text: TextFile, context: Context) -> str | None:
     below = [path for path, _ in found if having and f"{path}.".startswith(f"{having[0]}.")]
     path = max(below, key=below.count, default=None)
     return None if path == context.options["records"] else path
+
+
+def _require_content(text: TextFile) -> None:
+    if not text.head.strip():
+        raise RFairError(f"{text.file.shown} is empty. It needs at least one record.")
 
 
 def _paths(text: TextFile, context: Context) -> list[tuple[str, dict[str, Any]]]:
@@ -93,9 +98,12 @@ def _arguments(layout: str, compression: str) -> str:
 
 def _shapes(path: Path, arguments: str, context: Context) -> list[Shape]:
     """From every record, since a sample would miss a key that only a few have."""
+    # DuckDB's own limit lets records of up to twice its size through.
+    is_short = f"CASE WHEN strlen(json) < {limits.LINE_BYTES} THEN true ELSE error('Too long') END"
     return context.probe.rows(
         "SELECT json_keys(json), json_type(json, '$.*'), count(*) "
-        f"FROM read_json_objects({path_list([path])}, {arguments}) GROUP BY ALL ORDER BY 3 DESC, 1"
+        f"FROM read_json_objects({path_list([path])}, {arguments}) WHERE {is_short} "
+        "GROUP BY ALL ORDER BY 3 DESC, 1"
     )
 
 
@@ -145,6 +153,9 @@ def _values(text: TextFile, bad_rows: BadRows) -> Iterator[tuple[int, Any]]:
     """Each with its line."""
     first_line = re.split(r"[\r\n]", text.head.lstrip(), maxsplit=1)[0].strip()
     is_document = first_line.startswith("[") or first_line.endswith(("{", "["))
+    if not is_document and "\n" not in text.head:
+        with text.open() as stream:  # A whole document on one line may be of any length.
+            is_document = len(stream.readline(limits.LINE_BYTES)) == limits.LINE_BYTES
     return (_document_values if is_document else _line_values)(text, bad_rows)
 
 
@@ -165,7 +176,7 @@ def _clean_copy(text: TextFile, context: Context, records: RecordPath | None) ->
                     bad_rows.add(line, "a record should be a JSON object, in { }")
                     continue
                 written = json.dumps(record, ensure_ascii=False, default=str, skipkeys=True)
-                if len(written) >= limits.LINE_BYTES:
+                if len(written.encode(errors="replace")) >= limits.LINE_BYTES:
                     raise text.too_long(line)
                 copy.write(written + "\n")
         except RecursionError:

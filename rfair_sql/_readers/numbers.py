@@ -25,6 +25,8 @@ _SCALES = {
     10**9: "B|bn|Mrd\\.?",
 }
 _SCALE = f"[ \u00a0]?({'|'.join(_SCALES.values())})[+]?$"
+# The first digits of these are not their value.
+_DECEPTIVE = r"(?i)\d ?(k|m|b|bn|mil|million|thousand)\b|^#[a-z]|\d[-/:]\d+[-/:]\d"
 _CODE = r"0\d+|-?\d{19,}"
 
 _Parser = Callable[[str, str], str]
@@ -56,6 +58,10 @@ def judge_numbers(
 
 def _advice(column: Column, values: Values, mark: str) -> str:
     """Offers SQL only if it takes each value's first number whole, and there are some."""
+    cast, number = "try_cast(value AS DOUBLE)", _parsed("value", mark)
+    are_most_plain = values.count(f"{number} IS NOT NULL") > values.count() / 2
+    if are_most_plain and not values.any(f"{cast} IS DISTINCT FROM {number}"):
+        return f"Correct them or, to leave them empty, write try_cast({column.sql} AS DOUBLE)"
     first = "regexp_extract(value, '[.,]?\\d([.,''’ \u00a0\u202f]?\\d)*([eE][-+]?\\d+)?')"
 
     def extracted(text: str, mark: str) -> str:
@@ -63,11 +69,11 @@ def _advice(column: Column, values: Values, mark: str) -> str:
         bare = bare if mark == "." else f"replace({bare}, ',', '.')"
         return f"try_cast(regexp_extract({bare}, '-?[0-9]*[.]?[0-9]+') AS DOUBLE)"
 
-    is_abbreviated = "regexp_matches(value, '(?i)\\d ?(k|m|b|bn|mil|million|thousand)\\b')"
+    is_deceptive = f"regexp_matches(value, {literal(_DECEPTIVE)})"
     for each in dict.fromkeys([mark, ".", ","]):
         is_misread = f"coalesce(abs({extracted('value', each)}) != {_parsed(first, each)}, true)"
         if values.any(f"{first} != ''") and not values.any(
-            f"{first} != '' AND ({is_misread} OR {is_abbreviated})"
+            f"{first} != '' AND ({is_misread} OR {is_deceptive})"
         ):
             return (
                 "Correct them or, to take the number out of each value and leave the rest empty, "

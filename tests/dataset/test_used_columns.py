@@ -77,6 +77,7 @@ def test_a_group_reads_text_as_what_it_holds(audit, stars, group_by, labels):
     "stars",
     [
         ["900", "1,200", "15,000", "Like"],
+        ["1", "20", "300", "#DIV/0!"],
         ["-2", "1,5", "1.200,5", "Like"],
         ["4.5 out of 5", "5.0 out of 5", "10 out of 10"],
         ["9 people agree", "1,200 people agree", "nobody"],
@@ -113,7 +114,9 @@ def test_the_fix_for_an_id_or_a_field_works_when_pasted(audit, ids, path):
     assert groups(audit, "reviewer_id") == ids
 
 
-@pytest.mark.parametrize("stars", [["1 200", "Like", "3"], ["1.2k votes", "3 votes"]])
+@pytest.mark.parametrize(
+    "stars", [["1 200", "Like", "3"], ["1,200", "#DIV/0!", "3"], ["1.2k votes", "3 votes"]]
+)
 def test_no_fix_is_suggested_that_would_misread_a_number(audit, stars):
     with pytest.raises(RFairError, match=r"Correct them\.$"):
         load(audit, stars, order_by="stars")
