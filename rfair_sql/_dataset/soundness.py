@@ -34,13 +34,13 @@ def require_sound(engine: Engine, dataset: Dataset) -> None:
         return
 
     ranking.require_sortable(select)
-    # The positions will be our own, so nothing is sorted. Parquet's statistics often answer these.
+    # The positions will be our own, so nothing is sorted. Parquet's statistics answer the first.
     unranked = f"SELECT * REPLACE (1 AS _rfair_position) FROM ({select})"
     suspicions = [
         f"SELECT count(*) FROM ({unranked}) WHERE _rfair_item IS NULL",
-        f"SELECT count(*) FROM ({unranked}) WHERE NOT isfinite(_rfair_utility)",
         # A key that is NaN in any row, or empty in all.
-        f"SELECT (bit_or(_rfair_key_faults) >> 16) | bit_and(_rfair_key_faults) FROM ({unranked})",
+        "SELECT bit_or(_rfair_key_faults) >= 65536 OR bit_and(_rfair_key_faults) > 0 "
+        f"OR bool_or(NOT isfinite(_rfair_utility)) FROM ({unranked})",
     ]
     if dataset.layout.snapshot or dataset.layout.exposure:
         suspicions.append(f"SELECT count(*) < 0 FROM ({ranking.narrow(unranked, 0)})")  # It raises.

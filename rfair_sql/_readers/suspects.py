@@ -24,7 +24,7 @@ def lost_ids(engine: Engine, name: str, reading: Reading) -> list[str]:
             continue
         column = identifier(key)
         is_lost = (
-            f"CASE WHEN strlen({column}) < 8 OR contains({column}, '+') "
+            f"CASE WHEN strlen({column}) < 5 OR {column} < '$' OR contains({column}, '+') "
             f"THEN {matches(column, _LOST_ID)} END"
         )
         found = dict(
