@@ -179,14 +179,16 @@ class Engine:
 
     def create_macros(self, *, temporary: bool) -> None:
         (here,) = self.rows("SELECT current_database(), current_schema()")
+        statements = []
         for name, text in templates.macros().items():
             definition, *comment = text.partition("COMMENT ON MACRO")
             if temporary:
-                self.run(definition.replace("OR REPLACE MACRO", "OR REPLACE TEMP MACRO"))
+                statements.append(definition.replace("OR REPLACE MACRO", "OR REPLACE TEMP MACRO"))
             else:
                 # By its bare name, the comment would land on a temporary macro.
                 full_name = ".".join(map(identifier, [*here, name]))
-                self.run(definition + "".join(comment).replace(name, full_name, 1))
+                statements.append(definition + "".join(comment).replace(name, full_name, 1))
+        self.run("\n".join(statements))
 
     def drop_unknown_macros(self) -> None:
         """Drops the private macros that only another version has."""
