@@ -30,6 +30,7 @@ def on_findings(families: Sequence[Measurement]) -> list[str]:
     return [
         *_inferred(measurement),
         *on_reviewers(measurement),
+        *_no_attention(measurement),
         *_two_families(families),
         *_ties(families),
         *on_options(measurement),
@@ -39,7 +40,7 @@ def on_findings(families: Sequence[Measurement]) -> list[str]:
 
 def on_options(measurement: Measurement) -> list[str]:
     """On an option that was left out, and that the data call for."""
-    return [*_unweighted(measurement), *_long_lists(measurement)]
+    return [*_unweighted(measurement), *_weighed_twice(measurement), *_long_lists(measurement)]
 
 
 def on_reviewers(measurement: Measurement) -> list[str]:
@@ -85,6 +86,23 @@ def _unweighted(measurement: Measurement) -> list[str]:
         "often a query was run, pass it as query_weight, which weighs the pooled log."
         for name in filter(_COUNT_OF_RUNS.fullmatch, measurement.log_columns)
     ][:1]
+
+
+def _weighed_twice(measurement: Measurement) -> list[str]:
+    return [
+        "The observed exposure is multiplied by the attention to each item in its query. If it "
+        "already reflects how often items were found, that counts twice: pass queries=[]."
+    ] * (measurement.catalog.dataset.has_exposure and bool(measurement.searches))
+
+
+def _no_attention(measurement: Measurement) -> list[str]:
+    lifts = measurement.engine.value(
+        f"SELECT count(exposure_lift) FROM {measurement.table('lifts')}"
+    )
+    return [
+        "No review gets any attention, so nothing was tested. Check exposure, query_weight, "
+        "top_items and the models of attention."
+    ] * (not lifts)
 
 
 def _two_families(families: Sequence[Measurement]) -> list[str]:

@@ -129,3 +129,10 @@ def test_an_answer_is_worded_as_what_is_not_explained(audit):
     assert "Nothing can be said in 2 rows" in repr(audit.in_words(audit.explain("side", "side")))
     with pytest.raises(RFairError, match="use findings"):
         audit.in_words(audit.summary("side"))
+
+
+def test_observed_exposure_that_is_all_0_or_is_weighed_again_gets_a_note(audit):
+    audit.load(blocks(["x", "y"]).assign(views=0), exposure="views")
+    assert "nothing was tested" in notes(audit)
+    audit.add_query("item_id")
+    assert "that counts twice" in notes(audit)
