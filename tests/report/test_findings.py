@@ -136,3 +136,12 @@ def test_observed_exposure_that_is_all_0_or_is_weighed_again_gets_a_note(audit):
     assert "nothing was tested" in notes(audit)
     audit.add_query("item_id")
     assert "that counts twice" in notes(audit)
+
+
+def test_a_heading_works_as_a_covariate_or_a_value(audit):
+    reviews = shuffled(items=20, length=6)
+    audit.load(reviews.assign(**{"Rated as useful": reviews.index % 3}))
+    assert audit.perceived("Rated as useful").project("value, mean").fetchall() == [
+        ("Rated as useful", pytest.approx(1))
+    ]
+    assert "by Rated as useful" in repr(audit.in_words(audit.explain("side", "Rated as useful")))
