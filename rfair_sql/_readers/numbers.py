@@ -26,7 +26,10 @@ _SCALES = {
 }
 _SCALE = f"[ \u00a0]?({'|'.join(_SCALES.values())})[+]?$"
 # The first digits of these are not their value.
-_DECEPTIVE = r"(?i)\d ?(k|m|b|bn|mil|million|thousand)\b|^#[a-z]|\d[-/:]\d+[-/:]\d"
+_DECEPTIVE = (
+    r"(?i)^#[a-z]|\d[-/:]\d+[-/:]\d"
+    r"|\d ?(k|m|b|bn|mil|million|thousand|[hdwy]|mo|yr|min|hour|day|week|month|year)s?\b"
+)
 _CODE = r"0\d+|-?\d{19,}"
 
 _Parser = Callable[[str, str], str]
@@ -69,6 +72,13 @@ def _advice(column: Column, values: Values, mark: str) -> str:
         bare = bare if mark == "." else f"replace({bare}, ',', '.')"
         return f"try_cast(regexp_extract({bare}, '-?[0-9]*[.]?[0-9]+') AS DOUBLE)"
 
+    # Words that vary may be units, or months. Those around a 1 may just be singular.
+    words = "regexp_replace(lower(value), '[^\\pL]|s\\b', '', 'g')"
+    if values.engine.value(
+        f"SELECT count(DISTINCT nullif({words}, '')) > 1 FROM {values.table} "
+        f"WHERE {first} NOT IN ('', '1')"
+    ):
+        return "Correct them"
     is_deceptive = f"regexp_matches(value, {literal(_DECEPTIVE)})"
     for each in dict.fromkeys([mark, ".", ","]):
         is_misread = f"coalesce(abs({extracted('value', each)}) != {_parsed(first, each)}, true)"

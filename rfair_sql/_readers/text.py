@@ -1,5 +1,6 @@
 """Opens a text file, compressed or not."""
 
+import codecs
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ class TextFile:
     file: DataFile
     encoding: str
     head: str
+    has_mark: bool
 
     @property
     def is_utf8(self) -> bool:
@@ -39,6 +41,8 @@ class TextFile:
         encoding = "utf-8-sig" if self.is_utf8 else self.encoding
         with _open_bytes(self.file) as stream:
             try:
+                if codecs.lookup(encoding).name in ("utf-16-le", "utf-16-be") and self.has_mark:
+                    stream.read(2)  # These two would keep a byte-order mark as text.
                 yield io.TextIOWrapper(stream, encoding, newline="")
             except UnicodeError as error:
                 raise RFairError(
@@ -93,7 +97,7 @@ def text_file(file: DataFile, context: Context) -> TextFile:
         context.warnings.append(
             f"Read {file.shown} as Windows-1252. If letters look wrong, give encoding (--encoding)."
         )
-    return TextFile(file, encoding, head)
+    return TextFile(file, encoding, head, start.startswith((codecs.BOM_LE, codecs.BOM_BE)))
 
 
 @contextmanager

@@ -9,6 +9,7 @@
     '\\d{1,4}[-/]\\d\\d?|\\d\\d?[-/]\\d{4}',
     '\\d\\d?:\\d\\d(\\D.*)?',
     month,
+    '[qh]\\d\\W+\\d{4}',
     '(.* )?(\\d\\d?\\w*[-/ ])?' ~ month ~ '[-/ ,]+\\d.*',
     '(.* )?\\d\\d?\\.? (de )?[^\\d ]+ (de )?\\d{4}(\\D.*)?',
     '\\d{4} ?[年년].*',
@@ -49,11 +50,11 @@ _rfair_text_keys AS (
         avg(is_figure::INT) >= 0.5 AS has_figures,
         bool_and(is_even) AND count(DISTINCT shape) FILTER (WHERE is_figure) = 1
         AND bool_and(
-            NOT is_figure OR regexp_full_match(shape, '9+')
+            NOT is_figure OR regexp_full_match(shape, '9+|99(:99){1,2}')
             OR (NOT is_column AND regexp_full_match(shape, '{{ sorts_as_text }}'))
         )
-        -- A column of digits has reason to be text only if it holds codes.
-        AND bool_or(NOT is_column OR NOT is_figure OR regexp_matches(value, '^0\d|^\d{19}')) AS sorts_rightly,
+        -- A column of digits has reason to be text only if it holds codes or times of day.
+        AND bool_or(NOT is_column OR NOT is_figure OR regexp_matches(value, '^0\d|^\d{19}|:')) AS sorts_rightly,
         avg(is_worded::INT) >= 0.5 AND count(DISTINCT words) FILTER (WHERE is_worded) <= 30
         AND NOT regexp_matches(name, '(?i)(name|title|label|address|sku|id)\W*$') AS has_worded_figures,
         count(DISTINCT length(digits)) FILTER (WHERE is_worded) > 1
@@ -67,6 +68,7 @@ _rfair_misleading AS (
         name,
         value,
         words,
+        is_figure,
         is_figure OR is_worded AS is_read,
         CASE WHEN bool_or(has_gaps OR NOT is_read) OVER (PARTITION BY name) THEN 'try_' END AS caution
     FROM _rfair_seen
@@ -94,7 +96,8 @@ _rfair_readable AS (
             {% endfor %}
             NULL
         ]) AS formats,
-        count(DISTINCT words) = 1 AND bool_and(regexp_full_match(value, '{{ plain_number }}')) AS holds_one_number
+        count(DISTINCT words) = 1 AND bool_and(regexp_full_match(value, '{{ plain_number }}'))
+        AND NOT bool_or(is_figure AND contains(value, ' ')) AS holds_one_number
     FROM _rfair_misleading
     WHERE is_read
     GROUP BY name

@@ -115,7 +115,14 @@ def test_the_fix_for_an_id_or_a_field_works_when_pasted(audit, ids, path):
 
 
 @pytest.mark.parametrize(
-    "stars", [["1 200", "Like", "3"], ["1,200", "#DIV/0!", "3"], ["1.2k votes", "3 votes"]]
+    "stars",
+    [
+        ["1 200", "Like", "3"],
+        ["12 Jan", "3 Feb"],
+        ["3 days", "1 week"],
+        ["1,200", "#DIV/0!", "3"],
+        ["1.2k votes", "3 votes"],
+    ],
 )
 def test_no_fix_is_suggested_that_would_misread_a_number(audit, stars):
     with pytest.raises(RFairError, match=r"Correct them\.$"):

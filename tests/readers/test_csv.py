@@ -171,7 +171,7 @@ def test_a_cut_off_download_is_refused(reader, suffix, codec):
     ("name", "content", "message"),
     [
         ("a.csv", "", "is empty"),
-        ("a.csv", bytes(range(8)) * 50, "is not text"),
+        ("a.csv", b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "is not text"),
         ("a.csv.gz", CLEAN, "is not gzip"),
         ("a.zip", zipped(**{"a.csv": CLEAN, "b.csv": CLEAN}), "one data file, but holds a.csv"),
         ("a.zip", zipped(**{"a.csv": CLEAN})[:60], "cut off"),

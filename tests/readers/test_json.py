@@ -114,3 +114,8 @@ def test_nesting_limit(reader, depth, copies):
 def test_nesting_within_the_limit(reader):
     record = f'{{"item_id": "a", "x": {"[" * 99}{"]" * 99}, "y": ["{"[" * 200}"]}}\n'
     assert reader.file(record * 2, "a.json").column("length(y[1])") == [200, 200]
+
+
+def test_a_byte_order_mark_under_an_encoding_that_names_the_order(reader):
+    content = '\ufeff{"a": 1}\n{"a": 2}'.encode("utf-16-le")
+    assert reader.file(content, "r.jsonl", encoding="utf-16-le").column("a") == [1, 2]

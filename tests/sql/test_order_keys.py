@@ -56,6 +56,8 @@ def test_figures_as_text_are_refused_with_a_fix_that_works(db, key, values):
         ["Reviewed in Canada on May 5, 2024", "Reviewed in Italy on April 1, 2024"],
         ["9:10", "10:05", "11:00"],
         ["January", "April"],
+        ["Q3 2023", "Q1 2024"],
+        ["3 days ago", "10 days ago"],
         ["01/02/2024", "03/01/2024"],
     ],
 )
@@ -74,6 +76,7 @@ def test_no_fix_is_offered_that_could_be_wrong(db, values):
         ("left(v, 1)", ["1 star", "5 stars"]),
         ("v", ["1 star", "5 stars"]),
         ("v", ["007", "100"]),
+        ("v", ["09:10:00", "23:00:00"]),
         ("v", ["r10", "r9"]),
         ("v", ["Mark", "Martha"]),
     ],
