@@ -4,7 +4,7 @@ import pytest
 
 import rfair_sql
 from rfair_sql import RFairError, RFairWarning
-from tests.support import real
+from tests.support import assert_same_table, real
 
 USUAL = {"item_id": "item", "order_by": "date desc", "utility": "votes + 1"}
 SAME = {
@@ -45,7 +45,7 @@ def audit():
 
 def table(audit, name, group_by="tier", **options):
     audit.load(real(f"data/small/{name}"), **USUAL | options)
-    return [row[1:] for row in audit.item_fairness(group_by).fetchall()]
+    return audit.item_fairness(group_by).df().drop(columns="group_by")
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,7 @@ def clean(audit):
 
 @pytest.mark.parametrize("name", SAME)
 def test_the_table_is_that_of_the_clean_file(audit, clean, name):
-    assert table(audit, name, **SAME[name]) == clean
+    assert_same_table(table(audit, name, **SAME[name]), clean)
 
 
 @pytest.mark.parametrize("name", REFUSED)
