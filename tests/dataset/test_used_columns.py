@@ -107,7 +107,7 @@ def test_the_fix_for_a_number_among_words_works_as_a_utility(audit):
 @pytest.mark.parametrize("ids", [["9", "10"], ["1.5", "10"], ["31/12/2023", "13/01/2024"]])
 @pytest.mark.parametrize("path", ["reviewer_id", "about.id"])
 def test_the_fix_for_an_id_or_a_field_works_when_pasted(audit, ids, path):
-    rows = pd.DataFrame({"item_id": 1, "reviewer_id": ids, "about": [{"id": i} for i in ids]})[::-1]
+    rows = pd.DataFrame([{"item_id": 1, "reviewer_id": i, "about": {"id": i}} for i in ids[::-1]])
     with pytest.raises(RFairError) as refusal:
         audit.load(rows, order_by=path)
     audit.load(rows, order_by=suggested(refusal))
