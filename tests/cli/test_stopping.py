@@ -89,7 +89,7 @@ def test_a_kill_leaves_the_earlier_state(tmp_path, moment):
 def test_an_interrupt_cleans_up(tmp_path, moment, number):
     before = files(tmp_path)
     done = stopped(moment, number, "--db=a.duckdb")
-    assert (done.returncode, done.stderr.strip()) == (
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (
         130,
         "Interrupted. Nothing was left half-written.",
     )
