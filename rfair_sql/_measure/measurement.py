@@ -243,9 +243,6 @@ class Measurement:
     def _split(self, text: str) -> tuple[str, str]:
         return split_alias(text, self.ranking.every_column)
 
-    def _named(self, text: str) -> tuple[str, str]:
-        return split_alias(text, self.ranking.every_column)
-
     @cached_property
     def _queries(self) -> str | None:
         return self.searches.source(self.engine, self.catalog, self.scratch)
