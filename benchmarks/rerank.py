@@ -3,9 +3,11 @@
 Run: python -m benchmarks.rerank
 """
 
+import time
 from functools import partial
 from pathlib import Path
 
+import rfair_sql
 from benchmarks.core import baseline, loaded
 from benchmarks.data import dump
 from benchmarks.harness import Case, compare
@@ -18,6 +20,21 @@ def balanced(folder: Path, *, keep: str, items: int | None = None) -> None:
         result = audit.rerank("group_name", keep=keep)
         if not result.reached or "CASE" not in str(result.order_by):
             raise RuntimeError(f"This run did not time a successful search:\n{result}")
+
+
+def with_groups(count: int, keep: str) -> float:
+    """Each group has 2,000 reviews, in lists of 40, and its own place in the order."""
+    with rfair_sql.connect() as audit:
+        audit.sql(f"""
+            CREATE TABLE reviews AS SELECT number // 40 AS item_id, hash(number) % {count} AS side,
+                hash(number, 1) / 2 ** 64 + 0.2 * side / {count} AS utility
+            FROM range({2000 * count}) AS numbers (number)
+        """)
+        audit.load("reviews", order_by="utility desc")
+        start = time.perf_counter()
+        if not (result := audit.rerank("side", keep=keep, top_k=10, tolerance=0.02)).reached:
+            raise RuntimeError(f"This run did not time a successful search: {result.reasons}")
+        return time.perf_counter() - start
 
 
 def cases(folder: Path) -> dict[str, Case]:
@@ -36,6 +53,12 @@ def cases(folder: Path) -> dict[str, Case]:
 
 def main() -> None:
     compare(cases(dump()), repeats=1)
+    for keep in ("order", "utility"):
+        sizes: dict[str, Case] = {
+            f"{count} groups, keeping the {keep}": partial(with_groups, count, keep)
+            for count in (100, 200, 400, 800)
+        }
+        compare(sizes, repeats=1)
 
 
 if __name__ == "__main__":

@@ -102,7 +102,8 @@ def _sql():
                 yield f"{name}: {parameter} (argument {number})" + (default and f" = {default}")
             if text[header.end() :].lstrip().startswith("TABLE"):
                 columns = connection.execute(f"DESCRIBE FROM {name}({CALLS[name]})").fetchall()
-                for number, (column, type_, *_) in enumerate(columns, 1):
+                own = 3 if name == "rfair_rerank" else None  # The source's columns follow.
+                for number, (column, type_, *_) in enumerate(columns[:own], 1):
                     yield f"{name}: {column} (column {number}) {type_}"
 
 

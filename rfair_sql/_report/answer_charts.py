@@ -43,6 +43,7 @@ def slices(rows: Sequence[Row], palette: dict[str, str], slice_by: str) -> dict[
 
 
 def _trend(rows: Sequence[Row], names: list[str], colour: str, scale: Any, title: str) -> Any:
+    rows = sorted(rows, key=lambda row: names.index(row["slice"]))
     labelled = names[:: -(-len(names) // _MOST_LABELS)]
     axis = alt.Axis(values=labelled, labelAngle=0 if max(map(len, names)) < 6 else -35)
     x = alt.X(
@@ -52,11 +53,11 @@ def _trend(rows: Sequence[Row], names: list[str], colour: str, scale: Any, title
     at_lift = base.encode(alt.Y("exposure_lift:Q", scale=scale, title=_LIFT))
     # A slice of unknown time has no neighbours.
     known = alt.datum.slice != words.UNKNOWN
-    band = base.mark_area(color=colour, opacity=0.2).transform_filter(known)
+    band = base.mark_area(color=colour, opacity=0.2, order=False).transform_filter(known)
     layers = [
         band.encode(alt.Y("lift_low:Q", scale=scale, title=_LIFT), y2="lift_high:Q"),
         theme.reference_line(y=1),
-        at_lift.mark_line(color=colour, strokeWidth=1.5).transform_filter(known),
+        at_lift.mark_line(color=colour, strokeWidth=1.5, order=False).transform_filter(known),
         *_marks(at_lift, colour, size=60 if len(names) <= 16 else 14),
     ]
     return _layered(rows, layers, height=150)

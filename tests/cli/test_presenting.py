@@ -103,7 +103,13 @@ def test_the_demo_writes_its_data_and_a_report_and_prints_the_path(tmp_path, mon
     monkeypatch.chdir(tmp_path)
     done = rfair("demo")
     written = {path.name for path in (tmp_path / "rfair-demo").iterdir()}
-    assert written == {"reviews.parquet", "reviewers.parquet", "items.parquet", "report.html"}
+    assert written == {
+        "reviews.parquet",
+        "reviewers.parquet",
+        "items.parquet",
+        "weeks.parquet",
+        "report.html",
+    }
     assert done.stdout.rstrip().endswith("report.html")
     assert "membership is “premium” get 24% more attention" in done.stdout
     assert "By device: no evidence" in done.stdout

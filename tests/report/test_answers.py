@@ -28,7 +28,8 @@ def marks(panel):
 
 
 def values(chart, panel):
-    return panel["data"].get("values") or chart["datasets"][panel["data"]["name"]]
+    data = panel.get("data") or chart["data"]
+    return data.get("values") or chart["datasets"][data["name"]]
 
 
 def test_ordered_slices_are_a_trend_that_shows_the_planted_change(weeks):
