@@ -63,6 +63,11 @@ def assert_same_table(actual, wanted, *, tolerance=1e-9):
     pd.testing.assert_frame_equal(normal(actual), normal(wanted), rtol=tolerance, atol=tolerance)
 
 
+def assert_same_csv(actual, wanted):
+    """The last digits of a sum depend on the order in which threads finish."""
+    assert_same_table(read_table(actual), read_table(wanted))
+
+
 def invoke(*arguments):
     """Runs the command line in this process, which is quicker. Returns its standard output."""
     from typer.testing import CliRunner

@@ -24,11 +24,13 @@ CALLS = {
     "rfair_explain": "'rows', 'g', 'g'",
     "rfair_exposures": "'rows', 'g'",
     "rfair_group_metrics": "'rows', 'g'",
+    "rfair_help": "",
     "rfair_item_fairness": "'rows', 'g'",
     "rfair_metrics": "'rows', 'g'",
     "rfair_perceived": "'rows', 'g'",
     "rfair_query_fairness": "'rows', 'g', 'rows'",
     "rfair_rank_items": "'rows', 'g'",
+    "rfair_ranking": "'own', 'stars'",
     "rfair_rerank": "'rows', 'g', 'rows'",
     "rfair_summary": "'rows', 'g'",
     "rfair_wre_pairs": "'rows', 'g'",
@@ -92,6 +94,7 @@ def _sql():
         connection.execute("""CREATE TABLE rows AS
             SELECT 'q' AS query, 1 AS item_id, 1 AS ranking_id,
                 1 AS candidate_id, 1 AS position, 1 AS g""")
+        connection.execute("CREATE TABLE own AS SELECT 1 AS item_id, 1 AS position, 1 AS stars")
         for name, text in sorted(templates.macros().items()):
             if name.startswith("_"):
                 continue

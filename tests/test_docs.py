@@ -18,10 +18,16 @@ def prepared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual")
     assert rfair("demo", cwd=folder).returncode == 0
     assert rfair("install", "examples.duckdb", cwd=folder).returncode == 0
+    shutil.copytree(ROOT / "datasets/demo", folder / "datasets/demo")
+    (folder / "sql").mkdir()
+    shutil.copy(ROOT / "sql/rfair.sql", folder / "sql")
     return folder
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+# tests/sql/test_shell.py runs that page, in one session and with nothing installed.
+@pytest.mark.parametrize(
+    "page", [each for each in PAGES if each.name != "shell.md"], ids=lambda page: page.name
+)
 def test_examples_run(page, prepared, tmp_path, monkeypatch):
     shutil.copytree(prepared, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)

@@ -1,6 +1,13 @@
 """The façade: `Audit` and its verbs, a file per topic. Signatures, and little else."""
 
-from rfair_sql._audit.commands import connect_unsaved, split_alias
+from rfair_sql._audit.commands import connect_unsaved, last_top_k, print_account, split_alias
 from rfair_sql._db.database import is_writable, remove_if_empty
 
-__all__ = ["connect_unsaved", "is_writable", "remove_if_empty", "split_alias"]
+__all__ = [
+    "connect_unsaved",
+    "is_writable",
+    "last_top_k",
+    "print_account",
+    "remove_if_empty",
+    "split_alias",
+]

@@ -22,6 +22,7 @@ from rfair_sql._db.engine import Engine, translated_errors
 from rfair_sql._db.udfs import Udfs
 from rfair_sql._options.declaring import filled, spelt_out
 from rfair_sql._options.loading import LimitOptions, StrPath
+from rfair_sql._readers import reach
 
 
 class Audit(LoadVerbs, DefineVerbs, MeasureVerbs, AskVerbs, PresentVerbs, FlatVerbs, RerankVerbs):
@@ -84,6 +85,7 @@ def connect(
         audit = Audit(engine, macros_are_stored=in_memory, thorough=thorough)
         closers.callback(audit._udfs.remove_all)
         closers.callback(engine.drop_kept)
+        reach(engine, audit.inputs)
         if is_outdated and not read_only and connection is not database:
             audit._refresh()
         audit._closers = closers.pop_all()

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rfair_sql._audit.audit import Audit, connect
-from rfair_sql._dataset import expression
+from rfair_sql._dataset import codec, expression
 from rfair_sql._dataset.ranking import Ranking
 from rfair_sql._db.database import overlay
 from rfair_sql._options.loading import LimitOptions, StrPath
+from rfair_sql._report.printing import printer
 
 
 @contextmanager
@@ -22,3 +23,16 @@ def connect_unsaved(path: StrPath, limits: LimitOptions) -> Iterator[Audit]:
 def split_alias(audit: Audit, text: str) -> tuple[str, str]:
     """The name and expression of `expression AS name`, unless the AS is part of a heading."""
     return expression.split_alias(text, Ranking(audit._engine, audit._catalog.dataset).every_column)
+
+
+def last_top_k(audit: Audit, given: int | None) -> int | None:
+    """The last --top-k that was given for the loaded data. The database keeps a new one."""
+    catalog = audit._catalog
+    if given is not None and given != catalog.last_top_k:
+        catalog.last_top_k = given
+        codec.write(audit._engine, catalog)
+    return catalog.last_top_k
+
+
+def print_account(account: str, format: str) -> None:
+    printer(format).print_preformatted(account)

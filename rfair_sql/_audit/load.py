@@ -8,8 +8,9 @@ from duckdb import DuckDBPyRelation
 from rfair_sql._audit.session import Session
 from rfair_sql._dataset import codec, loading
 from rfair_sql._options.declaring import filled, spelt_out
-from rfair_sql._options.loading import LoadOptions, Source, StrPath, WriteOptions
+from rfair_sql._options.loading import READABLE_FORMATS, LoadOptions, Source, StrPath, WriteOptions
 from rfair_sql._readers import writing
+from rfair_sql._report.printing import print_table
 
 
 class LoadVerbs(Session):
@@ -43,9 +44,7 @@ class LoadVerbs(Session):
         chosen: WriteOptions = filled(WriteOptions, options)
         if path is not None:
             writing.write_file(table, path, raw=chosen["raw"], inputs=self.inputs)
-        elif chosen["format"] == "table":
-            from rfair_sql._report.terminal import print_table
-
-            print_table(table)
+        elif chosen["format"] in READABLE_FORMATS:
+            print_table(table, chosen["format"])
         else:
             writing.write_stream(table, sys.stdout, format=chosen["format"], raw=chosen["raw"])

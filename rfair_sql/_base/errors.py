@@ -3,11 +3,16 @@
 import difflib
 from collections.abc import Collection
 
+from rfair_sql._base.urls import without_credentials
+
 _MOST_NAMES_LISTED = 12
 
 
 class RFairError(ValueError):
     """Bad input. The message says what is wrong, where, and what to do."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(without_credentials(message))
 
 
 class RFairWarning(UserWarning):

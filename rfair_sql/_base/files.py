@@ -45,7 +45,7 @@ def check_destination(
         return
     if not path.is_file():
         raise RFairError(f"Cannot write {path}: it is a folder or a device. Name a file.")
-    if any(Path(each).exists() and path.samefile(each) for each in inputs):
+    if any(os.path.exists(each) and path.samefile(each) for each in inputs):  # noqa: PTH110
         raise RFairError(f"Will not write over {path}, which is an input. Choose another name.")
 
 

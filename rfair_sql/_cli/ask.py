@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from rfair_sql._cli.config import with_config
 from rfair_sql._cli.opening import add_groups, opened
 from rfair_sql._cli.option_groups import with_option_groups
 from rfair_sql._cli.options import Database, GroupBy, Inputs, Output, Queries, gate
@@ -26,6 +27,7 @@ def _required(name: str) -> object:
     return Option(metavar=option.metavar, help=option.help)
 
 
+@with_config
 @with_option_groups
 def explain(
     *,
@@ -45,12 +47,13 @@ def explain(
     \b
     rfair explain reviews.csv --order-by "score desc" --group-by tier --given length
     """
-    with opened(inputs, database) as audit:
+    with opened(inputs, database, options["top_k"]) as audit:
         groups, chosen = add_groups(audit, group_by), _prepared(audit, queries, output)
         disparities = _present(audit, audit.explain(groups, given, chosen, **options), output)
     gate(disparities * fail_on_disparity)
 
 
+@with_config
 @with_option_groups
 def compare(
     *,
@@ -72,13 +75,14 @@ def compare(
     rfair compare weeks.parquet --snapshot week --group-by tier \\
       --slice-by "week >= 4" --baseline false
     """
-    with opened(inputs, database) as audit:
+    with opened(inputs, database, options["top_k"]) as audit:
         groups, chosen = add_groups(audit, group_by), _prepared(audit, queries, output)
         table = audit.compare(groups, slice_by, baseline, chosen, **options)
         disparities = _present(audit, table, output)
     gate(disparities * fail_on_disparity)
 
 
+@with_config
 @with_option_groups
 def perceived(
     *,
@@ -94,7 +98,7 @@ def perceived(
     \b
     rfair perceived reviews.csv --order-by "votes desc" --value stars --top-k 5
     """
-    with opened(inputs, database) as audit:
+    with opened(inputs, database, options["top_k"]) as audit:
         table = audit.perceived(value, _prepared(audit, queries, output), **options)
         if options["per_item"]:
             output.write(audit, table)
@@ -110,7 +114,7 @@ def _prepared(audit: "Audit", queries: Queries, output: Output) -> list[str] | s
 def _present(audit: "Audit", table: "DuckDBPyRelation", output: Output) -> list[str]:
     answer = audit.in_words(table)
     if output.is_for_reading:
-        answer.show()
+        answer.show(format=output.options["format"])
     else:
         output.write(audit, table)
     return answer.disparities

@@ -8,6 +8,7 @@ from typer import Option
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.files import check_page
 from rfair_sql._base.messages import say
+from rfair_sql._cli.config import with_config
 from rfair_sql._cli.opening import add_groups, opened
 from rfair_sql._cli.option_groups import given, with_option_groups
 from rfair_sql._cli.options import Database, GroupBy, Inputs, Output, Queries, Report, gate
@@ -63,6 +64,7 @@ class Results:
         return self.level == "summary" or self.is_gate or self.report is not None
 
 
+@with_config
 @with_option_groups
 def audit(
     *,
@@ -94,7 +96,7 @@ def audit(
     with (
         opened_on_spark(runner, inputs, queries, results, database)
         if runner.engine == "spark"
-        else opened(inputs, database)
+        else opened(inputs, database, options["top_k"])
     ) as opened_audit:
         groups, chosen = add_groups(opened_audit, group_by), queries.add_to(opened_audit)
         results.output.check(*opened_audit.inputs, queries.queries)
@@ -119,7 +121,7 @@ def audit(
 
 def _present(opened_audit: "Audit", findings: "Findings", results: Results) -> None:
     if results.level == "summary" and results.output.is_for_reading:
-        findings.show()
+        findings.show(format=results.output.options["format"])
     elif results.level == "summary":
         results.output.write(opened_audit, findings.table)
         for note in findings.notes:

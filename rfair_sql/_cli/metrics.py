@@ -6,6 +6,7 @@ from typer import Option
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import identifier, literal
+from rfair_sql._cli.config import with_config
 from rfair_sql._cli.opening import add_groups, opened
 from rfair_sql._cli.option_groups import with_option_groups
 from rfair_sql._cli.options import Database, GroupBy, Inputs, Output
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
 
+@with_config
 @with_option_groups
 def metrics(
     *,
@@ -38,7 +40,7 @@ def metrics(
     if level == "group" and options["combo"]:
         raise RFairError("--combo has no part in --level group. Leave it out.")
     output.check(options["candidates"], options["judgments"])
-    with opened(inputs, database) as audit:
+    with opened(inputs, database, options["top_k"]) as audit:
         if options["candidates"] and group_by:
             names = group_by
         else:  # Some of the metrics that can be named compare no groups.

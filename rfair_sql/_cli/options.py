@@ -11,7 +11,13 @@ from rfair_sql._base.files import check_destination
 from rfair_sql._base.messages import say
 from rfair_sql._cli.infer import Inferring
 from rfair_sql._options.in_sql import QUERIES
-from rfair_sql._options.loading import LimitOptions, LoadOptions, SearchOptions, WriteOptions
+from rfair_sql._options.loading import (
+    READABLE_FORMATS,
+    LimitOptions,
+    LoadOptions,
+    SearchOptions,
+    WriteOptions,
+)
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
@@ -81,7 +87,7 @@ class Output:
     @property
     def is_for_reading(self) -> bool:
         """Whether a person, and no program, is taken to read it."""
-        return self.options["format"] == "table" and not self.output
+        return self.options["format"] in READABLE_FORMATS and not self.output
 
     def check(self, *inputs: object) -> None:
         """Refuses, before the work, a path that cannot be written or is one of these."""

@@ -1,6 +1,5 @@
 """`rfair rerank`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,12 +7,15 @@ from typer import Exit, Option
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.messages import say
+from rfair_sql._cli.config import with_config
 from rfair_sql._cli.opening import add_groups, opened
 from rfair_sql._cli.option_groups import with_option_groups
 from rfair_sql._cli.options import Database, GroupBy, Inputs, Output, Queries, Report
+from rfair_sql._options.loading import READABLE_FORMATS
 from rfair_sql._options.reranking import RerankOptions, method_options
 
 
+@with_config
 @with_option_groups
 def rerank(
     *,
@@ -45,12 +47,12 @@ def rerank(
     rfair rerank jobs.csv --ranking-id search --group-by sex --method fa-ir --protected F
     """
     method = method_options(options)["method"]
-    has_format = output.options["format"] != "table"
+    has_rows = output.options["format"] not in READABLE_FORMATS
     if len(group_by or []) > 1 or (len(queries.query or []) > 1 and not options["pooled"]):
         raise RFairError(
             "A re-ranking has one --group-by and at most one --query, unless --pooled."
         )
-    if show_sql and (method != "balanced" or has_format):
+    if show_sql and (method != "balanced" or output.options["format"] != "table"):
         raise RFairError("--show-sql needs --method balanced, and takes the place of --format.")
     if show_sql and options["slice_by"]:
         raise RFairError("For slices, write --policy-output, and apply it with rfair_rerank.")
@@ -65,7 +67,7 @@ def rerank(
     for each in output, of_items, of_policy:
         each.check(queries.queries, options["policy"])
 
-    with opened(inputs, database) as audit:
+    with opened(inputs, database, options["top_k"]) as audit:
         groups = add_groups(audit, group_by) if group_by or method != "epsilon-greedy" else []
         chosen = queries.add_to(audit)
         if items_output and (options["pooled"] or not (chosen or audit.queries)):
@@ -80,11 +82,12 @@ def rerank(
         if show_sql and result.order_by:
             lists = "item_id, snapshot" if result.rows.columns[3:4] == ["snapshot"] else "item_id"
             print(f"SELECT * FROM rfair_ranked\nORDER BY {lists},\n{result.order_by};")
-        if show_sql or (has_format and not output.output):
+        if show_sql or (has_rows and not output.output):
             say(str(result))
         else:
-            encoding = sys.stdout.encoding or "utf-8"
-            print(str(result).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+            from rfair_sql._audit import print_account
+
+            print_account(str(result), "table" if has_rows else output.options["format"])
         if not output.is_for_reading:
             output.write(audit, result.rows)
         if items_output:

@@ -71,6 +71,7 @@ def read(engine: Engine) -> Catalog | None:
         ),
         [Group(**_decoded(_GROUP, each)) for each in stored["groups"]],
         [Query(**_decoded(_QUERY, each)) for each in stored["queries"]],
+        json.loads(meta.get("last_top_k", "null")),
     )
 
 
@@ -85,6 +86,7 @@ def write(engine: Engine, catalog: Catalog) -> None:
         "dataset": dataset,
         "groups": [_encoded(_GROUP, vars(each)) for each in catalog.groups],
         "queries": [_encoded(_QUERY, vars(each)) for each in catalog.queries],
+        "last_top_k": catalog.last_top_k,
     }
     meta = {
         "format_version": str(FORMAT_VERSION),

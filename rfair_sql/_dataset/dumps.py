@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.urls import is_url, without_credentials
 from rfair_sql._options.loading import Source, StrPath
 from rfair_sql._readers import data_in
 from rfair_sql._readers.archives import PackedFiles, Unpacked, is_archive
-from rfair_sql._readers.paths import by_name
+from rfair_sql._readers.paths import by_name, format_of
 from rfair_sql._readers.trec import TrecFiles
 
 _ENDINGS = r"(\.[a-z]+)+$"
@@ -45,6 +46,13 @@ def sources_in(source: Source, parts: Mapping[str, Part], preset: str) -> dict[s
     if parts["reviews"].format == "trec":
         runs = [run for each in patterns for run in _runs(each, parts["reviews"])]
         return {"reviews": TrecFiles(runs, "run")}
+    if urls := [without_credentials(each) for each in patterns if is_url(each)]:
+        if not all(format_of(Path(url)) for url in urls):
+            raise RFairError(
+                f"The preset {preset} looks into local dumps only. At a URL, name the files of the "
+                "reviews, with their ending, and give items and reviewers their own."
+            )
+        return {"reviews": source}
     path = Path(patterns[0]).expanduser() if len(patterns) == 1 else None
     if path and is_archive(path):
         return _in_archive(path, parts, preset)
@@ -85,7 +93,7 @@ def _by_role(entries: list[Path], parts: Mapping[str, Part]) -> dict[str, list[P
 
 def _runs(pattern: StrPath, part: Part) -> Sequence[StrPath]:
     """A run has no telling extension, so a folder's files are chosen here."""
-    if not (folder := Path(pattern).expanduser()).is_dir():
+    if is_url(pattern) or not (folder := Path(pattern).expanduser()).is_dir():
         return [pattern]
     runs = by_name(
         path

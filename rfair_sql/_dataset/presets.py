@@ -4,7 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from rfair_sql._base.files import shipped
 from rfair_sql._base.quoting import identifier
 from rfair_sql._dataset.dumps import Part as Part
 from rfair_sql._dataset.dumps import sources_in
+from rfair_sql._dataset.expression import ROLES
 from rfair_sql._options.declaring import declared, without_none
 from rfair_sql._options.loading import LayoutOptions, LoadOptions, ReadOptions, Source
 
@@ -87,7 +88,8 @@ def find_preset(name: str | os.PathLike[str]) -> Preset:
     """A shipped preset by its name, or any other by the path of its folder."""
     try:
         folders, settings = _settings(name)
-        parts = {role: Part(**settings.pop(role, {})) for role in ("reviews", "items", "reviewers")}
+        _require_known_keys(name, settings)
+        parts = {role: Part(**settings.pop(role, {})) for role in ROLES}
         groups = {key: Group(**group) for key, group in settings.pop("groups", {}).items()}
         preset = Preset(folders[0].name, folders, parts, groups, **settings)
     except (tomllib.TOMLDecodeError, TypeError, AttributeError, RecursionError) as error:
@@ -97,6 +99,24 @@ def find_preset(name: str | os.PathLike[str]) -> Preset:
     if preset.parts["reviews"].format is not None:
         require_choice(f"The format in {name}", preset.parts["reviews"].format, ["trec"])
     return preset
+
+
+def _require_known_keys(name: str | os.PathLike[str], settings: dict[str, Any]) -> None:
+    def keys(owner: Any) -> list[str]:
+        return [
+            each.name for each in fields(owner) if each.name not in ("name", "folders", "parts")
+        ]
+
+    tables = [("", settings, [*keys(Preset), *ROLES, "based_on"])]
+    tables += [(f" under [{role}]", settings.get(role, {}), keys(Part)) for role in ROLES]
+    for group, table in settings.get("groups", {}).items():
+        tables.append((f" under [groups.{group}]", table, keys(Group)))
+    for place, table, known in tables:
+        for key in (key for key in table.keys() if key not in known):  # noqa: SIM118 - refuses text
+            raise RFairError(
+                f"The {_SETTINGS} of {name} has an unknown key '{key}'{place}. "
+                + suggest(key, known)
+            )
 
 
 def _settings(name: str | os.PathLike[str]) -> tuple[list[Path], dict[str, Any]]:

@@ -233,6 +233,8 @@ def translated_errors() -> Iterator[None]:
 
 def _plain_message(error: duckdb.Error) -> str:
     """DuckDB's message without its class, or its excerpt of SQL that the user never wrote."""
+    if ours := re.search(r"\bRFairError: (.*)", str(error)):  # From a file system of ours.
+        return ours[1]
     message = re.sub(r"^[\w ]+ Error: ", "", str(error))
     message = re.split(r"\n+LINE \d+:", message)[0].strip()
     if isinstance(error, duckdb.OutOfMemoryException):

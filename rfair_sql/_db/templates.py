@@ -13,10 +13,26 @@ from rfair_sql._base.files import PACKAGE, shipped
 from rfair_sql._base.quoting import identifier, literal
 from rfair_sql._db import chain
 from rfair_sql._options.in_sql import parameters, per_review
+from rfair_sql._options.sql_help import rows_of
 
 _LINTER_NOTE = re.compile(r" -- noqa:.*")
 
-GLOBALS = {"chain": chain.in_macro, "parameters": parameters, "per_review": per_review}
+
+def _help_rows() -> str:
+    rows = []
+    for path in sorted(shipped("sql").glob("api/rfair_*.sql")):
+        is_own = path.stem == "rfair_help"
+        text = path.read_text(encoding="utf-8") if is_own else _rendered(f"api/{path.name}", {})
+        rows += [f"({', '.join(map(literal, row))})" for row in rows_of(path.stem, text)]
+    return ",\n    ".join(rows)
+
+
+GLOBALS = {
+    "chain": chain.in_macro,
+    "help_rows": _help_rows,
+    "parameters": parameters,
+    "per_review": per_review,
+}
 
 
 @cache

@@ -3,6 +3,7 @@
 import re
 
 from rfair_sql._base.quoting import call, identifier, literal
+from rfair_sql._base.urls import without_credentials
 from rfair_sql._dataset.expression import Expression
 from rfair_sql._measure.measurement import Measurement
 from rfair_sql._options.declaring import declared
@@ -64,6 +65,7 @@ def _is_hidden(measurement: Measurement, sql: str | None) -> bool:
 def _queries(measurement: Measurement) -> tuple[str, list[str]]:
     """The `queries` argument, and the CTE that it needs, if any."""
     log, names = measurement.searches.log, measurement.searches.names
+    log = without_credentials(log) if isinstance(log, str) else log
     if isinstance(log, str) and re.search(r"(?i)\.[ct]sv(\.gz|\.zst)?$", log):
         as_text = "types := {'query': 'VARCHAR', 'item_id': 'VARCHAR'}"
         return "logged", [f"logged AS (FROM read_csv({literal(log)}, {as_text}))"]

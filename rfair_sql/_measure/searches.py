@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from rfair_sql._base.errors import RFairError, suggest
 from rfair_sql._base.quoting import identifier
+from rfair_sql._base.urls import is_url
 from rfair_sql._dataset.catalog import Catalog, Query
 from rfair_sql._dataset.ranking import Ranking
 from rfair_sql._dataset.views import ordered_items, query_view, require_sortable_items
@@ -40,7 +41,9 @@ class Searches:
         names = list(dict.fromkeys(map(os.fspath, given)))
         known = {query.name: query for query in catalog.queries}
         for name in (name for name in names if name not in known):
-            if is_one and (Path(name).suffix[1:].isalnum() or find_table(engine, name)):
+            if is_one and (
+                is_url(name) or Path(name).suffix[1:].isalnum() or find_table(engine, name)
+            ):
                 return cls([], name)
             raise RFairError(f"There is no query '{name}'. {suggest(name, known)}")
         return cls([known[name] for name in names])
@@ -65,7 +68,8 @@ class Searches:
             return scratch.view(" UNION ALL ".join(views))
         if not isinstance(self.log, str):
             return None if self.log is None else scratch.frame(self.log)
-        if self.log.lower().endswith(_READ_IN_PLACE) or find_table(engine, self.log):
+        is_in_place = self.log.lower().endswith(_READ_IN_PLACE) and not is_url(self.log)
+        if is_in_place or find_table(engine, self.log):
             return self.log
         options = catalog.dataset.readings["reviews"].options | {"sheet": None, "copy": False}
         keys = ["query", "item_id"]

@@ -13,7 +13,7 @@ TIMEOUT = 60
 class ModelOptions(TypedDict, total=False):
     model: Annotated[
         StrPath | None,
-        Option("For sentiment: a hub name, a folder, or the endpoint's model.", "NAME"),
+        Option("For sentiment: a hub name, a folder, or the endpoint's model.", "NAME|FOLDER"),
     ]
     neutral_band: Annotated[
         tuple[float, float] | None,

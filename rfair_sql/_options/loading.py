@@ -63,7 +63,7 @@ class ReadOptions(TypedDict, total=False):
     ]
     copy: Annotated[bool, Option("Copy Parquet into the database.", default=False)]
     records: Annotated[
-        str | None, Option("Where the reviews are inside JSON, as in places.reviews.", "PATH")
+        str | None, Option("Where the reviews are inside JSON, as in places.reviews.", "KEYS")
     ]
     columns: Annotated[
         str | Sequence[str] | None,
@@ -80,7 +80,9 @@ class SourceOptions(TypedDict, total=False):
     ]
     preset: Annotated[
         StrPath | None,
-        Option("yelp, amazon2014, amazon2018, amazon2023, trec, or a preset's folder.", "NAME"),
+        Option(
+            "yelp, amazon2014, amazon2018, amazon2023, trec, or a preset's folder.", "NAME|FOLDER"
+        ),
     ]
 
 
@@ -105,13 +107,16 @@ class LimitOptions(TypedDict, total=False):
     temp_dir: Annotated[StrPath | None, Option("Where to spill.", "FOLDER")]
 
 
+READABLE_FORMATS = ("table", "markdown")
+
+
 class WriteOptions(TypedDict, total=False):
     format: Annotated[
         str,
         Option(
-            "The form of standard output; table rounds.",
+            "The form of standard output; table and markdown round.",
             default="table",
-            choices=("table", "csv", "json"),
+            choices=("table", "csv", "json", "markdown"),
         ),
     ]
     raw: Annotated[

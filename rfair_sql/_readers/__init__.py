@@ -18,6 +18,7 @@ from rfair_sql._readers.judging import Need
 from rfair_sql._readers.paths import data_in
 from rfair_sql._readers.reading import Reading, Request, checked, for_other_tables
 from rfair_sql._readers.relation import add_empty_columns, create, in_order
+from rfair_sql._readers.remote import reach
 from rfair_sql._readers.requiring import UsedColumn, require_parsed
 from rfair_sql._readers.trec import TrecFiles
 from rfair_sql._readers.unread import read_unread, stamps
@@ -30,6 +31,7 @@ __all__ = [
     "data_in",
     "find_table",
     "hint_for",
+    "reach",
     "read",
     "read_apart",
     "read_unread",

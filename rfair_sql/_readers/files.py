@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.urls import is_url, without_credentials
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._readers import suspects
@@ -16,9 +17,10 @@ from rfair_sql._readers.csv import scan_csv
 from rfair_sql._readers.header import spelling
 from rfair_sql._readers.json import scan_json, studied
 from rfair_sql._readers.parquet import parquet_columns, parquet_select
-from rfair_sql._readers.paths import find_files, format_of, unzipped
+from rfair_sql._readers.paths import format_of, unzipped
 from rfair_sql._readers.reading import Context, DataFile, Reading, Request, Scan
 from rfair_sql._readers.relation import create, require_row_numbers
+from rfair_sql._readers.remote import can_stay, find_sources
 from rfair_sql._readers.staging import load_scans
 from rfair_sql._readers.text import text_file
 from rfair_sql._readers.xlsx import scan_xlsx
@@ -32,19 +34,26 @@ def read_files(
         tempfile.TemporaryDirectory(prefix="rfair-") as scratch,
         engine.connection.cursor() as cursor,
     ):
-        found = find_files(patterns)
-        reading.paths = [str(file.path) for file in found]
-        more = f" and {len(patterns) - 1:,} more" if len(patterns) > 1 else ""
-        reading.origin = f"{os.fspath(patterns[0])}{more}"
         keys = frozenset(map(spelling, reading.keys))
         context = Context(Engine(cursor), reading.options, keys, Path(scratch), reading.warnings)
+        found, reading.paths = find_sources(engine, patterns, context)
+        more = f" and {len(patterns) - 1:,} more" if len(patterns) > 1 else ""
+        reading.origin = f"{without_credentials(os.fspath(patterns[0]))}{more}"
+        if is_url(patterns[0]):  # Nothing would tell, later, that it is still the same file.
+            request = replace(request, unread=())
         files = [
             unzipped(each, context) if format_of(each.path) == "zip" else each for each in found
         ]
         _require_options_apply(files, context)
         if _are_parquet(files):
             select = parquet_select(engine, files, with_filename=request.with_filename)
-            create(engine, select, request, reading, in_place=files == found)
+            create(
+                engine,
+                select,
+                request,
+                reading,
+                in_place=files == found and can_stay(engine, files),
+            )
             if len(files) > 1:
                 reading.warnings += suspects.differing_columns(parquet_columns(engine, files))
         else:

@@ -19,9 +19,10 @@ _NO_VALUE = ("NULL", "__HIVE_DEFAULT_PARTITION__")
 
 def parquet_select(engine: Engine, files: Sequence[DataFile], *, with_filename: bool) -> str:
     for file in files:
-        _require_whole(file)
+        if file.url is None:
+            _require_whole(file)
     scan = (
-        f"read_parquet({path_list(file.path for file in files)}, "
+        f"read_parquet({path_list(file.location for file in files)}, "
         f"union_by_name = {literal(len(files) > 1)}, hive_partitioning = false"
     )
     own = {name.lower() for name in engine.columns(f"FROM {scan})")}
@@ -30,14 +31,14 @@ def parquet_select(engine: Engine, files: Sequence[DataFile], *, with_filename: 
         path, columns = "_rfair_path", ["* EXCLUDE (_rfair_path)"]
         scan += f", filename = '{path}'"
     # Not file_index, which changes when a filter prunes files.
-    place = f"list_position({literal([file.path for file in files])}, _rfair_file.{path})"
+    place = f"list_position({literal([file.location for file in files])}, _rfair_file.{path})"
     partitions = [_partitions(file) for file in files]
     for name in sorted({name for each in partitions for name in each}):
         if name.lower() not in own:
             values = literal([each.get(name) for each in partitions])
             columns.append(f"({values}::VARCHAR[])[{place}] AS {identifier(name)}")
     if with_filename and "filename" not in own:
-        folder = str(files[0].path)[: -len(files[0].label)]
+        folder = files[0].location[: -len(files[0].label)]
         columns.append(f"substr({path}, {len(folder) + 1}) AS filename")
     if "source_row" not in own:
         columns.append(f"{_row_number(files, place, own)} AS source_row")
@@ -46,10 +47,10 @@ def parquet_select(engine: Engine, files: Sequence[DataFile], *, with_filename: 
 
 def parquet_columns(engine: Engine, files: Sequence[DataFile]) -> dict[str, set[str]]:
     """The names of each file's columns."""
-    shown = {str(file.path): file.shown for file in files}
+    shown = {file.location: file.shown for file in files}
     rows = engine.rows(
         "SELECT file_name, list(lower(name)) "
-        f"FROM parquet_schema({path_list(file.path for file in files)}) "
+        f"FROM parquet_schema({path_list(file.location for file in files)}) "
         "WHERE type IS NOT NULL GROUP BY ALL ORDER BY file_name"
     )
     return {shown.get(path, path): set(names) for path, names in rows}

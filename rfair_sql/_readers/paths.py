@@ -35,7 +35,7 @@ _STAND_INS = {
     (b"/annex/objects/",): ("a git-annex pointer", "Fetch it with: git annex get"),
     (b"<!doctype html", b"<html"): ("a web page", "Download the raw file"),
 }
-_TABLE_LOGS = {
+TABLE_LOGS = {
     "Delta Lake": "_delta_log/*",
     "Iceberg": "metadata/*.metadata.json",
     "Hudi": ".hoodie/*",
@@ -58,7 +58,7 @@ def find_files(patterns: Sequence[str | os.PathLike[str]]) -> list[DataFile]:
     if len(found) > 1 or not Path(patterns[0]).expanduser().is_file():
         _require_no_table_log(found)
     for path in found.values():
-        _require_no_stand_in(path)
+        require_no_stand_in(path, str(path))
     root = os.path.commonpath([path.parent for path in found])
     return [
         DataFile(path, str(typed), path.relative_to(root).as_posix())
@@ -67,8 +67,6 @@ def find_files(patterns: Sequence[str | os.PathLike[str]]) -> list[DataFile]:
 
 
 def _expand(pattern: str) -> list[Path]:
-    if re.match(r"\w\w+://", pattern):
-        raise RFairError(f"{pattern} is not a local file. Download it first.")
     path = Path(pattern).expanduser()
     if pattern and path.is_file():
         return [path]
@@ -78,7 +76,7 @@ def _expand(pattern: str) -> list[Path]:
         raise RFairError(f"{pattern} is a pipe or a device. Save its content to a file first.")
     matches = by_name(map(Path, glob.glob(str(path), recursive=True) if pattern else []))  # noqa: PTH207
     named = set(path.parts)
-    matches = [each for each in matches if not any(map(_is_clutter, set(each.parts) - named))]
+    matches = [each for each in matches if not any(map(is_clutter, set(each.parts) - named))]
     files = [match for match in matches if match.is_file()]
     if files := files or [file for each in matches if each.is_dir() for file in _files_under(each)]:
         return files
@@ -86,23 +84,27 @@ def _expand(pattern: str) -> list[Path]:
     raise RFairError(f"Found no file '{pattern}'. {suggest(path.name, sorted(beside))}".strip())
 
 
-def _require_no_stand_in(path: Path) -> None:
+def require_no_stand_in(path: Path, shown: str) -> None:
     with path.open("rb") as stream:
         start = stream.read(256).lstrip(codecs.BOM_UTF8).lstrip().lower()
     for opening, (kind, advice) in _STAND_INS.items():
         if start.startswith(opening):
-            raise RFairError(f"{path} is {kind}, not the data. {advice}.")
+            raise RFairError(f"{shown} is {kind}, not the data. {advice}.")
 
 
 def _require_no_table_log(files: Iterable[Path]) -> None:
     for folder in sorted({folder for file in files for folder in file.parents}):
-        for kind, log in _TABLE_LOGS.items():
+        for kind, log in TABLE_LOGS.items():
             if next(folder.glob(log), None):
-                raise RFairError(
-                    f"{folder} is a table of {kind}, whose folder also holds the files that were "
-                    "replaced. Export its present version to Parquet, or pass it as an Arrow table "
-                    "or as the name of a view."
-                )
+                raise table_log_error(str(folder), kind)
+
+
+def table_log_error(folder: str, kind: str) -> RFairError:
+    return RFairError(
+        f"{folder} is a table of {kind}, whose folder also holds the files that were "
+        "replaced. Export its present version to Parquet, or pass it as an Arrow table "
+        "or as the name of a view."
+    )
 
 
 def data_in(folder: Path) -> list[Path]:
@@ -110,7 +112,7 @@ def data_in(folder: Path) -> list[Path]:
     return by_name(
         path
         for path in folder.iterdir()
-        if not _is_clutter(path.name) and any(map(format_of, [path, *path.glob("**/*")]))
+        if not is_clutter(path.name) and any(map(format_of, [path, *path.glob("**/*")]))
     )
 
 
@@ -120,7 +122,7 @@ def _files_under(folder: Path) -> list[Path]:
         for path in folder.rglob("*")
         if format_of(path)
         and path.is_file()
-        and not any(map(_is_clutter, path.relative_to(folder).parts))
+        and not any(map(is_clutter, path.relative_to(folder).parts))
     )
     _require_no_table_log(files)
     formats = sorted({str(format_of(file)) for file in files})
@@ -134,7 +136,7 @@ def _files_under(folder: Path) -> list[Path]:
     return files
 
 
-def _is_clutter(name: str) -> bool:
+def is_clutter(name: str) -> bool:
     """What Spark, macOS and an open spreadsheet leave beside data."""
     clutter = r"\.|~\$|__MACOSX$|_(SUCCESS|temporary|committed|started|(common_)?metadata)"
     return bool(re.match(clutter, name))
@@ -144,7 +146,7 @@ def by_name(paths: Iterable[Path]) -> list[Path]:
     return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
 
 
-def path_list(paths: Iterable[Path]) -> str:
+def path_list(paths: Iterable[Path | str]) -> str:
     """SQL for these very files: DuckDB would take a bracket in a name for a pattern."""
     return literal([glob.escape(str(path)) for path in paths])
 
@@ -169,7 +171,7 @@ def _only_data_file(archive: zipfile.ZipFile, file: DataFile) -> zipfile.ZipInfo
     members = [
         member
         for member in archive.infolist()
-        if not member.is_dir() and not any(map(_is_clutter, Path(member.filename).parts))
+        if not member.is_dir() and not any(map(is_clutter, Path(member.filename).parts))
     ]
     members = [each for each in members if format_of(Path(each.filename))] or members
     if len(members) != 1 or format_of(Path(members[0].filename)) == "zip":

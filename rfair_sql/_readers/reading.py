@@ -11,6 +11,9 @@ from rfair_sql._db.engine import Engine
 from rfair_sql._options.declaring import filled
 from rfair_sql._options.loading import ReadOptions
 
+SIGNED = "rfair://signed/"
+"""Starts the name of a file whose URL has credentials, which only this process knows."""
+
 
 def checked(given: ReadOptions) -> ReadOptions:
     options: ReadOptions = filled(ReadOptions, given)
@@ -73,6 +76,12 @@ class DataFile:
     """Its name in messages."""
     label: str
     """Its value in the column `filename`."""
+    url: str | None = None
+    """The name under which DuckDB reads it, if it is not at `path`."""
+
+    @property
+    def location(self) -> str:
+        return self.url or str(self.path)
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,9 @@ from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._options.loading import ReadOptions, StrPath
-from rfair_sql._readers.paths import find_files, format_of, unzipped
+from rfair_sql._readers.paths import format_of, unzipped
 from rfair_sql._readers.reading import Context, DataFile, Reading, Request
+from rfair_sql._readers.remote import find_sources
 from rfair_sql._readers.trec_lines import stream
 
 
@@ -30,11 +31,10 @@ class TrecFiles:
     kind: Literal["run", "qrels"]
 
     def read(self, engine: Engine, request: Request, reading: Reading) -> None:
-        files = find_files(self.patterns)
-        reading.paths = [str(file.path) for file in files]
-        reading.origin = listed([file.shown for file in files])
         with tempfile.TemporaryDirectory(prefix="rfair-") as scratch, progress("Reading"):
             context = Context(engine, reading.options, frozenset(), Path(scratch), reading.warnings)
+            files, reading.paths = find_sources(engine, self.patterns, context, in_place=False)
+            reading.origin = listed([file.shown for file in files])
             try:
                 self._create(engine, request.name, files, context)
             except OSError as error:

@@ -7,6 +7,7 @@ from rfair_sql._base import words
 from rfair_sql._measure.measurement import Measurement
 from rfair_sql._report import cautions, views
 from rfair_sql._report.page import Section
+from rfair_sql._report.printing import printer
 from rfair_sql._report.tables import DISPARITIES, Row, Table, interval, split, table_of
 
 _MOST_ROWS = 60
@@ -25,11 +26,9 @@ class Answer:
     _title: str
     _tables: list[Table]
 
-    def show(self) -> None:
-        """Prints the table, rounded, and the sentences."""
-        from rfair_sql._report.terminal import print_section
-
-        print_section(self._section())
+    def show(self, *, format: str = "table") -> None:
+        """Prints the table, rounded, and the sentences. Also as "markdown"."""
+        printer(format).print_section(self._section())
 
     def __repr__(self) -> str:
         return "\n".join(map(words.harmless, self.sentences))

@@ -25,6 +25,7 @@ from rfair_sql._report import (
     views,
 )
 from rfair_sql._report.assumptions import Assumption
+from rfair_sql._report.config import config
 from rfair_sql._report.findings import Findings
 from rfair_sql._report.page import Figure, Section
 from rfair_sql._report.tables import Row, Table, split, summary_tables
@@ -83,6 +84,7 @@ def write_report(
             ],
             warnings=assumptions.data_warnings(measurement),
             assumptions=assumptions.assumptions(measurement),
+            config=config(measurement, findings._orders),
             sql=shell_sql(measurement, "summary"),
             versions=f"rfair-sql {__version__} and DuckDB {duckdb.__version__}",
         )

@@ -8,6 +8,8 @@ from rfair_sql._base.words import harmless
 from rfair_sql._measure.measurement import Measurement
 from rfair_sql._report import answers, cautions, digest, orders, sentences, views
 from rfair_sql._report.page import Section
+from rfair_sql._report.printing import printer
+from rfair_sql._report.tables import summary_tables
 
 _QUESTIONS = {"given": "explanation", "baseline": "comparison", "value": "perception"}
 
@@ -39,6 +41,7 @@ class Findings:
             for option, stage in _QUESTIONS.items()
             if settings[option] is not None
         }
+        self._orders = [compare_order] if isinstance(compare_order, str) else list(compare_order)
         table = measurement.table("summary")
         if compare_order:
             table = orders.compared(measurement, compare_order)
@@ -49,14 +52,14 @@ class Findings:
         self.unproven = sentences.unproven(self._digest.rows, measurement.settings["min_effect"])
         self.notes = cautions.on_findings(families)
 
-    def show(self) -> None:
-        """Prints a table for each grouping and query, and what they say."""
-        from rfair_sql._report import terminal
-
+    def show(self, *, format: str = "table") -> None:
+        """Prints a table for each grouping and query, and what they say. Also as "markdown"."""
         found, remarks = self._points(most=8)
         points = [f"{each.claim} {each.support}" for each in found] + remarks
         tally = sentences.tally(self._digest.rows)
-        terminal.print_summary(self._digest, tally, points, self.notes, self._sections.values())
+        tables = summary_tables(self._digest.shown, compact=True)
+        notes = [*self.notes, *self._digest.omissions]
+        printer(format).print_summary(tables, tally, points, notes, self._sections.values())
 
     def __repr__(self) -> str:
         return "\n".join(map(harmless, [*(self.disparities or [self.headline]), *self.notes]))

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from rfair_sql._base import words
+from rfair_sql._base.urls import is_url, without_credentials
 from rfair_sql._measure.measurement import Measurement
 from rfair_sql._readers import Reading, stamps
 from rfair_sql._report.tables import Table
@@ -27,8 +28,8 @@ def inputs(measurement: Measurement) -> Table:
         rows += _rows(role, count, _files(reading))
     if (log := measurement.searches.log) is not None:
         count = measurement.engine.value(f"SELECT count(*) FROM {measurement.table('query_rows')}")
-        is_file = isinstance(log, str) and Path(log).is_file()
-        paths = [str(log)] if is_file else []
+        is_file = isinstance(log, str) and (is_url(log) or Path(log).is_file())
+        paths = [without_credentials(str(log))] if is_file else []
         rows += _rows("queries", count, _files(Reading("", paths=paths, stamps=stamps(paths))))
     return Table(["Input", "File", "Rows", "Identity"], rows, text_columns=(0, 1, 3))
 
@@ -40,10 +41,17 @@ def _rows(role: str, count: int, files: list[tuple[str, str]]) -> list[list[str]
 
 def _files(reading: Reading) -> list[tuple[str, str]]:
     paths = list(map(Path, reading.paths))
+    is_remote = any(map(is_url, reading.paths))
     is_small = sum(path.stat().st_size for path in paths if path.is_file()) <= _MOST_HASHED
     loaded = dict(zip(paths, reading.stamps, strict=False))
     found = [
-        (path.name, _identity(path, loaded.get(path), is_small)) for path in paths[:_MOST_FILES]
+        (
+            path.name,
+            "At a URL, and not hashed"
+            if is_remote
+            else _identity(path, loaded.get(path), is_small),
+        )
+        for path in paths[:_MOST_FILES]
     ]
     rest = len(paths) - _MOST_FILES
     return found + [(f"and {words.counted(rest, 'other file')}", words.MISSING)] * (rest > 0)

@@ -13,46 +13,31 @@ from rich.text import Text
 
 from rfair_sql._base import words
 from rfair_sql._base.messages import say
-from rfair_sql._report.tables import Table, summary_tables
+from rfair_sql._report.tables import Table
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyRelation
-
-    from rfair_sql._report.digest import Digest
     from rfair_sql._report.page import Section
 
 WIDTH = 100
-_MOST_ROWS = 200
 _NARROWEST_TEXT = 13
 _GAP = 2
 _STYLES = {"over-exposed": "bold yellow", "under-exposed": "bold cyan", "too few": "dim"}
 
 
-def print_table(relation: "DuckDBPyRelation") -> None:
-    """Prints any result, rounded. A long one is cut short, with a note that says so."""
-    rows = relation.limit(_MOST_ROWS + 1).fetchall()
-    cells = [[_cell(value) for value in row] for row in rows[:_MOST_ROWS]]
-    texts = {index for row in rows for index, value in enumerate(row) if isinstance(value, str)}
-    print_text_table(Table(relation.columns, cells, texts))
-    if len(rows) > _MOST_ROWS:
-        ((count,),) = relation.aggregate("count(*)").fetchall()
-        say(f"These are the first {_MOST_ROWS} of {count:,} rows. --format csv prints them all.")
-
-
 def print_summary(
-    digest: "Digest",
+    tables: Iterable[Table],
     headline: str,
     points: Iterable[str],
     notes: Iterable[str],
     sections: Iterable["Section"],
 ) -> None:
     """Prints a table per grouping, then what they say."""
-    for table in summary_tables(digest.shown, compact=True):
+    for table in tables:
         print_text_table(table)
         print()
     print_sentences([headline], style="bold")
     print_sentences(points, bullet="- ")
-    print_sentences([*notes, *digest.omissions], bullet="Note: ")
+    print_sentences(notes, bullet="Note: ")
     for section in sections:
         print()
         print_section(section)
@@ -80,7 +65,7 @@ def print_sentences(sentences: Iterable[str], *, bullet: str = "", style: str = 
             console.print(Text(" " * len(bullet) if number else bullet) + line, soft_wrap=True)
 
 
-def print_text_table(table: Table) -> None:
+def print_text_table(table: Table, note: str = "") -> None:
     """Prints a table. Long labels fold to make it fit; numbers never do."""
     print_sentences([table.title] if table.title else [], style="bold")
     headings = [_text(words.harmless(heading)) for heading in table.headings]
@@ -101,6 +86,8 @@ def print_text_table(table: Table) -> None:
     with console.capture() as captured:
         console.print(grid)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    if note:
+        say(note)
 
 
 def _widths(table: Table, headings: list[Text], rows: list[list[Text]]) -> list[int]:
@@ -127,7 +114,6 @@ def _text(text: str, style: str = "") -> Text:
     return Text(text.encode(encoding, "backslashreplace").decode(encoding), style)
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.2e}" if 0 < abs(value) < 0.00005 else f"{value:z.4f}"
-    return "" if value is None else str(value)
+def print_preformatted(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)

@@ -9,6 +9,7 @@
 --   NULL utility      warning   1      in item B1       These reviews keep their position, …
 {% import 'api/door.jinja' as door %}
 {% import 'checks/problems.jinja' as problems %}
+{% import 'checks/naming.jinja' as naming %}
 {% set groupings -%}
     CASE
         WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
@@ -30,7 +31,8 @@ CREATE OR REPLACE MACRO rfair_check(
 ) AS TABLE
 WITH _rfair_joined AS NOT MATERIALIZED (
     SELECT * FROM query(_rfair_ranking_sql(
-        _rfair_reviews_sql(source, reviewers), {{ groupings }}, item_id, reviewer_id, order_by, utility,
+        {{ naming.reviews_sql('[]', 'FALSE') }}, {{ groupings }},
+        item_id, reviewer_id, order_by, utility,
         _rfair_check_columns(TRUE), snapshot := snapshot, exposure := exposure, with_ties := TRUE,
         items_sql := _rfair_keyed_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items'),
         reviewers_sql := {{ keyed_reviewers }}

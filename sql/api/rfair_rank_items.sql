@@ -7,13 +7,14 @@
 --   query       item_id  position
 --   stars DESC  B2       1
 --   stars DESC  B1       2
+{% import 'checks/naming.jinja' as naming %}
 CREATE OR REPLACE MACRO rfair_rank_items(
     items, order_by,
     {{ parameters(['item_id', 'filter_by', 'name', 'near']) }}
 ) AS TABLE
 WITH _rfair_ordered_items AS NOT MATERIALIZED (
     SELECT * FROM query(
-        _rfair_item_order_sql(_rfair_scan_sql(items), item_id, order_by, filter_by, name, near)
+        _rfair_item_order_sql({{ naming.items_sql() }}, item_id, order_by, filter_by, name, near)
     )
 )
 

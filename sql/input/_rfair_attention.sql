@@ -27,7 +27,8 @@ _rfair_positions AS MATERIALIZED (
 _rfair_within_cut AS (
     SELECT position FROM _rfair_positions
     WHERE CASE
-        WHEN cut_off::DOUBLE < 1 OR cut_off::DOUBLE != floor(cut_off::DOUBLE)
+        WHEN cut_off IS NOT NULL AND try_cast(cut_off AS DOUBLE) IS NULL
+            OR try_cast(cut_off AS DOUBLE) < 1 OR try_cast(cut_off AS DOUBLE) % 1 != 0
             THEN error(concat(cut_off_option, ' must be a whole number from 1 up, not ', cut_off, '.'))
         ELSE coalesce(position <= cut_off::DOUBLE, TRUE)
     END

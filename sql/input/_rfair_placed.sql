@@ -2,9 +2,10 @@
 -- source_row. Raises on a bad row, and on an order that would sort numbers or dates as text.
 -- With queries, it reads only the reviews of their items.
 -- Stage: by item
+{% import 'checks/naming.jinja' as naming %}
 {% set ranking -%}
     _rfair_ranking_sql(
-        _rfair_reviews_sql(source, reviewers, with_whole_rows),
+        {{ naming.reviews_sql("carried", "with_whole_rows") }},
         group_by, item_id, reviewer_id, order_by, utility, carried,
         snapshot := snapshot, exposure := exposure, with_ties := ties = 'share',
         items_sql := _rfair_keyed_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items'),

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from rfair_sql import RFairError
 from rfair_sql._cli import app
-from rfair_sql._report import terminal
+from rfair_sql._report import printing
 from tests.report.cases import AWKWARD_LABELS, blocks
 from tests.support import read_table, real
 
@@ -86,7 +86,9 @@ def test_options_that_would_be_ignored_are_refused(audit_of, options):
 
 
 def test_a_long_table_is_cut_with_a_note(capsys):
-    terminal.print_table(duckdb.sql("SELECT range, 1 / 3 AS third, NULL AS none FROM range(1234)"))
+    printing.print_table(
+        duckdb.sql("SELECT range, 1 / 3 AS third, NULL AS none FROM range(1234)"), "table"
+    )
     printed = capsys.readouterr()
     assert printed.out.splitlines()[-1].split() == ["199", "0.3333"]
     assert "first 200 of 1,234 rows" in printed.err
@@ -95,7 +97,7 @@ def test_a_long_table_is_cut_with_a_note(capsys):
 def test_an_ascii_pipe_gets_text_that_it_can_hold(monkeypatch):
     pipe = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
     monkeypatch.setattr("sys.stdout", pipe)
-    terminal.print_table(duckdb.sql("SELECT '“é” −1' AS label"))
+    printing.print_table(duckdb.sql("SELECT '“é” −1' AS label"), "table")
     assert pipe.buffer.getvalue().splitlines()[-1] == rb'"\xe9" -1'
 
 

@@ -1,0 +1,6 @@
+review_fairness:
+  target: local
+  outputs:
+    local:
+      type: duckdb
+      path: warehouse.duckdb

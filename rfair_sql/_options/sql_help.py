@@ -1,0 +1,33 @@
+"""The rows of `rfair_help`, from the macros' signatures and the options' declarations."""
+
+import re
+from collections.abc import Iterator
+
+from rfair_sql._options import in_sql
+from rfair_sql._options.declaring import declared
+from rfair_sql._options.measuring import QuestionOptions
+from rfair_sql._options.reranking import RerankOptions
+
+# What only a macro takes, or takes in another form. By its name, or by the macro's and its own.
+_IN_SQL = {
+    "source": "The reviews: the name of a table, view or CTE, or a file or glob.",
+    "group_by": 'Whom to compare: an expression, optionally "… AS name", or a list of them.',
+    "target": "The groups' shares for NDKL, TrecAWRF and Skew, as in MAP {'a': 0.3, 'b': 0.7}.",
+    "rfair_rank_items.items": "The items to rank.",
+    "rfair_rank_items.item_id": "The key of the items.",
+    "rfair_rank_items.order_by": 'Ranks the items, as in "stars desc".',
+}
+_DECLARED = declared(RerankOptions) | declared(QuestionOptions) | in_sql.OPTIONS
+_PARAMETER = re.compile(r"""\s*"?(\w+)"?(?:\s*:=\s*('[^']*'|[^,\s]+))?""")
+
+
+def rows_of(macro: str, text: str) -> Iterator[tuple[str, str | None, str | None, str]]:
+    """Those of one public macro, given its definition."""
+    (purpose,) = re.findall(r"COMMENT ON MACRO .*? IS '(.*)';", text)
+    yield macro, None, None, purpose.replace("''", "'") + "."
+    signature = re.search(rf"(?s)MACRO {macro}\((.*?)\) AS TABLE", text)
+    for name, default in _PARAMETER.findall(signature[1] if signature else ""):
+        meaning = _IN_SQL.get(f"{macro}.{name}") or _IN_SQL.get(name) or _DECLARED[name].help
+        if name in _DECLARED and (choices := _DECLARED[name].choices):
+            meaning += f" One of: {', '.join(choices)}."
+        yield macro, name, default or None, meaning

@@ -1,0 +1,7231 @@
+-- The macros of rfair-sql 0.2.0
+
+-- SELECT rfair_bin(n, [5, 20]) AS bin FROM unnest([5, 6, 21]) AS t (n);
+--
+--   bin
+--   up to 5
+--   over 5 to 20
+--   over 20
+CREATE OR REPLACE MACRO rfair_bin(value, edges) AS
+CASE
+    WHEN len(edges) = 0 OR edges != list_sort(list_distinct(edges), 'ASC')
+        THEN error('rfair_bin needs edges that rise, such as [5, 20].')
+    WHEN value IS NULL OR (typeof(value) IN ('DOUBLE', 'FLOAT') AND value::VARCHAR LIKE '%nan') THEN NULL
+    -- The labels depend on the edges alone, so they are worked out once, not per row.
+    ELSE list_transform(
+        list_zip(
+            list_prepend(NULL, list_transform(edges, lambda edge: regexp_replace(edge::VARCHAR, '(\.\d*[1-9])0+$|\.0+$', '\1'))),
+            list_transform(edges, lambda edge: regexp_replace(edge::VARCHAR, '(\.\d*[1-9])0+$|\.0+$', '\1'))
+        ),
+        lambda bounds: coalesce(
+            'over ' || bounds[1] || ' to ' || bounds[2], 'over ' || bounds[1], 'up to ' || bounds[2]
+        )
+    )[len(list_filter(edges, lambda _rfair_edge: _rfair_edge < value)) + 1]
+END;
+
+COMMENT ON MACRO rfair_bin IS 'A label for the bin that holds a value; bins include their upper edge';
+
+-- What `placed` carries for _rfair_oddities. Looking for repeated reviews is the costly part, and
+-- is off unless `thorough`.
+CREATE OR REPLACE MACRO _rfair_check_columns(thorough) AS [
+    { 'name': 'unmatched', 'sql': '_rfair_unmatched' },
+    {
+        'name': 'authorship',
+        'sql': CASE
+            WHEN thorough
+                THEN 'CASE WHEN _rfair_author >= 0 THEN hash(_rfair_item, _rfair_snapshot, _rfair_author) END'
+            ELSE 'NULL::UBIGINT'
+        END
+    }
+];
+
+-- An option's text as an expression. Plain words are a column's name, keywords and spaces too.
+--
+-- SELECT _rfair_expression_sql('Traveler type') AS words, _rfair_expression_sql('votes + 1') AS other;
+--
+--   words            other
+--   "Traveler type"  (votes + 1)
+CREATE OR REPLACE MACRO _rfair_expression_sql(expression) AS
+CASE
+    WHEN
+        regexp_full_match(trim(expression::VARCHAR), '[[:alpha:][:^ascii:]_][\w[:^ascii:] ]*')
+        AND NOT regexp_matches(
+            trim(expression::VARCHAR),
+            '^(true|false|null|current_date)$|^(not|case|interval) | (isnull|notnull)$'
+            || '| (and|or|is|in|not|like|ilike|glob|between|collate) ',
+            'i'
+        )
+        THEN '"' || trim(expression::VARCHAR) || '"'
+    -- A line comment would swallow the bracket.
+    ELSE '(' || CASE
+        -- Each / gets a factor before it. The one that is added at the end is cut off again.
+        WHEN current_setting('integer_division')
+            THEN regexp_replace(expression || ' /', '((?:''[^'']*''|"[^"]*"|//|/\*.*?\*/|[^/])*)/', '\1*1::DOUBLE/', 'g')[:-13]
+        ELSE expression::VARCHAR
+    END || CASE WHEN contains(expression::VARCHAR, '--') THEN chr(10) ELSE '' END || ')'
+END;
+
+-- The groups that each grouping has: group_by, group_name.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_group_names(placed, groupings) AS TABLE
+WITH _rfair_label_combinations AS (
+    SELECT DISTINCT COLUMNS('^group_\d+$') FROM query_table(placed)
+)
+
+SELECT DISTINCT
+    unnest(groupings) AS group_by,
+    unnest(list_value(*COLUMNS(*))) AS group_name
+FROM _rfair_label_combinations;
+
+-- How many lists have each length: length, lists.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_length_sums(placed) AS TABLE
+WITH _rfair_lengths AS (
+    SELECT count(*) AS length
+    FROM query_table(placed)
+    GROUP BY item_id, snapshot
+)
+
+SELECT
+    length,
+    count(*)::DOUBLE AS lists
+FROM _rfair_lengths
+GROUP BY length;
+
+-- The columns that measures need from _rfair_ranking_sql, under fixed names:
+-- item_id, snapshot, position, tie, utility, observed, reviewer, source_row, group_1, group_2, …,
+-- and the name of each of `carried`.
+CREATE OR REPLACE MACRO _rfair_narrow_sql(ranking_sql, group_count, carried) AS
+concat(
+    'SELECT _rfair_item AS item_id, _rfair_snapshot AS snapshot, _rfair_position AS position, _rfair_tie AS tie,
+        _rfair_utility AS utility, _rfair_observed AS observed, _rfair_author AS reviewer, source_row',
+    list_aggregate(list_transform(range(group_count), lambda each, number: concat(', _rfair_group_', number, ' AS group_', number)), 'string_agg', ''),
+    list_aggregate(list_transform(carried::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each, number: concat(', _rfair_carried_', each['name'], ' AS ', each['name'])), 'string_agg', ''),
+    ', _rfair_key_faults AS key_faults FROM (', ranking_sql, ') AS reviews'
+);
+
+-- Counts the reviews, and those with each oddity: problem, count, example.
+-- `placed` carries the columns of _rfair_check_columns. No example names a reviewer.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_oddities(placed) AS TABLE
+    SELECT
+        'unknown reviewer' AS problem,
+        count(*) AS count,
+        'in item ' || min(item_id) AS example
+    FROM query_table(placed)
+    WHERE unmatched
+    UNION ALL
+    SELECT
+        'NULL utility' AS problem,
+        count(*) AS count,
+        'in item ' || min(item_id) AS example
+    FROM query_table(placed)
+    WHERE utility IS NULL
+    UNION ALL
+    SELECT
+        'tied order' AS problem,
+        count(*) AS count,
+        'in item ' || min(item_id) AS example
+    FROM query_table(placed)
+    WHERE tie < position
+    UNION ALL
+SELECT
+    'repeated review' AS problem,
+    count(*) - count(DISTINCT authorship) AS count,
+    'in item ' || min(item_id) AS example
+FROM query_table(placed)
+WHERE authorship IN (
+    SELECT every_row.authorship FROM query_table(placed) AS every_row
+    WHERE every_row.authorship IS NOT NULL
+    GROUP BY ALL
+    HAVING count(*) > 1
+)
+UNION ALL
+SELECT
+    'reviews' AS problem,
+    count(*) AS count,
+    NULL AS example
+FROM query_table(placed);
+
+-- What is wrong with the keys of order_by, over all reviews: problem, severity, count, example, advice.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_order_problems(order_keys) AS TABLE
+WITH _rfair_key_totals AS (
+    SELECT
+        key,
+        place,
+        sum(reviews) > 1 AND sum(empty) = sum(reviews) AS is_void,
+        sum(empty)::BIGINT AS empty,
+        min(empty_example) AS empty_example,
+        sum(nan)::BIGINT AS nan,
+        min(nan_example) AS nan_example
+    FROM query_table(order_keys)
+    GROUP BY key, place
+)
+
+SELECT
+    'NaN order key' AS problem,
+    'error' AS severity,
+    nan AS count,
+    concat(key, ' is NaN ', nan_example) AS example,
+    concat('NaN, as from 0 / 0, would rank above every number. To rank such rows last, order by nullif(', key, ', ''NaN'').') AS advice
+FROM _rfair_key_totals
+WHERE nan > 0
+UNION ALL
+SELECT
+    'NULL order key' AS problem,
+    'error' AS severity,
+    empty AS count,
+    concat(key, ' is NULL or empty in every row') AS example,
+    'It ranks nothing. Check the column, and any format or pattern that reads it, or leave the key out.' AS advice
+FROM _rfair_key_totals
+WHERE is_void
+UNION ALL
+SELECT
+    'empty order key' AS problem,
+    'warning' AS severity,
+    empty AS count,
+    empty_example AS example,
+    format(
+        '{:,} {} no {}, and {} {}. If one group lacks it more often than the others, that alone moves its lift.',
+        empty, CASE WHEN empty = 1 THEN 'review has' ELSE 'reviews have' END, key,
+        CASE WHEN empty = 1 THEN 'stands' ELSE 'stand' END, place
+    ) AS advice
+FROM _rfair_key_totals
+WHERE empty > 0 AND NOT is_void;
+
+-- The positions that a list holds more than once: item_id, position, copies.
+-- A bit mask per 64 positions finds the suspect lists without a hash table the size of the input.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_repeated_positions(placed, positions_given) AS TABLE
+WITH _rfair_suspects AS (
+    SELECT item_id
+    FROM query_table(placed)
+    GROUP BY item_id, snapshot, position >> 6
+    HAVING count(*) > bit_count(bit_or(1::UBIGINT << (position & 63)::UBIGINT))
+)
+
+SELECT
+    item_id,
+    position,
+    count(*) AS copies
+FROM query_table(placed)
+WHERE positions_given AND item_id IN (SELECT suspects.item_id FROM _rfair_suspects AS suspects)
+GROUP BY item_id, snapshot, position
+HAVING count(*) > 1;
+
+-- What is kept, yet may bear on the result: problem, severity, count, example, advice.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_warnings(oddities, order_problems, group_names, length_sums, has_utility) AS TABLE
+WITH _rfair_lookalikes AS (
+    SELECT
+        group_by,
+        list_sort(list(DISTINCT group_name)) AS spellings
+    FROM query_table(group_names)
+    GROUP BY group_by, regexp_replace(
+        lower(translate(nfc_normalize(group_name), '！＂＃＄％＆＇（）＊＋，－．／０１２３４５６７８９：；＜＝＞？＠ＡＢＣＤＥＦＧＨＩＪＫＬＭＮＯＰＱＲＳＴＵＶＷＸＹＺ［＼］＾＿｀ａｂｃｄｅｆｇｈｉｊｋｌｍｎｏｐｑｒｓｔｕｖｗｘｙｚ｛｜｝～', '!"#$%&''()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[\]^_`abcdefghijklmnopqrstuvwxyz{|}~')),
+        '[\x{200B}\x{FEFF}]|^[\s\xA0]+|[\s\xA0.]+$', '', 'g'
+    )
+    HAVING len(spellings) > 1
+),
+
+_rfair_flagged AS (
+    SELECT
+        problem,
+        sum(count)::BIGINT AS count,
+        min(example) AS example
+    FROM query_table(oddities)
+    GROUP BY problem
+    UNION ALL
+    SELECT
+        'labels differ only in case' AS problem,
+        sum(len(spellings))::BIGINT AS count,
+        min(array_to_string(spellings, ' and ') || ' in ' || group_by) AS example
+    FROM _rfair_lookalikes
+    UNION ALL
+    SELECT
+        'lists of one length' AS problem,
+        arg_max(lists, length)::BIGINT AS count,
+        'those of ' || max(length) || ' reviews' AS example
+    FROM query_table(length_sums)
+    HAVING
+        arg_max(lists, length) >= greatest(10, 0.9 * sum(lists))
+        AND max(length) >= 5
+)
+
+SELECT
+    flagged.problem,
+    'warning' AS severity,
+    flagged.count,
+    flagged.example,
+    CASE flagged.problem
+        WHEN 'unknown reviewer' THEN 'These reviews are kept, in the group "unknown" wherever the group comes from the reviewer. If they are many, check the keys.'
+        WHEN 'unknown item' THEN 'These reviews count at the item level, but no query can return their item. If they are many, check the keys.'
+        WHEN 'repeated review' THEN 'One reviewer has several reviews of an item. All are kept; dedupe keeps the best-placed.'
+        WHEN 'NULL utility' THEN 'These reviews keep their position, and are left out of treat_ratio and wre.'
+        WHEN 'tied order' THEN 'These reviews tie with an earlier one, so the order of the rows places them. Add a tie-breaker to order_by.'
+        WHEN 'labels differ only in case' THEN 'They count as separate groups. Use lower(nfc_normalize(...)) to merge those that differ in case or in the form of an accent. Correct those that differ by full-width letters, a space or a closing period.'
+        WHEN 'lists of one length' THEN 'Nearly all lists stop at the same length, so a scraper or an export probably cut them. The audit cannot see who was left out: its lifts compare only the reviews that made the cut.'
+    END AS advice
+FROM _rfair_flagged AS flagged
+INNER JOIN _rfair_flagged AS reviews ON reviews.problem = 'reviews' AND flagged.problem != 'reviews'
+WHERE CASE flagged.problem
+    WHEN 'tied order' THEN flagged.count > 0.1 * reviews.count
+    WHEN 'NULL utility' THEN flagged.count > 0 AND (flagged.count < reviews.count OR has_utility)
+    ELSE flagged.count > 0
+END
+UNION ALL
+SELECT * FROM query_table(order_problems)
+WHERE severity = 'warning';
+
+-- Sums over each query's lists, whose items get the attention v: vt and t. further_0 to further_3
+-- sum the powers of v over the lists that items have beyond their first.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_attention_sums(lists, query_rows) AS TABLE
+SELECT
+    reviewed.slice,
+    results.query,
+    fsum(results.weight * reviewed.t) AS vt,
+    fsum(reviewed.t) AS t,
+        sum((1 - reviewed.part)) AS further_0,
+        sum((1 - reviewed.part) * results.weight) AS further_1,
+        sum((1 - reviewed.part) * results.weight * results.weight) AS further_2,
+        sum((1 - reviewed.part) * results.weight * results.weight * results.weight) AS further_3
+FROM query_table(lists) AS reviewed
+INNER JOIN query_table(query_rows) AS results ON reviewed.item_key = results.item_key
+GROUP BY reviewed.slice, results.query;
+
+-- A row for each group of each list under each query, with what its reviews need to know of both.
+-- `due` is the attention that a blind order would give each of them.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_cells(item_rows, weights, lifts) AS TABLE
+SELECT
+    estimates.family,
+    estimates.estimate,
+    cells.group_by,
+    cells.item_id,
+    cells.snapshot,
+    cells.group_name,
+    cells.written,
+    cells.exposure,
+    lists.weight,
+    lists.blind * lists.t / lists.n AS due,
+    estimates.exposure_lift
+FROM query_table(item_rows) AS cells
+INNER JOIN query_table(weights) AS lists ON cells.item_id = lists.item_id AND cells.snapshot = lists.snapshot
+-- An outer join keeps its place. Made first, this one would pair every list with every query.
+LEFT JOIN query_table(lifts) AS estimates
+    ON
+        cells.slice IS NOT DISTINCT FROM estimates.slice AND cells.group_by IS NOT DISTINCT FROM estimates.group_by AND cells.group_name IS NOT DISTINCT FROM estimates.group_name
+        AND lists.query IS NOT DISTINCT FROM estimates.query;
+
+-- Each group's lift, beside its sums from _rfair_query_sums. s is its expected share, and `expected`
+-- the attention that a blind order would give it. `estimate` numbers the rows, and `family` the sets
+-- of groups that share out the same attention.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_lifts(query_sums) AS TABLE
+-- In each list, the groups' o add up to t, and so do their e.
+WITH _rfair_totals AS (
+    SELECT
+        dense_rank() OVER (ORDER BY group_by, slice, query)::INTEGER AS family,
+        row_number() OVER (ORDER BY group_by, slice, query, group_name)::INTEGER AS estimate,
+        *,
+        coalesce(
+            (be) / nullif(sum(be) OVER one_family, 0), (e) / nullif(sum(e) OVER one_family, 0)
+        ) AS s,
+        sum(k) OVER one_family AS n,
+        sum(wo) OVER one_family AS wt
+    FROM query_table(query_sums)
+    WINDOW one_family AS (PARTITION BY group_by, slice, query)
+)
+
+SELECT
+    *,
+    k::BIGINT AS reviews,
+    round(item_parts)::BIGINT AS items,
+    k / n AS review_share,
+    s * wt AS expected,
+    (wo) / nullif(wt, 0) AS exposure_share,
+    (wo) / nullif(expected, 0) AS exposure_lift,
+    (wo) / nullif(we, 0) AS review_lift,
+    (we) / nullif(expected, 0) AS item_lift
+FROM _rfair_totals;
+
+-- A row per list, with its length n, its attention t, and the second and third central moments of
+-- its reviews' attention. `part` is 1 over the number of lists that its item has in the slice.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_lists(item_rows) AS TABLE
+WITH _rfair_moments AS (
+    SELECT
+        slice,
+        item_id,
+        snapshot,
+        sum(written)::DOUBLE AS n,
+        sum(exposure) AS t,
+        t / n AS mean,
+        sum(exposure_squared) / n AS mean_square,
+        sum(exposure_cubed) / n AS mean_cube,
+        -- Level attention has no variance, whatever the rounding says.
+        mean_square - mean * mean > 1e-13 * mean_square AS varies
+    FROM query_table(item_rows)
+    WHERE group_by = (SELECT min(any_rows.group_by) FROM query_table(item_rows) AS any_rows)
+    GROUP BY slice, item_id, snapshot
+)
+
+SELECT
+    slice,
+    item_id,
+    snapshot,
+    CASE WHEN regexp_matches(typeof(item_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((item_id)::VARCHAR, '\.0+$', '') ELSE (item_id)::VARCHAR END AS item_key,
+    1 / count(*) OVER (PARTITION BY item_id, slice) AS part,
+    n,
+    t,
+    CASE WHEN varies THEN mean_square - mean * mean ELSE 0 END AS mu2,
+    CASE WHEN varies THEN mean_cube - 3 * mean * mean_square + 2 * mean ** 3 ELSE 0 END AS mu3
+FROM _rfair_moments;
+
+-- Sums over a query's lists, per group.
+--
+-- In a list of n reviews, k of them the group's, with the weights w and b (blind):
+--   t = the list's attention      o = the group's      e = k·t / n, its share under a shuffle
+--   spread, skew = the second and third central moments of o under that shuffle
+--   a = w·x − b·t / n, what a review with attention x gets beyond its due
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_query_sums(item_rows, weights, has_snapshots) AS TABLE
+-- Snapshots can repeat an item in a group, and it counts once.
+WITH _rfair_copies AS (
+    SELECT
+        slice,
+        group_by,
+        item_id,
+        group_name,
+        count(*) AS lists,
+        count(CASE WHEN reviews > 0 THEN 1 END) AS shown_lists
+    FROM query_table(item_rows)
+    WHERE has_snapshots
+    GROUP BY ALL
+),
+
+_rfair_shuffled AS (
+    SELECT
+        cells.*,
+        lists.* EXCLUDE (slice, item_id, snapshot),
+        1 / coalesce(copies.lists, 1) AS item_part,
+        CASE WHEN lists.visits > 0 AND cells.reviews > 0 THEN 1 / coalesce(copies.shown_lists, 1) END AS shown_part,
+        cells.written::DOUBLE AS k,
+        cells.exposure AS o,
+        lists.weight AS w,
+        lists.t / lists.n AS mean,
+        lists.blind * mean AS due,
+        k / lists.n * lists.t AS e,
+        CASE WHEN lists.n - 1 > 0 THEN (k * (lists.n - k)) / (lists.n - 1) ELSE 0 END AS mixing,
+        mixing * lists.mu2 AS spread,
+        CASE WHEN lists.n - 2 > 0 THEN (mixing * (lists.n - 2 * k)) / (lists.n - 2) ELSE 0 END * lists.mu3 AS skew
+    FROM query_table(item_rows) AS cells
+    LEFT JOIN _rfair_copies AS copies
+        ON cells.slice IS NOT DISTINCT FROM copies.slice AND cells.group_by IS NOT DISTINCT FROM copies.group_by AND cells.item_id IS NOT DISTINCT FROM copies.item_id AND cells.group_name IS NOT DISTINCT FROM copies.group_name
+    INNER JOIN query_table(weights) AS lists ON cells.item_id = lists.item_id AND cells.snapshot = lists.snapshot
+)
+
+SELECT
+    slice,
+    group_by,
+    query,
+    group_name,
+    sum(k) AS k,
+    sum(item_part) AS item_parts,
+    sum(shown_part) AS shown_parts,
+        sum(CASE WHEN visits > 0 THEN part * w * exp_avg END) AS exp_avg_sum,
+        sum(CASE WHEN exp_avg IS NOT NULL THEN part * visits END) AS exp_avg_items,
+        sum(CASE WHEN visits > 0 THEN part * w * exp_ratio END) AS exp_ratio_sum,
+        sum(CASE WHEN exp_ratio IS NOT NULL THEN part * visits END) AS exp_ratio_items,
+        sum(CASE WHEN visits > 0 THEN part * w * treat_ratio END) AS treat_ratio_sum,
+        sum(CASE WHEN treat_ratio IS NOT NULL THEN part * visits END) AS treat_ratio_items,
+        sum(CASE WHEN visits > 0 THEN part * w * wre END) AS wre_sum,
+        sum(CASE WHEN wre IS NOT NULL THEN part * visits END) AS wre_items,
+        fsum(w * o) AS wo,
+        fsum(w * e) AS we,
+        fsum(e) AS e,
+        fsum(e * e) AS ee,
+        fsum(e * t) AS et,
+        fsum(e * e * e) AS eee,
+        fsum(e * e * t) AS eet,
+        fsum(e * t * t) AS ett,
+        fsum(k * k) AS kk,
+        fsum(k * n) AS kn,
+    fsum(k * due) AS be,
+    sum(w * w * exposure_squared - 2 * w * due * o + k * due * due) AS aa,
+    sum((w * o - k * due) * due) AS a_due,
+    sum(k * due * due) AS due_due,
+    sum(k * (w * mean - due) * (w * mean - due)) AS between_lists,
+    sum(w * w * spread) AS within_lists,
+    sum(e * spread) AS e_spread,
+    sum(t * spread) AS t_spread,
+    sum(spread) AS spread,
+    sum(skew) AS skew
+FROM _rfair_shuffled
+GROUP BY slice, group_by, query, group_name;
+
+-- A row per review and grouping: group_1, group_2, … become group_by and group_name.
+-- `groupings` names each of those columns, or skips it with NULL. `sound` is NULL once it has run.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_ranked(placed, sound, groupings) AS TABLE
+SELECT * FROM query(concat(
+    'FROM (',
+    coalesce(
+        list_aggregate(list_transform(groupings, lambda each, number: 'SELECT ''' || replace(each, '''', '''''') || ''' AS group_by, group_' || number || ' AS group_name,
+        COLUMNS(lambda name: NOT regexp_full_match(name, ''group_\d+'')) FROM ' || placed), 'string_agg', ' UNION ALL '),
+        error('group_by is required: a column or an expression, or a list of them.')
+    ),
+    ')',
+    ' WHERE (SELECT verified.is_sound FROM ' || sound || ' AS verified)'
+));
+
+-- The slice of each list: item_id, snapshot, slice. Without slice_by, it has no rows.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_slices(placed, is_sliced) AS TABLE
+WITH _rfair_values AS (
+    SELECT DISTINCT
+        item_id,
+        snapshot,
+        slice_by
+    FROM query_table(placed)
+    WHERE is_sliced
+)
+
+SELECT
+    item_id,
+    snapshot,
+    min(coalesce(CASE WHEN regexp_matches(typeof(slice_by), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((slice_by)::VARCHAR, '\.0+$', '') ELSE (slice_by)::VARCHAR END, 'unknown')) AS slice
+FROM _rfair_values
+GROUP BY item_id, snapshot
+HAVING CASE
+    WHEN count(DISTINCT coalesce(CASE WHEN regexp_matches(typeof(slice_by), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((slice_by)::VARCHAR, '\.0+$', '') ELSE (slice_by)::VARCHAR END, 'unknown')) = 1 THEN TRUE
+    ELSE error(concat(
+        'slice_by varies within a list: item ', item_id, ' has both ', slice, ' and ',
+        max(coalesce(CASE WHEN regexp_matches(typeof(slice_by), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((slice_by)::VARCHAR, '\.0+$', '') ELSE (slice_by)::VARCHAR END, 'unknown')), '. A slice holds whole lists. If an item has a list for each value, ',
+        'pass it as snapshot too. If it describes reviews, make it a group_by.'
+    ))
+END;
+
+-- The rows of `seen` under each query. A review gets `got` and is `due`, and a is the difference.
+-- Its share of the error in the lift of a group is ψ = (own if it is a member − lift·s·a) / expected.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_weighed(seen, cells) AS TABLE
+SELECT
+    reviews.*,
+    cell.family,
+    cell.estimate,
+    cell.weight,
+    cell.due,
+    cell.weight * reviews.exposure AS got,
+    got - cell.due AS a,
+    got - cell.exposure_lift * cell.due AS own
+FROM query_table(seen) AS reviews
+INNER JOIN query_table(cells) AS cell USING (group_by, item_id, snapshot, group_name);
+
+-- The rows of `lists` under each query, with the attention that the item gets (`weight`), what a
+-- blind order of items would give it (`blind`), and the number of searches that show it (`visits`).
+-- `query` is NULL for a pooled log, and where there is no query and all items count the same.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_weights(lists, query_rows, attention_sums, queries, top_items, pooled) AS TABLE
+WITH _rfair_returned AS NOT MATERIALIZED (
+    SELECT
+        reviewed.*,
+        results.query,
+        results.runs * results.weight AS weight,
+        results.runs * CASE WHEN sums.t > 0 THEN (sums.vt) / (sums.t) ELSE 0 END AS blind,
+        results.runs * results.shown::INTEGER AS visits
+    FROM query_table(lists) AS reviewed
+    INNER JOIN query_table(query_rows) AS results ON reviewed.item_key = results.item_key
+    LEFT JOIN query_table(attention_sums) AS sums
+        ON results.query = sums.query AND reviewed.slice IS NOT DISTINCT FROM sums.slice
+)
+
+SELECT * FROM _rfair_returned
+WHERE NOT pooled
+UNION ALL
+SELECT
+    * EXCLUDE (query, weight, blind, visits),
+    NULL AS query,
+    fsum(weight) AS weight,
+    fsum(blind) AS blind,
+    sum(visits) AS visits
+FROM _rfair_returned
+WHERE pooled
+GROUP BY ALL
+UNION ALL
+SELECT
+    *,
+    NULL AS query,
+    1 AS weight,
+    1 AS blind,
+    1 AS visits
+FROM query_table(lists)
+WHERE CASE
+    WHEN queries IS NOT NULL THEN FALSE
+    WHEN top_items IS NULL THEN TRUE
+    ELSE error('top_items cuts the items of a query, and there is no query. Give one, or leave top_items out.')
+END;
+
+-- The haversine formula, on a sphere of the Earth's mean radius.
+--
+-- SELECT rfair_distance_km(48.8566, 2.3522, 51.5074, -0.1278) AS km;
+--
+--   km
+--   343.6
+CREATE OR REPLACE MACRO rfair_distance_km(lat, lon, lat0, lon0) AS
+2 * 6371.0088::DOUBLE * atan2(sqrt(sin(radians(lat - lat0) / 2) ** 2
+    + cos(radians(lat)) * cos(radians(lat0)) * sin(radians(lon - lon0) / 2) ** 2), sqrt(abs(1 - (sin(radians(lat - lat0) / 2) ** 2
+    + cos(radians(lat)) * cos(radians(lat0)) * sin(radians(lon - lon0) / 2) ** 2))));
+
+COMMENT ON MACRO rfair_distance_km IS 'Great-circle distance between two points, in km';
+
+-- The few columns of `weighed` that `explain` needs.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_covariate_rows(weighed) AS TABLE
+SELECT
+    family,
+    estimate AS own_estimate,
+    item_id,
+    snapshot,
+    reviewer,
+    weight AS w,
+    exposure AS x,
+    given_1,
+    given_2
+FROM query_table(weighed);
+
+-- For each group, every review's attention x and membership g: centred within its list (dx, dg), and
+-- with the effects of both its list and its stratum taken out (rx, rg). Three rounds fit those effects,
+-- each to what the other leaves.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_residuals(strata, lifts) AS TABLE
+WITH _rfair_candidates AS NOT MATERIALIZED (
+    SELECT
+        reviews.*,
+        lifted.estimate,
+        (reviews.own_estimate = lifted.estimate)::DOUBLE AS g
+    FROM query_table(strata) AS reviews
+    INNER JOIN query_table(lifts) AS lifted ON reviews.family = lifted.family
+),
+
+-- Within a list and a stratum, the effects are the same.
+_rfair_blocks AS MATERIALIZED (
+    SELECT
+        estimate,
+        list,
+        stratum,
+        w,
+        count(*) AS n,
+        sum(x) AS x,
+        sum(g) AS g
+    FROM _rfair_candidates
+    GROUP BY estimate, list, stratum, w
+),
+
+_rfair_lists_0 AS MATERIALIZED (
+    SELECT
+        estimate,
+        list,
+        sum(x) / sum(n) AS list_x,
+        sum(g) / sum(n) AS list_g
+    FROM _rfair_blocks
+    GROUP BY estimate, list
+),
+
+_rfair_strata_1 AS MATERIALIZED (
+    SELECT
+        estimate,
+        stratum,
+        CASE WHEN sum(w * n) > 0 THEN (sum(w * (x - n * list_x))) / (sum(w * n)) ELSE 0 END AS stratum_x,
+        CASE WHEN sum(w * n) > 0 THEN (sum(w * (g - n * list_g))) / (sum(w * n)) ELSE 0 END AS stratum_g
+    FROM _rfair_blocks INNER JOIN _rfair_lists_0 USING (estimate, list)
+    GROUP BY estimate, stratum
+),
+
+_rfair_lists_1 AS MATERIALIZED (
+    SELECT
+        estimate,
+        list,
+        sum(x - n * stratum_x) / sum(n) AS list_x,
+        sum(g - n * stratum_g) / sum(n) AS list_g
+    FROM _rfair_blocks INNER JOIN _rfair_strata_1 USING (estimate, stratum)
+    GROUP BY estimate, list
+),
+
+_rfair_strata_2 AS MATERIALIZED (
+    SELECT
+        estimate,
+        stratum,
+        CASE WHEN sum(w * n) > 0 THEN (sum(w * (x - n * list_x))) / (sum(w * n)) ELSE 0 END AS stratum_x,
+        CASE WHEN sum(w * n) > 0 THEN (sum(w * (g - n * list_g))) / (sum(w * n)) ELSE 0 END AS stratum_g
+    FROM _rfair_blocks INNER JOIN _rfair_lists_1 USING (estimate, list)
+    GROUP BY estimate, stratum
+),
+
+_rfair_lists_2 AS MATERIALIZED (
+    SELECT
+        estimate,
+        list,
+        sum(x - n * stratum_x) / sum(n) AS list_x,
+        sum(g - n * stratum_g) / sum(n) AS list_g
+    FROM _rfair_blocks INNER JOIN _rfair_strata_2 USING (estimate, stratum)
+    GROUP BY estimate, list
+),
+
+_rfair_strata_3 AS MATERIALIZED (
+    SELECT
+        estimate,
+        stratum,
+        CASE WHEN sum(w * n) > 0 THEN (sum(w * (x - n * list_x))) / (sum(w * n)) ELSE 0 END AS stratum_x,
+        CASE WHEN sum(w * n) > 0 THEN (sum(w * (g - n * list_g))) / (sum(w * n)) ELSE 0 END AS stratum_g
+    FROM _rfair_blocks INNER JOIN _rfair_lists_2 USING (estimate, list)
+    GROUP BY estimate, stratum
+),
+
+_rfair_lists_3 AS MATERIALIZED (
+    SELECT
+        estimate,
+        list,
+        sum(x - n * stratum_x) / sum(n) AS list_x,
+        sum(g - n * stratum_g) / sum(n) AS list_g
+    FROM _rfair_blocks INNER JOIN _rfair_strata_3 USING (estimate, stratum)
+    GROUP BY estimate, list
+)
+
+SELECT
+    estimate,
+    list,
+    stratum,
+    reviews.item_id,
+    reviews.reviewer,
+    reviews.w,
+    reviews.x,
+    reviews.g,
+    reviews.x - means.list_x AS dx,
+    reviews.g - means.list_g AS dg,
+    reviews.x - fitted.list_x - effects.stratum_x AS rx,
+    reviews.g - fitted.list_g - effects.stratum_g AS rg
+FROM _rfair_candidates AS reviews
+LEFT JOIN _rfair_lists_0 AS means USING (estimate, list)
+LEFT JOIN _rfair_lists_3 AS fitted USING (estimate, list)
+LEFT JOIN _rfair_strata_3 AS effects USING (estimate, stratum);
+
+-- The reviews as `explain` takes them, with those of like covariates in one stratum.
+-- Numbers and times fall into quantile bins, in which equal values stay together. Any other value,
+-- and NULL, is a bin of its own. The bins of two covariates are crossed.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_strata(covariate_rows, covariates) AS TABLE
+WITH _rfair_binned AS (
+    SELECT
+        * EXCLUDE (given_1, given_2),
+        least(100, greatest(2, floor((count(*) OVER one_family / 10) ** (1 / covariates))))::BIGINT AS bins,
+            CASE
+                WHEN given_1 IS NULL THEN -1
+                WHEN regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$')
+                    THEN (rank() OVER by_given_1 - 1) * bins // count(given_1) OVER one_family
+                ELSE rank() OVER by_given_1
+            END AS bin_1,
+            CASE
+                WHEN given_2 IS NULL THEN -1
+                WHEN regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$')
+                    THEN (rank() OVER by_given_2 - 1) * bins // count(given_2) OVER one_family
+                ELSE rank() OVER by_given_2
+            END AS bin_2
+    FROM query_table(covariate_rows)
+    WINDOW
+        one_family AS (PARTITION BY family),
+        by_given_1 AS (PARTITION BY family ORDER BY given_1 ASC NULLS LAST),
+        by_given_2 AS (PARTITION BY family ORDER BY given_2 ASC NULLS LAST)
+)
+
+SELECT
+    * EXCLUDE (snapshot, bins, bin_1, bin_2) REPLACE (dense_rank() OVER (ORDER BY item_id) AS item_id),
+    dense_rank() OVER (ORDER BY item_id, snapshot) AS list,
+    bin_1 * 4294967296 + bin_2 AS stratum
+FROM _rfair_binned;
+
+-- SELECT rfair_exposure(1) AS first, rfair_exposure(3) AS third;
+--
+--   first  third
+--   1.0    0.5
+CREATE OR REPLACE MACRO rfair_exposure("position") AS
+CASE
+    WHEN "position" < 1 THEN error('Positions start at 1. If yours are 0-based, add 1.')
+    ELSE 1 / log2(1 + "position"::DOUBLE)
+END;
+
+COMMENT ON MACRO rfair_exposure IS 'The default attention of a position: 1 / log2(1 + position)';
+
+-- What each review adds to its group's lift: the attention that it gets beyond its due, as a share
+-- of all that the group is due. A group's contributions sum to its lift less 1.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_contributions(weighed, lifts, is_sliced, has_snapshots) AS TABLE
+WITH _rfair_contributed AS (
+    SELECT
+        lifted.slice,
+        reviews.group_by,
+        lifted.query,
+        reviews.item_id,
+        reviews.snapshot,
+        reviews.group_name,
+        reviews.review_row AS source_row,
+        reviews.position,
+        reviews.got AS attention,
+        reviews.due AS expected,
+        (reviews.a) / nullif(lifted.expected, 0) AS contribution
+    FROM query_table(weighed) AS reviews
+    INNER JOIN query_table(lifts) AS lifted ON reviews.estimate = lifted.estimate
+)
+
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced) AND (name != 'snapshot' OR has_snapshots))
+FROM _rfair_contributed
+ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, item_id, snapshot, position, source_row;
+
+-- ARP: the share of a group's mixed pairs in which its member is on top.
+--
+-- A group's k members have n - place rows below each, and k(k - 1) / 2 of those pairs are within
+-- the group, so no pair is visited. A ranking without a mixed pair for the group is left out.
+-- A weight is 0 or 1.
+--
+-- shown:  scope  ranking_id  group_name  position  weight
+--         0      1           A           1         1
+--         0      1           B           2         1
+--         0      1           A           3         1
+--         0      1           A           4         1
+--
+-- FROM _rfair_flat_arp('shown', 'mean') ORDER BY group_name;
+--
+--   scope  group_name  arp
+--   0      A           0.33
+--   0      B           0.67
+CREATE OR REPLACE MACRO _rfair_flat_arp(shown, pooling) AS TABLE
+WITH _rfair_places AS (
+    SELECT
+        scope,
+        ranking_id,
+        group_name,
+        weight,
+        dense_rank() OVER (PARTITION BY ranking_id ORDER BY position ASC) AS place
+    FROM query_table(shown)
+),
+
+_rfair_counts AS (
+    SELECT
+        scope,
+        group_name,
+        sum(weight) AS k,
+        max(max(place)) OVER (PARTITION BY ranking_id) AS n,
+        sum(weight * place) AS places
+    FROM _rfair_places
+    GROUP BY scope, ranking_id, group_name
+)
+
+SELECT
+    scope,
+    group_name,
+    sum((k * n - places - k * (k - 1) / 2) / (k * (n - k)))
+    / CASE WHEN pooling = 'sum' THEN 1 ELSE count(*) END AS arp
+FROM _rfair_counts
+WHERE k > 0 AND k < n
+GROUP BY scope, group_name;
+
+-- `sizes`, with each group's utility in the pools, shown or not: once for each ranking of a topic.
+CREATE OR REPLACE MACRO _rfair_flat_group_merits(sizes, topics, pool_members) AS TABLE
+WITH _rfair_merits AS (
+    SELECT
+        scope,
+        group_name,
+        sum(samples * weight * utility) AS merit
+    FROM query_table(pool_members)
+    INNER JOIN query_table(topics) USING (topic)
+    GROUP BY scope, group_name
+)
+
+SELECT
+    scope,
+    group_name,
+    members,
+    rankings,
+    coalesce(merit, 0) AS utility
+FROM query_table(sizes)
+SEMI JOIN query_table(topics) USING (scope)
+LEFT JOIN _rfair_merits USING (scope, group_name);
+
+-- For each scope and group: its members, shown or not, and the number of rankings to divide by.
+-- The members are those of `catalog` with `from_catalog`, else the distinct candidates of the scope.
+CREATE OR REPLACE MACRO _rfair_flat_group_sizes(ranked, rankings, catalog, from_catalog, pooling) AS TABLE
+WITH _rfair_scopes AS (
+    SELECT
+        scope,
+        CASE WHEN pooling = 'sum' THEN 1 ELSE count(*) END AS divisor
+    FROM query_table(rankings)
+    WHERE ranking_id IS NOT NULL
+    GROUP BY scope
+),
+
+_rfair_catalog_sizes AS (
+    SELECT
+        group_name,
+        sum(weight) AS members
+    FROM query_table(catalog)
+    GROUP BY group_name
+),
+
+_rfair_members AS (
+    SELECT
+        scope,
+        group_name,
+        count(DISTINCT candidate_id) + count(*) - count(candidate_id) AS members
+    FROM query_table(ranked)
+    WHERE NOT from_catalog
+    GROUP BY scope, group_name
+    UNION ALL
+    SELECT
+        scopes.scope,
+        sizes.group_name,
+        sizes.members
+    FROM _rfair_scopes AS scopes
+    CROSS JOIN _rfair_catalog_sizes AS sizes
+)
+
+SELECT
+    scope,
+    group_name,
+    members,
+    divisor AS rankings,
+    NULL::DOUBLE AS utility
+FROM _rfair_members
+INNER JOIN _rfair_scopes USING (scope);
+
+-- Rows that have a slice and a candidate_key, once for each of the candidate's groups: they gain
+-- group_name and weight. Those are the catalog's or else the ranked rows', and NULL if it is not there.
+CREATE OR REPLACE MACRO _rfair_flat_grouped(keyed, ranked, catalog, from_catalog) AS TABLE
+WITH _rfair_memberships AS (
+    SELECT
+        NULL AS slice,
+        candidate_key,
+        group_name,
+        weight
+    FROM query_table(catalog)
+    UNION ALL
+    SELECT DISTINCT
+        slice,
+        candidate_key,
+        group_name,
+        1 AS weight
+    FROM query_table(ranked)
+    WHERE NOT from_catalog
+)
+
+SELECT
+    keyed_rows.*,
+    memberships.group_name,
+    memberships.weight
+FROM query_table(keyed) AS keyed_rows
+LEFT JOIN _rfair_memberships AS memberships
+    ON
+        keyed_rows.candidate_key = memberships.candidate_key
+        AND CASE WHEN NOT from_catalog THEN keyed_rows.slice END IS NOT DISTINCT FROM memberships.slice;
+
+-- Each row with its ranking's scope and topic, a candidate_key, and the utility that it is judged
+-- to have: 0 if it is not judged. A row without a candidate_id is a candidate of its own.
+CREATE OR REPLACE MACRO _rfair_flat_judged_rows(ranked, rankings, judged, has_judgments) AS TABLE
+SELECT
+    lists.scope,
+    lists.topic,
+    lists.slice,
+    lists.is_counted,
+    ranked_rows.* EXCLUDE (query_id, slice_by, utility),
+    coalesce(
+        CASE WHEN regexp_matches(typeof(ranked_rows.candidate_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((ranked_rows.candidate_id)::VARCHAR, '\.0+$', '') ELSE (ranked_rows.candidate_id)::VARCHAR END,
+        concat(ranked_rows.ranking_id, chr(31), ranked_rows.position)
+    ) AS candidate_key,
+    CASE WHEN has_judgments THEN coalesce(grades.utility, 0) ELSE ranked_rows.utility END AS utility
+FROM query_table(ranked) AS ranked_rows
+INNER JOIN query_table(rankings) AS lists ON ranked_rows.ranking_id = lists.ranking_id
+LEFT JOIN query_table(judged) AS grades
+    ON
+        has_judgments AND lists.query_key = grades.query_key
+        AND CASE WHEN regexp_matches(typeof(ranked_rows.candidate_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((ranked_rows.candidate_id)::VARCHAR, '\.0+$', '') ELSE (ranked_rows.candidate_id)::VARCHAR END = grades.candidate_key;
+
+-- A `message` for each way in which the judgments are unsound, or cannot be matched to the rankings.
+CREATE OR REPLACE MACRO _rfair_flat_judgment_faults(ranked, rankings, judged) AS TABLE
+WITH _rfair_queries_met AS (
+    SELECT
+        slice,
+        min(query_key) AS example,
+        bool_or(query_key IN (SELECT known.query_key FROM query_table(judged) AS known)) AS is_met
+    FROM query_table(rankings)
+    WHERE ranking_id IS NOT NULL
+    GROUP BY slice
+)
+
+SELECT concat(
+    'A judgment needs query_id, candidate_id and a utility from 0 up, but one has ',
+    coalesce(query_key, 'NULL'), ', ', coalesce(candidate_key, 'NULL'), ' and ',
+    coalesce(utility::VARCHAR, 'no number'), '. Correct it, or leave it out.'
+) AS message
+FROM query_table(judged)
+WHERE query_key IS NULL OR candidate_key IS NULL OR NOT coalesce(utility >= 0 AND isfinite(utility), FALSE)
+UNION ALL
+SELECT concat(
+    'Candidate ', candidate_key, ' is judged both ', min(utility), ' and ', max(utility), ' for query ', query_key,
+    '. Keep one judgment.'
+) AS message
+FROM query_table(judged)
+GROUP BY query_key, candidate_key
+HAVING count(*) > 1
+UNION ALL
+SELECT concat(
+    'Judgments are matched by candidate_id, which is missing at position ', position, ' of ranking ', ranking_id,
+    '. Pass candidate_id.'
+) AS message
+FROM query_table(ranked)
+WHERE candidate_id IS NULL
+UNION ALL
+SELECT concat(
+    'The rankings and the judgments share no query', ' in the slice ' || slice, ': the first has queries such as ',
+    example, ', and the second ',
+    (SELECT coalesce('such as ' || min(known.query_key), 'none') FROM query_table(judged) AS known),
+    '. Check query_id, and that the two belong together.'
+) AS message
+FROM _rfair_queries_met
+WHERE is_met IS NOT TRUE
+    UNION ALL
+    SELECT concat('The query_id ', query_id, ' of the rankings has a leading or trailing zero, and the other table holds such ids as numbers, which lose theirs. Give both as text, as in Parquet or a frame, or, if none was lost, cast with ::VARCHAR.') AS message
+    FROM query_table(ranked)
+    WHERE
+        typeof(query_id) = 'VARCHAR'
+        AND (SELECT NOT bool_and(query_is_text) FROM query_table(judged))
+        AND regexp_matches(query_id::VARCHAR, '^(0\d+|\d+\.\d*0)$')
+    UNION ALL
+    SELECT concat('The query_id ', query_key, ' of the judgments has a leading or trailing zero, and the other table holds such ids as numbers, which lose theirs. Give both as text, as in Parquet or a frame, or, if none was lost, cast with ::VARCHAR.') AS message
+    FROM query_table(judged)
+    WHERE
+        (SELECT regexp_matches(typeof(any_value(query_id)), 'INT|DOUBLE') FROM query_table(ranked))
+        AND regexp_matches(query_key, '^(0\d+|\d+\.\d*0)$')
+    UNION ALL
+    SELECT concat('The candidate_id ', candidate_id, ' of the rankings has a leading or trailing zero, and the other table holds such ids as numbers, which lose theirs. Give both as text, as in Parquet or a frame, or, if none was lost, cast with ::VARCHAR.') AS message
+    FROM query_table(ranked)
+    WHERE
+        typeof(candidate_id) = 'VARCHAR'
+        AND (SELECT NOT bool_and(candidate_is_text) FROM query_table(judged))
+        AND regexp_matches(candidate_id::VARCHAR, '^(0\d+|\d+\.\d*0)$')
+    UNION ALL
+    SELECT concat('The candidate_id ', candidate_key, ' of the judgments has a leading or trailing zero, and the other table holds such ids as numbers, which lose theirs. Give both as text, as in Parquet or a frame, or, if none was lost, cast with ::VARCHAR.') AS message
+    FROM query_table(judged)
+    WHERE
+        (SELECT regexp_matches(typeof(any_value(candidate_id)), 'INT|DOUBLE') FROM query_table(ranked))
+        AND regexp_matches(candidate_key, '^(0\d+|\d+\.\d*0)$');
+
+-- The mean over a topic's samples, and then over a scope's topics: scope, metric, group_name, value.
+-- A NULL stands for an infinite value, and so makes the mean NULL. What does not count has no row.
+CREATE OR REPLACE MACRO _rfair_flat_mean(measured, topics) AS TABLE
+WITH _rfair_topic_means AS (
+    SELECT
+        topic,
+        metric,
+        group_name,
+        CASE WHEN count(value) = count(*) THEN avg(value) END AS value
+    FROM query_table(measured)
+    GROUP BY topic, metric, group_name
+)
+
+SELECT
+    scope,
+    metric,
+    group_name,
+    CASE WHEN count(value) = count(*) THEN avg(value) END AS value
+FROM _rfair_topic_means
+INNER JOIN query_table(topics) USING (topic)
+GROUP BY scope, metric, group_name;
+
+-- A `message` for each reason why a query's own rows cannot serve as its pool.
+CREATE OR REPLACE MACRO _rfair_flat_own_pool_faults(ranked, topics, needs_utility) AS TABLE
+SELECT concat(
+    'The samples of query ', query_key, ' are compared by candidate_id, which is missing in ranking ',
+    min(ranking_id), '. Pass candidate_id.'
+) AS message
+FROM query_table(ranked)
+INNER JOIN query_table(topics) USING (topic)
+WHERE samples > 1 AND candidate_id IS NULL
+GROUP BY query_key
+UNION ALL
+SELECT concat(
+    'The metrics need a utility from 0 up, but it is ', coalesce(utility::VARCHAR, 'missing'), ' at position ',
+    position, ' of ranking ', ranking_id, '. Pass judgments, or utility.'
+) AS message
+FROM query_table(ranked)
+WHERE needs_utility AND NOT coalesce(utility >= 0, FALSE)
+UNION ALL
+SELECT concat(
+    'Candidate ', candidate_id, ' has a utility of both ', min(utility), ' and ', max(utility), ' for query ',
+    query_key, '. Give it one, or pass judgments.'
+) AS message
+FROM query_table(ranked)
+INNER JOIN query_table(topics) USING (topic)
+WHERE needs_utility AND samples > 1 AND candidate_id IS NOT NULL
+GROUP BY topic, query_key, candidate_id
+HAVING min(utility) != max(utility);
+
+-- Those of the `chosen` metrics that the input allows: metric, place.
+-- Some need a utility or a click rate from 0 to 1 on every shown row, or whole memberships. Without
+-- it they are left out, or, where the caller named them or that input, it is an error.
+CREATE OR REPLACE MACRO _rfair_flat_possible(
+    ranked, catalog, chosen, metrics_named, utility_named, clicks_named, has_judgments
+) AS TABLE
+WITH _rfair_unusable AS (
+    SELECT
+            min(
+                CASE WHEN NOT coalesce(utility BETWEEN 0 AND 1, FALSE) THEN {
+                    'ranking': ranking_id, 'position': position, 'value': utility
+                } END
+            ) AS bad_utility,
+            min(
+                CASE WHEN NOT coalesce(clicks BETWEEN 0 AND 1, FALSE) THEN {
+                    'ranking': ranking_id, 'position': position, 'value': clicks
+                } END
+            ) AS bad_clicks
+    FROM query_table(ranked)
+    WHERE is_shown AND is_counted AND list_has_any(chosen, ['EXPU', 'EXPRU', 'ERBR', 'IAA'])
+),
+
+_rfair_split AS (
+    SELECT min(concat('candidate ', candidate_key, ' has ', weight, ' in group ', group_name)) AS bad_weight
+    FROM query_table(catalog)
+    WHERE weight NOT IN (0, 1)
+),
+
+_rfair_chosen AS (
+    SELECT DISTINCT unnest(chosen) AS metric
+)
+
+SELECT
+    metric,
+    list_position(chosen, metric) AS place
+FROM _rfair_chosen
+CROSS JOIN _rfair_unusable
+CROSS JOIN _rfair_split
+WHERE CASE
+        WHEN bad_utility IS NOT NULL AND (metric = 'IAA' OR (NOT has_judgments AND list_contains(['EXPU', 'EXPRU', 'ERBR'], metric)))
+            THEN CASE WHEN metrics_named OR utility_named THEN error(concat(
+                metric, ' needs utility from 0 to 1, but it is ',
+                coalesce(bad_utility['value']::VARCHAR, 'missing'), ' at position ',
+                bad_utility['position'], ' of ranking ', bad_utility['ranking'],
+                '. Pass utility on that scale, or choose another metric.'
+            )) ELSE FALSE END
+        WHEN bad_clicks IS NOT NULL AND metric = 'EXPRU'
+            THEN CASE WHEN metrics_named OR clicks_named THEN error(concat(
+                metric, ' needs clicks from 0 to 1, but it is ',
+                coalesce(bad_clicks['value']::VARCHAR, 'missing'), ' at position ',
+                bad_clicks['position'], ' of ranking ', bad_clicks['ranking'],
+                '. Pass clicks on that scale, or choose another metric.'
+            )) ELSE FALSE END
+    WHEN bad_weight IS NOT NULL AND list_contains(['ARP', 'rND', 'rKL'], metric)
+        THEN CASE WHEN metrics_named THEN error(concat(
+            metric, ' needs whole memberships, but ', bad_weight, '. Make each 0 or 1, or choose another metric.'
+        )) ELSE FALSE END
+    ELSE TRUE
+END;
+
+-- rND and rKL (Yang and Stoyanovich, 2017) of each ranking and group: topic, group_name, metric, value.
+--
+-- At every tenth place i that is shown, c of the group's k members are above, of n candidates in all.
+-- With the group first c would be least(i, k), and with it last greatest(i - (n - k), 0). A ranking
+-- in which no order would make a difference to the group has no row.
+CREATE OR REPLACE MACRO _rfair_flat_rnd(ranked) AS TABLE
+WITH _rfair_places AS (
+    SELECT
+        topic,
+        ranking_id,
+        group_name,
+        weight,
+        exposure,
+        is_shown,
+        dense_rank() OVER (PARTITION BY ranking_id ORDER BY position ASC) AS place
+    FROM query_table(ranked)
+),
+
+_rfair_tens AS (
+    SELECT
+        topic,
+        ranking_id,
+        group_name,
+        (place + 9) // 10 * 10 AS i,
+        sum(weight) AS members,
+        max(place) AS last_place,
+        max(exposure) FILTER (place % 10 = 0 AND is_shown) AS tenth_exposure
+    FROM _rfair_places
+    GROUP BY topic, ranking_id, group_name, i
+),
+
+_rfair_sizes AS (
+    SELECT
+        topic,
+        ranking_id,
+        group_name,
+        sum(members) AS k,
+        max(max(last_place)) OVER (PARTITION BY ranking_id) AS n
+    FROM _rfair_tens
+    GROUP BY topic, ranking_id, group_name
+),
+
+_rfair_stops AS (
+    SELECT
+        ranking_id,
+        i,
+        tenth_exposure AS exposure
+    FROM _rfair_tens
+    WHERE tenth_exposure IS NOT NULL
+    GROUP BY ALL
+),
+
+_rfair_prefixes AS (
+    SELECT
+        topic,
+        ranking_id,
+        group_name,
+        i,
+        k,
+        n,
+        exposure,
+        sum(coalesce(members, 0)) OVER (PARTITION BY ranking_id, group_name ORDER BY i ASC) AS c
+    FROM _rfair_sizes
+    INNER JOIN _rfair_stops USING (ranking_id)
+    LEFT JOIN _rfair_tens USING (topic, ranking_id, group_name, i)
+    WHERE k > 0 AND k < n AND i < n
+)
+
+-- The unit of the divergence cancels.
+SELECT
+    topic,
+    group_name,
+    unnest(['rND', 'rKL']) AS metric,
+    unnest([
+            sum(exposure * abs(c / i - k / n)) / greatest(sum(exposure * abs(least(i, k) / i - k / n)), sum(exposure * abs(greatest(i - (n - k), 0) / i - k / n))),
+            sum(exposure * (CASE WHEN c / i > 0 THEN (c / i) * ln((c / i) / nullif(k / n, 0)) ELSE 0 END + CASE WHEN (i - c) / i > 0 THEN ((i - c) / i) * ln(((i - c) / i) / nullif((n - k) / n, 0)) ELSE 0 END)) / greatest(sum(exposure * (CASE WHEN least(i, k) / i > 0 THEN (least(i, k) / i) * ln((least(i, k) / i) / nullif(k / n, 0)) ELSE 0 END + CASE WHEN (i - least(i, k)) / i > 0 THEN ((i - least(i, k)) / i) * ln(((i - least(i, k)) / i) / nullif((n - k) / n, 0)) ELSE 0 END)), sum(exposure * (CASE WHEN greatest(i - (n - k), 0) / i > 0 THEN (greatest(i - (n - k), 0) / i) * ln((greatest(i - (n - k), 0) / i) / nullif(k / n, 0)) ELSE 0 END + CASE WHEN (i - greatest(i - (n - k), 0)) / i > 0 THEN ((i - greatest(i - (n - k), 0)) / i) * ln(((i - greatest(i - (n - k), 0)) / i) / nullif((n - k) / n, 0)) ELSE 0 END)))
+    ]) AS value
+FROM _rfair_prefixes
+GROUP BY topic, ranking_id, group_name
+HAVING sum(exposure) > 0;
+
+-- A `message` for each way in which the rows of flat rankings contradict each other.
+CREATE OR REPLACE MACRO _rfair_flat_row_faults(ranked, rankings, has_groups) AS TABLE
+-- Hashes find the suspects cheaply.
+WITH _rfair_repeats AS (
+    SELECT hash(ranking_id, candidate_id) AS suspect
+    FROM query_table(ranked)
+    WHERE candidate_id IS NOT NULL
+    GROUP BY suspect
+    HAVING count(*) > 1
+),
+
+_rfair_labels_used AS (
+    SELECT DISTINCT group_name FROM query_table(ranked)
+    WHERE has_groups
+)
+
+SELECT concat(
+    'Candidate ', candidate_id, ' is twice in ranking ', ranking_id, ', at positions ', min(position), ' and ',
+    max(position), '. Keep one row, or check ranking_id and candidate_id.'
+) AS message
+FROM query_table(ranked)
+WHERE candidate_id IS NOT NULL AND hash(ranking_id, candidate_id) IN (SELECT suspect FROM _rfair_repeats)
+GROUP BY ranking_id, candidate_id
+HAVING count(*) > 1
+UNION ALL
+SELECT concat(
+    'Candidate ', candidate_id, ' is in two groups, ', min(group_name), ' and ', max(group_name),
+    '. Give it one, check candidate_id, or pass candidates and membership.'
+) AS message
+FROM query_table(ranked)
+WHERE has_groups AND candidate_id IS NOT NULL
+GROUP BY slice_by, candidate_id
+HAVING min(group_name) != max(group_name)
+UNION ALL
+SELECT concat(
+        'The group ', group_name, ' is a list, held as text. ',
+        'To count a candidate in several groups, give it a row for each in candidates, and pass membership, its weight in each: group_by := ''unnest(tags::VARCHAR[])'', membership := ''1 / len(tags::VARCHAR[])''.'
+    ) AS message
+FROM _rfair_labels_used
+WHERE regexp_full_match(group_name, '\[\s*([''"].*[''"]|[[:alpha:]].*,.*)\s*\]')
+UNION ALL
+SELECT CASE
+    WHEN min(slice) != max(slice)
+        THEN concat(
+            'A ranking lies in one slice, but slice_by is both ', min(slice), ' and ', max(slice), ' in ranking ',
+            ranking_id, '. If each slice has its own rankings, say so in ranking_id, as in concat(filename, '' '', ',
+            'ranking_id).'
+        )
+    ELSE concat(
+        'A ranking answers one query, but query_id is both ', min(query_key), ' and ', max(query_key),
+        ' in ranking ', ranking_id, '. Check ranking_id and query_id.'
+    )
+END AS message
+FROM query_table(rankings)
+WHERE ranking_id IS NOT NULL
+GROUP BY ranking_id
+HAVING count(*) > 1
+UNION ALL
+SELECT concat('query_id is missing in ranking ', min(ranking_id) FILTER (lacks_query), '. Fill it in.') AS message
+FROM query_table(rankings)
+WHERE ranking_id IS NOT NULL
+HAVING bool_or(lacks_query) AND NOT bool_and(lacks_query);
+
+-- A row per ranking: ranking_id, slice, query_key, lacks_query, is_counted, scope, topic.
+--
+-- A scope is what one result covers, and a topic is a query within it. A ranking without a query is
+-- its own. With judgments, a query counts only if something is relevant to it, and if it has no
+-- ranking it gets an empty one, with a NULL id.
+CREATE OR REPLACE MACRO _rfair_flat_scoped(ranked, judged, has_judgments, is_sliced, per_ranking, per_query) AS TABLE
+WITH _rfair_lists AS (
+    SELECT DISTINCT
+        ranking_id,
+        query_id,
+        slice_by
+    FROM query_table(ranked)
+),
+
+_rfair_answers AS (
+    SELECT
+        ranking_id,
+        CASE WHEN is_sliced THEN coalesce(CASE WHEN regexp_matches(typeof(slice_by), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((slice_by)::VARCHAR, '\.0+$', '') ELSE (slice_by)::VARCHAR END, 'unknown') END AS slice,
+        coalesce(CASE WHEN regexp_matches(typeof(query_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((query_id)::VARCHAR, '\.0+$', '') ELSE (query_id)::VARCHAR END, CASE WHEN regexp_matches(typeof(ranking_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((ranking_id)::VARCHAR, '\.0+$', '') ELSE (ranking_id)::VARCHAR END) AS query_key,
+        query_id IS NULL AS lacks_query
+    FROM _rfair_lists
+),
+
+_rfair_answerable AS (
+    SELECT DISTINCT query_key FROM query_table(judged)
+    WHERE utility > 0
+),
+
+_rfair_unanswered AS (
+    SELECT
+        slices.slice,
+        queries.query_key
+    FROM (SELECT DISTINCT slice FROM _rfair_answers) AS slices
+    CROSS JOIN _rfair_answerable AS queries
+    WHERE NOT per_ranking
+    EXCEPT
+    SELECT
+        slice,
+        query_key
+    FROM _rfair_answers
+)
+
+SELECT
+    *,
+    NOT has_judgments OR query_key IN (SELECT answerable.query_key FROM _rfair_answerable AS answerable) AS is_counted,
+    dense_rank() OVER (
+        ORDER BY
+            try_cast(slice AS DOUBLE) ASC NULLS LAST, slice ASC, CASE WHEN per_ranking THEN ranking_id END ASC,
+            CASE WHEN per_query THEN try_cast(query_key AS DOUBLE) END ASC NULLS LAST,
+            CASE WHEN per_query THEN query_key END ASC
+    ) AS scope,
+    dense_rank() OVER (ORDER BY try_cast(slice AS DOUBLE) ASC NULLS LAST, slice ASC, CASE WHEN per_ranking THEN ranking_id END ASC, query_key ASC) AS topic
+FROM (
+    SELECT * FROM _rfair_answers
+    UNION ALL BY NAME
+    SELECT * FROM _rfair_unanswered
+) AS rankings;
+
+-- For each ranking, and each group that it shows or that has a target: topic, ranking_id, group_name,
+-- share (of the shown candidates), heeded_share (of TREC's attention), target_share, and skew.
+CREATE OR REPLACE MACRO _rfair_flat_shown_shares(shown, targets) AS TABLE
+WITH _rfair_amounts AS (
+    SELECT
+        topic,
+        ranking_id,
+        group_name,
+        sum(weight) AS members,
+        sum(weight / log2(greatest(position, 2))) AS heed
+    FROM query_table(shown)
+    WHERE weight > 0
+    GROUP BY topic, ranking_id, group_name
+),
+
+_rfair_rankings AS (
+    SELECT DISTINCT
+        topic,
+        ranking_id
+    FROM _rfair_amounts
+),
+
+_rfair_aims AS (
+    SELECT
+        topic,
+        ranking_id,
+        group_name,
+        share AS aim
+    FROM _rfair_rankings
+    INNER JOIN query_table(targets) USING (topic)
+    WHERE share > 0
+)
+
+SELECT
+    topic,
+    ranking_id,
+    group_name,
+    coalesce(members, 0) / sum(members) OVER (PARTITION BY ranking_id) AS share,
+    coalesce(heed, 0) / sum(heed) OVER (PARTITION BY ranking_id) AS heeded_share,
+    coalesce(aim, 0) AS target_share,
+    ln(nullif(share, 0) / aim) AS skew
+FROM _rfair_amounts
+FULL JOIN _rfair_aims USING (topic, ranking_id, group_name);
+
+-- The seven group metrics that are sums over positions: scope, group_name, metric, value.
+--
+-- `rankings` is what to divide a sum by. A group's utility is that of `pool` or, where that is
+-- NULL, of its shown rows.
+--
+-- shown:  scope  group_name  weight  position  exposure  utility  clicks
+--         0      A           1       1         1.0       1        1
+--         0      B           1       2         0.63      1        1
+--         0      A           1       3         0.5       1        1
+--
+-- pool:  scope  group_name  members  rankings  utility
+--        0      A           2        1         NULL
+--        0      B           1        1         2
+--        0      C           1        1         NULL
+--
+-- SELECT metric, group_name, value FROM _rfair_flat_sums('shown', 'pool', 0.1, 0.5)
+-- WHERE metric IN ('EXP', 'EXPU') ORDER BY ALL;
+--
+--   metric  group_name  value
+--   EXP     A           0.75
+--   EXP     B           0.63
+--   EXP     C           0.0
+--   EXPU    A           0.75
+--   EXPU    B           0.315
+--   EXPU    C           NULL
+CREATE OR REPLACE MACRO _rfair_flat_sums(shown, pool, p, decay) AS TABLE
+WITH _rfair_sums AS (
+    SELECT
+        scope,
+        group_name,
+        sum(weight * exposure) AS exposure,
+        sum(weight * utility) AS utility,
+        sum(weight * clicks) AS clicks,
+        100 * p * sum(weight * pow(1 - p, position - 1)) AS geometric,
+        (1 - decay) * sum(weight * pow(decay, position - 1)) AS rank_biased
+    FROM query_table(shown)
+    GROUP BY scope, group_name
+),
+
+_rfair_metrics AS (
+    SELECT
+        sizes.scope,
+        sizes.group_name,
+        nullif(coalesce(sizes.utility, sums.utility), 0) AS merit,
+        coalesce(sums.exposure, 0) / nullif(sizes.members, 0) / sizes.rankings AS exp,
+        coalesce(sums.exposure, 0) / merit AS expu,
+        coalesce(sums.clicks, 0) / merit AS expru,
+        coalesce(sums.geometric, 0) / nullif(sizes.members, 0) / sizes.rankings AS awrf,
+        coalesce(sums.rank_biased, 0) / sizes.rankings AS erbe,
+        erbe / nullif(sizes.members, 0) AS erbp,
+        coalesce(sums.rank_biased, 0) / merit AS erbr
+    FROM query_table(pool) AS sizes
+    LEFT JOIN _rfair_sums AS sums ON sizes.scope = sums.scope AND sizes.group_name = sums.group_name
+)
+
+SELECT
+    scope,
+    group_name,
+    unnest(['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR']) AS metric,
+    unnest([exp, expu, expru, awrf, erbe, erbp, erbr]) AS value
+FROM _rfair_metrics;
+
+-- A `message` if `target` is not shares that sum to 1 and cover every shown group.
+CREATE OR REPLACE MACRO _rfair_flat_target_faults(shown, target) AS TABLE
+WITH _rfair_shares AS (
+    SELECT
+        unnest(map_keys(target)) AS group_name,
+        unnest(map_values(target)) AS share
+)
+
+SELECT concat('target must be shares from 0 to 1 that sum to 1, not ', target, '.') AS message
+FROM _rfair_shares
+HAVING NOT bool_and(coalesce(share BETWEEN 0 AND 1, FALSE)) OR abs(sum(share) - 1) > 1e-6
+UNION ALL
+SELECT concat('target leaves out group ''', group_name, '''. Give every group a share.') AS message
+FROM query_table(shown)
+ANTI JOIN _rfair_shares USING (group_name)
+WHERE weight > 0
+GROUP BY group_name;
+
+-- Each group's target in each topic: topic, group_name, share. It is that of `target` or else the
+-- group's share of the catalog, with `from_catalog`, or of the topic's pool.
+CREATE OR REPLACE MACRO _rfair_flat_target_shares(topics, pool_members, catalog, target, from_catalog) AS TABLE
+WITH _rfair_common_shares AS (
+    SELECT
+        unnest(map_keys(target)) AS group_name,
+        unnest(map_values(target)) AS share
+    UNION ALL
+    SELECT
+        group_name,
+        sum(weight) / nullif(sum(sum(weight)) OVER (), 0) AS share
+    FROM query_table(catalog)
+    WHERE target IS NULL AND from_catalog
+    GROUP BY group_name
+)
+
+SELECT
+    topic,
+    group_name,
+    share
+FROM query_table(topics)
+CROSS JOIN _rfair_common_shares
+UNION ALL
+SELECT
+    topic,
+    group_name,
+    sum(weight) / nullif(sum(sum(weight)) OVER (PARTITION BY topic), 0) AS share
+FROM query_table(pool_members)
+WHERE target IS NULL AND NOT from_catalog
+GROUP BY topic, group_name;
+
+-- The pool of each topic, judged or else its own rows: topic, slice, candidate_key, utility.
+CREATE OR REPLACE MACRO _rfair_flat_topic_pools(ranked, topics, judged, has_judgments) AS TABLE
+SELECT
+    topic,
+    slice,
+    candidate_key,
+    utility
+FROM query_table(topics)
+INNER JOIN query_table(judged) USING (query_key)
+UNION ALL
+SELECT
+    topic,
+    slice,
+    candidate_key,
+    max(utility) AS utility
+FROM query_table(ranked)
+WHERE NOT has_judgments
+GROUP BY topic, slice, candidate_key;
+
+-- A row without an option says what the macro gives. An option without a default is required.
+--
+-- FROM rfair_help() WHERE macro = 'rfair_summary' AND option = 'alpha';
+--
+--   macro          option  default  meaning
+--   rfair_summary  alpha   0.05     The level of significance.
+CREATE OR REPLACE MACRO rfair_help() AS TABLE
+SELECT help.* FROM (
+    VALUES
+    ('rfair_bin', NULL, NULL, 'A label for the bin that holds a value; bins include their upper edge.'),
+    ('rfair_check', NULL, NULL, 'Each kind of problem in the input, with its count and an example.'),
+    ('rfair_check', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_check', 'group_by', 'NULL', 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
+    ('rfair_check', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
+    ('rfair_check', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_check', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_check', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_check', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_check', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_check', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
+    ('rfair_check', 'items', 'NULL', 'The items, for queries and groups.'),
+    ('rfair_check', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
+    ('rfair_check', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
+    ('rfair_check', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
+    ('rfair_compare', NULL, NULL, 'How each lift differs between each slice and a baseline.'),
+    ('rfair_compare', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_compare', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
+    ('rfair_compare', 'slice_by', NULL, 'Measure apart the lists that share each value of this.'),
+    ('rfair_compare', 'baseline', NULL, 'The slice to compare the others with.'),
+    ('rfair_compare', 'queries', 'NULL', 'A log of searches, with the columns query, item_id and position.'),
+    ('rfair_compare', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
+    ('rfair_compare', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_compare', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_compare', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_compare', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_compare', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_compare', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
+    ('rfair_compare', 'top_k', 'NULL', 'Readers see the first N of each list.'),
+    ('rfair_compare', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_compare', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
+    ('rfair_compare', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
+    ('rfair_compare', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
+    ('rfair_compare', 'query_weight', 'NULL', 'How often each query of a log was run.'),
+    ('rfair_compare', 'ties', '''source_row''', 'Reviews that tie keep the order of the rows, or share their positions'' attention. One of: source_row, share.'),
+    ('rfair_compare', 'items', 'NULL', 'The items, for queries and groups.'),
+    ('rfair_compare', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
+    ('rfair_compare', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
+    ('rfair_compare', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
+    ('rfair_compare', 'alpha', '0.05', 'The level of significance.'),
+    ('rfair_compare', 'min_effect', '0.05', 'A lift this near 1 is negligible.'),
+    ('rfair_compare', 'min_reviews', '20', 'A smaller group gets no verdict.'),
+    ('rfair_distance_km', NULL, NULL, 'Great-circle distance between two points, in km.'),
+    ('rfair_explain', NULL, NULL, 'The part of each gap that one or two covariates do not account for.'),
+    ('rfair_explain', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_explain', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
+    ('rfair_explain', 'given', NULL, 'A covariate that may account for a gap; two at most.'),
+    ('rfair_explain', 'queries', 'NULL', 'A log of searches, with the columns query, item_id and position.'),
+    ('rfair_explain', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
+    ('rfair_explain', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_explain', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_explain', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_explain', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_explain', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_explain', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
+    ('rfair_explain', 'top_k', 'NULL', 'Readers see the first N of each list.'),
+    ('rfair_explain', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_explain', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
+    ('rfair_explain', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
+    ('rfair_explain', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
+    ('rfair_explain', 'query_weight', 'NULL', 'How often each query of a log was run.'),
+    ('rfair_explain', 'ties', '''source_row''', 'Reviews that tie keep the order of the rows, or share their positions'' attention. One of: source_row, share.'),
+    ('rfair_explain', 'items', 'NULL', 'The items, for queries and groups.'),
+    ('rfair_explain', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
+    ('rfair_explain', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
+    ('rfair_explain', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
+    ('rfair_explain', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_explain', 'alpha', '0.05', 'The level of significance.'),
+    ('rfair_explain', 'min_effect', '0.05', 'A lift this near 1 is negligible.'),
+    ('rfair_explain', 'min_reviews', '20', 'A smaller group gets no verdict.'),
+    ('rfair_exposure', NULL, NULL, 'The default attention of a position: 1 / log2(1 + position).'),
+    ('rfair_exposures', NULL, NULL, 'What each review adds to the lift of its group.'),
+    ('rfair_exposures', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_exposures', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
+    ('rfair_exposures', 'queries', 'NULL', 'A log of searches, with the columns query, item_id and position.'),
+    ('rfair_exposures', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
+    ('rfair_exposures', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_exposures', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_exposures', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_exposures', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_exposures', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_exposures', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
+    ('rfair_exposures', 'top_k', 'NULL', 'Readers see the first N of each list.'),
+    ('rfair_exposures', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_exposures', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
+    ('rfair_exposures', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
+    ('rfair_exposures', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
+    ('rfair_exposures', 'query_weight', 'NULL', 'How often each query of a log was run.'),
+    ('rfair_exposures', 'ties', '''source_row''', 'Reviews that tie keep the order of the rows, or share their positions'' attention. One of: source_row, share.'),
+    ('rfair_exposures', 'items', 'NULL', 'The items, for queries and groups.'),
+    ('rfair_exposures', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
+    ('rfair_exposures', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
+    ('rfair_exposures', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
+    ('rfair_exposures', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_group_metrics', NULL, NULL, 'The fairness metrics of flat rankings, for each group.'),
+    ('rfair_group_metrics', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_group_metrics', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
+    ('rfair_group_metrics', 'ranking_id', '''ranking_id''', 'Another name for the list.'),
+    ('rfair_group_metrics', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_group_metrics', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_group_metrics', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_group_metrics', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_group_metrics', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_group_metrics', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
+    ('rfair_group_metrics', 'top_k', 'NULL', 'Readers see the first N of each list.'),
+    ('rfair_group_metrics', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_group_metrics', 'candidate_id', 'NULL', 'What is ranked, if not the column candidate_id.'),
+    ('rfair_group_metrics', 'clicks', 'NULL', 'EXPRU''s click rate, if not the column clicks.'),
+    ('rfair_group_metrics', 'candidates', 'NULL', 'The whole pool, with each candidate''s group.'),
+    ('rfair_group_metrics', 'metric', 'NULL', 'By default, those of EXP, EXPU, EXPRU, AWRF, ERBE, ERBP, ERBR, ARP, NDKL and IAA that the data allows. Also nDCG, EED, EER, EEL, GroupEED, GroupEER, GroupEEL, TrecAWRF, Gini, Coverage, Entropy, MinSkew and MaxSkew, and for each group Skew, rND and rKL.'),
+    ('rfair_group_metrics', 'p', '0.1', 'AWRF''s attention at the top.'),
+    ('rfair_group_metrics', 'decay', '0.9', 'The patience in ERBE, ERBP, ERBR and expected exposure.'),
+    ('rfair_group_metrics', 'pooling', '''mean''', 'How rankings are combined. One of: mean, sum.'),
+    ('rfair_group_metrics', 'per_ranking', 'FALSE', 'Measure each ranking apart.'),
+    ('rfair_group_metrics', 'target', 'NULL', 'The groups'' shares for NDKL, TrecAWRF and Skew, as in MAP {''a'': 0.3, ''b'': 0.7}.'),
+    ('rfair_group_metrics', 'query_id', 'NULL', 'What a ranking answers, if not the column query_id.'),
+    ('rfair_group_metrics', 'judgments', 'NULL', 'Qrels, or a table of query_id, candidate_id and utility.'),
+    ('rfair_group_metrics', 'membership', 'NULL', 'The weight of a row of candidates, who may have several groups.'),
+    ('rfair_group_metrics', 'stop', '0.0', 'Expected exposure''s chance to stop at a relevant candidate.'),
+    ('rfair_group_metrics', 'per_query', 'FALSE', 'Measure each query apart.'),
+    ('rfair_group_metrics', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_help', NULL, NULL, 'Each macro and its options, with their defaults and meanings.'),
+    ('rfair_item_fairness', NULL, NULL, 'Exposure, treatment and WRE of each group in each item.'),
+    ('rfair_item_fairness', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_item_fairness', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
+    ('rfair_item_fairness', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
+    ('rfair_item_fairness', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_item_fairness', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_item_fairness', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_item_fairness', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_item_fairness', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_item_fairness', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
+    ('rfair_item_fairness', 'top_k', 'NULL', 'Readers see the first N of each list.'),
+    ('rfair_item_fairness', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_item_fairness', 'with_wre', 'TRUE', 'Compute WRE.'),
+    ('rfair_item_fairness', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_item_fairness', 'items', 'NULL', 'The items, for queries and groups.'),
+    ('rfair_item_fairness', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
+    ('rfair_item_fairness', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
+    ('rfair_item_fairness', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
+    ('rfair_metrics', NULL, NULL, 'The fairness and quality of flat rankings, a number a metric.'),
+    ('rfair_metrics', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_metrics', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
+    ('rfair_metrics', 'ranking_id', '''ranking_id''', 'Another name for the list.'),
+    ('rfair_metrics', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_metrics', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_metrics', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_metrics', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_metrics', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_metrics', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
+    ('rfair_metrics', 'top_k', 'NULL', 'Readers see the first N of each list.'),
+    ('rfair_metrics', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_metrics', 'candidate_id', 'NULL', 'What is ranked, if not the column candidate_id.'),
+    ('rfair_metrics', 'clicks', 'NULL', 'EXPRU''s click rate, if not the column clicks.'),
+    ('rfair_metrics', 'candidates', 'NULL', 'The whole pool, with each candidate''s group.'),
+    ('rfair_metrics', 'metric', 'NULL', 'By default, those of EXP, EXPU, EXPRU, AWRF, ERBE, ERBP, ERBR, ARP, NDKL and IAA that the data allows. Also nDCG, EED, EER, EEL, GroupEED, GroupEER, GroupEEL, TrecAWRF, Gini, Coverage, Entropy, MinSkew and MaxSkew, and for each group Skew, rND and rKL.'),
+    ('rfair_metrics', 'p', '0.1', 'AWRF''s attention at the top.'),
+    ('rfair_metrics', 'decay', '0.9', 'The patience in ERBE, ERBP, ERBR and expected exposure.'),
+    ('rfair_metrics', 'pooling', '''mean''', 'How rankings are combined. One of: mean, sum.'),
+    ('rfair_metrics', 'per_ranking', 'FALSE', 'Measure each ranking apart.'),
+    ('rfair_metrics', 'combo', 'NULL', 'MinMaxRatio, MaxMinRatio, MaxMinDiff, MaxAbsDiff, MeanAbsDev, LTwo or Variance. By default, all.'),
+    ('rfair_metrics', 'target', 'NULL', 'The groups'' shares for NDKL, TrecAWRF and Skew, as in MAP {''a'': 0.3, ''b'': 0.7}.'),
+    ('rfair_metrics', 'query_id', 'NULL', 'What a ranking answers, if not the column query_id.'),
+    ('rfair_metrics', 'judgments', 'NULL', 'Qrels, or a table of query_id, candidate_id and utility.'),
+    ('rfair_metrics', 'membership', 'NULL', 'The weight of a row of candidates, who may have several groups.'),
+    ('rfair_metrics', 'stop', '0.0', 'Expected exposure''s chance to stop at a relevant candidate.'),
+    ('rfair_metrics', 'per_query', 'FALSE', 'Measure each query apart.'),
+    ('rfair_metrics', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_perceived', NULL, NULL, 'The mean of a value, such as stars, as readers see it.'),
+    ('rfair_perceived', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_perceived', 'value', NULL, 'What readers take away, such as stars.'),
+    ('rfair_perceived', 'per_item', 'FALSE', 'Give a row for each item.'),
+    ('rfair_perceived', 'queries', 'NULL', 'A log of searches, with the columns query, item_id and position.'),
+    ('rfair_perceived', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
+    ('rfair_perceived', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_perceived', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_perceived', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_perceived', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_perceived', 'top_k', 'NULL', 'Readers see the first N of each list.'),
+    ('rfair_perceived', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_perceived', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
+    ('rfair_perceived', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
+    ('rfair_perceived', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
+    ('rfair_perceived', 'query_weight', 'NULL', 'How often each query of a log was run.'),
+    ('rfair_perceived', 'ties', '''source_row''', 'Reviews that tie keep the order of the rows, or share their positions'' attention. One of: source_row, share.'),
+    ('rfair_perceived', 'items', 'NULL', 'The items, for queries and groups.'),
+    ('rfair_perceived', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
+    ('rfair_perceived', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
+    ('rfair_perceived', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
+    ('rfair_perceived', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_query_fairness', NULL, NULL, 'The item-level measures of each group, weighted over the items of each query.'),
+    ('rfair_query_fairness', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_query_fairness', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
+    ('rfair_query_fairness', 'queries', NULL, 'A log of searches, with the columns query, item_id and position.'),
+    ('rfair_query_fairness', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
+    ('rfair_query_fairness', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_query_fairness', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_query_fairness', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_query_fairness', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_query_fairness', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_query_fairness', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
+    ('rfair_query_fairness', 'top_k', 'NULL', 'Readers see the first N of each list.'),
+    ('rfair_query_fairness', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_query_fairness', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
+    ('rfair_query_fairness', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
+    ('rfair_query_fairness', 'normalize', '''count''', 'What the query level divides by. One of: count, exposure.'),
+    ('rfair_query_fairness', 'with_wre', 'TRUE', 'Compute WRE.'),
+    ('rfair_query_fairness', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
+    ('rfair_query_fairness', 'query_weight', 'NULL', 'How often each query of a log was run.'),
+    ('rfair_query_fairness', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_query_fairness', 'items', 'NULL', 'The items, for queries and groups.'),
+    ('rfair_query_fairness', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
+    ('rfair_query_fairness', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
+    ('rfair_query_fairness', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
+    ('rfair_rank_items', NULL, NULL, 'Ranks items as a query would, in the form that `queries` takes.'),
+    ('rfair_rank_items', 'items', NULL, 'The items to rank.'),
+    ('rfair_rank_items', 'order_by', NULL, 'Ranks the items, as in "stars desc".'),
+    ('rfair_rank_items', 'item_id', '''item_id''', 'The key of the items.'),
+    ('rfair_rank_items', 'filter_by', 'NULL', 'The items that a query returns.'),
+    ('rfair_rank_items', 'name', 'NULL', 'A query''s label, if not the text of its order.'),
+    ('rfair_rank_items', 'near', 'NULL', 'Gives a query a distance column, in km.'),
+    ('rfair_ranking', NULL, NULL, 'Each review with its position and groups, as a source for the other macros.'),
+    ('rfair_ranking', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_ranking', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
+    ('rfair_ranking', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
+    ('rfair_ranking', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_ranking', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_ranking', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_ranking', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_ranking', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_ranking', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
+    ('rfair_ranking', 'items', 'NULL', 'The items, for queries and groups.'),
+    ('rfair_ranking', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
+    ('rfair_ranking', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
+    ('rfair_ranking', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
+    ('rfair_rerank', NULL, NULL, 'The rows in the order that a policy gives them.'),
+    ('rfair_rerank', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_rerank', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
+    ('rfair_rerank', 'policy', NULL, 'Apply this policy, and fit none.'),
+    ('rfair_rerank', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
+    ('rfair_rerank', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_rerank', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_rerank', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_rerank', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_rerank', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_rerank', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
+    ('rfair_rerank', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_rerank', 'items', 'NULL', 'The items, for queries and groups.'),
+    ('rfair_rerank', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
+    ('rfair_rerank', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
+    ('rfair_summary', NULL, NULL, 'Exposure lift of each group, its parts, and whether it is more than chance.'),
+    ('rfair_summary', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_summary', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
+    ('rfair_summary', 'queries', 'NULL', 'A log of searches, with the columns query, item_id and position.'),
+    ('rfair_summary', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
+    ('rfair_summary', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_summary', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_summary', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_summary', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_summary', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_summary', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
+    ('rfair_summary', 'top_k', 'NULL', 'Readers see the first N of each list.'),
+    ('rfair_summary', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_summary', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
+    ('rfair_summary', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
+    ('rfair_summary', 'normalize', '''count''', 'What the query level divides by. One of: count, exposure.'),
+    ('rfair_summary', 'with_wre', 'TRUE', 'Compute WRE.'),
+    ('rfair_summary', 'alpha', '0.05', 'The level of significance.'),
+    ('rfair_summary', 'min_effect', '0.05', 'A lift this near 1 is negligible.'),
+    ('rfair_summary', 'min_reviews', '20', 'A smaller group gets no verdict.'),
+    ('rfair_summary', 'with_interval', 'FALSE', 'Add each lift''s 95% interval to the table.'),
+    ('rfair_summary', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
+    ('rfair_summary', 'query_weight', 'NULL', 'How often each query of a log was run.'),
+    ('rfair_summary', 'ties', '''source_row''', 'Reviews that tie keep the order of the rows, or share their positions'' attention. One of: source_row, share.'),
+    ('rfair_summary', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_summary', 'items', 'NULL', 'The items, for queries and groups.'),
+    ('rfair_summary', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
+    ('rfair_summary', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
+    ('rfair_summary', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
+    ('rfair_wre_pairs', NULL, NULL, 'WRE between each two groups in each item.'),
+    ('rfair_wre_pairs', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_wre_pairs', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
+    ('rfair_wre_pairs', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
+    ('rfair_wre_pairs', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_wre_pairs', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_wre_pairs', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_wre_pairs', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_wre_pairs', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_wre_pairs', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
+    ('rfair_wre_pairs', 'top_k', 'NULL', 'Readers see the first N of each list.'),
+    ('rfair_wre_pairs', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_wre_pairs', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_wre_pairs', 'items', 'NULL', 'The items, for queries and groups.'),
+    ('rfair_wre_pairs', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
+    ('rfair_wre_pairs', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
+    ('rfair_wre_pairs', 'exposure', 'NULL', 'The attention that a review was observed to get.')
+) AS help (macro, option, "default", meaning);
+
+COMMENT ON MACRO TABLE rfair_help IS 'Each macro and its options, with their defaults and meanings';
+
+-- The public columns and rows of _rfair_item_rows.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_item_level(item_rows, is_sliced, has_snapshots) AS TABLE
+WITH _rfair_shown AS (
+    SELECT
+        slice,
+        group_by,
+        item_id,
+        snapshot,
+        group_name,
+        reviews,
+        exp_avg,
+        exp_ratio,
+        treat_ratio,
+        wre
+    FROM query_table(item_rows)
+    WHERE reviews > 0
+)
+
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced) AND (name != 'snapshot' OR has_snapshots))
+FROM _rfair_shown
+ORDER BY try_cast(slice AS DOUBLE), slice, group_by, item_id, snapshot, group_name;
+
+-- The names that an option picks (one, a list, or NULL for all), spelt as in `offered`.
+-- An unknown name is kept: raising here would stop DuckDB from skipping the metrics not chosen.
+--
+-- SELECT _rfair_flat_choices(['arp', 'exp'], ['EXP', 'AWRF', 'ARP']) AS chosen;
+--
+--   chosen
+--   [ARP, EXP]
+CREATE OR REPLACE MACRO _rfair_flat_choices(picked, offered) AS
+list_transform(
+    CASE
+        WHEN picked IS NULL THEN offered
+        WHEN picked::VARCHAR = '[]' THEN ['']
+        WHEN typeof(picked) LIKE '%[]' THEN try_cast(picked AS VARCHAR[])
+        ELSE [picked::VARCHAR]
+    END,
+    lambda pick: coalesce(
+        offered[list_position(list_transform(offered, lambda offer: lower(offer)), lower(pick))],
+        pick,
+        'NULL'
+    )
+);
+
+-- The seven ways to reduce the groups' values to one. All are undefined if any group's value is.
+-- A ratio to 0 is left infinite or NaN.
+--
+-- by_group:  scope  metric  value
+--            0      EXP     1
+--            0      EXP     4
+--
+-- SELECT combo, value FROM _rfair_flat_combos('by_group') LIMIT 3;
+--
+--   combo        value
+--   MinMaxRatio  0.25
+--   MaxMinRatio  4.0
+--   MaxMinDiff   3.0
+CREATE OR REPLACE MACRO _rfair_flat_combos(by_group) AS TABLE
+WITH _rfair_deviations AS (
+    SELECT
+        scope,
+        metric,
+        value,
+        value - avg(value) OVER (PARTITION BY scope, metric) AS deviation
+    FROM query_table(by_group)
+),
+
+_rfair_combined AS (
+    SELECT
+        scope,
+        metric,
+        count(value) = count(*) AS is_defined,
+        unnest(['MinMaxRatio', 'MaxMinRatio', 'MaxMinDiff', 'MaxAbsDiff', 'MeanAbsDev', 'LTwo', 'Variance']) AS combo,
+        unnest([
+            min(value) / max(value),
+            max(value) / min(value),
+            max(value) - min(value),
+            max(abs(deviation)),
+            avg(abs(deviation)),
+            sqrt(sum(value * value)),
+            avg(deviation * deviation)
+        ]) AS value
+    FROM _rfair_deviations
+    GROUP BY scope, metric
+)
+
+SELECT
+    scope,
+    metric,
+    combo,
+    CASE WHEN is_defined THEN value END AS value
+FROM _rfair_combined;
+
+-- Gini, Coverage and Entropy of the candidates' total exposure: scope, metric, value.
+--
+-- The n candidates of the catalog are sorted by their total x, so those that have none take the
+-- first places and need no row. Gini is then Σ (2·place - n - 1)·x / (n·Σx).
+--
+-- ranked:  scope  candidate_key  exposure
+--          1      a              3
+--          1      b              1
+--
+-- catalog:  candidate_key
+--           a
+--           b
+--           c
+--           d
+--
+-- FROM _rfair_flat_concentration('ranked', 'catalog');
+--
+--   scope  metric    value
+--   1      Gini      0.625
+--   1      Coverage  0.5
+--   1      Entropy   0.811
+CREATE OR REPLACE MACRO _rfair_flat_concentration(ranked, catalog) AS TABLE
+WITH _rfair_totals AS (
+    SELECT
+        scope,
+        sum(exposure) AS x
+    FROM query_table(ranked)
+    GROUP BY scope, candidate_key
+),
+
+_rfair_catalog_size AS (
+    SELECT count(DISTINCT candidate_key) AS n FROM query_table(catalog)
+),
+
+_rfair_sorted AS (
+    SELECT
+        scope,
+        x,
+        n,
+        n + 1 - row_number() OVER (PARTITION BY scope ORDER BY x DESC) AS place
+    FROM _rfair_totals
+    CROSS JOIN _rfair_catalog_size
+)
+
+SELECT
+    scope,
+    unnest(['Gini', 'Coverage', 'Entropy']) AS metric,
+    unnest([
+        sum((2 * place - n - 1) * x) / nullif(n * sum(x), 0),
+        count(*) FILTER (x > 0) / nullif(n, 0),
+        (ln(nullif(sum(x), 0)) - sum(CASE WHEN x > 0 THEN (x) * ln((x) / nullif(1, 0)) ELSE 0 END) / sum(x)) / ln(2)
+    ]) AS value
+FROM _rfair_sorted
+GROUP BY scope, n;
+
+-- Expected exposure (Diaz et al., 2020), for each topic that has something relevant:
+-- topic, slice, candidate_key, received, deserved.
+--
+-- A candidate receives its mean attention over the samples. It deserves its mean over the pool's best
+-- orders, in which equals take each of their positions equally often.
+CREATE OR REPLACE MACRO _rfair_flat_expected_exposure(shown, pools, topics, decay, stop, top_k) AS TABLE
+WITH _rfair_best_order AS (
+    SELECT
+        topic,
+        candidate_key,
+        utility,
+        row_number() OVER (PARTITION BY topic ORDER BY utility DESC) AS position
+    FROM query_table(pools)
+),
+
+_rfair_best_attention AS (
+    SELECT
+        topic,
+        candidate_key,
+        utility,
+        CASE WHEN position > top_k THEN 0 ELSE pow(decay, position - 1) * pow(1 - stop, sum((utility > 0)::INT) OVER so_far - (utility > 0)::INT) END AS attention
+    FROM _rfair_best_order
+    WINDOW so_far AS (PARTITION BY topic ORDER BY position ASC ROWS UNBOUNDED PRECEDING)
+),
+
+_rfair_attentions AS (
+    SELECT
+        topic,
+        candidate_key,
+        pow(decay, position - 1) * pow(1 - stop, sum((utility > 0)::INT) OVER so_far - (utility > 0)::INT) AS given,
+        0 AS due
+    FROM query_table(shown)
+    WINDOW so_far AS (PARTITION BY topic, ranking_id ORDER BY position ASC ROWS UNBOUNDED PRECEDING)
+    UNION ALL
+    SELECT
+        topic,
+        candidate_key,
+        0 AS given,
+        avg(attention) OVER (PARTITION BY topic, utility) AS due
+    FROM _rfair_best_attention
+),
+
+_rfair_totals AS (
+    SELECT
+        topic,
+        candidate_key,
+        sum(given) AS given,
+        sum(due) AS deserved
+    FROM _rfair_attentions
+    GROUP BY topic, candidate_key
+),
+
+_rfair_relevant AS (
+    SELECT topic FROM query_table(pools)
+    WHERE utility > 0
+)
+
+SELECT
+    topic,
+    slice,
+    candidate_key,
+    given / samples AS received,
+    deserved
+FROM _rfair_totals
+INNER JOIN query_table(topics) USING (topic)
+SEMI JOIN _rfair_relevant USING (topic);
+
+-- The disparity, relevance and loss of expected exposure, over a topic's candidates or groups.
+--
+-- exposures:  topic  received  deserved
+--             1      1.0       0.5
+--             1      0.0       0.5
+--
+-- FROM _rfair_flat_exposure_loss('exposures', 'Group');
+--
+--   topic  metric    value
+--   1      GroupEED  1.0
+--   1      GroupEER  0.5
+--   1      GroupEEL  0.5
+CREATE OR REPLACE MACRO _rfair_flat_exposure_loss(exposures, prefix) AS TABLE
+SELECT
+    topic,
+    prefix || unnest(['EED', 'EER', 'EEL']) AS metric,
+    unnest([sum(received * received), sum(received * deserved), sum(pow(received - deserved, 2))]) AS value
+FROM query_table(exposures)
+GROUP BY topic;
+
+-- IAA: the gap between each candidate's total exposure and total utility, summed. A row with a
+-- NULL candidate_id is a candidate of its own.
+--
+-- shown:  scope  candidate_id  exposure  utility
+--         0      a             1.0       0.8
+--         0      b             0.5       0.8
+--         0      b             1.0       0.8
+--
+-- FROM _rfair_flat_iaa('shown');
+--
+--   scope  iaa
+--   0      0.30
+CREATE OR REPLACE MACRO _rfair_flat_iaa(shown) AS TABLE
+WITH _rfair_surpluses AS (
+    SELECT
+        scope,
+        sum(exposure - utility) AS surplus
+    FROM query_table(shown)
+    WHERE candidate_id IS NOT NULL
+    GROUP BY scope, candidate_id
+    UNION ALL
+    SELECT
+        scope,
+        exposure - utility AS surplus
+    FROM query_table(shown)
+    WHERE candidate_id IS NULL
+)
+
+SELECT
+    scope,
+    sum(abs(surplus)) AS iaa
+FROM _rfair_surpluses
+GROUP BY scope;
+
+-- NDKL: how far the groups' shares in each prefix are from a target, weighted by exposure.
+--
+-- With c members of each group in a prefix of t, KL = Σ c·ln(c / target) / t - ln(t). A row changes
+-- one term of that sum, so a running total gives every prefix. Where target_share is NULL, the
+-- target is the group's share of the whole ranking.
+--
+-- ranked:  scope  ranking_id  group_name  weight  position  exposure  is_shown  target_share
+--          0      1           A           1       1         1.0       true      0.5
+--          0      1           B           1       2         0.6309    true      0.5
+--
+-- FROM _rfair_flat_ndkl('ranked', 'mean');
+--
+--   scope  ndkl
+--   0      0.425
+CREATE OR REPLACE MACRO _rfair_flat_ndkl(ranked, pooling) AS TABLE
+WITH _rfair_counts AS (
+    SELECT
+        scope,
+        ranking_id,
+        position,
+        exposure,
+        is_shown,
+        weight,
+        sum(weight) OVER (PARTITION BY ranking_id, group_name ORDER BY position ASC ROWS UNBOUNDED PRECEDING) AS c,
+        coalesce(
+            target_share,
+            sum(weight) OVER (PARTITION BY ranking_id, group_name) / sum(weight) OVER (PARTITION BY ranking_id)
+        ) AS wanted_share
+    FROM query_table(ranked)
+),
+
+_rfair_prefixes AS (
+    SELECT
+        scope,
+        ranking_id,
+        wanted_share > 0 OR weight = 0 AS is_finite,
+        nullif(sum(weight) OVER prefix, 0) AS t,
+        sum(CASE WHEN c > 0 THEN (c) * ln((c) / nullif(wanted_share, 0)) ELSE 0 END - CASE WHEN c - weight > 0 THEN (c - weight) * ln((c - weight) / nullif(wanted_share, 0)) ELSE 0 END) OVER prefix AS terms,
+        -- A candidate with several groups has several rows, and the last completes the prefix.
+        CASE WHEN lead(position, 1, 0) OVER prefix != position AND t > 0 THEN exposure END AS heed
+    FROM _rfair_counts
+    WHERE is_shown
+    WINDOW prefix AS (PARTITION BY ranking_id ORDER BY position ASC ROWS UNBOUNDED PRECEDING)
+),
+
+_rfair_rankings AS (
+    SELECT
+        scope,
+        -- A group that is shown against a target of 0 is infinitely far from it.
+        CASE WHEN bool_and(is_finite) THEN sum(heed * greatest(terms / t - ln(t), 0)) / nullif(sum(heed), 0) END AS ndkl
+    FROM _rfair_prefixes
+    GROUP BY scope, ranking_id
+)
+
+SELECT
+    scope,
+    CASE WHEN count(ndkl) = count(*) THEN sum(ndkl) / CASE WHEN pooling = 'sum' THEN 1 ELSE count(*) END END AS ndkl
+FROM _rfair_rankings
+GROUP BY scope;
+
+-- TrecAWRF, MinSkew and MaxSkew of each ranking: topic, metric, value.
+-- An absent group's skew is the least, -inf, and that of one without a target the greatest.
+CREATE OR REPLACE MACRO _rfair_flat_target_gaps(shares) AS TABLE
+SELECT
+    topic,
+    unnest(['TrecAWRF', 'MinSkew', 'MaxSkew']) AS metric,
+    unnest([
+        1 - sum(CASE WHEN heeded_share > 0 THEN (heeded_share) * ln((heeded_share) / nullif((heeded_share + target_share) / 2, 0)) ELSE 0 END + CASE WHEN target_share > 0 THEN (target_share) * ln((target_share) / nullif((heeded_share + target_share) / 2, 0)) ELSE 0 END) / 2,
+        CASE WHEN min(share) > 0 THEN min(skew) END,
+        CASE WHEN min(target_share) > 0 THEN max(skew) END
+    ]) AS value
+FROM query_table(shares)
+GROUP BY topic, ranking_id;
+
+-- The public columns of _rfair_ratings.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_item_perception(ratings, slices, value_name, is_sliced, has_snapshots) AS TABLE
+WITH _rfair_named AS (
+    SELECT
+        lists.slice,
+        value_name AS value,
+        item_id,
+        snapshot,
+        means.reviews,
+        means.mean,
+        means.perceived,
+        means.perceived - means.mean AS gap
+    FROM query_table(ratings) AS means
+    LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
+)
+
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced) AND (name != 'snapshot' OR has_snapshots))
+FROM _rfair_named
+ORDER BY try_cast(slice AS DOUBLE), slice, item_id, snapshot;
+
+-- One of the two tables of what readers take away. The other is never made.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_perceived(item_perception, perception, per_item) AS TABLE
+SELECT * FROM query_table(CASE WHEN per_item THEN item_perception ELSE perception END);
+
+-- The reviews that have a value, as y with their attention x. One without keeps its position.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_rated(seen) AS TABLE
+SELECT
+    item_id,
+    snapshot,
+    reviewer,
+    exposure AS x,
+    value::DOUBLE AS y
+FROM query_table(seen)
+WHERE
+    group_by = (SELECT min(any_rows.group_by) FROM query_table(seen) AS any_rows)
+    AND CASE
+        WHEN NOT isfinite(y)
+            THEN error(concat(
+                'value is ', y, ' in item ', item_id, '. Use NULL where it is undefined, as in a / nullif(b, 0).'
+            ))
+        ELSE y IS NOT NULL
+    END;
+
+-- Each list's plain mean of the value, and its mean as readers see it: weighted by attention.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_ratings(rated) AS TABLE
+SELECT
+    item_id,
+    snapshot,
+    count(*) AS reviews,
+    sum(x) AS total,
+    favg(y) AS mean,
+    (fsum(x * y)) / nullif(total, 0) AS perceived
+FROM query_table(rated)
+GROUP BY item_id, snapshot;
+
+-- The query-level measures. Under snapshots, an item's value is the mean over its lists.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_query_level(query_sums, query_rows, "normalize", pooled, is_sliced) AS TABLE
+WITH _rfair_query_attention AS (
+    SELECT
+        CASE WHEN NOT pooled THEN query END AS query,
+        sum(runs * weight) AS total
+    FROM query_table(query_rows)
+    GROUP BY ALL
+),
+
+_rfair_means AS (
+    SELECT
+        sums.slice,
+        sums.group_by,
+        sums.query,
+        sums.group_name,
+        round(sums.shown_parts)::BIGINT AS items,
+        -- With no query there is no item attention to divide by: the value is the mean over items.
+            sums.exp_avg_sum / nullif(
+                CASE
+                    WHEN "normalize" = 'count' OR queries.total IS NULL THEN sums.exp_avg_items
+                    ELSE queries.total
+                END,
+                0
+            ) AS exp_avg,
+            sums.exp_ratio_sum / nullif(
+                CASE
+                    WHEN "normalize" = 'count' OR queries.total IS NULL THEN sums.exp_ratio_items
+                    ELSE queries.total
+                END,
+                0
+            ) AS exp_ratio,
+            sums.treat_ratio_sum / nullif(
+                CASE
+                    WHEN "normalize" = 'count' OR queries.total IS NULL THEN sums.treat_ratio_items
+                    ELSE queries.total
+                END,
+                0
+            ) AS treat_ratio,
+            sums.wre_sum / nullif(
+                CASE
+                    WHEN "normalize" = 'count' OR queries.total IS NULL THEN sums.wre_items
+                    ELSE queries.total
+                END,
+                0
+            ) AS wre
+    FROM query_table(query_sums) AS sums
+    LEFT JOIN _rfair_query_attention AS queries ON sums.query IS NOT DISTINCT FROM queries.query
+    WHERE
+        CASE
+            WHEN "normalize" IN ('count', 'exposure') THEN TRUE
+            ELSE error(concat('normalize is "count" or "exposure", not "', "normalize", '".'))
+        END
+        AND sums.shown_parts > 0
+)
+
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
+FROM _rfair_means
+ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
+
+-- The rows of `ranked` under a policy, with the new position and the previous_position.
+-- The reviews of a group or slice that it does not know (`is_known`) keep their positions, and the
+-- others share out the rest.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_reranked(ranked, slices, policy_rows) AS TABLE
+WITH _rfair_keyed_reviews AS (
+    SELECT
+        reviews.*,
+        lists.slice,
+        rules.keep IS NOT NULL AS is_known,
+        ('0x' || left(md5(concat_ws(':', concat(rules.seed, '.', rules.draw), reviews.item_id, reviews.group_name)), 8))::BIGINT / 4294967296e0 AS drawn,
+        CASE rules.keep
+            WHEN 'order'
+                THEN (reviews.position - drawn)
++ least(
+    (rules.factor - 1) * (reviews.position - drawn),
+    rules.cap,
+    greatest(coalesce(rules.taper, 'inf'::DOUBLE) - (reviews.position - drawn), 0) / 2
+)
+            ELSE -(coalesce(reviews.utility::DOUBLE, lowest_utility)
++ bonus
++ jitter * (drawn))
+        END AS sort_key
+    FROM query_table(ranked) AS reviews
+    LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
+    LEFT JOIN query_table(policy_rows) AS rules
+        ON
+            reviews.group_name = rules.group_name
+            AND CASE WHEN (SELECT count(slice) FROM query_table(policy_rows)) > 0 THEN lists.slice END
+            IS NOT DISTINCT FROM rules.slice
+),
+
+_rfair_turns AS MATERIALIZED (
+    SELECT
+        * EXCLUDE (drawn, sort_key),
+        row_number() OVER (PARTITION BY item_id, snapshot, is_known ORDER BY position ASC) AS turn,
+        row_number() OVER (PARTITION BY item_id, snapshot, is_known ORDER BY sort_key ASC, position ASC) AS new_turn
+    FROM _rfair_keyed_reviews
+),
+
+_rfair_rerank_check AS (
+    SELECT
+        CASE
+            WHEN NOT bool_or(is_known)
+                THEN error('The policy knows none of the groups or slices here. Check group_by and slice_by.')
+            WHEN count(utility) = 0 AND (SELECT min(keep) FROM query_table(policy_rows)) = 'utility'
+                THEN error('The policy keeps the utility, and no review has one. Pass the one it was fitted to.')
+            ELSE TRUE
+        END AS is_sound
+    FROM _rfair_turns
+)
+
+SELECT
+    reviews.* EXCLUDE (turn, new_turn) REPLACE (slots.position AS position),
+    reviews.position AS previous_position
+FROM _rfair_turns AS reviews
+INNER JOIN _rfair_turns AS slots
+    ON
+        reviews.item_id = slots.item_id AND reviews.snapshot = slots.snapshot
+        AND reviews.is_known = slots.is_known AND reviews.new_turn = slots.turn
+WHERE (SELECT checked.is_sound FROM _rfair_rerank_check AS checked);
+
+-- Each group's sums over the items that hold it, as clusters.jinja explains.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_item_power_sums(cells, lifts) AS TABLE
+WITH _rfair_members AS (
+    SELECT
+        estimate,
+        sum(weight * exposure - exposure_lift * written * due) AS own,
+        sum(weight * exposure - written * due) AS a,
+        sum(a) OVER one_item AS all_a,
+        1 / count(*) OVER one_item AS part
+    FROM query_table(cells)
+    GROUP BY family, estimate, item_id
+    WINDOW one_item AS (PARTITION BY family, item_id)
+)
+
+SELECT
+    estimate,
+        fsum(own * (own - 2 * (lifted.exposure_share * all_a))) AS psi2,
+    fsum(own * (own - 2 * (lifted.exposure_share * all_a)) * (own * (own - 2 * (lifted.exposure_share * all_a)) + 2 * (lifted.exposure_share * all_a) * (lifted.exposure_share * all_a))) AS psi4,
+    fsum(a * all_a) AS a2,
+    fsum(a * all_a * all_a * all_a) AS a4,
+    sum(part) AS items
+FROM _rfair_members
+INNER JOIN query_table(lifts) AS lifted USING (estimate)
+GROUP BY estimate;
+
+-- The pairs of an item and a reviewer that have several reviews, or several snapshots of one.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_repeats(placed) AS TABLE
+WITH _rfair_repeated_hashes AS (
+    SELECT hash(item_id, reviewer) AS pair
+    FROM query_table(placed)
+    WHERE reviewer >= 0
+    GROUP BY pair
+    HAVING count(*) > 1
+)
+
+SELECT DISTINCT
+    reviews.item_id,
+    reviews.reviewer
+FROM query_table(placed) AS reviews
+WHERE hash(reviews.item_id, reviews.reviewer) IN (SELECT repeated.pair FROM _rfair_repeated_hashes AS repeated);
+
+-- Each group's sums over its reviewers, as clusters.jinja explains.
+-- Stage: by reviewer
+CREATE OR REPLACE MACRO _rfair_reviewer_power_sums(reviewer_terms, lifts) AS TABLE
+WITH _rfair_reviewers AS MATERIALIZED (
+    SELECT
+        family,
+        reviewer,
+        CASE WHEN min(estimate) = max(estimate) THEN min(estimate) END AS only_estimate,
+        sum(own) AS own,
+            sum(a) AS all_a,
+            sum(reviews) AS all_reviews,
+            sum(shares) AS all_shares
+    FROM query_table(reviewer_terms)
+    GROUP BY family, reviewer
+),
+
+-- Only reviewers with reviews in several groups need a second pass, and mostly there are none.
+_rfair_members AS (
+    SELECT
+        only_estimate AS estimate,
+        own,
+        all_a, all_reviews, all_shares,
+            all_a AS a,
+            all_reviews AS reviews,
+            all_shares AS shares
+    FROM _rfair_reviewers
+    WHERE only_estimate IS NOT NULL
+    UNION ALL
+    SELECT
+        parts.estimate,
+        sum(parts.own) AS own,
+            min(mixed.all_a) AS all_a,
+            min(mixed.all_reviews) AS all_reviews,
+            min(mixed.all_shares) AS all_shares,
+            sum(parts.a) AS a,
+            sum(parts.reviews) AS reviews,
+            sum(parts.shares) AS shares
+    FROM query_table(reviewer_terms) AS parts
+    INNER JOIN _rfair_reviewers AS mixed USING (family, reviewer)
+    WHERE mixed.only_estimate IS NULL
+    GROUP BY parts.estimate, reviewer
+)
+
+SELECT
+    estimate,
+        fsum(own * (own - 2 * (lifted.exposure_share * all_a))) AS psi2,
+    fsum(own * (own - 2 * (lifted.exposure_share * all_a)) * (own * (own - 2 * (lifted.exposure_share * all_a)) + 2 * (lifted.exposure_share * all_a) * (lifted.exposure_share * all_a))) AS psi4,
+    fsum(a * all_a) AS a2,
+    fsum(a * all_a * all_a * all_a) AS a4,
+    sum(a * all_a * all_a) AS a3,
+    fsum(a * a) AS own_a2,
+    sum(members.reviews * members.reviews) AS own_reviews2,
+    sum(members.reviews * all_reviews) AS reviews2,
+    sum(shares * shares) AS own_shares2,
+    sum(shares * all_shares) AS shares2
+FROM _rfair_members AS members
+INNER JOIN query_table(lifts) AS lifted USING (estimate)
+GROUP BY estimate;
+
+-- What is summed by reviewer. Each review counts as a unit, and further rows take back the repeats.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_reviewer_terms(weighed, units) AS TABLE
+SELECT
+    family,
+    estimate,
+    reviewer,
+    1::DOUBLE AS reviews,
+    1::DOUBLE AS shares,
+    own,
+    a
+FROM query_table(weighed)
+UNION ALL
+SELECT
+    family,
+    estimate,
+    reviewer,
+    0 AS reviews,
+    repeated.share - repeated.reviews AS shares,
+    0 AS own,
+    0 AS a
+FROM query_table(units) AS repeated;
+
+-- The variance and skewness of each group's exposure when both items and reviews are shuffled.
+-- The letters are those of _rfair_query_sums, with v the attention of an item in its query,
+-- c = v − mean v, and d = e − s·t. A pooled log has no one order to shuffle, and no rows here.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_shuffles(lifts, query_rows, attention_sums, pooled) AS TABLE
+WITH _rfair_item_powers AS (
+    SELECT
+        query,
+            fsum(1) AS v0,
+            fsum(1 * weight) AS v1,
+            fsum(1 * weight * weight) AS v2,
+            fsum(1 * weight * weight * weight) AS v3
+    FROM query_table(query_rows)
+    GROUP BY query
+),
+
+_rfair_weight_moments AS (
+    SELECT
+        lists.slice,
+        lists.query,
+        items.v0 + lists.further_0 AS m,
+            (items.v1 + lists.further_1) / m AS mean_v,
+            (items.v2 + lists.further_2) / m AS mean_vv,
+            (items.v3 + lists.further_3) / m AS mean_vvv,
+        mean_vv - mean_v * mean_v > 1e-13 * mean_vv AS varies,
+        CASE WHEN varies THEN m * (mean_vv - mean_v * mean_v) END AS cc,
+        CASE WHEN varies THEN m * (mean_vvv - 3 * mean_v * mean_vv + 2 * mean_v ** 3) END AS ccc,
+        CASE WHEN varies THEN m * (mean_vvv - mean_v * mean_vv) END AS cvv
+    FROM query_table(attention_sums) AS lists
+    INNER JOIN _rfair_item_powers AS items ON lists.query = items.query
+),
+
+_rfair_deviations AS (
+    SELECT
+        *,
+        (ee - 2 * lifted.s * et + lifted.s * lifted.s * sum(et) OVER one_family) AS raw_dd,
+        -- Where every list has the same mix of groups, all that remains of Σd² is rounding.
+        CASE WHEN raw_dd > 1e-13 * ee THEN raw_dd END AS dd,
+        CASE WHEN dd > 0 THEN eee - 3 * s * eet + 3 * s * s * ett - s ** 3 * sum(ett) OVER one_family END AS ddd,
+        CASE WHEN dd > 0 THEN e_spread - s * t_spread END AS d_spread
+    FROM query_table(lifts) AS lifted
+    WHERE NOT pooled
+    WINDOW one_family AS (PARTITION BY family)
+)
+
+-- Where there is no query, v is 1.
+SELECT
+    sums.estimate,
+    coalesce(v.mean_vv, 1) * sums.spread
+    + coalesce((v.cc * sums.dd) / nullif(v.m - 1, 0), 0) AS variance,
+    (
+        coalesce(v.mean_vvv, 1) * sums.skew
+        + coalesce((3 * v.cvv * sums.d_spread) / nullif(v.m - 1, 0), 0)
+        + coalesce((v.m * v.ccc * sums.ddd) / nullif(round((v.m - 1) * (v.m - 2)), 0), 0)
+    ) / nullif(variance ** 1.5, 0) AS skewness
+FROM _rfair_deviations AS sums
+LEFT JOIN _rfair_weight_moments AS v ON sums.slice IS NOT DISTINCT FROM v.slice AND sums.query = v.query;
+
+-- The public columns of _rfair_verdicts.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_summary(verdicts, is_sliced, with_interval) AS TABLE
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced) AND (name != 'lift_low' OR with_interval) AND (name != 'lift_high' OR with_interval))
+FROM query_table(verdicts)
+ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
+
+-- The variance and skewness of each group's exposure if membership were a coin's toss for each
+-- reviewer, whose reviews stand at like positions, and for each list as far as lists are alike in it.
+-- h is a review's membership, 1 or 0, less s. A pair is two reviews of one list, or of one reviewer.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_tosses(lifts, item_power_sums, reviewer_power_sums) AS TABLE
+WITH _rfair_pair_sums AS (
+    SELECT
+        lifted.*,
+        (lifted.k - 2 * lifted.s * lifted.k + lifted.s * lifted.s * sum(lifted.k) OVER one_family) AS hh,
+        (lifted.kk - 2 * lifted.s * lifted.kn + lifted.s * lifted.s * sum(lifted.kn) OVER one_family) - hh AS list_pairs_h,
+        sum(lifted.kn) OVER one_family - lifted.n AS list_pairs,
+        sum(items.a2) OVER one_family AS item_a2,
+        sum(lifted.between_lists) OVER one_family AS list_a2,
+        sum(reviewers.a2) OVER one_family AS reviewer_a2,
+        sum(reviewers.a3) OVER one_family AS reviewer_a3,
+        (reviewers.own_a2 - 2 * lifted.s * reviewers.a2 + lifted.s * lifted.s * sum(reviewers.a2) OVER one_family)
+        - (lifted.aa - 2 * lifted.s * lifted.aa + lifted.s * lifted.s * sum(lifted.aa) OVER one_family) AS pairs_ah,
+        reviewer_a2 - sum(lifted.aa) OVER one_family AS pairs_a,
+        (reviewers.own_reviews2 - 2 * lifted.s * reviewers.reviews2 + lifted.s * lifted.s * sum(reviewers.reviews2) OVER one_family) - hh AS pairs_h,
+        sum(reviewers.reviews2) OVER one_family - lifted.n AS pairs
+    FROM query_table(lifts) AS lifted
+    INNER JOIN query_table(item_power_sums) AS items USING (estimate)
+    INNER JOIN query_table(reviewer_power_sums) AS reviewers USING (estimate)
+    WINDOW one_family AS (PARTITION BY lifted.family)
+),
+
+_rfair_variances AS (
+    SELECT
+        *,
+        sqrt(greatest(0, s * (1 - s) * reviewer_a2 ** 3)) AS scale,
+        least(hh / n, greatest(0, CASE WHEN list_pairs > 0 THEN (list_pairs_h) / (list_pairs) ELSE 0 END)) AS shared,
+        within_lists + shared * item_a2 + (hh / n - shared) * list_a2
+        + greatest(0, pairs_ah, CASE WHEN pairs > 0 THEN (pairs_a * pairs_h) / (pairs) ELSE 0 END) AS variance
+    FROM _rfair_pair_sums
+)
+
+SELECT
+    estimate,
+    CASE WHEN s > 0 AND s < 1 AND variance > 1e-20 * expected * expected THEN variance ELSE 0 END AS variance,
+    CASE WHEN scale > 0 THEN ((1 - 2 * s) * reviewer_a3) / (scale) ELSE 0 END AS skewness
+FROM _rfair_variances;
+
+-- What each group's sums over units differ by from those over single reviews.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_unit_sums(units) AS TABLE
+SELECT
+    estimate,
+    fsum(share - reviews) AS shares,
+    fsum(share * share - reviews) AS shares2,
+    fsum(own_own) AS own_own,
+    fsum(own_a) AS own_a,
+    fsum(a_a) AS a_a
+FROM query_table(units)
+GROUP BY estimate;
+
+-- WRE between each two groups of a list. It is the WRE of a list that holds those two alone.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_pairs(seen, slices, wre_macro, is_sliced, has_snapshots) AS TABLE
+WITH _rfair_visible AS MATERIALIZED (
+    SELECT
+        group_by,
+        item_id,
+        snapshot,
+        group_name,
+        utility,
+        by_position AS exposure
+    FROM query_table(seen)
+    WHERE shown
+),
+
+_rfair_present AS (
+    SELECT DISTINCT
+        group_by,
+        item_id,
+        snapshot,
+        group_name
+    FROM _rfair_visible
+),
+
+_rfair_group_pairs AS MATERIALIZED (
+    SELECT
+        group_by,
+        item_id,
+        snapshot,
+        pair_id,
+        unnest([first_group, second_group]) AS group_name,
+        unnest([second_group, first_group]) AS other_group
+    FROM (
+        SELECT
+            one.group_by,
+            one.item_id,
+            one.snapshot,
+            one.group_name AS first_group,
+            other.group_name AS second_group,
+            row_number() OVER () AS pair_id
+        FROM _rfair_present AS one
+        INNER JOIN _rfair_present AS other USING (group_by, item_id, snapshot)
+        WHERE one.group_name < other.group_name
+    )
+),
+
+_rfair_pair_lists AS NOT MATERIALIZED (
+    SELECT
+        pairs.group_by,
+        pairs.pair_id AS item_id,
+        TRUE AS snapshot,
+        pairs.group_name,
+        reviews.exposure,
+        reviews.utility
+    FROM _rfair_group_pairs AS pairs
+    INNER JOIN _rfair_visible AS reviews USING (group_by, item_id, snapshot, group_name)
+    WHERE reviews.utility IS NOT NULL AND reviews.exposure IS NOT NULL
+),
+
+_rfair_measured AS (
+    SELECT
+        lists.slice,
+        pairs.group_by,
+        pairs.item_id,
+        pairs.snapshot,
+        pairs.group_name,
+        pairs.other_group,
+        inversions.wre
+    FROM _rfair_group_pairs AS pairs
+    LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
+    LEFT JOIN query('FROM ' || wre_macro || '(''_rfair_pair_lists'')') AS inversions
+        ON pairs.pair_id = inversions.item_id AND pairs.group_name = inversions.group_name
+)
+
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced) AND (name != 'snapshot' OR has_snapshots))
+FROM _rfair_measured
+ORDER BY ALL;
+
+-- An attention model, unless it names what a row holds. Any other column is simply not found.
+CREATE OR REPLACE MACRO _rfair_flat_attention(model) AS
+CASE
+    -- A subquery or a function may have such a name of its own.
+    WHEN model::VARCHAR ILIKE '%select%' THEN model
+    WHEN regexp_matches(model::VARCHAR, '(?i)\b(utility|clicks|score|candidate_id|group_name)\b\s*([^\s(]|$)')
+        THEN error(concat(
+            'attention may read only position, which ', model, ' does not keep to. For a reader who stops ',
+            'at a relevant candidate, measure EEL with stop.'
+        ))
+    ELSE model
+END;
+
+-- A group's value, unless it is a list, which would make a group of each combination.
+CREATE OR REPLACE MACRO _rfair_flat_one_group(value) AS
+CASE WHEN suffix(typeof(value), ']') THEN error('The group is a list. To count a candidate in several groups, give it a row for each in candidates, and pass membership, its weight in each: group_by := ''unnest(tags)'', membership := ''1 / len(tags)''.') ELSE value END;
+
+-- Each option that is given, with those of the `chosen` metrics that use it, those that do not,
+-- and all that would: name, users, others, meant_for.
+CREATE OR REPLACE MACRO _rfair_flat_uses(chosen, attention := '1 / log2(1 + position)',
+    clicks := NULL,
+    p := 0.1,
+    decay := 0.9,
+    stop := 0.0,
+    pooling := 'mean',
+    combo := NULL,
+    target := NULL,
+    judgments := NULL,
+    membership := NULL) AS TABLE
+WITH _rfair_given AS (
+        SELECT
+            'attention' AS name,
+            ['EXP', 'EXPU', 'NDKL', 'IAA', 'nDCG', 'Gini', 'Coverage', 'Entropy', 'rND', 'rKL'] AS meant_for
+        WHERE attention            IS DISTINCT FROM '1 / log2(1 + position)'
+        UNION ALL
+        SELECT
+            'clicks' AS name,
+            ['EXPRU'] AS meant_for
+        WHERE clicks            IS DISTINCT FROM NULL
+        UNION ALL
+        SELECT
+            'p' AS name,
+            ['AWRF'] AS meant_for
+        WHERE try_cast(p AS DOUBLE)            IS DISTINCT FROM 0.1
+        UNION ALL
+        SELECT
+            'decay' AS name,
+            ['ERBE', 'ERBP', 'ERBR', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL'] AS meant_for
+        WHERE try_cast(decay AS DOUBLE)            IS DISTINCT FROM 0.9
+        UNION ALL
+        SELECT
+            'stop' AS name,
+            ['EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL'] AS meant_for
+        WHERE try_cast(stop AS DOUBLE)            IS DISTINCT FROM 0.0
+        UNION ALL
+        SELECT
+            'pooling' AS name,
+            ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA'] AS meant_for
+        WHERE pooling            IS DISTINCT FROM 'mean'
+        UNION ALL
+        SELECT
+            'combo' AS name,
+            ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP'] AS meant_for
+        WHERE combo            IS DISTINCT FROM NULL
+        UNION ALL
+        SELECT
+            'target' AS name,
+            ['NDKL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew'] AS meant_for
+        WHERE target            IS DISTINCT FROM NULL
+        UNION ALL
+        SELECT
+            'judgments' AS name,
+            ['EXPU', 'EXPRU', 'ERBR', 'NDKL', 'IAA', 'nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew', 'rND', 'rKL'] AS meant_for
+        WHERE judgments            IS DISTINCT FROM NULL
+        UNION ALL
+        SELECT
+            'membership' AS name,
+            ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'GroupEED', 'GroupEER', 'GroupEEL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew', 'rND', 'rKL'] AS meant_for
+        WHERE membership            IS DISTINCT FROM NULL
+        
+)
+
+SELECT
+    name,
+    list_filter(chosen, lambda each: list_contains(meant_for, each)) AS users,
+    list_filter(chosen, lambda each: NOT list_contains(meant_for, each)) AS others,
+    meant_for
+FROM _rfair_given;
+
+-- Passes on the rows of _rfair_narrow_sql, with position as a whole
+-- number and without source_row. Raises on the first bad one.
+CREATE OR REPLACE MACRO _rfair_valid_rows(unchecked, role := 'reviews', has_snapshots := FALSE) AS TABLE
+SELECT candidate.* EXCLUDE (source_row) REPLACE (candidate.position::BIGINT AS position)
+FROM query_table(unchecked) AS candidate
+WHERE CASE WHEN CASE
+        WHEN candidate.item_id IS NULL THEN 'NULL item id'
+        WHEN typeof(candidate.item_id) = 'DOUBLE' AND abs(try_cast(candidate.item_id::VARCHAR AS DOUBLE)) > 2 ** 53
+            THEN 'rounded item id'
+        WHEN candidate.position = '-inf'::DOUBLE THEN 'no ranking'
+        WHEN candidate.position IS NULL AND candidate.observed IS NULL THEN 'NULL position'
+        WHEN candidate.position < 1 THEN 'position below 1'
+        WHEN candidate.position != floor(candidate.position) OR NOT isfinite(candidate.position)
+            THEN 'fractional position'
+        WHEN NOT isfinite(candidate.utility) THEN 'non-finite utility'
+        WHEN candidate.snapshot IS NULL THEN 'NULL snapshot'
+        WHEN has_snapshots AND candidate.reviewer < 0 THEN 'snapshot without a reviewer'
+        WHEN candidate.observed < 0 OR NOT isfinite(candidate.observed) THEN 'negative or infinite exposure'
+    END IS NULL THEN TRUE ELSE error(
+    CASE CASE
+        WHEN candidate.item_id IS NULL THEN 'NULL item id'
+        WHEN typeof(candidate.item_id) = 'DOUBLE' AND abs(try_cast(candidate.item_id::VARCHAR AS DOUBLE)) > 2 ** 53
+            THEN 'rounded item id'
+        WHEN candidate.position = '-inf'::DOUBLE THEN 'no ranking'
+        WHEN candidate.position IS NULL AND candidate.observed IS NULL THEN 'NULL position'
+        WHEN candidate.position < 1 THEN 'position below 1'
+        WHEN candidate.position != floor(candidate.position) OR NOT isfinite(candidate.position)
+            THEN 'fractional position'
+        WHEN NOT isfinite(candidate.utility) THEN 'non-finite utility'
+        WHEN candidate.snapshot IS NULL THEN 'NULL snapshot'
+        WHEN has_snapshots AND candidate.reviewer < 0 THEN 'snapshot without a reviewer'
+        WHEN candidate.observed < 0 OR NOT isfinite(candidate.observed) THEN 'negative or infinite exposure'
+    END
+        WHEN 'no ranking' THEN concat('No ranking: ', 'there is no order_by and no position column', '. Pass order_by, such as "date DESC" (or "source_row" for the order of the rows), or add a position column.')
+            WHEN 'NULL item id' THEN concat('NULL item id: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
+    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Fill in the id, or filter those rows out.')
+            WHEN 'rounded item id' THEN concat('Rounded item id: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
+    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Floating point cannot hold ids this long. Read the column as text.')
+            WHEN 'NULL position' THEN concat('NULL position: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
+    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Give every row a position, or rank with order_by.')
+            WHEN 'position below 1' THEN concat('Position below 1: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
+    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Positions start at 1. If yours are 0-based, add 1.')
+            WHEN 'fractional position' THEN concat('Fractional position: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
+    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Positions are whole numbers. If the column is a score, rank with order_by.')
+            WHEN 'non-finite utility' THEN concat('Non-finite utility: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
+    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Use NULL where the utility is undefined, as in votes / nullif(total, 0).')
+            WHEN 'NULL snapshot' THEN concat('NULL snapshot: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
+    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Give every row its snapshot, or filter those rows out.')
+            WHEN 'snapshot without a reviewer' THEN concat('Snapshot without a reviewer: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
+    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Snapshots repeat a review, and the test must know the repeats. Pass reviewer_id; where reviewers are unknown, the id of the review serves, as in coalesce(reviewer_id, review_id).')
+            WHEN 'negative or infinite exposure' THEN concat('Negative or infinite exposure: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
+    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Exposure is the attention that a review got: a finite number, and 0 or NULL if it was never shown.')
+    END
+) END;
+
+-- A subquery that reads a file or glob, with filename and source_row. As in Python, page2 comes
+-- before page10, and what Spark or macOS left beside the data is not read.
+
+
+
+CREATE OR REPLACE MACRO _rfair_files_sql(source) AS
+format(
+    concat(
+        '(SELECT * EXCLUDE (_rfair_path, _rfair_row',
+        CASE
+            WHEN NOT regexp_matches(source, '[*?\[]') THEN '), _rfair_path AS filename, _rfair_row'
+            WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)$') THEN ', _rfair_file), _rfair_path AS filename, (_rfair_file << 40) + _rfair_row'
+            ELSE ', _rfair_file), _rfair_path AS filename, row_number() OVER (ORDER BY _rfair_file ASC, _rfair_row ASC)'
+        END,
+        ' AS source_row FROM (FROM ', CASE
+        WHEN contains(regexp_extract(source, '^[^*?\[]*/'), '=') THEN $$(SELECT *, {2} AS _rfair_row FROM {0}, filename := '_rfair_path',
+            hive_partitioning := false)) POSITIONAL JOIN (
+                SELECT COLUMNS(lambda name: NOT contains('/' || regexp_replace('{3}', '([^/]+=[^/]*/)*$', ''), '/' || name || '='))
+                FROM {0})
+            )$$
+        ELSE $$(SELECT *, {2} AS _rfair_row FROM {0}, filename := '_rfair_path'))$$
+    END, ')',
+        CASE WHEN regexp_matches(source, '[*?\[]') THEN ' JOIN ' || $$(
+        SELECT file AS _rfair_path, row_number() OVER (ORDER BY
+            regexp_replace(regexp_replace(file, '\d+', repeat('0', 20) || '\0', 'g'), '0*(\d{{20}})', '\1', 'g') ASC, file ASC
+        ) - 1 AS _rfair_file
+        FROM glob('{1}')
+        WHERE len(regexp_extract_all('/' || file, '/(\.[^./]|~\$|__MACOSX/|_temporary)')) <= len(regexp_extract_all('/{1}', '/(\.[^./]|~\$|__MACOSX/|_temporary)')) AND (
+            SELECT CASE WHEN count(*) = 0 THEN true ELSE error(
+                '{1} is in a Delta, Iceberg or Hudi table, whose folder also holds the files that were replaced. '
+                || 'Make a view of the table, as with delta_scan or iceberg_scan, and name that.'
+            ) END
+            FROM glob(flatten(list_transform(
+                [regexp_replace('{3}', '(^|/)(data/)?([^/]+=[^/]*/)*$', '\1'), regexp_replace('{1}', '[^/]*$', '')],
+                lambda root: [root || '_delta_log/*', root || 'metadata/*.metadata.json', root || '.hoodie/*']
+            )))
+        )
+    )$$ || ' USING (_rfair_path)' END,
+        ')'
+    ),
+    format(CASE
+        WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)$') THEN $$read_parquet('{}', union_by_name := true$$
+        WHEN regexp_matches(source, '(?i)jsonl?(\.(gz|zst))?$') THEN $$read_json('{}'$$
+        ELSE $$read_csv('{}', auto_type_candidates := ['BIGINT', 'DOUBLE', 'DATE', 'TIMESTAMP', 'VARCHAR']$$
+    END, replace(source, '''', '''''')), replace(source, '''', ''''''), CASE WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)$') THEN 'file_row_number + 1' ELSE 'row_number() OVER ()' END, replace(regexp_extract(source, '^[^*?\[]*/'), '''', '''''')
+);
+
+-- SQL for an expression's value as a key, in which 7, 7.0 and '7' are the same.
+CREATE OR REPLACE MACRO _rfair_key_sql(expression_sql) AS
+format($$CASE WHEN regexp_matches(typeof({0}), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace(({0})::VARCHAR, '\.0+$', '') ELSE ({0})::VARCHAR END$$, expression_sql);
+
+-- Adds p_adjusted and verdict to rows that have reviews, p_value and `effect`, which is 0 at parity.
+-- Holm's correction spans all rows but those with too few reviews: each p-value times the number of
+-- tests not yet passed, and never below an earlier one.
+CREATE OR REPLACE MACRO _rfair_judged(
+    tested, alpha, min_effect, min_reviews, above := 'over-exposed', below := 'under-exposed'
+) AS TABLE
+WITH _rfair_stepped AS (
+    SELECT
+        *,
+        p_value IS NOT NULL AND reviews >= min_reviews AS is_counted,
+        p_value * count(*) OVER (PARTITION BY is_counted ORDER BY p_value DESC) AS stepped
+    FROM query_table(tested)
+),
+
+_rfair_adjusted AS (
+    SELECT
+        * EXCLUDE (is_counted, stepped),
+        CASE
+            WHEN is_counted THEN least(1, max(stepped) OVER (PARTITION BY is_counted ORDER BY p_value))
+        END AS p_adjusted
+    FROM _rfair_stepped
+)
+
+SELECT
+    * EXCLUDE (effect),
+    CASE
+        WHEN reviews < min_reviews THEN 'too few'
+        WHEN p_adjusted IS NULL OR p_adjusted >= alpha THEN 'no evidence'
+        WHEN abs(effect) <= min_effect THEN 'negligible'
+        WHEN effect > 0 THEN above
+        ELSE below
+    END AS verdict
+FROM _rfair_adjusted
+WHERE CASE
+    WHEN (alpha > 0 AND alpha < 1) IS NOT TRUE THEN error('alpha must lie between 0 and 1, as 0.05 does.')
+    WHEN (min_effect >= 0 AND min_reviews >= 0) IS NOT TRUE THEN error('min_effect and min_reviews must be 0 or more.')
+    ELSE TRUE
+END;
+
+-- The variance of a sum of ψ, clustered by item and by reviewer, with its effective degrees of
+-- freedom and Student's 95% quantile. `moments` has the number of items; Σψ² and Σψ⁴ over items and
+-- over reviewers; Σψ² over units; and sums of a·a, h·h and 1 over the pairs of a reviewer's units.
+CREATE OR REPLACE MACRO _rfair_clustered(moments) AS TABLE
+SELECT
+    estimate,
+    greatest(CASE WHEN items - 1 > 0 THEN (item2 * items) / (items - 1) ELSE 0 END, unit2)
+    + greatest(0, reviewer2 - unit2, CASE WHEN pairs > 0 THEN (pairs_a * pairs_h) / (pairs) ELSE 0 END) AS variance,
+    -- least() passes over NULL. A sum that is only rounding says nothing.
+    greatest(2, least(
+        1e6,
+        nullif(items - 1, 0),
+        CASE WHEN reviewer2 > 1e-12 * unit2 THEN (3 * reviewer2 ** 2) / nullif(reviewer4, 0) END,
+        CASE WHEN item2 > 1e-12 * unit2 THEN (3 * item2 ** 2) / nullif(item4, 0) END
+    )) AS df,
+    1.959963984540054e0 + (1.959963984540054e0 ** 3 + 1.959963984540054e0) / (4 * df)
+    + (5 * 1.959963984540054e0 ** 5 + 16 * 1.959963984540054e0 ** 3 + 3 * 1.959963984540054e0) / (96 * df * df) AS quantile
+FROM query_table(moments);
+
+-- The complementary error function for z >= 0, with a relative error under 1e-8.
+-- With t = 2 / (2 + z), ln(erfc(z) / t) + z² is smooth in t. These are the coefficients, in powers
+-- of 2t − 1, of its least-squares fit at Chebyshev nodes.
+CREATE OR REPLACE MACRO _rfair_erfc(z) AS
+2 / (2 + z) * exp(
+    -z * z
+        + -6.717940851517e-01 * ((2 - z) / (2 + z)) ** 0
+        + 6.726432205460e-01 * ((2 - z) / (2 + z)) ** 1
+        + 4.734341752105e-02 * ((2 - z) / (2 + z)) ** 2
+        + -4.689548216096e-02 * ((2 - z) / (2 + z)) ** 3
+        + -9.874534918119e-03 * ((2 - z) / (2 + z)) ** 4
+        + 8.823558177268e-03 * ((2 - z) / (2 + z)) ** 5
+        + 1.770666117879e-03 * ((2 - z) / (2 + z)) ** 6
+        + -2.339277722472e-03 * ((2 - z) / (2 + z)) ** 7
+        + -1.827821402716e-04 * ((2 - z) / (2 + z)) ** 8
+        + 6.579538446933e-04 * ((2 - z) / (2 + z)) ** 9
+        + -3.211377358559e-05 * ((2 - z) / (2 + z)) ** 10
+        + -1.546337880597e-04 * ((2 - z) / (2 + z)) ** 11
+        + 1.337150391079e-05 * ((2 - z) / (2 + z)) ** 12
+        + 2.072307002384e-05 * ((2 - z) / (2 + z)) ** 13
+);
+
+-- WRE's numerator and divisor without visiting pairs. A cell is one group in one list.
+-- In:  list_id, cell_id, x (attention), u (utility)
+-- Out: list_id, cell_id, numerator, divisor, magnitude (of the terms that were added and taken away)
+--
+-- For pairs of a review in the cell and one outside it, with dx and du the first less the second:
+--   numerator = Σ (dx·|du| − |dx|·du) / 2      pairs inside the cell cancel, so they may stay in
+--   outranked = Σ |dx·du| where the cell's review is the more useful and the less exposed
+--   divisor   = Σ dx·du + 2·(numerator + 2·outranked)
+
+CREATE OR REPLACE MACRO _rfair_wre_running_sums(points) AS TABLE
+WITH _rfair_medians AS (
+    SELECT
+        list_id,
+        quantile_disc(x, 0.5) AS x,
+        quantile_disc(u, 0.5) AS u
+    FROM query_table(points)
+    GROUP BY list_id
+),
+
+_rfair_centred AS MATERIALIZED (
+    SELECT
+        reviews.list_id,
+        reviews.cell_id,
+        reviews.x - medians.x AS x,
+        reviews.u - medians.u AS u
+    FROM query_table(points) AS reviews
+    INNER JOIN _rfair_medians AS medians ON reviews.list_id = medians.list_id
+),
+
+-- Σ dx·|du| is Σ dx·du over less useful reviews, less the same over more useful ones; likewise
+-- Σ |dx|·du. Their halved difference leaves only the two running sums.
+_rfair_numerators AS (
+    SELECT
+        cell_id,
+        (
+        x * u * sum(1e0) OVER by_utility + sum(1e0 * x * u) OVER by_utility
+        - x * sum(1e0 * u) OVER by_utility - u * sum(1e0 * x) OVER by_utility
+    ) - (
+        x * u * sum(1e0) OVER by_exposure + sum(1e0 * x * u) OVER by_exposure
+        - x * sum(1e0 * u) OVER by_exposure - u * sum(1e0 * x) OVER by_exposure
+    ) AS term
+    FROM _rfair_centred
+    WINDOW
+        by_utility AS (PARTITION BY list_id ORDER BY u ROWS UNBOUNDED PRECEDING),
+        by_exposure AS (PARTITION BY list_id ORDER BY x ROWS UNBOUNDED PRECEDING)
+),
+
+-- Each review is set against its whole list, and, to be taken away, against its own cell.
+_rfair_levels AS (
+    SELECT
+        *,
+        (dense_rank() OVER (PARTITION BY scope ORDER BY u) - 1)::INTEGER AS level
+    FROM (
+        SELECT
+            cell_id,
+            x,
+            u,
+            unnest([list_id, -cell_id]) AS scope
+        FROM _rfair_centred
+    )
+),
+
+_rfair_bits AS (
+    SELECT
+        scope,
+        unnest(range(ceil(log2(max(level) + 1))::INTEGER))::INTEGER AS bit_number
+    FROM _rfair_levels
+    GROUP BY scope
+),
+
+-- Two levels first differ at exactly one bit, so each pair is met once: among the reviews that
+-- share the higher bits, between one that has the bit and one that lacks it.
+_rfair_halves AS (
+    SELECT
+        levels.cell_id,
+        levels.scope,
+        levels.x,
+        levels.u,
+        levels.scope * (1::BIGINT << 32) + ((levels.level >> bits.bit_number | 1)::BIGINT << bits.bit_number) AS block,
+        (1 - (levels.level >> bits.bit_number & 1))::DOUBLE AS worse
+    FROM _rfair_levels AS levels
+    INNER JOIN _rfair_bits AS bits ON levels.scope = bits.scope
+),
+
+_rfair_outranked AS (
+    SELECT
+        cell_id,
+        -sign(scope) * (
+        x * u * sum(worse) OVER above + sum(worse * x * u) OVER above
+        - x * sum(worse * u) OVER above - u * sum(worse * x) OVER above
+    ) AS term
+    FROM _rfair_halves
+    WINDOW above AS (PARTITION BY block ORDER BY x DESC ROWS UNBOUNDED PRECEDING)
+    QUALIFY worse = 0
+),
+
+_rfair_cell_sums AS (
+    SELECT
+        list_id,
+        cell_id,
+        (count(*) * sum(fsum((x * u))) OVER same_list + fsum((x * u)) * sum(count(*)) OVER same_list) - (fsum((x)) * sum(fsum((u))) OVER same_list
+    + fsum((u)) * sum(fsum((x))) OVER same_list) AS signed_with_list,
+        count(*) * sum(fsum(abs(x * u))) OVER same_list + fsum(abs(x * u)) * sum(count(*)) OVER same_list + fsum(abs(x)) * sum(fsum(abs(u))) OVER same_list
+    + fsum(abs(u)) * sum(fsum(abs(x))) OVER same_list AS absolute_with_list,
+        2 * (count(*) * fsum(x * u) - fsum(x) * fsum(u)) AS signed_within
+    FROM _rfair_centred
+    GROUP BY list_id, cell_id
+    WINDOW same_list AS (PARTITION BY list_id)
+),
+
+_rfair_inversions AS (
+    SELECT
+        cell_id,
+        fsum(term) FILTER (WHERE in_numerator) AS numerator,
+        coalesce(fsum(term) FILTER (WHERE NOT in_numerator), 0) AS outranked
+    FROM (
+        SELECT
+            *,
+            TRUE AS in_numerator
+        FROM _rfair_numerators
+        UNION ALL
+        SELECT
+            *,
+            FALSE AS in_numerator
+        FROM _rfair_outranked
+    )
+    GROUP BY cell_id
+)
+
+SELECT
+    sums.list_id,
+    sums.cell_id,
+    inversions.numerator,
+    sums.absolute_with_list AS magnitude,
+    sums.signed_with_list - sums.signed_within
+    + 2 * (inversions.numerator + 2 * inversions.outranked) AS divisor
+FROM _rfair_cell_sums AS sums
+INNER JOIN _rfair_inversions AS inversions ON sums.cell_id = inversions.cell_id;
+
+-- A `message` for each way in which `candidates` is unsound, or lacks a ranked candidate.
+CREATE OR REPLACE MACRO _rfair_flat_candidate_faults(ranked, catalog, has_membership, max_groups) AS TABLE
+SELECT concat(
+    'Candidate ', coalesce(ranked_rows.candidate_id::VARCHAR, 'NULL'), ' of ranking ', ranked_rows.ranking_id,
+    ' is not among the candidates. Add it to them, or check candidate_id.'
+) AS message
+FROM query_table(ranked) AS ranked_rows
+ANTI JOIN query_table(catalog) AS listed ON CASE WHEN regexp_matches(typeof(ranked_rows.candidate_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((ranked_rows.candidate_id)::VARCHAR, '\.0+$', '') ELSE (ranked_rows.candidate_id)::VARCHAR END = listed.candidate_key
+UNION ALL
+SELECT concat(
+    'Candidate ', candidate_key, ' is in two groups, ', min(group_name), ' and ', max(group_name),
+    '. Give it one, check candidate_id, or pass membership: its weight in each, such as 1.'
+) AS message
+FROM query_table(catalog)
+WHERE NOT has_membership AND candidate_key IS NOT NULL
+GROUP BY candidate_key
+HAVING count(*) > 1
+UNION ALL
+SELECT concat(
+    'Candidate ', candidate_key, ' has a membership of both ', min(weight), ' and ', max(weight), ' in group ',
+    group_name, '. Keep one row.'
+) AS message
+FROM query_table(catalog)
+WHERE has_membership
+GROUP BY candidate_key, group_name
+HAVING min(weight) != max(weight)
+UNION ALL
+SELECT concat(
+    'membership must be a number from 0 up, but it is ', coalesce(weight::VARCHAR, 'missing'), ' for candidate ',
+    candidate_key, ' in group ', group_name, '.'
+) AS message
+FROM query_table(catalog)
+WHERE NOT coalesce(weight >= 0 AND isfinite(weight), FALSE)
+UNION ALL
+SELECT concat(
+        'The group ', group_name, ' is a list, held as text. ',
+        'To count a candidate in several groups, give it a row for each in candidates, and pass membership, its weight in each: group_by := ''unnest(tags::VARCHAR[])'', membership := ''1 / len(tags::VARCHAR[])''.'
+    ) AS message
+FROM query_table(catalog)
+GROUP BY group_name
+HAVING regexp_full_match(group_name, '\[\s*([''"].*[''"]|[[:alpha:]].*,.*)\s*\]')
+UNION ALL
+SELECT concat('Too many groups: ', 'the pool has ', count(DISTINCT group_name), ', and max_groups is ', max_groups, '. Bin a number with rfair_bin(value, [5, 20]), or raise max_groups.') AS message
+FROM query_table(catalog)
+HAVING count(DISTINCT group_name) > max_groups;
+
+-- One row, is_sound = true, unless there are no reviews, or they repeat a given position, or fall
+-- into too many groups, or a key of their order cannot rank: then it raises.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_sound(group_names, repeated_positions, order_problems, max_groups) AS TABLE
+WITH _rfair_input_faults AS (
+    SELECT concat('Empty source: ', 'there are no reviews to measure', '. Check the source and its filter; with queries, check that their item ids are those of the reviews.') AS message
+    WHERE NOT EXISTS (SELECT 1 FROM query_table(group_names))
+    UNION ALL
+    SELECT concat('Repeated position: ', 'item ', item_id, ' has position ', position, ' more than once', '. A list holds each position once. Check the id of the list, or rank with order_by. If an item has a list for each date or crawl, name that column as snapshot.') AS message
+    FROM query_table(repeated_positions)
+    UNION ALL
+    SELECT concat(problem, ': ', example, '. ', advice) AS message
+    FROM query_table(order_problems)
+    WHERE severity = 'error'
+    UNION ALL
+    SELECT concat('Too many groups: ', group_by, ' has ', count(DISTINCT group_name), ' values, and max_groups is ', max_groups, '. Bin a number with rfair_bin(value, [5, 20]), or raise max_groups.') AS message
+    FROM query_table(group_names)
+    GROUP BY group_by
+    HAVING count(DISTINCT group_name) > max_groups
+)
+
+SELECT CASE WHEN count(*) > 0 THEN error(min(message)) ELSE TRUE END AS is_sound
+FROM _rfair_input_faults;
+
+-- The attention of each position in `placed`, and of positions 1 to the length of its longest list.
+-- best_exposure is that of positions 1 to this one. The model runs once per position, however many
+-- rows hold it, so a Python UDF costs little.
+--
+-- lists:  position
+--         1
+--         2
+--         3
+--
+-- FROM _rfair_attention('lists', '1 / position', 2, 'attention', 'top_k') ORDER BY position;
+--
+--   position  best_exposure  exposure  shown
+--   1         1.0            1.0       true
+--   2         1.5            0.5       true
+--   3         NULL           0.0       false
+CREATE OR REPLACE MACRO _rfair_attention(placed, model, cut_off, model_option, cut_off_option) AS TABLE
+WITH _rfair_taken AS MATERIALIZED (
+    SELECT DISTINCT coalesce(placed_rows.position, 1) AS position FROM query_table(placed) AS placed_rows
+),
+
+_rfair_positions AS MATERIALIZED (
+    SELECT position FROM _rfair_taken
+    UNION
+    SELECT row_number() OVER () AS position FROM _rfair_taken
+),
+
+_rfair_within_cut AS (
+    SELECT position FROM _rfair_positions
+    WHERE CASE
+        WHEN cut_off IS NOT NULL AND try_cast(cut_off AS DOUBLE) IS NULL
+            OR try_cast(cut_off AS DOUBLE) < 1 OR try_cast(cut_off AS DOUBLE) % 1 != 0
+            THEN error(concat(cut_off_option, ' must be a whole number from 1 up, not ', cut_off, '.'))
+        ELSE coalesce(position <= cut_off::DOUBLE, TRUE)
+    END
+),
+
+_rfair_modelled AS (
+    SELECT * FROM query(
+        'SELECT position, ' || _rfair_expression_sql(coalesce(model::VARCHAR, 'NULL')) || '::DOUBLE AS exposure
+        FROM _rfair_within_cut'
+    )
+),
+
+_rfair_curve AS (
+    SELECT
+        position,
+        exposure,
+        sum(exposure) OVER by_position AS best_exposure
+    FROM _rfair_modelled
+    WINDOW by_position AS (ORDER BY position)
+    QUALIFY CASE
+        WHEN exposure IS NULL OR NOT isfinite(exposure) OR exposure < 0
+            THEN error(concat(
+                model_option, ' is ', coalesce(exposure::VARCHAR, 'NULL'), ' at position ', position,
+                '. It must be a finite number, 0 or more, at every position.'
+            ))
+        WHEN exposure > lag(exposure) OVER by_position
+            THEN error(concat(
+                model_option, ' rises at position ', position, ', from ',
+                lag(exposure) OVER by_position, ' to ', exposure,
+                '. It must fall or stay level, as 1 / position does.'
+            ))
+        ELSE TRUE
+    END
+)
+
+SELECT
+    positions.position,
+    curve.best_exposure,
+    coalesce(curve.exposure, 0) AS exposure,
+    curve.position IS NOT NULL AS shown
+FROM _rfair_positions AS positions
+LEFT JOIN _rfair_curve AS curve ON positions.position = curve.position;
+
+-- A further column for _rfair_ranking_sql. Without an expression it is NULL or, if `optional`,
+-- the source's column of that name: a real column comes before an alias.
+CREATE OR REPLACE MACRO _rfair_carried(name, expression, optional) AS {
+    'name': name,
+    'sql': CASE
+        WHEN expression IS NOT NULL THEN _rfair_expression_sql(expression)
+        WHEN optional THEN 'NULL::BOOLEAN AS ' || name || ', ' || name
+        ELSE 'NULL::BOOLEAN'
+    END
+};
+
+-- group_by, one text or a list, as a list of names and expressions.
+--
+-- SELECT unnest(_rfair_groupings(['stars', 'stars > 3 AS happy']), recursive := true);
+--
+--   name   expression
+--   stars  "stars"
+--   happy  (stars > 3)
+CREATE OR REPLACE MACRO _rfair_groupings(group_by) AS
+list_transform(
+    CASE
+        WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
+        ELSE list_filter([group_by::VARCHAR], lambda text: text IS NOT NULL)
+    END,
+    lambda text: {
+        'name': coalesce(
+            nullif(regexp_extract(text, '(?i)\s+AS\s+(?:([\w[:^ascii:]]+)|"([^"]+)")\s*$', 1), ''),
+            nullif(regexp_extract(text, '(?i)\s+AS\s+(?:([\w[:^ascii:]]+)|"([^"]+)")\s*$', 2), ''),
+            text
+        ),
+        'expression': _rfair_expression_sql(
+            -- As a constant, 2024 would make one group, so it is a heading.
+            regexp_replace(regexp_replace(text, '(?i)\s+AS\s+(?:([\w[:^ascii:]]+)|"([^"]+)")\s*$', ''), '^\s*(\d\d+)\s*$', '"\1"')
+        )
+    }
+);
+
+-- The terms of ORDER BY text. Commas in quotes, comments and brackets do not split it. A term may
+-- be a heading, which no parser reads, so this takes patterns.
+-- Read the fields with brackets: in an argument of query(), term.key would be taken for a string.
+--
+-- SELECT unnest(_rfair_order_terms('Credit Amount desc,f(a, b) asc'), recursive := true);
+--
+--   key              direction
+--   "Credit Amount"  desc
+--   (f(a, b))        asc
+CREATE OR REPLACE MACRO _rfair_order_terms(order_by) AS
+list_transform(
+    regexp_extract_all(
+        regexp_replace(order_by::VARCHAR, '(''[^'']*''|"[^"]*")|--[^\n]*|/\*.*?\*/', '\1', 'g'),
+        '(?:''[^'']*''|"[^"]*"|[(\[{](?:''[^'']*''|"[^"]*"|[^''"()\[\]{}]|[(\[{](?:''[^'']*''|"[^"]*"|[^''"()\[\]{}]|[(\[{](?:''[^'']*''|"[^"]*"|[^''"()\[\]{}]|[(\[{](?:''[^'']*''|"[^"]*"|[^''"()\[\]{}]|[(\[{](?:''[^'']*''|"[^"]*"|[^''"()\[\]{}]|[(\[{](?:''[^'']*''|"[^"]*"|[^''"()\[\]{}]|[(\[{](?:''[^'']*''|"[^"]*"|[^''"()\[\]{}]|[(\[{](?:''[^'']*''|"[^"]*"|[^''"()\[\]{}]|[(\[{](?:''[^'']*''|"[^"]*"|[^''"()\[\]{}]|[(\[{](?:''[^'']*''|"[^"]*"|[^''"()\[\]{}]|[(\[{](?:''[^'']*''|"[^"]*"|[^''"()\[\]{}]|[(\[{](?:''[^'']*''|"[^"]*"|[^''"()\[\]{}]|[(\[{](?:''[^'']*''|"[^"]*"|[^''"()\[\]{}])*[)\]}])*[)\]}])*[)\]}])*[)\]}])*[)\]}])*[)\]}])*[)\]}])*[)\]}])*[)\]}])*[)\]}])*[)\]}])*[)\]}])*[)\]}]|[^,])+'
+    ),
+    lambda term: {
+        'key': _rfair_expression_sql(regexp_replace(term, '(?i)(\s+(asc|desc))?(\s+nulls\s+(first|last))?\s*$', '')),
+        'direction': regexp_extract(term, '(?i)(\s+(asc|desc))?(\s+nulls\s+(first|last))?\s*$')
+    }
+);
+
+-- A unit is all that a reviewer wrote of one item. Most are one review. These are the others, with a
+-- row for each group in them: its sums, and its `share` of the unit.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_units(seen, cells, repeats) AS TABLE
+WITH _rfair_repeated AS MATERIALIZED (
+    SELECT
+        group_by,
+        item_id,
+        snapshot,
+        group_name,
+        reviewer,
+        exposure
+    FROM query_table(seen)
+    SEMI JOIN query_table(repeats) USING (item_id, reviewer)
+)
+
+SELECT
+    family,
+    estimate,
+    item_id,
+    reviewer,
+    count(*) AS reviews,
+    count(*) / sum(count(*)) OVER one_unit AS share,
+    sum(sum(a)) OVER one_unit AS all_a,
+    -- What taking the unit whole adds to the sums of own·own, own·a and a·a over single reviews.
+    sum(own) ** 2 - sum(own * own) AS own_own,
+    sum(own) * all_a - sum(own * a) AS own_a,
+    sum(a) * all_a - sum(a * a) AS a_a
+FROM _rfair_weighed('_rfair_repeated', cells)
+GROUP BY family, estimate, item_id, reviewer
+WINDOW one_unit AS (PARTITION BY family, item_id, reviewer);
+
+-- The metrics that `metric` names, in their proper spelling, or the `usual` ones if it is NULL.
+CREATE OR REPLACE MACRO _rfair_flat_chosen(metric, usual) AS
+CASE WHEN metric IS NULL THEN usual ELSE _rfair_flat_choices(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA', 'nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew', 'rND', 'rKL', 'Gini', 'Coverage', 'Entropy']) END;
+
+-- The first thing that is wrong with the options of a flat metric, as a `message`, if anything is.
+CREATE OR REPLACE MACRO _rfair_flat_option_faults(
+    chosen, offered, group_by, candidates, per_ranking, per_query, attention, clicks, p, decay, stop, pooling, combo, target, judgments, membership
+) AS TABLE
+WITH _rfair_strangers AS (
+    SELECT
+        list_filter(chosen, lambda each: NOT list_contains(offered, each))[1] AS bad_metric,
+        list_filter(
+            _rfair_flat_choices(combo, ['MinMaxRatio', 'MaxMinRatio', 'MaxMinDiff', 'MaxAbsDiff', 'MeanAbsDev', 'LTwo', 'Variance']),
+            lambda each: NOT list_contains(['MinMaxRatio', 'MaxMinRatio', 'MaxMinDiff', 'MaxAbsDiff', 'MeanAbsDev', 'LTwo', 'Variance'], each)
+        )[1] AS bad_combo,
+        list_filter(chosen, lambda each: list_contains(['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'GroupEED', 'GroupEER', 'GroupEEL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew', 'rND', 'rKL'], each))[1] AS needs_groups,
+        list_filter(chosen, lambda each: list_contains(['Gini', 'Coverage'], each))[1] AS needs_catalog
+),
+
+_rfair_unused AS (
+    SELECT
+        min(concat(
+            name, ' has no part in ', list_aggregate(others, 'string_agg', ', '), '. It is for ', list_aggregate(meant_for, 'string_agg', ', '),
+            '. Leave it out, or name one of those in metric.'
+        )) AS unused
+    FROM _rfair_flat_uses(
+        chosen,
+            attention := attention,
+            clicks := clicks,
+            p := p,
+            decay := decay,
+            stop := stop,
+            pooling := pooling,
+            combo := combo,
+            target := target,
+            judgments := judgments,
+            membership := membership
+    )
+    WHERE len(users) = 0
+),
+
+_rfair_first AS (
+    SELECT CASE
+        WHEN list_contains(['Skew', 'rND', 'rKL'], bad_metric)
+            THEN bad_metric || ' has a value for each group. Use rfair_group_metrics, group_metrics or --level group.'
+        WHEN list_contains(['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA', 'nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew', 'rND', 'rKL', 'Gini', 'Coverage', 'Entropy'], bad_metric)
+            THEN bad_metric || ' is one number, not one a group. Use rfair_metrics, metrics or --level summary.'
+        WHEN bad_metric IS NOT NULL
+            THEN concat('metric cannot be ''', bad_metric, '''. Choose from: ', list_aggregate(offered, 'string_agg', ', '), '.')
+        WHEN bad_combo IS NOT NULL
+            THEN concat('combo cannot be ''', bad_combo, '''. Choose from: MinMaxRatio, MaxMinRatio, MaxMinDiff, MaxAbsDiff, MeanAbsDev, LTwo, Variance.')
+            WHEN NOT coalesce(try_cast(p AS DOUBLE) BETWEEN 0 AND 1, FALSE)
+                THEN concat('p must be a number from 0 to 1, not ', p, '.')
+            WHEN NOT coalesce(try_cast(decay AS DOUBLE) BETWEEN 0 AND 1, FALSE)
+                THEN concat('decay must be a number from 0 to 1, not ', decay, '.')
+            WHEN NOT coalesce(try_cast(stop AS DOUBLE) BETWEEN 0 AND 1, FALSE)
+                THEN concat('stop must be a number from 0 to 1, not ', stop, '.')
+        WHEN NOT coalesce(pooling IN ('mean', 'sum'), FALSE)
+            THEN concat('pooling cannot be ''', pooling, '''. Choose from: mean, sum.')
+        WHEN per_ranking AND per_query THEN 'Give per_ranking or per_query, not both.'
+        WHEN group_by IS NULL AND needs_groups IS NOT NULL
+            THEN needs_groups || ' compares groups, and there is no grouping. Pass group_by, or name other metrics.'
+        WHEN candidates IS NULL AND needs_catalog IS NOT NULL
+            THEN needs_catalog || ' counts the candidates that are never shown too. Pass candidates, with all of them.'
+        WHEN candidates IS NULL AND membership IS NOT NULL
+            THEN 'membership is read from candidates. Pass candidates, with a row for each group of each.'
+        ELSE unused
+    END AS message
+    FROM _rfair_strangers
+    CROSS JOIN _rfair_unused
+)
+
+SELECT message FROM _rfair_first
+WHERE message IS NOT NULL;
+
+-- A subquery that reads a table, view, CTE, file or glob, and has a source_row column.
+-- Where the source has its own source_row, that one comes first, so the name means that one.
+-- Every measure starts here, so this refuses the settings under which the macros would be wrong.
+CREATE OR REPLACE MACRO _rfair_scan_sql(source) AS
+CASE
+    WHEN current_setting('default_order') ILIKE 'desc%'
+        THEN error('The setting default_order would reverse every order. First run: SET default_order = ''asc'';')
+    WHEN lower(current_setting('default_collation')) NOT IN ('', 'binary', 'c', 'posix')
+        THEN error('The setting default_collation would merge ids and labels. First run: SET default_collation = '''';')
+    WHEN 1 / 2 = 0
+        THEN error('The macros were created under integer_division. Turn it off, and create them again.')
+    WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq|(csv|tsv|txt|json|jsonl|ndjson)(\.(gz|zst))?$)$')
+        THEN _rfair_files_sql(source)
+    WHEN regexp_matches(source, '^[^"].*[/\\*]')
+        THEN error(
+            'Cannot tell the format of ' || source
+            || '. End the path or glob with .parquet, .csv or .json, or make a view of it.'
+        )
+    -- A table's rowid is free, and numbering rows is not. The alias stands in for a view's missing
+    -- rowid, and its odd type tells it from a real column of that name.
+    ELSE format(
+        '(SELECT * EXCLUDE (_rfair_rowid),
+            CASE WHEN typeof(rowid) = ''UHUGEINT'' AND typeof(_rfair_rowid) = ''BIGINT''
+                THEN try_cast(_rfair_rowid AS BIGINT) + 1 ELSE row_number() OVER () END AS source_row
+        FROM (SELECT *, (row_number() OVER ())::UHUGEINT AS rowid, rowid AS _rfair_rowid FROM {}))',
+        list_aggregate(
+            list_transform(
+                regexp_extract_all(source, '("([^"]|"")+"|[^."]+)'),
+                lambda part: CASE WHEN starts_with(part, '"') THEN part ELSE '"' || part || '"' END
+            ),
+            'string_agg', '.'
+        )
+    )
+END;
+
+-- A subquery over reviewers or items with one row per key, which it adds as _rfair_key.
+-- Repeats of a row count once. Rows that share a key but differ raise an error, or, when
+-- `strict` is false, are marked in _rfair_conflicting. Only repeated keys are read in full.
+CREATE OR REPLACE MACRO _rfair_keyed_sql(scan_sql, key, role, strict := TRUE, distinct_keys := FALSE) AS
+CASE
+    WHEN distinct_keys THEN '(' || 'SELECT *, ' || _rfair_key_sql(_rfair_expression_sql(key)) || ' AS _rfair_key FROM ' || scan_sql || ' AS ' || role || ')'
+    ELSE '(WITH _rfair_keyed AS NOT MATERIALIZED (' || 'SELECT *, ' || _rfair_key_sql(_rfair_expression_sql(key)) || ' AS _rfair_key FROM ' || scan_sql || ' AS ' || role || '), ' || $$_rfair_repeats AS MATERIALIZED (
+        SELECT hash(_rfair_key) AS _rfair_hash FROM _rfair_keyed
+        WHERE _rfair_key IS NOT NULL GROUP BY ALL HAVING count(*) > 1
+    )
+    SELECT *, false AS _rfair_conflicting
+    FROM _rfair_keyed ANTI JOIN _rfair_repeats ON hash(_rfair_key) = _rfair_hash
+    UNION ALL
+    SELECT * EXCLUDE (_rfair_content),
+        count(DISTINCT _rfair_content) OVER (PARTITION BY _rfair_key) > 1 AS _rfair_conflicting
+    FROM (
+        SELECT *, hash(*COLUMNS(
+            lambda name: NOT regexp_full_match(name, '(source_row|filename|rowid)([_:]1)?')
+        )) AS _rfair_content
+        FROM _rfair_keyed SEMI JOIN _rfair_repeats ON hash(_rfair_key) = _rfair_hash
+    )
+    QUALIFY row_number() OVER (PARTITION BY _rfair_key ORDER BY source_row ASC) = 1$$ || CASE
+        WHEN strict THEN replace($$ AND CASE WHEN _rfair_conflicting THEN error(concat('Conflicting rows: ', 'the {role} hold the key ', _rfair_key, ' more than once, with different values', '. Keep one row per key.')) ELSE TRUE END$$, '{role}', role)
+        ELSE ''
+    END || ')'
+END;
+
+-- Each lift with its test, verdict and interval, and the query-level measures.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_verdicts(
+    tests, query_sums, query_rows, "normalize", pooled, alpha, min_effect, min_reviews
+) AS TABLE
+WITH _rfair_gaps AS (
+    SELECT
+        *,
+        exposure_lift - 1 AS effect
+    FROM query_table(tests)
+)
+
+SELECT
+    judged.* EXCLUDE (lift_low, lift_high),
+    measures.exp_avg, measures.exp_ratio, measures.treat_ratio, measures.wre,
+    judged.lift_low,
+    judged.lift_high
+FROM _rfair_judged('_rfair_gaps', alpha, min_effect, min_reviews) AS judged
+LEFT JOIN _rfair_query_level(query_sums, query_rows, "normalize", pooled, TRUE) AS measures
+    ON judged.slice IS NOT DISTINCT FROM measures.slice AND judged.group_by IS NOT DISTINCT FROM measures.group_by AND judged.query IS NOT DISTINCT FROM measures.query AND judged.group_name IS NOT DISTINCT FROM measures.group_name;
+
+-- The clustered variance of each lift: estimate, variance, df, quantile.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_errors(lifts, item_power_sums, reviewer_power_sums, unit_sums) AS TABLE
+-- A single review's `own` is a + rest·due.
+WITH _rfair_unit_totals AS (
+    SELECT
+        estimate,
+        1 - lifted.exposure_lift AS rest,
+        lifted.aa + coalesce(more.a_a, 0) AS a2,
+        lifted.aa + 2 * rest * lifted.a_due + rest * rest * lifted.due_due + coalesce(more.own_own, 0)
+        - 2 * lifted.exposure_share * (lifted.aa + rest * lifted.a_due + coalesce(more.own_a, 0)) AS psi2,
+        lifted.k + coalesce(more.shares, 0) AS shares,
+        lifted.k + coalesce(more.shares2, 0) AS own_shares2
+    FROM query_table(lifts) AS lifted
+    LEFT JOIN query_table(unit_sums) AS more USING (estimate)
+),
+
+_rfair_lift_moments AS (
+    SELECT
+        estimate,
+        nullif(lifted.expected, 0) AS scale,
+        round(sum(by_item.items) OVER one_family) AS items,
+                greatest(0, by_item.psi2 + lifted.exposure_share ** 2 * sum(by_item.a2) OVER one_family)
+                / scale ** 2 AS item2,
+                greatest(0, by_item.psi4 + lifted.exposure_share ** 4 * sum(by_item.a4) OVER one_family)
+                / scale ** 4 AS item4,
+                greatest(0, by_reviewer.psi2 + lifted.exposure_share ** 2 * sum(by_reviewer.a2) OVER one_family)
+                / scale ** 2 AS reviewer2,
+                greatest(0, by_reviewer.psi4 + lifted.exposure_share ** 4 * sum(by_reviewer.a4) OVER one_family)
+                / scale ** 4 AS reviewer4,
+        greatest(0, by_unit.psi2 + lifted.exposure_share ** 2 * sum(by_unit.a2) OVER one_family) / scale ** 2 AS unit2,
+        sum(by_reviewer.a2 - by_unit.a2) OVER one_family / scale ** 2 AS pairs_a,
+        (by_reviewer.own_shares2 - 2 * lifted.s * by_reviewer.shares2 + lifted.s * lifted.s * sum(by_reviewer.shares2) OVER one_family)
+        - (by_unit.own_shares2 - 2 * lifted.s * by_unit.shares + lifted.s * lifted.s * sum(by_unit.shares) OVER one_family) AS pairs_h,
+        round(sum(by_reviewer.shares2 - by_unit.shares) OVER one_family) AS pairs
+    FROM query_table(lifts) AS lifted
+    INNER JOIN query_table(item_power_sums) AS by_item USING (estimate)
+    INNER JOIN query_table(reviewer_power_sums) AS by_reviewer USING (estimate)
+    INNER JOIN _rfair_unit_totals AS by_unit USING (estimate)
+    WINDOW one_family AS (PARTITION BY lifted.family)
+)
+
+SELECT * FROM _rfair_clustered('_rfair_lift_moments');
+
+-- A 95% interval and a p-value for each of `effects`, which has estimate, effect, `least_variance`
+-- and `stretch`. Its standard error is `stretch` times the root of the clustered variance of Σψ, or
+-- of `least_variance`. `influences` has a row per estimate and review: item_id, reviewer, psi, and
+-- the two factors of ψ that a reviewer's reviews may share, a and h.
+CREATE OR REPLACE MACRO _rfair_t_test(effects, influences) AS TABLE
+WITH _rfair_unit_terms AS MATERIALIZED (
+    SELECT
+        estimate,
+        item_id,
+        reviewer,
+        sum(psi) AS psi,
+        sum(a) AS a,
+        avg(h) AS h
+    FROM query_table(influences)
+    GROUP BY estimate, item_id, reviewer
+),
+
+_rfair_item_terms AS (
+    SELECT
+        estimate,
+        sum(psi) ** 2 AS square
+    FROM _rfair_unit_terms
+    GROUP BY estimate, item_id
+),
+
+_rfair_reviewer_terms AS (
+    SELECT
+        estimate,
+        sum(psi) ** 2 AS square,
+        sum(psi * psi) AS unit2,
+        sum(a) ** 2 - sum(a * a) AS pairs_a,
+        sum(h) ** 2 - sum(h * h) AS pairs_h,
+        count(*) * (count(*) - 1) AS pairs
+    FROM _rfair_unit_terms
+    GROUP BY estimate, reviewer
+),
+
+_rfair_item_moments AS (
+    SELECT
+        estimate,
+        count(*) AS items,
+        sum(square) AS item2,
+        sum(square * square) AS item4
+    FROM _rfair_item_terms
+    GROUP BY estimate
+),
+
+_rfair_reviewer_moments AS (
+    SELECT
+        estimate,
+        sum(square) AS reviewer2,
+        sum(square * square) AS reviewer4,
+        sum(COLUMNS('unit2|pairs'))
+    FROM _rfair_reviewer_terms
+    GROUP BY estimate
+),
+
+_rfair_effect_moments AS (
+    SELECT * FROM _rfair_item_moments INNER JOIN _rfair_reviewer_moments USING (estimate)
+),
+
+_rfair_studentised AS (
+    SELECT
+        measured.*,
+        clustered.quantile,
+        measured.stretch * sqrt(greatest(clustered.variance, measured.least_variance)) AS error,
+        -- Wallace's normal equivalent of Student's t.
+        CASE
+            WHEN error > 1e-12
+                THEN (8 * df + 1) / (8 * df + 3) * sqrt(df * ln(1 + (measured.effect / error) ** 2 / df) / 2)
+        END AS tail
+    FROM query_table(effects) AS measured
+    LEFT JOIN _rfair_clustered('_rfair_effect_moments') AS clustered USING (estimate)
+)
+
+SELECT
+    * EXCLUDE (estimate, least_variance, stretch, quantile, error, tail),
+    effect - quantile * error AS low,
+    effect + quantile * error AS high,
+    CASE WHEN tail IS NOT NULL THEN least(1, _rfair_erfc(tail)) END AS p_value
+FROM _rfair_studentised;
+
+-- Each lift's p-value and band of chance, from whichever of the two tests is the more cautious, and
+-- its interval. The normal approximation gets Wilson and Hilferty's correction for skew, on the long
+-- tail only. The interval is Wilson's for the share of exposure, at the effective size that the
+-- larger variance implies, so it stays right for a group that gets no attention.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_tests(lifts, shuffles, tosses, errors) AS TABLE
+WITH _rfair_both_tests AS (
+    SELECT * FROM query_table(shuffles)
+    UNION ALL
+    SELECT * FROM query_table(tosses)
+),
+
+_rfair_standardised AS (
+    SELECT
+        estimate,
+        chance.skewness,
+        (nullif(sqrt(chance.variance), 0)) / nullif(lifted.expected, 0) AS deviation,
+        abs(lifted.exposure_lift - 1) / deviation AS z,
+        sign(lifted.exposure_lift - 1) * chance.skewness AS a
+    FROM _rfair_both_tests AS chance
+    INNER JOIN query_table(lifts) AS lifted USING (estimate)
+),
+
+_rfair_cautious AS (
+    SELECT
+        estimate,
+        count(z) = count(*) AS is_defined,
+        min(CASE WHEN a > 1e-6 THEN least(z, 6 / a * (cbrt(1 + a * z / 2) - 1) + a / 6) ELSE z END) / sqrt(2) AS tail,
+        max(greatest(1.959963984540054e0, CASE
+        WHEN (-skewness) > 1e-6 THEN 2 / (-skewness) * ((1 + (-skewness) * (1.959963984540054e0 - (-skewness) / 6) / 6) ** 3 - 1)
+    END) * deviation) AS below,
+        max(greatest(1.959963984540054e0, CASE
+        WHEN skewness > 1e-6 THEN 2 / skewness * ((1 + skewness * (1.959963984540054e0 - skewness / 6) / 6) ** 3 - 1)
+    END) * deviation) AS above,
+        coalesce(max(deviation), 0) AS widest
+    FROM _rfair_standardised
+    GROUP BY estimate
+),
+
+_rfair_sized AS (
+    SELECT
+        *,
+        exposure_share * (1 - exposure_share) AS binomial,
+        greatest(
+            CASE WHEN 1 - s > 0 THEN ((1.959963984540054e0 * widest) ** 2 * s) / (1 - s) ELSE 0 END,
+            CASE WHEN binomial > 0 THEN ((quantile * s) ** 2 * variance) / (binomial) ELSE 0 END
+        ) AS width,
+        sqrt(greatest(0, width * binomial) + width * width / 4) AS half
+    FROM query_table(lifts)
+    INNER JOIN _rfair_cautious USING (estimate)
+    INNER JOIN query_table(errors) USING (estimate)
+)
+
+SELECT
+    slice,
+    group_by,
+    query,
+    group_name,
+    reviews,
+    items,
+    review_share,
+    s AS expected_share,
+    exposure_share,
+    exposure_lift,
+    review_lift,
+    item_lift,
+    CASE WHEN is_defined THEN greatest(0, 1 - below) END AS chance_low,
+    CASE WHEN is_defined THEN 1 + above END AS chance_high,
+    CASE WHEN is_defined THEN least(1, _rfair_erfc(tail)) END AS p_value,
+    (exposure_share + width / 2 - half) / nullif((1 + width) * s, 0) AS lift_low,
+    (exposure_share + width / 2 + half) / nullif((1 + width) * s, 0) AS lift_high
+FROM _rfair_sized;
+
+-- Weighted rank equality of each group against the rest of its list, exact, in O(n log n).
+-- In:  group_by, item_id, snapshot, group_name, exposure, utility (never NULL)
+-- Out: group_by, item_id, snapshot, group_name, wre, with no row where it is undefined
+--
+-- Short lists are joined with themselves. Long ones go through running sums, whose differences can
+-- cancel: where too few digits survive, which includes a divisor of 0, the pairs are visited too.
+CREATE OR REPLACE MACRO _rfair_wre(scored, longest_joined := 500) AS TABLE
+WITH _rfair_wre_cells AS MATERIALIZED (
+    SELECT
+        group_by,
+        item_id,
+        snapshot,
+        group_name,
+        -- Small integers join and sort faster than the texts that they stand for.
+        dense_rank() OVER (ORDER BY group_by, item_id, snapshot)::INTEGER AS list_id,
+        row_number() OVER (ORDER BY group_by, item_id, snapshot)::INTEGER AS cell_id,
+        sum(count(*)) OVER same_list > longest_joined AS is_long,
+        min(min(utility)) OVER same_list AS lowest,
+        -- A power of two changes no digit, and keeps products of huge utilities finite.
+        2 ** -ceil(log2(greatest(max(max(abs(utility))) OVER same_list, 1e-300))) AS rescale
+    FROM query_table(scored)
+    GROUP BY group_by, item_id, snapshot, group_name
+    WINDOW same_list AS (PARTITION BY group_by, item_id, snapshot)
+    QUALIFY
+        count(*) OVER same_list > 1
+        AND max(max(utility)) OVER same_list > lowest
+        AND max(max(exposure)) OVER same_list > min(min(exposure)) OVER same_list
+),
+
+_rfair_wre_points AS MATERIALIZED (
+    SELECT
+        cells.list_id,
+        cells.cell_id,
+        cells.is_long,
+        reviews.exposure AS x,
+        reviews.utility * cells.rescale AS u,
+        reviews.utility > cells.lowest AS above_lowest
+    FROM query_table(scored) AS reviews
+    INNER JOIN _rfair_wre_cells AS cells USING (group_by, item_id, snapshot, group_name)
+    -- With each list's rows side by side, the join of pairs stays in the CPU's cache.
+    ORDER BY cells.cell_id
+),
+
+_rfair_wre_long AS MATERIALIZED (
+    SELECT * FROM _rfair_wre_points
+    WHERE is_long
+),
+
+_rfair_wre_summed AS MATERIALIZED (
+    SELECT
+        *,
+        divisor > 1e-5 * magnitude AS is_accurate
+    FROM _rfair_wre_running_sums('_rfair_wre_long')
+),
+
+_rfair_wre_short_pairs AS (
+    SELECT
+        worse.cell_id AS worse_cell,
+        better.cell_id AS better_cell,
+        sum(abs((worse.x - better.x) * (better.u - worse.u))) AS divisor,
+        -- Pairs in the right order cancel between the two sums, and inverted ones count twice.
+        (divisor + sum((worse.x - better.x) * (better.u - worse.u))) / 2 AS inverted
+    FROM _rfair_wre_points AS worse
+    INNER JOIN _rfair_wre_points AS better
+        ON worse.list_id = better.list_id AND worse.u < better.u AND worse.cell_id != better.cell_id
+    -- Most reviews have no votes, and are never the better of a pair.
+    WHERE better.above_lowest AND NOT better.is_long AND NOT worse.is_long
+    GROUP BY worse_cell, better_cell
+),
+
+_rfair_wre_doubtful AS MATERIALIZED (
+    SELECT
+        list_id,
+        cell_id,
+        x,
+        u,
+        count(*) AS copies
+    FROM _rfair_wre_long
+    WHERE list_id IN (
+        SELECT summed.list_id FROM _rfair_wre_summed AS summed
+        WHERE NOT summed.is_accurate
+    )
+    GROUP BY ALL
+),
+
+_rfair_wre_terms AS (
+    SELECT
+        unnest([worse_cell, better_cell]) AS cell_id,
+        unnest([inverted, -inverted]) AS numerator,
+        divisor
+    FROM _rfair_wre_short_pairs
+    UNION ALL
+    SELECT
+        cell_id,
+        numerator,
+        divisor
+    FROM _rfair_wre_summed
+    WHERE is_accurate
+    UNION ALL
+    SELECT
+        own.cell_id,
+        own.copies * rest.copies * (own.x - rest.x) * abs(own.u - rest.u)
+        * (sign(own.x - rest.x) != sign(own.u - rest.u))::INT AS numerator,
+        own.copies * rest.copies * abs((own.x - rest.x) * (own.u - rest.u)) AS divisor
+    FROM _rfair_wre_summed AS summed
+    INNER JOIN _rfair_wre_doubtful AS own ON summed.cell_id = own.cell_id
+    INNER JOIN _rfair_wre_doubtful AS rest
+        ON own.list_id = rest.list_id AND own.cell_id != rest.cell_id
+    WHERE NOT summed.is_accurate
+),
+
+_rfair_wre_values AS (
+    SELECT
+        cell_id,
+        greatest(-1, least(1, sum(numerator) / sum(divisor))) AS wre
+    FROM _rfair_wre_terms
+    GROUP BY cell_id
+    HAVING sum(divisor) > 0
+)
+
+SELECT
+    cells.group_by,
+    cells.item_id,
+    cells.snapshot,
+    cells.group_name,
+    measured.wre
+FROM _rfair_wre_cells AS cells
+INNER JOIN _rfair_wre_values AS measured ON cells.cell_id = measured.cell_id;
+
+-- nDCG of each topic that has something relevant: its samples' mean gain, over that of the pool in
+-- its best order.
+--
+-- shown:  topic  utility  exposure
+--         1      1        1.0
+--         1      2        0.5
+--
+-- pools:  topic  utility
+--         1      1
+--         1      2
+--
+-- topics:  topic  samples
+--          1      1
+--
+-- FROM _rfair_flat_ndcg('shown', 'pools', 'topics', '1 / position', NULL);
+--
+--   topic  metric  value
+--   1      nDCG    0.8
+CREATE OR REPLACE MACRO _rfair_flat_ndcg(shown, pools, topics, attention, top_k) AS TABLE
+WITH _rfair_best_order AS MATERIALIZED (
+    SELECT
+        topic,
+        utility,
+        row_number() OVER (PARTITION BY topic ORDER BY utility DESC) AS position
+    FROM query_table(pools)
+    WHERE utility > 0
+),
+
+_rfair_best_curve AS (
+    SELECT * FROM _rfair_attention('_rfair_best_order', attention, top_k, 'attention', 'top_k')
+),
+
+_rfair_best_gains AS (
+    SELECT
+        topic,
+        sum(utility * exposure) AS best_gain
+    FROM _rfair_best_order
+    INNER JOIN _rfair_best_curve USING (position)
+    GROUP BY topic
+),
+
+_rfair_gains AS (
+    SELECT
+        topic,
+        sum(utility * exposure) AS gain
+    FROM query_table(shown)
+    GROUP BY topic
+)
+
+SELECT
+    topic,
+    'nDCG' AS metric,
+    coalesce(gain, 0) / samples / nullif(best_gain, 0) AS value
+FROM _rfair_best_gains
+INNER JOIN query_table(topics) USING (topic)
+LEFT JOIN _rfair_gains USING (topic);
+
+-- The item-level measures, and the sums that the summary needs, for every group of every list.
+-- `wre_macro` names the macro that computes WRE. A group that top_k hides keeps its row, with
+-- reviews = 0.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_item_rows(ranked, seen, slices, attention, top_k, with_wre, wre_macro) AS TABLE
+WITH _rfair_cells AS (
+    SELECT
+        group_by,
+        item_id,
+        snapshot,
+        group_name,
+        count(*) AS written,
+        count(CASE WHEN shown THEN 1 END) AS reviews,
+        count(CASE WHEN shown THEN by_position END) AS positioned,
+        sum(by_position) AS by_position,
+        sum(exposure) AS exposure,
+        sum(exposure * exposure) AS exposure_squared,
+        sum(exposure * exposure * exposure) AS exposure_cubed,
+        favg(CASE WHEN shown THEN utility END) AS mean_utility
+    FROM query_table(seen)
+    GROUP BY group_by, item_id, snapshot, group_name
+),
+
+_rfair_scored AS NOT MATERIALIZED (
+    SELECT * REPLACE (by_position AS exposure) FROM query_table(seen)
+    WHERE shown AND utility IS NOT NULL AND by_position IS NOT NULL
+),
+
+_rfair_cell_wre AS (
+    SELECT * FROM query(CASE
+        WHEN with_wre THEN 'FROM ' || wre_macro || '(''_rfair_scored'')'
+        ELSE 'SELECT *, NULL::DOUBLE AS wre FROM _rfair_scored LIMIT 0'
+    END)
+)
+
+SELECT
+    lists.slice,
+    cells.* EXCLUDE (positioned, by_position, mean_utility),
+    (cells.by_position) / nullif(cells.positioned, 0) AS exp_avg,
+    (cells.by_position) / nullif(top_of_list.best_exposure, 0) AS exp_ratio,
+    CASE WHEN cells.mean_utility > 0 THEN exp_ratio / cells.mean_utility END AS treat_ratio,
+    inversions.wre
+FROM _rfair_cells AS cells
+LEFT JOIN _rfair_attention(ranked, attention, top_k, 'attention', 'top_k') AS top_of_list
+    ON cells.positioned = top_of_list.position
+LEFT JOIN _rfair_cell_wre AS inversions USING (group_by, item_id, snapshot, group_name)
+LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot);
+
+-- The rows of `ranked` with their attention. `by_position` is that of the position alone, which the
+-- paper's measures keep to. `exposure` is what the lifts count: observed, shared in a tie, or the same.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_seen(ranked, tied, attention, top_k, has_exposure) AS TABLE
+-- In the join, the model could read the reviews' columns.
+WITH _rfair_seen_curve AS (
+    SELECT * FROM _rfair_attention(ranked, attention, top_k, 'attention', 'top_k')
+)
+
+SELECT
+    reviews.*,
+    curve.shown,
+    CASE WHEN reviews.position IS NOT NULL THEN curve.exposure END AS by_position,
+    coalesce(reviews.observed, sharing.exposure, curve.exposure) AS exposure
+FROM query_table(ranked) AS reviews
+INNER JOIN _rfair_seen_curve AS curve ON coalesce(reviews.position, 1) = curve.position
+LEFT JOIN query_table(tied) AS sharing
+    ON reviews.item_id = sharing.item_id AND reviews.snapshot = sharing.snapshot AND reviews.tie = sharing.tie
+WHERE CASE WHEN has_exposure AND top_k IS NOT NULL THEN error('top_k cuts modelled attention, and exposure is what readers really saw. Leave top_k out.') ELSE TRUE END;
+
+-- With ties = 'share', the mean attention of the positions that each tie holds.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_tied(placed, ties, attention, top_k, positions_given, has_exposure) AS TABLE
+WITH _rfair_sharing AS NOT MATERIALIZED (
+    SELECT * FROM query_table(placed)
+    WHERE CASE
+        WHEN ties = 'source_row' THEN FALSE
+        WHEN ties IS DISTINCT FROM 'share' THEN error(concat('ties is "source_row" or "share", not "', ties, '".'))
+        WHEN has_exposure THEN error('ties shares modelled attention, and exposure is observed. Leave one of them out.')
+        WHEN positions_given
+            THEN error('ties = share needs order_by, since given positions never tie. Pass it, or leave ties out.')
+        ELSE TRUE
+    END
+)
+
+SELECT
+    reviews.item_id,
+    reviews.snapshot,
+    reviews.tie,
+    avg(curve.exposure) AS exposure
+FROM _rfair_sharing AS reviews
+INNER JOIN _rfair_attention('_rfair_sharing', attention, top_k, 'attention', 'top_k') AS curve
+    ON reviews.position = curve.position
+GROUP BY reviews.item_id, reviews.snapshot, reviews.tie
+HAVING count(*) > 1;
+
+-- `given`, one text or a list of two, as the columns given_1 and given_2 for `placed` to carry.
+CREATE OR REPLACE MACRO _rfair_covariates(given) AS
+CASE
+    WHEN len(_rfair_groupings(given)) IN (1, 2)
+        THEN [
+            { 'name': 'given_1', 'sql': _rfair_groupings(given)[1]['expression'] },
+            { 'name': 'given_2', 'sql': coalesce(_rfair_groupings(given)[2]['expression'], 'NULL::BOOLEAN') }
+        ]
+    ELSE error(concat(
+        'given takes one or two covariates, not ', len(_rfair_groupings(given)), '. With more, the test raises ',
+        'false alarms. Choose two at most, or combine several into one score, as in length + 10 * votes.'
+    ))
+END;
+
+-- The one grouping of a flat metric as SQL, which raises if it is a list. Without one, a constant.
+CREATE OR REPLACE MACRO _rfair_flat_group_sql(group_by) AS
+CASE
+    WHEN group_by IS NULL THEN '0'
+    WHEN typeof(group_by) LIKE '%[]' THEN error('group_by must be one column or expression. Make a call for each.')
+    ELSE format(
+        '_rfair_flat_one_group({}) AS "{}"',
+        _rfair_groupings(group_by)[1]['expression'], replace(_rfair_groupings(group_by)[1]['name'], '"', '')
+    )
+END;
+
+-- SQL for a row's faults in the keys of order_by: bit n - 1 is set if key n is empty, and bit
+-- 15 + n if it is NaN. A sort carries this far more cheaply than the keys.
+CREATE OR REPLACE MACRO _rfair_key_faults_sql(order_by) AS
+concat('(0::UINTEGER', list_aggregate(list_transform(_rfair_order_terms(order_by), lambda each, number: format(
+        $$ | CASE
+            WHEN {0} IS NULL OR ({2} AND typeof({0}) = 'VARCHAR' AND {0}::VARCHAR = '') THEN 1::UINTEGER << {1}
+            WHEN typeof({0}) IN ('DOUBLE', 'FLOAT') AND isnan(try_cast({0} AS DOUBLE)) THEN 65536::UINTEGER << {1}
+            ELSE 0::UINTEGER
+        END$$,
+        each['key'], least(number, 15) - 1, each['direction'] ILIKE '%desc%'
+    )), 'string_agg', ''), ')');
+
+-- How many reviews lack each key of order_by, or have NaN for it:
+-- key, place, reviews, empty, empty_example, nan, nan_example. `place` is where the empty ones stand.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_order_keys(placed, order_by) AS TABLE
+WITH _rfair_fault_counts AS (
+    SELECT
+        key_faults,
+        count(*) AS reviews,
+        min(CASE WHEN key_faults > 0 THEN item_id END) AS item_id
+    FROM query_table(placed)
+    WHERE order_by IS NOT NULL
+    GROUP BY key_faults
+),
+
+_rfair_key_bits AS (
+    SELECT
+        unnest(list_transform(_rfair_order_terms(order_by), lambda term, number: {
+            'key': regexp_replace(term['key'], '(?s)^\(?"([^"]*)"\)?$|^\(\s*(.*?)\s*\)$', '\1\2'),
+            'place': CASE WHEN term['direction'] ILIKE '%first%' THEN 'first' ELSE 'last' END,
+            'flag': 1::BIGINT << (least(number, 15) - 1)
+        }), recursive := TRUE)
+)
+
+SELECT
+    bits.key,
+    bits.place,
+    sum(counts.reviews)::BIGINT AS reviews,
+        sum(CASE WHEN (counts.key_faults & (bits.flag << 0)) > 0 THEN counts.reviews ELSE 0 END)::BIGINT AS empty,
+        min(CASE WHEN (counts.key_faults & (bits.flag << 0)) > 0 THEN 'in item ' || counts.item_id END) AS empty_example,
+        sum(CASE WHEN (counts.key_faults & (bits.flag << 16)) > 0 THEN counts.reviews ELSE 0 END)::BIGINT AS nan,
+        min(CASE WHEN (counts.key_faults & (bits.flag << 16)) > 0 THEN 'in item ' || counts.item_id END) AS nan_example
+FROM _rfair_key_bits AS bits
+CROSS JOIN _rfair_fault_counts AS counts
+GROUP BY bits.key, bits.place, bits.flag;
+
+-- The query for each key of order_by that is text, unless it is cast to text:
+-- name, is_column, is_even (whether all values are as long), has_gaps, sample.
+-- Types are known when it is bound, so for any other key nothing is read.
+CREATE OR REPLACE MACRO _rfair_text_keys_sql(ordered, order_by, role) AS
+concat(
+    'SELECT '''' AS name, false AS is_column, false AS is_even, false AS has_gaps, [''''] AS sample WHERE false',
+    list_aggregate(list_transform(_rfair_order_terms(order_by), lambda each, number: CASE
+        WHEN regexp_matches(each['key'], '(?i)(::\s*(varchar|text|string)|\sas\s+(varchar|text|string)\s*\)|\scollate\s+\S+)[\s)]*$') THEN ''
+        ELSE format(
+            $$ UNION ALL SELECT '{0}', {1}, min(strlen(value)) = max(strlen(value)), count(value) < count(*),
+                list_append(
+                    arg_min(left(value, 100), hash(source_row), 500) FILTER (value IS NOT NULL),
+                    arg_max(left(value, 100), strlen(value))
+                )
+            FROM (
+                SELECT source_row, CASE
+                    WHEN strlen(text) > 4 THEN text
+                    WHEN NOT contains(['', '-', 'n/a', 'na', 'nan', 'none', 'null'], lower(text)) THEN text
+                END AS value
+                FROM (
+                    SELECT source_row,
+                        CASE WHEN typeof({2}) = 'JSON' THEN trim({2}::VARCHAR, '"') ELSE {2}::VARCHAR END AS text
+                    FROM {3} AS {4} WHERE typeof({2}) IN ('VARCHAR', 'VARCHAR[]', 'JSON') AND {2} IS NOT NULL
+                )
+            )$$,
+            replace(each['key'], '''', ''''''),
+            regexp_full_match(each['key'], '\(?\s*(([[:alpha:][:^ascii:]_][\w[:^ascii:]]*|"([^"]|"")*")\.)?([[:alpha:][:^ascii:]_][\w[:^ascii:]]*|"([^"]|"")*")\s*\)?'),
+            each['key'], ordered, role
+        )
+    END), 'string_agg', '')
+);
+
+-- ORDER BY text with NULLs last, whatever the session's default, and ties in the source's order.
+--
+-- SELECT _rfair_order_sql('date desc') AS sql;
+--
+--   sql
+--   "date" desc NULLS LAST, source_row ASC
+CREATE OR REPLACE MACRO _rfair_order_sql(order_by, last := ', source_row ASC') AS
+coalesce(
+    list_aggregate(
+        list_transform(
+            _rfair_order_terms(order_by),
+            lambda term: CASE
+                -- In a window, 3 does not mean the third column, and ranks nothing.
+                WHEN regexp_full_match(term['key'], '\(\s*(\d*|''[^'']*'')\s*\)')
+                    THEN error(concat(
+                        'order_by has the constant ', term['key'], ', which ranks nothing. ',
+                        'Name a column, without single quotes.'
+                    ))
+                ELSE concat(
+                    term['key'],
+                    CASE WHEN NOT regexp_matches(term['direction'], '(?i)asc|desc') THEN ' ASC' END,
+                    term['direction'],
+                    CASE WHEN term['direction'] NOT ILIKE '%nulls%' THEN ' NULLS LAST' END
+                )
+            END
+        ),
+        'string_agg', ', '
+    ),
+    error('order_by is empty. Give ORDER BY text, such as "date DESC".')
+) || last;
+
+-- `rows_sql`, a subquery, made to refuse an option that names a column which is not there.
+-- `named` is a list of {option, sql}. `beside` names the other sources whose columns they may read,
+-- and `stand_ins` the columns that are added later.
+-- DuckDB's own complaint comes when it binds a query, so ours must too: within COLUMNS(), * is the
+-- list of the columns' names. error() is barred there, so the message is a name that DuckDB quotes
+-- as missing. typeof() leaves nothing of its subquery to run.
+CREATE OR REPLACE MACRO _rfair_named_columns_sql(rows_sql, named, beside := [], stand_ins := []) AS
+concat(
+    '(SELECT * FROM ', rows_sql, ' AS _rfair_rows WHERE typeof(EXISTS (SELECT COLUMNS(',
+    format($$list_transform([{}]::STRUCT(option VARCHAR, name VARCHAR)[], lambda each: CASE
+        WHEN list_contains(list_transform(*, lambda name: lower(name)), lower(each['name'])) THEN list_extract(*, 1)
+        ELSE concat(
+            each['name'], '", which ', each['option'], ' names, is not there. Did you mean "',
+            list_sort(list_transform(
+                list_filter(*, lambda name: NOT regexp_full_match(name, '_rfair_.*|(source_row|rowid)([_:]\d)?')),
+                lambda name: struct_pack(far := -jaro_winkler_similarity(lower(name), lower(each['name'])), text := name)
+            ), 'ASC')[1]['text'],
+            '"? As it stands, "', each['name']
+        )
+    END)$$, coalesce(list_aggregate(flatten(list_transform(
+        list_filter(
+            list_transform(named, lambda each: {'option': each['option'], 'tree': json_serialize_sql('SELECT ' || each['sql'])::VARCHAR}),
+            -- These bring names of their own.
+            lambda each: NOT regexp_matches(each['tree'], '"class":"(LAMBDA|SUBQUERY)"')
+        ),
+        lambda each: list_transform(
+            list_filter(
+                regexp_extract_all(each['tree'], '(?i)"column_names":\[(?:"(?:reviews|reviewers|items)",)?"([^"\\]+)"', 1),
+                lambda name: NOT regexp_full_match(name, '(?i)reviews|reviewers|items|main|temp|rowid|user|(_rfair|current|session)_.*|localtime(stamp)?')
+                AND NOT list_contains(stand_ins::VARCHAR[], lower(name))
+            ),
+            lambda name: '(''' || each['option'] || ''', ''' || replace(name, '''', '''''') || ''')'
+        )
+    )), 'string_agg', ', '), '')),
+    ' || list_slice(*, 1, 1)) FROM ', rows_sql,
+    list_aggregate(list_transform(beside::VARCHAR[], lambda other: ', ' || _rfair_scan_sql(other)), 'string_agg', ''),
+    ')) IS NOT NULL)'
+);
+
+-- The judgments as query_key, candidate_key, utility, and whether each id is held as text. A row
+-- that repeats counts once. It has no rows when `judgments` is NULL.
+CREATE OR REPLACE MACRO _rfair_flat_judgments(judgments) AS TABLE
+SELECT DISTINCT
+    CASE WHEN regexp_matches(typeof(given.query_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((given.query_id)::VARCHAR, '\.0+$', '') ELSE (given.query_id)::VARCHAR END AS query_key,
+    CASE WHEN regexp_matches(typeof(given.candidate_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((given.candidate_id)::VARCHAR, '\.0+$', '') ELSE (given.candidate_id)::VARCHAR END AS candidate_key,
+    try_cast(given.utility AS DOUBLE) AS utility,
+    typeof(given.query_id) = 'VARCHAR' AS query_is_text,
+    typeof(given.candidate_id) = 'VARCHAR' AS candidate_is_text
+FROM query(
+    CASE
+        WHEN judgments IS NULL THEN 'SELECT '''' AS query_id, '''' AS candidate_id, 0 AS utility LIMIT 0'
+        ELSE 'SELECT judgments.query_id, judgments.candidate_id, judgments.utility FROM '
+        || _rfair_scan_sql(judgments::VARCHAR) || ' AS judgments'
+    END
+) AS given;
+
+-- Each query's items with their attention: query, item_id, item_key, position, weight, shown.
+-- Items past top_items stay, with weight 0. Without queries, it has no rows.
+-- `runs` is how much a query counts: query_weight in a pooled log, and else 1.
+-- Stage: by query
+CREATE OR REPLACE MACRO _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight) AS TABLE
+WITH _rfair_logged AS (
+    SELECT * FROM query(
+        'SELECT query::VARCHAR AS query, item_id, position::DOUBLE AS position,
+            true AS snapshot, 0 AS reviewer, NULL::DOUBLE AS utility, NULL::DOUBLE AS observed, source_row, '
+        || CASE
+            WHEN queries IS NOT NULL THEN _rfair_expression_sql(coalesce(query_weight::VARCHAR, '1'))
+            WHEN pooled OR query_weight IS NOT NULL
+                THEN error(concat(
+                    CASE WHEN pooled THEN 'pooled sums' ELSE 'query_weight weighs' END,
+                    ' the queries of a log, and there is none. Give one as queries, or leave the option out.'
+                ))
+            ELSE '1'
+        END || '::DOUBLE AS runs
+        FROM ' || coalesce(
+            _rfair_scan_sql(queries::VARCHAR),
+            '(SELECT '''' AS query, '''' AS item_id, 1 AS position, 1 AS source_row WHERE false)'
+        )
+    )
+),
+
+_rfair_results AS MATERIALIZED (
+    SELECT
+        results.query,
+        results.item_id,
+        results.position,
+        results.runs,
+        CASE WHEN regexp_matches(typeof(results.item_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((results.item_id)::VARCHAR, '\.0+$', '') ELSE (results.item_id)::VARCHAR END AS item_key
+    FROM _rfair_valid_rows('_rfair_logged', role := 'queries') AS results
+    WHERE CASE
+        WHEN results.query IS NULL THEN error('The queries have a row whose query is NULL. Name every query.')
+        WHEN isfinite(results.runs) AND results.runs >= 0 THEN TRUE
+        ELSE error(concat(
+            'query_weight is ', coalesce(results.runs::VARCHAR, 'NULL'), ' for the query ', results.query,
+            '. It counts how often a query was run, so make it a finite number, 0 or more, or filter that query out.'
+        ))
+    END
+),
+
+_rfair_query_lists AS (
+    SELECT
+        query AS item_id,
+        TRUE AS snapshot,
+        position
+    FROM _rfair_results
+),
+
+_rfair_query_faults AS (
+    SELECT concat('Repeated position: ', 'the query ', item_id, ' has position ', position, ' more than once', '. A list holds each position once. Check the id of the list, or rank with order_by. If an item has a list for each date or crawl, name that column as snapshot.') AS message
+    FROM _rfair_repeated_positions('_rfair_query_lists', TRUE)
+    UNION ALL
+    SELECT
+        concat(
+            'The query ', query, ' lists item ', item_key, ' more than once. ',
+            'Give each search of a log its own name in the query column.'
+        ) AS message
+    FROM _rfair_results
+    GROUP BY query, item_key
+    HAVING count(*) > 1
+    UNION ALL
+    SELECT
+        concat(
+            'query_weight varies within the query ', query, ', from ', min(runs), ' to ', max(runs), '. Give every ',
+            'row of a query the same weight, as in max(frequency) OVER (PARTITION BY query).'
+        ) AS message
+    FROM _rfair_results
+    WHERE query_weight IS NOT NULL
+    GROUP BY query
+    HAVING min(runs) < max(runs)
+),
+
+-- In the join, the model could read the log's columns.
+_rfair_item_curve AS (
+    SELECT * FROM _rfair_attention('_rfair_results', item_attention, top_items, 'item_attention', 'top_items')
+)
+
+SELECT
+    results.* REPLACE (CASE WHEN pooled THEN results.runs ELSE 1 END AS runs),
+    curve.exposure AS weight,
+    curve.shown
+FROM _rfair_results AS results
+INNER JOIN _rfair_item_curve AS curve ON results.position = curve.position
+WHERE (SELECT CASE WHEN count(*) > 0 THEN error(min(faults.message)) ELSE TRUE END FROM _rfair_query_faults AS faults);
+
+-- A subquery that reads a macro's source. Without reviewers to join, it needs no reviewer_id: a
+-- real column comes before this stand-in. `with_whole_rows` adds each row as a struct.
+CREATE OR REPLACE MACRO _rfair_reviews_sql(source, reviewers, with_whole_rows := FALSE) AS
+concat(
+    '(SELECT *',
+    CASE WHEN with_whole_rows THEN ', _rfair_source AS _rfair_whole_row' END,
+    CASE WHEN reviewers IS NULL THEN ', NULL::BOOLEAN AS reviewer_id' END,
+    ' FROM ', _rfair_scan_sql(source), ' AS _rfair_source)'
+);
+
+-- A policy's rows with their types. Raises if it is damaged, or is for another grouping or slicing.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_policy_rows(policy, groupings, slicing) AS TABLE
+-- A real column comes before its stand-in. In a CSV file, the label 1.10 must stay text.
+WITH _rfair_policy_source AS (
+    SELECT * FROM query(
+        'SELECT *, NULL AS slice_by, NULL AS slice, NULL AS group_by, NULL AS group_name, NULL AS keep, NULL AS factor, NULL AS cap, NULL AS taper, NULL AS bonus, NULL AS jitter, NULL AS lowest_utility, NULL AS seed, NULL AS draw FROM '
+        || regexp_replace(_rfair_scan_sql(policy), 'auto_type_candidates := \[.*?\]', 'all_varchar := true', 'g')
+    )
+),
+
+_rfair_policy_values AS MATERIALIZED (
+    SELECT
+        source_row,
+        -- CSV has a quote before text that a spreadsheet would run.
+            regexp_replace(slice_by::VARCHAR, '^''(\s*[=+@-]|[\t\r])', '\1') AS slice_by,
+            regexp_replace(slice::VARCHAR, '^''(\s*[=+@-]|[\t\r])', '\1') AS slice,
+            regexp_replace(group_by::VARCHAR, '^''(\s*[=+@-]|[\t\r])', '\1') AS group_by,
+            regexp_replace(group_name::VARCHAR, '^''(\s*[=+@-]|[\t\r])', '\1') AS group_name,
+            regexp_replace(keep::VARCHAR, '^''(\s*[=+@-]|[\t\r])', '\1') AS keep,
+            CASE
+                WHEN factor IS NOT NULL THEN coalesce(try_cast(factor AS DOUBLE), 'nan'::DOUBLE)
+            END AS factor,
+            CASE
+                WHEN cap IS NOT NULL THEN coalesce(try_cast(cap AS DOUBLE), 'nan'::DOUBLE)
+            END AS cap,
+            CASE
+                WHEN taper IS NOT NULL THEN coalesce(try_cast(taper AS DOUBLE), 'nan'::DOUBLE)
+            END AS taper,
+            CASE
+                WHEN bonus IS NOT NULL THEN coalesce(try_cast(bonus AS DOUBLE), 'nan'::DOUBLE)
+            END AS bonus,
+            CASE
+                WHEN jitter IS NOT NULL THEN coalesce(try_cast(jitter AS DOUBLE), 'nan'::DOUBLE)
+            END AS jitter,
+            CASE
+                WHEN lowest_utility IS NOT NULL THEN coalesce(try_cast(lowest_utility AS DOUBLE), 'nan'::DOUBLE)
+            END AS lowest_utility,
+            CASE
+                WHEN seed IS NOT NULL THEN coalesce(try_cast(seed AS DOUBLE), 'nan'::DOUBLE)
+            END AS seed,
+            CASE
+                WHEN draw IS NOT NULL THEN coalesce(try_cast(draw AS DOUBLE), 'nan'::DOUBLE)
+            END AS draw
+    FROM _rfair_policy_source
+),
+
+_rfair_policy_damage AS (
+    SELECT
+        source_row,
+        CASE
+            WHEN group_by IS NULL THEN 'has no group_by'
+            WHEN group_name IS NULL THEN 'has no group_name'
+            WHEN (keep IN ('order', 'utility')) IS NOT TRUE THEN 'has no keep of order or utility'
+            WHEN (slice IS NULL) != (slice_by IS NULL) THEN 'has only one of slice and slice_by'
+                WHEN keep = 'order' AND (isfinite(factor) AND factor >= 1) IS NOT TRUE
+                    THEN 'needs a factor that is a number, 1 or more'
+                WHEN keep = 'order' AND (isfinite(cap) AND cap >= 0 AND cap = floor(cap)) IS NOT TRUE
+                    THEN 'needs a cap that is a whole number, 0 or more'
+                WHEN taper IS NOT NULL AND (isfinite(taper) AND taper >= 0) IS NOT TRUE
+                    THEN 'needs a taper that is empty, or a position'
+                WHEN keep = 'utility' AND (isfinite(bonus) AND TRUE) IS NOT TRUE
+                    THEN 'needs a bonus that is a number'
+                WHEN keep = 'utility' AND (isfinite(jitter) AND jitter >= 0) IS NOT TRUE
+                    THEN 'needs a jitter that is a number, 0 or more'
+                WHEN keep = 'utility' AND (isfinite(lowest_utility) AND TRUE) IS NOT TRUE
+                    THEN 'needs a lowest_utility that is a number'
+                WHEN TRUE AND (isfinite(seed) AND seed >= 0 AND seed = floor(seed)) IS NOT TRUE
+                    THEN 'needs a seed that is a whole number, 0 or more'
+                WHEN TRUE AND (isfinite(draw) AND draw >= 0 AND draw = floor(draw)) IS NOT TRUE
+                    THEN 'needs a draw that is a whole number, 0 or more'
+            WHEN row_number() OVER (PARTITION BY slice, group_name ORDER BY source_row) > 1
+                THEN 'repeats the group ' || group_name
+                WHEN (group_by IS DISTINCT FROM first_value(group_by) OVER all_rows)
+                    THEN 'has another group_by than the first row'
+                WHEN (slice_by IS DISTINCT FROM first_value(slice_by) OVER all_rows)
+                    THEN 'has another slice_by than the first row'
+                WHEN (keep IS DISTINCT FROM first_value(keep) OVER all_rows)
+                    THEN 'has another keep than the first row'
+                WHEN (cap IS DISTINCT FROM first_value(cap) OVER one_slice)
+                    THEN 'has another cap than the other groups'
+                WHEN (taper IS DISTINCT FROM first_value(taper) OVER one_slice)
+                    THEN 'has another taper than the other groups'
+                WHEN (jitter IS DISTINCT FROM first_value(jitter) OVER one_slice)
+                    THEN 'has another jitter than the other groups'
+                WHEN (lowest_utility IS DISTINCT FROM first_value(lowest_utility) OVER one_slice)
+                    THEN 'has another lowest_utility than the other groups'
+                WHEN (seed IS DISTINCT FROM first_value(seed) OVER one_slice)
+                    THEN 'has another seed than the other groups'
+                WHEN (draw IS DISTINCT FROM first_value(draw) OVER one_slice)
+                    THEN 'has another draw than the other groups'
+        END AS fault
+    FROM _rfair_policy_values
+    WINDOW all_rows AS (ORDER BY source_row), one_slice AS (PARTITION BY slice ORDER BY source_row)
+),
+
+_rfair_policy_check AS (
+    SELECT
+        CASE
+            WHEN count(*) = 0 THEN error('The policy has no rows. Write it again with --policy-output.')
+            WHEN count(fault) > 0
+                THEN error(concat(
+                    'The policy is damaged: row ', min(CASE WHEN fault IS NOT NULL THEN source_row END), ' ',
+                    arg_min(fault, source_row), '. Mend it, or write it again with --policy-output.'
+                ))
+            WHEN len(groupings) != 1 THEN error('Reviews are re-ranked for one grouping. Give one as group_by.')
+            WHEN lower(min(group_by)) != lower(groupings[1])
+                THEN error(concat(
+                    'The policy is for the grouping ', min(group_by), ', not ', groupings[1],
+                    '. Pass that one as group_by, or fit a policy to this one.'
+                ))
+            WHEN lower(min(slice_by)) != lower(coalesce(slicing, ''))
+                THEN error(concat('The policy differs by ', min(slice_by), '. Pass that as slice_by.'))
+            ELSE TRUE
+        END AS is_sound
+    FROM _rfair_policy_values INNER JOIN _rfair_policy_damage USING (source_row)
+)
+
+SELECT policy_values.* EXCLUDE (source_row) REPLACE (seed::BIGINT AS seed, draw::BIGINT AS draw)
+FROM _rfair_policy_check AS checked
+LEFT JOIN _rfair_policy_values AS policy_values ON TRUE
+WHERE checked.is_sound;
+
+-- Each group's lift in each slice, less its lift in the baseline. The variance is that of ψ in the
+-- slice and −ψ in the baseline, so that an item or a reviewer that is in both is compared with itself.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_comparison(weighed, lifts, baseline, alpha, min_effect, min_reviews) AS TABLE
+WITH _rfair_slice_names AS MATERIALIZED (
+    SELECT DISTINCT
+        slice,
+        slice = coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((baseline)::VARCHAR, '\.0+$', '') ELSE (baseline)::VARCHAR END, 'unknown') AS is_baseline
+    FROM query_table(lifts)
+),
+
+_rfair_baseline_check AS (
+    SELECT
+        CASE
+            WHEN count(slice) = 0
+                THEN error('compare needs slice_by: what tells before from after, or one arm from another.')
+            WHEN NOT bool_or(is_baseline)
+                THEN error(concat(
+                    'The baseline ', coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((baseline)::VARCHAR, '\.0+$', '') ELSE (baseline)::VARCHAR END, 'unknown'), ' is not among the slices. Choose from: ',
+                    array_to_string(list(slice ORDER BY try_cast(slice AS DOUBLE), slice)[:12], ', '),
+                    CASE WHEN count(*) > 12 THEN ' and others' END, '.'
+                ))
+            WHEN count(*) = 1
+                THEN error('The baseline is the only slice, so there is nothing to compare. Check slice_by.')
+            ELSE TRUE
+        END AS is_sound
+    FROM _rfair_slice_names
+),
+
+-- A group that only one side has keeps its row.
+_rfair_compared_groups AS (
+    SELECT DISTINCT
+        others.slice,
+        lifted.group_by,
+        lifted.query,
+        lifted.group_name
+    FROM query_table(lifts) AS lifted
+    INNER JOIN _rfair_slice_names AS own ON lifted.slice = own.slice
+    INNER JOIN _rfair_slice_names AS others ON own.is_baseline OR own.slice = others.slice
+    WHERE NOT others.is_baseline
+),
+
+_rfair_differences AS MATERIALIZED (
+    SELECT
+        compared.*,
+        row_number() OVER () AS estimate,
+        [later.estimate, earlier.estimate] AS sides,
+        least(coalesce(later.reviews, 0), coalesce(earlier.reviews, 0)) AS reviews,
+        later.exposure_lift,
+        earlier.exposure_lift AS baseline_lift,
+        later.exposure_lift - earlier.exposure_lift AS effect,
+        effect AS difference,
+        0 AS least_variance,
+        1 AS stretch
+    FROM _rfair_compared_groups AS compared
+    LEFT JOIN query_table(lifts) AS later
+        ON compared.slice IS NOT DISTINCT FROM later.slice AND compared.group_by IS NOT DISTINCT FROM later.group_by AND compared.query IS NOT DISTINCT FROM later.query AND compared.group_name IS NOT DISTINCT FROM later.group_name
+    LEFT JOIN query_table(lifts) AS earlier
+        ON
+            compared.group_by IS NOT DISTINCT FROM earlier.group_by AND compared.query IS NOT DISTINCT FROM earlier.query AND compared.group_name IS NOT DISTINCT FROM earlier.group_name
+            AND earlier.slice = coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((baseline)::VARCHAR, '\.0+$', '') ELSE (baseline)::VARCHAR END, 'unknown')
+),
+
+_rfair_sides AS MATERIALIZED (
+    SELECT
+        differences.estimate,
+        lifted.estimate AS side,
+        lifted.family,
+        lifted.s,
+        lifted.exposure_share AS pull,
+        differences.direction / lifted.expected AS scale
+    FROM (
+        SELECT
+            estimate,
+            unnest(sides) AS side,
+            unnest([1, -1]) AS direction
+        FROM _rfair_differences
+        WHERE effect IS NOT NULL
+    ) AS differences
+    INNER JOIN query_table(lifts) AS lifted ON differences.side = lifted.estimate
+),
+
+_rfair_difference_terms AS (
+    SELECT
+        sides.estimate,
+        reviews.item_id,
+        reviews.reviewer,
+        (reviews.estimate = sides.side)::DOUBLE AS g,
+        sides.scale * (g * reviews.own - sides.pull * reviews.a) AS psi,
+        sides.scale * reviews.a AS a,
+        g - sides.s AS h
+    FROM query_table(weighed) AS reviews
+    INNER JOIN _rfair_sides AS sides ON reviews.family = sides.family
+),
+
+_rfair_difference_tests AS (
+    SELECT * FROM _rfair_t_test('_rfair_differences', '_rfair_difference_terms')
+),
+
+_rfair_judged_differences AS (
+    SELECT * FROM _rfair_judged('_rfair_difference_tests', alpha, min_effect, min_reviews, 'higher', 'lower')
+)
+
+SELECT
+    judged.slice,
+    judged.group_by,
+    judged.query,
+    judged.group_name,
+    judged.exposure_lift,
+    judged.baseline_lift,
+    judged.difference,
+    judged.low AS difference_low,
+    judged.high AS difference_high,
+    judged.p_value,
+    judged.p_adjusted,
+    judged.verdict
+-- The outer join makes the check run, even where nothing is compared.
+FROM _rfair_baseline_check AS checked
+LEFT JOIN _rfair_judged_differences AS judged ON TRUE
+WHERE checked.is_sound
+ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
+
+-- The part of each review_lift − 1 that the covariates do not account for, with its test. `overlap`
+-- is the share of membership's variation within lists that they leave. The part is NULL where they
+-- determine the group or the order.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_explanation(residuals, lifts, alpha, min_effect, min_reviews, is_sliced) AS TABLE
+WITH _rfair_list_fits AS (
+    SELECT
+        estimate,
+        w,
+        count(*) AS n,
+            fsum(w * rx * rg) AS rx_rg,
+            fsum(w * rx * rx) AS rx_rx,
+            fsum(w * rg * rg) AS rg_rg,
+            fsum(w * dx * dx) AS dx_dx,
+            fsum(w * dg * dg) AS dg_dg
+    FROM query_table(residuals)
+    GROUP BY estimate, list, w
+),
+
+_rfair_fits AS MATERIALIZED (
+    SELECT
+        estimate,
+        fsum(COLUMNS('^[rd][xg]_')),
+        sum(CASE WHEN n - 1 > 0 THEN (rx_rx * rg_rg) / (n - 1) ELSE 0 END) AS shuffled,
+        sum(CASE WHEN w > 0 THEN n - 1 END) AS freedom
+    FROM _rfair_list_fits
+    GROUP BY estimate
+),
+
+_rfair_stratum_fits AS (
+    SELECT
+        estimate,
+        min(g) < max(g) AS g_varies,
+        min(x) < max(x) AS x_varies
+    FROM query_table(residuals)
+    WHERE w > 0
+    GROUP BY estimate, stratum
+),
+
+-- Three rounds leave a remainder even of what the strata determine, so that is looked for as well.
+_rfair_fitted_strata AS (
+    SELECT
+        estimate,
+        count(*) AS strata,
+        bool_or(g_varies) AND bool_or(x_varies) AS both_vary
+    FROM _rfair_stratum_fits
+    GROUP BY estimate
+),
+
+_rfair_left_over AS (
+    SELECT
+        lifted.slice,
+        lifted.group_by,
+        lifted.query,
+        lifted.group_name,
+        lifted.reviews,
+        lifted.review_lift,
+        estimate,
+        CASE
+            WHEN
+                fitted.both_vary AND lifted.within_lists > 0
+                AND fit.rg_rg > 1e-9 * fit.dg_dg AND fit.rx_rx > 1e-12 * fit.dx_dx
+                THEN (fit.dg_dg / fit.rg_rg) / nullif(lifted.we, 0)
+        END AS scale,
+        scale * fit.rx_rg AS effect,
+        fit.shuffled AS least_variance,
+        scale * sqrt(fit.freedom / greatest(1, fit.freedom - fitted.strata)) AS stretch
+    FROM query_table(lifts) AS lifted
+    INNER JOIN _rfair_fits AS fit USING (estimate)
+    LEFT JOIN _rfair_fitted_strata AS fitted USING (estimate)
+),
+
+_rfair_left_over_terms AS (
+    SELECT
+        estimate,
+        reviews.item_id,
+        reviews.reviewer,
+        reviews.w * reviews.rx AS a,
+        reviews.rg AS h,
+        a * h - reviews.w * h * h * CASE WHEN fit.rg_rg > 0 THEN (fit.rx_rg) / (fit.rg_rg) ELSE 0 END AS psi
+    FROM query_table(residuals) AS reviews
+    INNER JOIN _rfair_fits AS fit USING (estimate)
+),
+
+_rfair_left_over_tests AS (
+    SELECT
+        *,
+        effect AS unexplained
+    FROM _rfair_t_test('_rfair_left_over', '_rfair_left_over_terms')
+),
+
+_rfair_explained AS (
+    SELECT
+        slice,
+        group_by,
+        query,
+        group_name,
+        review_lift,
+        unexplained,
+        low AS unexplained_low,
+        high AS unexplained_high,
+        p_value,
+        p_adjusted,
+        verdict
+    FROM _rfair_judged('_rfair_left_over_tests', alpha, min_effect, min_reviews)
+)
+
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
+FROM _rfair_explained
+ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
+
+-- The lists' means and perceived means, averaged by the attention of their items, and a test of the gap.
+-- Stage: overall, inlined
+CREATE OR REPLACE MACRO _rfair_perception(rated, ratings, weights, value_name, is_sliced) AS TABLE
+WITH _rfair_list_shares AS MATERIALIZED (
+    SELECT
+        dense_rank() OVER (ORDER BY lists.slice, lists.query) AS estimate,
+        lists.slice,
+        lists.query,
+        means.*,
+        CASE WHEN means.total > 0 THEN lists.weight ELSE 0 END AS w,
+        (w) / nullif(sum(w) OVER (PARTITION BY lists.slice, lists.query), 0) AS share
+    FROM query_table(ratings) AS means
+    INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
+),
+
+_rfair_rating_gaps AS MATERIALIZED (
+    SELECT
+        estimate,
+        slice,
+        query,
+        count(DISTINCT CASE WHEN share > 0 THEN item_id END) AS items,
+        fsum(share * mean) AS mean,
+        fsum(share * perceived) AS perceived,
+        fsum(share * (perceived - mean)) AS effect,
+        0 AS least_variance,
+        1 AS stretch
+    FROM _rfair_list_shares
+    GROUP BY estimate, slice, query
+),
+
+_rfair_rating_terms AS (
+    SELECT
+        lists.estimate,
+        item_id,
+        reviews.reviewer,
+        lists.share * (CASE WHEN lists.total > 0 THEN (reviews.x) / (lists.total) ELSE 0 END - 1 / lists.reviews) AS a,
+        reviews.y - lists.mean AS h,
+        a * h - gaps.effect * lists.share / lists.reviews AS psi
+    FROM query_table(rated) AS reviews
+    INNER JOIN _rfair_list_shares AS lists USING (item_id, snapshot)
+    INNER JOIN _rfair_rating_gaps AS gaps ON lists.estimate = gaps.estimate
+),
+
+_rfair_rating_tests AS (
+    SELECT
+        slice,
+        value_name AS value,
+        query,
+        items,
+        mean,
+        perceived,
+        effect AS gap,
+        low AS gap_low,
+        high AS gap_high,
+        p_value
+    FROM _rfair_t_test('_rfair_rating_gaps', '_rfair_rating_terms')
+)
+
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
+FROM _rfair_rating_tests
+ORDER BY try_cast(slice AS DOUBLE), slice, query;
+
+-- The mean utility of what readers see under each query, weighted by attention, and its share of
+-- what the best order for utility would deliver. A NULL utility counts as 0.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_utilities(placed, tied, weights, attention, top_k, has_utility) AS TABLE
+WITH _rfair_reviews AS (
+    SELECT
+        *,
+        coalesce(utility, 0) AS worth,
+        row_number() OVER (PARTITION BY item_id, snapshot ORDER BY coalesce(utility, 0) DESC) AS best_position
+    FROM _rfair_seen(placed, tied, attention, top_k, FALSE)
+),
+
+_rfair_delivered AS (
+    SELECT
+        reviews.item_id,
+        reviews.snapshot,
+        sum(reviews.exposure * reviews.worth) AS delivered,
+        sum(best.exposure * reviews.worth) AS attainable
+    FROM _rfair_reviews AS reviews
+    INNER JOIN _rfair_attention(placed, attention, top_k, 'attention', 'top_k') AS best
+        ON reviews.best_position = best.position
+    GROUP BY reviews.item_id, reviews.snapshot
+)
+
+SELECT
+    lists.slice,
+    lists.query,
+    (sum(lists.weight * utilities.delivered)) / nullif(sum(lists.weight * lists.t), 0) AS utility_seen,
+    (sum(lists.weight * utilities.delivered)) / nullif(greatest(sum(lists.weight * utilities.attainable), 0), 0) AS utility_share
+FROM _rfair_delivered AS utilities
+INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
+WHERE has_utility
+GROUP BY lists.slice, lists.query;
+
+-- The whole pool as candidate_key, group_name, weight. It has no rows when `candidates` is NULL.
+-- The grouping may unnest a list. A candidate whose list is empty is in the group `unknown`.
+CREATE OR REPLACE MACRO _rfair_flat_candidates(candidates, candidate_id, group_by, membership) AS TABLE
+SELECT * FROM query(
+    CASE
+        WHEN candidates IS NULL
+            THEN 'SELECT NULL::VARCHAR AS candidate_key, NULL::VARCHAR AS group_name, 1::DOUBLE AS weight LIMIT 0'
+        WHEN typeof(group_by) LIKE '%[]' THEN _rfair_flat_group_sql(group_by)
+        ELSE format(
+            concat($$WITH _rfair_listed AS (
+        SELECT {0} AS _rfair_id, {1} AS _rfair_group, {2}::DOUBLE AS _rfair_weight FROM {3} AS candidates
+    )
+    SELECT DISTINCT CASE WHEN regexp_matches(typeof(_rfair_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((_rfair_id)::VARCHAR, '\.0+$', '') ELSE (_rfair_id)::VARCHAR END AS candidate_key,
+        coalesce(CASE WHEN regexp_matches(typeof(_rfair_flat_one_group(_rfair_group)), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((_rfair_flat_one_group(_rfair_group))::VARCHAR, '\.0+$', '') ELSE (_rfair_flat_one_group(_rfair_group))::VARCHAR END, 'unknown') AS group_name, _rfair_weight AS weight
+    FROM _rfair_listed $$, CASE WHEN group_by::VARCHAR ILIKE '%unnest%' THEN $$UNION SELECT CASE WHEN regexp_matches(typeof({0}), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace(({0})::VARCHAR, '\.0+$', '') ELSE ({0})::VARCHAR END, 'unknown', 1 FROM {3} AS candidates
+    ANTI JOIN _rfair_listed ON {0} = _rfair_id$$ END),
+            _rfair_expression_sql(coalesce(candidate_id::VARCHAR, 'candidate_id')),
+            coalesce(_rfair_groupings(group_by)[1]['expression'], '0'),
+            CASE WHEN membership IS NULL THEN '1' ELSE _rfair_expression_sql(membership::VARCHAR) END,
+            _rfair_scan_sql(candidates::VARCHAR)
+        )
+    END
+);
+
+-- The keys of order_by that are text, yet mostly look like numbers or dates: name, example, fix.
+-- Those that sort as their values do, such as 2024-03 from strftime, pass.
+CREATE OR REPLACE MACRO _rfair_text_orders(ordered, order_by, role) AS TABLE
+WITH _rfair_sampled AS (
+    SELECT
+        * EXCLUDE (sample),
+        trim(unnest(sample)) AS value
+    FROM query(_rfair_text_keys_sql(ordered, order_by, role))
+),
+
+_rfair_seen AS (
+    SELECT
+        *,
+        regexp_full_match(value, '(?i)[-+−$€£]?\s*[.,]?\d[\d.,\x27 ]*(e[-+]?\d+)?\s*[kmb]?[%€+]?|\[\s*-?\d.*|(.* )?\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ t,].*)?|\d{1,4}[-/]\d\d?|\d\d?[-/]\d{4}|\d\d?:\d\d(\D.*)?|(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?)\.?|[qh]\d\W+\d{4}|(.* )?(\d\d?\w*[-/ ])?(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?)\.?[-/ ,]+\d.*|(.* )?\d\d?\.? (de )?[^\d ]+ (de )?\d{4}(\D.*)?|\d{4} ?[年년].*|.+( ago| fa| geleden| sedan| temu| önce| назад|前| 전)|(hace|há|il y a|vor) .+') AS is_figure,
+        regexp_full_match(value, '(\D*[^\w-])?\d[\d.,]*\D*') AS is_worded,
+        regexp_replace(value, '\d', '9', 'g') AS shape,
+        regexp_replace(lower(value), '[\d.,]+|s\b', '', 'g') AS words,
+        regexp_extract(value, '\d[\d.,]*') AS digits
+    FROM _rfair_sampled
+    WHERE value IS NOT NULL
+),
+
+_rfair_text_keys AS (
+    SELECT
+        name,
+        avg(is_figure::INT) >= 0.5 AS has_figures,
+        bool_and(is_even) AND count(DISTINCT shape) FILTER (WHERE is_figure) = 1
+        AND bool_and(
+            NOT is_figure OR regexp_full_match(shape, '9+|99(:99){1,2}')
+            OR (NOT is_column AND regexp_full_match(shape, '9+(\.9+)?|(9999([-/]99){1,2})?[ T]?(99(:99){1,2}(\.9+)?Z?)?'))
+        )
+        -- A column of digits has reason to be text only if it holds codes or times of day.
+        AND bool_or(NOT is_column OR NOT is_figure OR regexp_matches(value, '^0\d|^\d{19}|:')) AS sorts_rightly,
+        avg(is_worded::INT) >= 0.5 AND count(DISTINCT words) FILTER (WHERE is_worded) <= 30
+        AND NOT regexp_matches(name, '(?i)(name|title|label|address|sku|id)\W*$') AS has_worded_figures,
+        count(DISTINCT length(digits)) FILTER (WHERE is_worded) > 1
+        OR count(DISTINCT words) FILTER (WHERE regexp_full_match(value, '\d+ \D+|\D+ (19|20)\d\d')) > 1 AS is_uneven
+    FROM _rfair_seen
+    GROUP BY name
+),
+
+_rfair_misleading AS (
+    SELECT
+        name,
+        value,
+        words,
+        is_figure,
+        is_figure OR is_worded AS is_read,
+        CASE WHEN bool_or(has_gaps OR NOT is_read) OVER (PARTITION BY name) THEN 'try_' END AS caution
+    FROM _rfair_seen
+    INNER JOIN _rfair_text_keys USING (name)
+    WHERE CASE WHEN has_figures THEN NOT sorts_rightly ELSE has_worded_figures AND is_uneven END
+),
+
+-- A fix is offered only if it reads the whole sample, and no rival format does.
+_rfair_readable AS (
+    SELECT
+        name,
+        min(value) AS example,
+        min(caution) AS caution,
+        CASE
+                WHEN bool_and(try_cast(value AS DOUBLE) IS NOT NULL AND NOT regexp_matches(value, '^\d\d?[-/]'))
+                    THEN 'DOUBLE'
+                WHEN bool_and(try_cast(value AS TIMESTAMP) IS NOT NULL AND NOT regexp_matches(value, '^\d\d?[-/]'))
+                    THEN 'TIMESTAMP'
+                WHEN bool_and(try_cast(value AS DOUBLE[]) IS NOT NULL AND NOT regexp_matches(value, '^\d\d?[-/]'))
+                    THEN 'DOUBLE[]'
+        END AS castable_to,
+        list_distinct([
+                CASE
+                    WHEN bool_and(coalesce(year(try_strptime(value, '%m/%d/%Y')), 0) > 1000) THEN '%m/%d/%Y'
+                END,
+                CASE
+                    WHEN bool_and(coalesce(year(try_strptime(value, '%d/%m/%Y')), 0) > 1000) THEN '%d/%m/%Y'
+                END,
+                CASE
+                    WHEN bool_and(coalesce(year(try_strptime(value, '%d.%m.%Y')), 0) > 1000) THEN '%d.%m.%Y'
+                END,
+                CASE
+                    WHEN bool_and(coalesce(year(try_strptime(value, '%m/%d/%Y %H:%M')), 0) > 1000) THEN '%m/%d/%Y %H:%M'
+                END,
+                CASE
+                    WHEN bool_and(coalesce(year(try_strptime(value, '%d/%m/%Y %H:%M')), 0) > 1000) THEN '%d/%m/%Y %H:%M'
+                END,
+                CASE
+                    WHEN bool_and(coalesce(year(try_strptime(value, '%b %d, %Y')), 0) > 1000) THEN '%b %d, %Y'
+                END,
+                CASE
+                    WHEN bool_and(coalesce(year(try_strptime(value, '%B %d, %Y')), 0) > 1000) THEN '%B %d, %Y'
+                END,
+                CASE
+                    WHEN bool_and(coalesce(year(try_strptime(value, '%d %b %Y')), 0) > 1000) THEN '%d %b %Y'
+                END,
+                CASE
+                    WHEN bool_and(coalesce(year(try_strptime(value, '%d %B %Y')), 0) > 1000) THEN '%d %B %Y'
+                END,
+                CASE
+                    WHEN bool_and(coalesce(year(try_strptime(value, '%B %Y')), 0) > 1000) THEN '%B %Y'
+                END,
+            NULL
+        ]) AS formats,
+        count(DISTINCT words) = 1 AND bool_and(regexp_full_match(value, '[^\d.,-]*(\d+|\d{1,3}(,\d{3})+)(\.\d\d?)?([^\w.,][^\d.,]*)?'))
+        AND NOT bool_or(is_figure AND contains(value, ' ')) AS holds_one_number
+    FROM _rfair_misleading
+    WHERE is_read
+    GROUP BY name
+)
+
+SELECT
+    regexp_replace(name, '(?s)^\(\s*(.*?)\s*\)$', '\1') AS name,
+    example,
+    coalesce('Order by ' || CASE
+        WHEN castable_to IS NOT NULL THEN concat(caution, 'cast(', name, ' AS ', castable_to, ')')
+        WHEN len(formats) = 1 THEN concat(caution, 'strptime(', name, ', ''', formats[1], ''')')
+        WHEN holds_one_number
+            THEN concat(caution, 'cast(regexp_extract(replace(', name, ', '','', ''''), ''[0-9.]+'') AS DOUBLE)')
+    END, 'Convert it to a number or a date') AS fix
+FROM _rfair_readable;
+
+-- The query that ranks items. rfair_rank_items runs it, and the façade stores it as a view.
+-- It returns the items' columns, with _rfair_query, _rfair_item, _rfair_position and _rfair_key_faults.
+CREATE OR REPLACE MACRO _rfair_item_order_sql(scan_sql, item_id, order_by, filter_by, name, near) AS
+concat(
+    'SELECT *, ''', replace(coalesce(name, order_by), '''', ''''''), ''' AS _rfair_query, ',
+    _rfair_expression_sql(item_id), ' AS _rfair_item, ',
+    '''', replace(order_by, '''', ''''''), ''' AS _rfair_order, ',
+    _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults, ',
+    'row_number() OVER (ORDER BY ', _rfair_order_sql(order_by), ') AS _rfair_position',
+    ' FROM (SELECT ', CASE
+        WHEN near IS NULL THEN ''
+        WHEN
+            len(near::DOUBLE[]) = 2
+            AND abs((near::DOUBLE[])[1]) <= 90 AND abs((near::DOUBLE[])[2]) <= 180
+            THEN concat(
+                'rfair_distance_km(latitude, longitude, ',
+                (near::DOUBLE[])[1], ', ', (near::DOUBLE[])[2], ') AS distance, '
+            )
+        ELSE error('near takes a latitude and a longitude, in degrees, in that order.')
+    END, '* FROM ', _rfair_keyed_sql(scan_sql, item_id, 'items'), ') AS items',
+    $$ WHERE CASE WHEN _rfair_key IS NULL THEN error(concat('NULL item id: ', 'row ', source_row, ' of the items', '. Fill in the id, or filter those rows out.')) ELSE $$,
+    _rfair_expression_sql(coalesce(filter_by, 'true')), ' END',
+    $$ QUALIFY CASE
+        WHEN _rfair_key_faults >= 65536 THEN error(concat(
+            'NaN order key: a key of ', _rfair_order, ' is NaN for item ', _rfair_item, '. NaN, as from 0 / 0, would rank above every number. ',
+            'To rank such items last, use nullif, as in votes / nullif(total, 0).'
+        ))
+        WHEN count(*) OVER () > 1 AND bit_and(_rfair_key_faults) OVER () > 0 THEN error(concat(
+            'NULL order key: a key of ', _rfair_order, ' is NULL or empty for every item. It ranks nothing. Check the column, and any format or pattern that reads it, or leave the key out.'
+        ))
+        ELSE true
+    END$$
+);
+
+-- The query that joins, groups and ranks reviews. The macros run it, and the façade stores it as
+-- a view, so it names no private macro. It returns the columns of the reviews, and:
+--   _rfair_item, _rfair_position, _rfair_utility, _rfair_group_1, _rfair_group_2, …
+--   _rfair_snapshot        which of its item's lists a review is in; false if there is only one
+--   _rfair_observed        the attention that it was observed to get, or NULL
+--   _rfair_author          a hash of its reviewer, or a negative number of its own if it has none
+--   _rfair_tie             with `with_ties`, the first position of the reviews that it ties with
+--   _rfair_unmatched       whether the reviewers lack this review's author
+--   _rfair_carried_<name>  for each {name, sql} of `carried`
+--   _rfair_key_faults      see _rfair_key_faults_sql
+-- Groups see the three tables side by side. The other expressions see one flat row in which the
+-- review's columns come first. `reviewers_sql` and `items_sql` come from _rfair_keyed_sql.
+
+
+
+
+
+
+CREATE OR REPLACE MACRO _rfair_ranking_sql(
+    reviews_sql, group_by, item_id, reviewer_id, order_by, utility, carried,
+    reviewers_sql := NULL, items_sql := NULL, only_items := NULL, dedupe := FALSE,
+    snapshot := NULL, exposure := NULL, with_ties := FALSE
+) AS
+concat(
+    'SELECT *, ',
+    CASE
+        WHEN order_by IS NULL THEN 'position::DOUBLE'
+        ELSE 'row_number() OVER (' || 'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NULL THEN '' ELSE ', _rfair_snapshot' END || ' ORDER BY ' || _rfair_order_sql(order_by) || ')'
+    END,
+    ' AS _rfair_position, ',
+    CASE
+        WHEN with_ties AND order_by IS NOT NULL
+            THEN 'rank() OVER (' || 'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NULL THEN '' ELSE ', _rfair_snapshot' END || ' ORDER BY ' || _rfair_order_sql(order_by, last := '') || ')'
+        ELSE 'NULL::INTEGER'
+    END,
+    ' AS _rfair_tie, ',
+    coalesce('coalesce(' || _rfair_expression_sql(exposure) || '::DOUBLE, 0)', 'NULL::DOUBLE'), ' AS _rfair_observed, ',
+    _rfair_expression_sql(coalesce(utility::VARCHAR, 'utility')), '::DOUBLE AS _rfair_utility',
+    list_aggregate(list_transform(carried::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each, number: concat(', ', each['sql'], ' AS _rfair_carried_', each['name'])), 'string_agg', ''),
+    ' FROM (', concat(
+        'SELECT *',
+        list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: format($$, coalesce(CASE WHEN regexp_matches(typeof(_rfair_value_{0}), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((_rfair_value_{0})::VARCHAR, '\.0+$', '') ELSE (_rfair_value_{0})::VARCHAR END, 'unknown') AS _rfair_group_{0}$$, number)), 'string_agg', ''),
+        ', ', coalesce(_rfair_expression_sql(snapshot), 'false'), ' AS _rfair_snapshot',
+        ', CASE WHEN _rfair_reviewer IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT
+            ELSE (hash(_rfair_reviewer) >> 1)::BIGINT END AS _rfair_author',
+        ', ', _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults FROM (', concat(
+        'SELECT reviews.*',
+        CASE
+        WHEN reviewers_sql IS NULL THEN ''
+        WHEN regexp_matches(
+            concat_ws(' ', order_by, utility, snapshot, exposure, carried::VARCHAR), '(?i)\breviewers"?\s*\.'
+        )
+            THEN ', reviewers AS reviewers, reviewers.*'
+        ELSE ', reviewers.*'
+    END,
+        CASE
+        WHEN items_sql IS NULL THEN ''
+        WHEN regexp_matches(
+            concat_ws(' ', order_by, utility, snapshot, exposure, carried::VARCHAR), '(?i)\bitems"?\s*\.'
+        )
+            THEN ', items AS items, items.*'
+        ELSE ', items.*'
+    END,
+        list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: concat(', ', each['expression'], ' AS _rfair_value_', number)), 'string_agg', ''),
+        ', ', CASE WHEN reviewers_sql IS NULL THEN 'false' ELSE 'reviewers._rfair_key IS NULL' END,
+        ' AS _rfair_unmatched FROM (', concat(
+        'SELECT *, ', _rfair_expression_sql(item_id), ' AS _rfair_item',
+        ', ', coalesce(_rfair_expression_sql(reviewer_id), 'NULL::BOOLEAN'), ' AS _rfair_reviewer',
+        CASE
+            WHEN order_by IS NULL AND exposure IS NULL THEN ', ''-inf''::DOUBLE AS position'
+            WHEN order_by IS NULL THEN ', NULL::DOUBLE AS position'
+        END,
+        CASE WHEN utility IS NULL THEN ', NULL::DOUBLE AS utility' END,
+        ' FROM ', reviews_sql, ' AS reviews',
+        ' WHERE ' || _rfair_key_sql(_rfair_expression_sql(item_id))
+        || ' IN (SELECT item_key FROM ' || only_items || ')'
+    ), ') AS reviews',
+        ' LEFT JOIN ' || reviewers_sql || ' AS reviewers ON reviewers._rfair_key = ' || _rfair_key_sql('reviews._rfair_reviewer'),
+        ' LEFT JOIN ' || items_sql || ' AS items ON items._rfair_key = ' || _rfair_key_sql('reviews._rfair_item')
+    ), ') AS reviews',
+        CASE
+            WHEN dedupe THEN ' QUALIFY _rfair_reviewer IS NULL OR 1 = row_number() OVER ('
+            || 'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NULL THEN '' ELSE ', _rfair_snapshot' END || ', _rfair_reviewer ORDER BY '
+            || _rfair_order_sql(coalesce(order_by, 'position::DOUBLE')) || ')'
+        END
+    ), ') AS reviews'
+);
+
+-- One row, sound = true, unless order_by would sort numbers or dates as text: then it raises.
+CREATE OR REPLACE MACRO _rfair_require_sortable(ordered, order_by, role := 'reviews') AS TABLE
+SELECT CASE WHEN count(*) > 0 THEN error(min(concat('Text order: ', name, ' in the order is text, with values such as ', example, '. ', fix, '. As text, 10 sorts before 9, and April before January. To sort it as text all the same, end the key in ::VARCHAR.'))) ELSE TRUE END AS sound
+FROM _rfair_text_orders(ordered, order_by, role);
+
+-- reviews:  item_id  position  utility
+--           B1       0         1
+--           B1       1         NULL
+--
+-- FROM rfair_check('reviews');
+--
+--   problem           severity  count  example          advice
+--   position below 1  error     1      row 1 (item B1)  Positions start at 1. If yours are …
+--   NULL utility      warning   1      in item B1       These reviews keep their position, …
+CREATE OR REPLACE MACRO rfair_check(
+    source, group_by := NULL,
+    item_id := 'item_id',
+    reviewers := NULL,
+    reviewer_id := 'reviewer_id',
+    reviewers_key := NULL,
+    order_by := NULL,
+    utility := NULL,
+    max_groups := 1000,
+    items := NULL,
+    items_key := NULL,
+    snapshot := NULL,
+    exposure := NULL
+) AS TABLE
+WITH _rfair_joined AS NOT MATERIALIZED (
+    SELECT * FROM query(_rfair_ranking_sql(
+        _rfair_named_columns_sql(
+        _rfair_reviews_sql(source, reviewers, FALSE),
+        list_concat(
+            [{'option': 'item_id', 'sql': _rfair_expression_sql(item_id)}, {'option': 'reviewer_id', 'sql': _rfair_expression_sql(reviewer_id)}, {'option': 'utility', 'sql': _rfair_expression_sql(utility)}, {'option': 'snapshot', 'sql': _rfair_expression_sql(snapshot)}, {'option': 'exposure', 'sql': _rfair_expression_sql(exposure)}],
+    list_transform(_rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']}),
+            list_transform(_rfair_groupings(group_by), lambda each: {'option': 'group_by', 'sql': each['expression']}),
+            list_transform(
+                list_filter([]::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each: NOT starts_with(each['sql'], 'NULL::')),
+                lambda each: {'option': regexp_replace(each['name'], '_\d$', ''), 'sql': each['sql']}
+            )
+        ),
+        beside := [reviewers::VARCHAR, items::VARCHAR], stand_ins := ['position', 'utility']
+    ), CASE
+        WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
+        ELSE [coalesce(group_by::VARCHAR, '1')]
+    END,
+        item_id, reviewer_id, order_by, utility,
+        _rfair_check_columns(TRUE), snapshot := snapshot, exposure := exposure, with_ties := TRUE,
+        items_sql := _rfair_keyed_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items'),
+        reviewers_sql := _rfair_keyed_sql(
+        _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers', strict := FALSE
+    )
+    ))
+),
+
+_rfair_input AS MATERIALIZED (
+    SELECT
+        *,
+        CASE
+        WHEN candidate.item_id IS NULL THEN 'NULL item id'
+        WHEN typeof(candidate.item_id) = 'DOUBLE' AND abs(try_cast(candidate.item_id::VARCHAR AS DOUBLE)) > 2 ** 53
+            THEN 'rounded item id'
+        WHEN candidate.position = '-inf'::DOUBLE THEN 'no ranking'
+        WHEN candidate.position IS NULL AND candidate.observed IS NULL THEN 'NULL position'
+        WHEN candidate.position < 1 THEN 'position below 1'
+        WHEN candidate.position != floor(candidate.position) OR NOT isfinite(candidate.position)
+            THEN 'fractional position'
+        WHEN NOT isfinite(candidate.utility) THEN 'non-finite utility'
+        WHEN candidate.snapshot IS NULL THEN 'NULL snapshot'
+        WHEN snapshot IS NOT NULL AND candidate.reviewer < 0 THEN 'snapshot without a reviewer'
+        WHEN candidate.observed < 0 OR NOT isfinite(candidate.observed) THEN 'negative or infinite exposure'
+    END AS problem
+    FROM query(
+        _rfair_narrow_sql('FROM _rfair_joined', len(CASE
+        WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
+        ELSE [coalesce(group_by::VARCHAR, '1')]
+    END), _rfair_check_columns(TRUE))
+    ) AS candidate
+),
+
+_rfair_positioned AS (
+    SELECT
+        sound.item_id,
+        sound.snapshot,
+        sound.position::BIGINT AS position
+    FROM _rfair_input AS sound
+    WHERE coalesce(sound.problem, 'non-finite utility') = 'non-finite utility'
+),
+
+_rfair_errors AS (
+    SELECT
+        bad.problem,
+        count(*) AS count,
+        arg_min(
+            concat('row ', bad.source_row, ' (item ', coalesce(bad.item_id::VARCHAR, 'NULL'), ')'), bad.source_row
+        ) AS example
+    FROM _rfair_input AS bad
+    WHERE bad.problem IS NOT NULL
+    GROUP BY bad.problem
+    UNION ALL
+    SELECT
+        'empty source' AS problem,
+        1 AS count,
+        source AS example
+    WHERE NOT EXISTS (SELECT 1 FROM _rfair_input)
+    UNION ALL
+    SELECT
+        'repeated position' AS problem,
+        sum(repeated.copies - 1) AS count,
+        min(concat('position ', repeated.position, ' in item ', repeated.item_id)) AS example
+    FROM _rfair_repeated_positions('_rfair_positioned', order_by IS NULL) AS repeated
+    UNION ALL
+    SELECT
+        'text order' AS problem,
+        count(*) AS count,
+        min(concat(texts.name, ' holds ', texts.example, '. ', texts.fix)) AS example
+    FROM _rfair_text_orders('_rfair_joined', order_by, 'reviews') AS texts
+    UNION ALL
+    SELECT
+        'conflicting rows' AS problem,
+        count(*) AS count,
+        'reviewer ' || min(keyed._rfair_key) AS example
+    FROM query(
+        'FROM ' || coalesce(_rfair_keyed_sql(
+        _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers', strict := FALSE
+    ), '(SELECT '''' AS _rfair_key, false AS _rfair_conflicting)')
+    ) AS keyed
+    WHERE keyed._rfair_conflicting
+    UNION ALL
+    SELECT
+        'too many groups' AS problem,
+        count(*) AS count,
+        grouped.group_by AS example
+    FROM (    SELECT * FROM _rfair_group_names('_rfair_input', list_transform(_rfair_groupings(CASE
+        WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
+        ELSE [coalesce(group_by::VARCHAR, '1')]
+    END), lambda each: each['name']))) AS grouped
+    GROUP BY grouped.group_by
+    HAVING count(*) > max_groups
+)
+
+SELECT
+    errors.problem,
+    'error' AS severity,
+    errors.count::BIGINT AS count,
+    errors.example,
+    CASE errors.problem
+        WHEN 'NULL item id' THEN 'Fill in the id, or filter those rows out.'
+        WHEN 'rounded item id' THEN 'Floating point cannot hold ids this long. Read the column as text.'
+        WHEN 'NULL position' THEN 'Give every row a position, or rank with order_by.'
+        WHEN 'position below 1' THEN 'Positions start at 1. If yours are 0-based, add 1.'
+        WHEN 'fractional position' THEN 'Positions are whole numbers. If the column is a score, rank with order_by.'
+        WHEN 'non-finite utility' THEN 'Use NULL where the utility is undefined, as in votes / nullif(total, 0).'
+        WHEN 'NULL snapshot' THEN 'Give every row its snapshot, or filter those rows out.'
+        WHEN 'snapshot without a reviewer' THEN 'Snapshots repeat a review, and the test must know the repeats. Pass reviewer_id; where reviewers are unknown, the id of the review serves, as in coalesce(reviewer_id, review_id).'
+        WHEN 'negative or infinite exposure' THEN 'Exposure is the attention that a review got: a finite number, and 0 or NULL if it was never shown.'
+        WHEN 'no ranking' THEN 'Pass order_by, such as "date DESC" (or "source_row" for the order of the rows), or add a position column.'
+        WHEN 'empty source' THEN 'Check the source and its filter; with queries, check that their item ids are those of the reviews.'
+        WHEN 'repeated position' THEN 'A list holds each position once. Check the id of the list, or rank with order_by. If an item has a list for each date or crawl, name that column as snapshot.'
+        WHEN 'text order' THEN 'As text, 10 sorts before 9, and April before January. To sort it as text all the same, end the key in ::VARCHAR.'
+        WHEN 'conflicting rows' THEN 'Keep one row per key.'
+        WHEN 'too many groups' THEN 'Bin a number with rfair_bin(value, [5, 20]), or raise max_groups.'
+    END AS advice
+FROM _rfair_errors AS errors
+WHERE errors.count > 0
+UNION ALL
+SELECT * FROM (    WITH _rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_input', order_by)
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')))
+WHERE severity = 'error'
+UNION ALL
+SELECT * FROM (    WITH _rfair_the_oddities AS MATERIALIZED (
+    SELECT * FROM _rfair_oddities('_rfair_input')
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_input', order_by)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_problems AS MATERIALIZED (
+    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
+)
+
+SELECT * FROM (
+WITH _rfair_the_group_names AS MATERIALIZED (
+    SELECT * FROM _rfair_group_names('_rfair_input', list_transform(_rfair_groupings(CASE
+        WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
+        ELSE [coalesce(group_by::VARCHAR, '1')]
+    END), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_length_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_length_sums('_rfair_input')
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_warnings('_rfair_the_oddities', '_rfair_the_order_problems', '_rfair_the_group_names', '_rfair_the_length_sums', utility IS NOT NULL)))))))
+ORDER BY severity, problem;
+
+COMMENT ON MACRO TABLE rfair_check IS 'Each kind of problem in the input, with its count and an example';
+
+-- items:  item_id  stars
+--         B1       3.5
+--         B2       4.5
+--
+-- FROM rfair_rank_items('items', 'stars DESC');
+--
+--   query       item_id  position
+--   stars DESC  B2       1
+--   stars DESC  B1       2
+CREATE OR REPLACE MACRO rfair_rank_items(
+    items, order_by,
+    item_id := 'item_id',
+    filter_by := NULL,
+    name := NULL,
+    near := NULL
+) AS TABLE
+WITH _rfair_ordered_items AS NOT MATERIALIZED (
+    SELECT * FROM query(
+        _rfair_item_order_sql(_rfair_named_columns_sql(
+        _rfair_scan_sql(items), list_concat([{'option': 'item_id', 'sql': _rfair_expression_sql(item_id)}, {'option': 'filter_by', 'sql': _rfair_expression_sql(filter_by)}],
+    list_transform(_rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']})), stand_ins := ['distance']
+    ), item_id, order_by, filter_by, name, near)
+    )
+)
+
+SELECT
+    ordered._rfair_query AS query,
+    ordered._rfair_item AS item_id,
+    ordered._rfair_position AS position
+FROM _rfair_ordered_items AS ordered
+WHERE (
+    SELECT verified.sound
+    FROM _rfair_require_sortable('_rfair_ordered_items', order_by, role := 'items') AS verified
+)
+ORDER BY ordered._rfair_position;
+
+COMMENT ON MACRO TABLE rfair_rank_items IS 'Ranks items as a query would, in the form that `queries` takes';
+
+-- A public macro's source as a row per review, with the columns of _rfair_narrow_sql less
+-- source_row. Raises on a bad row, and on an order that would sort numbers or dates as text.
+-- With queries, it reads only the reviews of their items.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_placed(
+    source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, carried,
+    queries, query_rows, only_shown, items, items_key, snapshot, exposure, ties, with_whole_rows
+) AS TABLE
+WITH _rfair_joined AS NOT MATERIALIZED (
+    SELECT * FROM query(_rfair_ranking_sql(
+        _rfair_named_columns_sql(
+        _rfair_reviews_sql(source, reviewers, with_whole_rows),
+        list_concat(
+            [{'option': 'item_id', 'sql': _rfair_expression_sql(item_id)}, {'option': 'reviewer_id', 'sql': _rfair_expression_sql(reviewer_id)}, {'option': 'utility', 'sql': _rfair_expression_sql(utility)}, {'option': 'snapshot', 'sql': _rfair_expression_sql(snapshot)}, {'option': 'exposure', 'sql': _rfair_expression_sql(exposure)}],
+    list_transform(_rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']}),
+            list_transform(_rfair_groupings(group_by), lambda each: {'option': 'group_by', 'sql': each['expression']}),
+            list_transform(
+                list_filter(carried::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each: NOT starts_with(each['sql'], 'NULL::')),
+                lambda each: {'option': regexp_replace(each['name'], '_\d$', ''), 'sql': each['sql']}
+            )
+        ),
+        beside := [reviewers::VARCHAR, items::VARCHAR], stand_ins := ['position', 'utility']
+    ),
+        group_by, item_id, reviewer_id, order_by, utility, carried,
+        snapshot := snapshot, exposure := exposure, with_ties := ties = 'share',
+        items_sql := _rfair_keyed_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items'),
+        only_items := CASE
+            WHEN queries IS NOT NULL THEN query_rows || CASE WHEN only_shown THEN ' WHERE shown' ELSE '' END
+        END,
+        reviewers_sql := _rfair_keyed_sql(
+            _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers'
+        )
+    ))
+),
+
+_rfair_narrow AS (
+    SELECT * FROM query(_rfair_narrow_sql('FROM _rfair_joined', len(_rfair_groupings(group_by)), carried))
+)
+
+SELECT * FROM _rfair_valid_rows('_rfair_narrow', has_snapshots := snapshot IS NOT NULL)
+WHERE (SELECT verified.sound FROM _rfair_require_sortable('_rfair_joined', order_by) AS verified);
+
+-- In week 1, half of 100 items show an X above a Y. In week 2, all do.
+--
+-- WITH reviews AS (
+--     SELECT *, item_id || side AS reviewer_id, (side = 'X') = (week = 2 OR item_id < 50) AS is_first
+--     FROM range(100) AS items (item_id), range(1, 3) AS weeks (week), (VALUES ('X'), ('Y')) AS t (side)
+-- )
+-- SELECT slice, group_name, baseline_lift, difference, verdict
+-- FROM rfair_compare('reviews', 'side', 'week', 1, snapshot := 'week', order_by := 'is_first DESC');
+--
+--   slice  group_name  baseline_lift  difference  verdict
+--   2      X           1.000          0.226       higher
+--   2      Y           1.000          -0.226      lower
+CREATE OR REPLACE MACRO rfair_compare(
+    source, group_by, slice_by, baseline,
+    queries := NULL,
+    item_id := 'item_id',
+    reviewers := NULL,
+    reviewer_id := 'reviewer_id',
+    reviewers_key := NULL,
+    order_by := NULL,
+    utility := NULL,
+    max_groups := 1000,
+    top_k := NULL,
+    attention := '1 / log2(1 + position)',
+    top_items := NULL,
+    item_attention := '1 / log2(1 + position)',
+    pooled := FALSE,
+    query_weight := NULL,
+    ties := 'source_row',
+    items := NULL,
+    items_key := NULL,
+    snapshot := NULL,
+    exposure := NULL,
+    alpha := 0.05,
+    min_effect := 0.05,
+    min_reviews := 20
+) AS TABLE
+    WITH _rfair_the_query_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight)
+)
+
+SELECT * FROM (
+WITH _rfair_the_placed AS MATERIALIZED (
+    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_group_names AS MATERIALIZED (
+    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeated_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_problems AS MATERIALIZED (
+    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
+)
+
+SELECT * FROM (
+WITH _rfair_the_sound AS MATERIALIZED (
+    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+)
+
+SELECT * FROM (
+WITH _rfair_the_ranked AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_tied AS MATERIALIZED (
+    SELECT * FROM _rfair_tied('_rfair_the_placed', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_seen AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_slices AS MATERIALIZED (
+    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_item_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_item_rows('_rfair_the_ranked', '_rfair_the_seen', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
+)
+
+SELECT * FROM (
+WITH _rfair_the_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_lists('_rfair_the_item_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_attention_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_attention_sums('_rfair_the_lists', '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_weights AS MATERIALIZED (
+    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, top_items, pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_the_query_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_weights', snapshot IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_lifts AS MATERIALIZED (
+    SELECT * FROM _rfair_lifts('_rfair_the_query_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_the_cells AS MATERIALIZED (
+    SELECT * FROM _rfair_cells('_rfair_the_item_rows', '_rfair_the_weights', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_weighed AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_weighed('_rfair_the_seen', '_rfair_the_cells')
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_comparison('_rfair_the_weighed', '_rfair_the_lifts', baseline, alpha, min_effect, min_reviews))))))))))))))))))));
+
+COMMENT ON MACRO TABLE rfair_compare IS 'How each lift differs between each slice and a baseline';
+
+-- Each of 100 items shows its long reviews first. X writes more of those, and has no other advantage.
+--
+-- WITH reviews AS (
+--     SELECT item_id, position, position <= 2 AS is_long,
+--         CASE WHEN (item_id + position) % 4 < CASE WHEN is_long THEN 3 ELSE 1 END THEN 'X' ELSE 'Y' END AS side
+--     FROM range(100) AS items (item_id), range(1, 5) AS t (position)
+-- )
+-- SELECT group_name, review_lift, unexplained, verdict FROM rfair_explain('reviews', 'side', 'is_long');
+--
+--   group_name  review_lift  unexplained  verdict
+--   X           1.137        0.000        no evidence
+--   Y           0.863        0.000        no evidence
+CREATE OR REPLACE MACRO rfair_explain(
+    source, group_by, given,
+    queries := NULL,
+    item_id := 'item_id',
+    reviewers := NULL,
+    reviewer_id := 'reviewer_id',
+    reviewers_key := NULL,
+    order_by := NULL,
+    utility := NULL,
+    max_groups := 1000,
+    top_k := NULL,
+    attention := '1 / log2(1 + position)',
+    top_items := NULL,
+    item_attention := '1 / log2(1 + position)',
+    pooled := FALSE,
+    query_weight := NULL,
+    ties := 'source_row',
+    items := NULL,
+    items_key := NULL,
+    snapshot := NULL,
+    exposure := NULL,
+    slice_by := NULL,
+    alpha := 0.05,
+    min_effect := 0.05,
+    min_reviews := 20
+) AS TABLE
+    WITH _rfair_the_query_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight)
+)
+
+SELECT * FROM (
+WITH _rfair_the_placed AS MATERIALIZED (
+    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || _rfair_covariates(given), queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_group_names AS MATERIALIZED (
+    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeated_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_problems AS MATERIALIZED (
+    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
+)
+
+SELECT * FROM (
+WITH _rfair_the_sound AS MATERIALIZED (
+    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+)
+
+SELECT * FROM (
+WITH _rfair_the_ranked AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_tied AS MATERIALIZED (
+    SELECT * FROM _rfair_tied('_rfair_the_placed', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_seen AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_slices AS MATERIALIZED (
+    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_item_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_item_rows('_rfair_the_ranked', '_rfair_the_seen', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
+)
+
+SELECT * FROM (
+WITH _rfair_the_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_lists('_rfair_the_item_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_attention_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_attention_sums('_rfair_the_lists', '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_weights AS MATERIALIZED (
+    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, top_items, pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_the_query_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_weights', snapshot IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_lifts AS MATERIALIZED (
+    SELECT * FROM _rfair_lifts('_rfair_the_query_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_the_cells AS MATERIALIZED (
+    SELECT * FROM _rfair_cells('_rfair_the_item_rows', '_rfair_the_weights', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_weighed AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_weighed('_rfair_the_seen', '_rfair_the_cells')
+)
+
+SELECT * FROM (
+WITH _rfair_the_covariate_rows AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_covariate_rows('_rfair_the_weighed')
+)
+
+SELECT * FROM (
+WITH _rfair_the_strata AS MATERIALIZED (
+    SELECT * FROM _rfair_strata('_rfair_the_covariate_rows', len(_rfair_groupings(given)))
+)
+
+SELECT * FROM (
+WITH _rfair_the_residuals AS MATERIALIZED (
+    SELECT * FROM _rfair_residuals('_rfair_the_strata', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_lifts', alpha, min_effect, min_reviews, slice_by IS NOT NULL)))))))))))))))))))))));
+
+COMMENT ON MACRO TABLE rfair_explain IS 'The part of each gap that one or two covariates do not account for';
+
+-- reviews:  item_id  position  side
+--           B1       1         X
+--           B1       2         Y
+--
+-- FROM rfair_exposures('reviews', 'side');
+--
+--   group_by  query  item_id  group_name  source_row  position  attention  expected  contribution
+--   side      NULL   B1       X           1           1         1.000      0.815     0.226
+--   side      NULL   B1       Y           2           2         0.631      0.815     -0.226
+CREATE OR REPLACE MACRO rfair_exposures(
+    source, group_by,
+    queries := NULL,
+    item_id := 'item_id',
+    reviewers := NULL,
+    reviewer_id := 'reviewer_id',
+    reviewers_key := NULL,
+    order_by := NULL,
+    utility := NULL,
+    max_groups := 1000,
+    top_k := NULL,
+    attention := '1 / log2(1 + position)',
+    top_items := NULL,
+    item_attention := '1 / log2(1 + position)',
+    pooled := FALSE,
+    query_weight := NULL,
+    ties := 'source_row',
+    items := NULL,
+    items_key := NULL,
+    snapshot := NULL,
+    exposure := NULL,
+    slice_by := NULL
+) AS TABLE
+    WITH _rfair_the_query_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight)
+)
+
+SELECT * FROM (
+WITH _rfair_the_placed AS MATERIALIZED (
+    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('review_row', 'source_row', FALSE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_group_names AS MATERIALIZED (
+    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeated_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_problems AS MATERIALIZED (
+    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
+)
+
+SELECT * FROM (
+WITH _rfair_the_sound AS MATERIALIZED (
+    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+)
+
+SELECT * FROM (
+WITH _rfair_the_ranked AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_tied AS MATERIALIZED (
+    SELECT * FROM _rfair_tied('_rfair_the_placed', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_seen AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_slices AS MATERIALIZED (
+    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_item_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_item_rows('_rfair_the_ranked', '_rfair_the_seen', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
+)
+
+SELECT * FROM (
+WITH _rfair_the_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_lists('_rfair_the_item_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_attention_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_attention_sums('_rfair_the_lists', '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_weights AS MATERIALIZED (
+    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, top_items, pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_the_query_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_weights', snapshot IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_lifts AS MATERIALIZED (
+    SELECT * FROM _rfair_lifts('_rfair_the_query_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_the_cells AS MATERIALIZED (
+    SELECT * FROM _rfair_cells('_rfair_the_item_rows', '_rfair_the_weights', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_weighed AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_weighed('_rfair_the_seen', '_rfair_the_cells')
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_contributions('_rfair_the_weighed', '_rfair_the_lifts', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))))))))));
+
+COMMENT ON MACRO TABLE rfair_exposures IS 'What each review adds to the lift of its group';
+
+-- reviews:  item_id  position  side  utility
+--           B1       1         X     1
+--           B1       2         Y     3
+--
+-- FROM rfair_item_fairness('reviews', 'side');
+--
+--   group_by  item_id  group_name  reviews  exp_avg  exp_ratio  treat_ratio  wre
+--   side      B1       X           1        1.0      1.0        1.0           1.0
+--   side      B1       Y           1        0.63     0.63       0.21         -1.0
+CREATE OR REPLACE MACRO rfair_item_fairness(
+    source, group_by,
+    item_id := 'item_id',
+    reviewers := NULL,
+    reviewer_id := 'reviewer_id',
+    reviewers_key := NULL,
+    order_by := NULL,
+    utility := NULL,
+    max_groups := 1000,
+    top_k := NULL,
+    attention := '1 / log2(1 + position)',
+    with_wre := TRUE,
+    slice_by := NULL,
+    items := NULL,
+    items_key := NULL,
+    snapshot := NULL,
+    exposure := NULL
+) AS TABLE
+    WITH _rfair_the_placed AS MATERIALIZED (
+    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], NULL, NULL, FALSE, items, items_key, snapshot, exposure, 'source_row', FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_group_names AS MATERIALIZED (
+    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeated_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_problems AS MATERIALIZED (
+    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
+)
+
+SELECT * FROM (
+WITH _rfair_the_sound AS MATERIALIZED (
+    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+)
+
+SELECT * FROM (
+WITH _rfair_the_ranked AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_tied AS MATERIALIZED (
+    SELECT * FROM _rfair_tied('_rfair_the_placed', 'source_row', attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_seen AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_slices AS MATERIALIZED (
+    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_item_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_item_rows('_rfair_the_ranked', '_rfair_the_seen', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_item_level('_rfair_the_item_rows', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))));
+
+COMMENT ON MACRO TABLE rfair_item_fairness IS 'Exposure, treatment and WRE of each group in each item';
+
+-- reviews:  item_id  position  stars
+--           B1       1         5
+--           B1       2         1
+--
+-- FROM rfair_perceived('reviews', 'stars', per_item := true);
+--
+--   value  item_id  reviews  mean  perceived  gap
+--   stars  B1       2        3.00  3.45       0.45
+CREATE OR REPLACE MACRO rfair_perceived(
+    source, value,
+    per_item := FALSE,
+    queries := NULL,
+    item_id := 'item_id',
+    reviewers := NULL,
+    reviewer_id := 'reviewer_id',
+    reviewers_key := NULL,
+    order_by := NULL,
+    top_k := NULL,
+    attention := '1 / log2(1 + position)',
+    top_items := NULL,
+    item_attention := '1 / log2(1 + position)',
+    pooled := FALSE,
+    query_weight := NULL,
+    ties := 'source_row',
+    items := NULL,
+    items_key := NULL,
+    snapshot := NULL,
+    exposure := NULL,
+    slice_by := NULL
+) AS TABLE
+    WITH _rfair_the_query_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight)
+)
+
+SELECT * FROM (
+WITH _rfair_the_placed AS MATERIALIZED (
+    SELECT * FROM _rfair_placed(source, '1', item_id, reviewers, reviewer_id, reviewers_key, order_by, NULL, [_rfair_carried('slice_by', slice_by, FALSE)] || [{'name': 'value', 'sql': _rfair_groupings(value)[1]['expression']}], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_group_names AS MATERIALIZED (
+    SELECT * FROM _rfair_group_names('_rfair_the_placed', ['all'])
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeated_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_problems AS MATERIALIZED (
+    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
+)
+
+SELECT * FROM (
+WITH _rfair_the_sound AS MATERIALIZED (
+    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', 1000)
+)
+
+SELECT * FROM (
+WITH _rfair_the_ranked AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', ['all'])
+)
+
+SELECT * FROM (
+WITH _rfair_the_tied AS MATERIALIZED (
+    SELECT * FROM _rfair_tied('_rfair_the_placed', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_seen AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_rated AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_rated('_rfair_the_seen')
+)
+
+SELECT * FROM (
+WITH _rfair_the_ratings AS MATERIALIZED (
+    SELECT * FROM _rfair_ratings('_rfair_the_rated')
+)
+
+SELECT * FROM (
+WITH _rfair_the_slices AS MATERIALIZED (
+    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_item_perception AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_item_perception('_rfair_the_ratings', '_rfair_the_slices', _rfair_groupings(value)[1]['name'], slice_by IS NOT NULL, snapshot IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_item_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_item_rows('_rfair_the_ranked', '_rfair_the_seen', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
+)
+
+SELECT * FROM (
+WITH _rfair_the_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_lists('_rfair_the_item_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_attention_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_attention_sums('_rfair_the_lists', '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_weights AS MATERIALIZED (
+    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, top_items, pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_the_perception AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_perception('_rfair_the_rated', '_rfair_the_ratings', '_rfair_the_weights', _rfair_groupings(value)[1]['name'], slice_by IS NOT NULL)
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_perceived('_rfair_the_item_perception', '_rfair_the_perception', per_item))))))))))))))))))));
+
+COMMENT ON MACRO TABLE rfair_perceived IS 'The mean of a value, such as stars, as readers see it';
+
+-- reviews:  item_id  position  side
+--           B1       1         X
+--           B1       2         Y
+--           B1       3         X
+--           B1       4         Y
+--           B2       1         Y
+--           B2       2         Y
+--           B2       3         X
+--           B2       4         X
+--
+-- queries:  query  item_id  position
+--           Q      B1       1
+--           Q      B2       2
+--
+-- FROM rfair_query_fairness('reviews', 'side', 'queries');
+--
+--   group_by  query  group_name  items  exp_avg  exp_ratio  treat_ratio  wre
+--   side      Q      X           2      0.5218   0.6399     NULL         NULL
+--   side      Q      Y           2      0.5227   0.6409     NULL         NULL
+CREATE OR REPLACE MACRO rfair_query_fairness(
+    source, group_by, queries,
+    item_id := 'item_id',
+    reviewers := NULL,
+    reviewer_id := 'reviewer_id',
+    reviewers_key := NULL,
+    order_by := NULL,
+    utility := NULL,
+    max_groups := 1000,
+    top_k := NULL,
+    attention := '1 / log2(1 + position)',
+    top_items := NULL,
+    item_attention := '1 / log2(1 + position)',
+    "normalize" := 'count',
+    with_wre := TRUE,
+    pooled := FALSE,
+    query_weight := NULL,
+    slice_by := NULL,
+    items := NULL,
+    items_key := NULL,
+    snapshot := NULL,
+    exposure := NULL
+) AS TABLE
+    WITH _rfair_the_query_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight)
+)
+
+SELECT * FROM (
+WITH _rfair_the_placed AS MATERIALIZED (
+    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], queries, '_rfair_the_query_rows', TRUE, items, items_key, snapshot, exposure, 'source_row', FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_group_names AS MATERIALIZED (
+    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeated_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_problems AS MATERIALIZED (
+    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
+)
+
+SELECT * FROM (
+WITH _rfair_the_sound AS MATERIALIZED (
+    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+)
+
+SELECT * FROM (
+WITH _rfair_the_ranked AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_tied AS MATERIALIZED (
+    SELECT * FROM _rfair_tied('_rfair_the_placed', 'source_row', attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_seen AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_slices AS MATERIALIZED (
+    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_item_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_item_rows('_rfair_the_ranked', '_rfair_the_seen', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
+)
+
+SELECT * FROM (
+WITH _rfair_the_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_lists('_rfair_the_item_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_attention_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_attention_sums('_rfair_the_lists', '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_weights AS MATERIALIZED (
+    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, top_items, pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_the_query_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_weights', snapshot IS NOT NULL)
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_query_level('_rfair_the_query_sums', '_rfair_the_query_rows', "normalize", pooled, slice_by IS NOT NULL)))))))))))))))));
+
+COMMENT ON MACRO TABLE rfair_query_fairness IS 'The item-level measures of each group, weighted over the items of each query';
+
+-- reviews:  item_id  votes  stars
+--           B1       2      5
+--           B1       7      1
+--
+-- FROM rfair_ranking('reviews', 'stars > 3 AS happy', order_by := 'votes DESC') ORDER BY position;
+--
+--   item_id  position  utility  happy  votes  stars  source_row
+--   B1       1         NULL     false  7      1      2
+--   B1       2         NULL     true   2      5      1
+CREATE OR REPLACE MACRO rfair_ranking(
+    source, group_by,
+    item_id := 'item_id',
+    reviewers := NULL,
+    reviewer_id := 'reviewer_id',
+    reviewers_key := NULL,
+    order_by := NULL,
+    utility := NULL,
+    max_groups := 1000,
+    items := NULL,
+    items_key := NULL,
+    snapshot := NULL,
+    exposure := NULL
+) AS TABLE
+WITH _rfair_the_placed AS MATERIALIZED (
+    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [{'name': 'whole', 'sql': '_rfair_whole_row'}, {'name': 'author', 'sql': '_rfair_reviewer'}], NULL, NULL, FALSE, items, items_key, snapshot, exposure, 'source_row', TRUE)
+),
+
+_rfair_the_group_names AS MATERIALIZED (
+    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+),
+
+_rfair_the_repeated_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+),
+
+_rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+),
+
+_rfair_the_order_problems AS MATERIALIZED (
+    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
+),
+
+_rfair_verified AS (
+    SELECT * FROM _rfair_the_placed
+    WHERE (SELECT verified.is_sound FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups) AS verified)
+)
+
+SELECT * FROM query(concat(
+    CASE
+        WHEN list_has_any(list_transform(_rfair_groupings(group_by), lambda each: lower(each['name'])), ['item_id', 'position', 'utility', 'source_row'])
+            THEN error('A group cannot be named item_id, position, utility or source_row. Add: AS label')
+    END,
+    'SELECT _rfair_row.item_id, _rfair_row.position, _rfair_row.utility',
+    list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: concat(', _rfair_row.group_', number, ' AS "', replace(each['name'], '"', '""'), '"')), 'string_agg', ''),
+    $$, COLUMNS(lambda name: lower(name) NOT IN (''$$,
+    list_aggregate(list_transform(list_transform(_rfair_groupings(group_by), lambda each: lower(each['name'])) || list_transform(list_filter([
+    {'name': 'reviewer_id', 'sql': CASE WHEN reviewer_id != 'reviewer_id' THEN 'author' END},
+    {'name': 'snapshot', 'sql': CASE WHEN snapshot IS NOT NULL THEN 'snapshot' END},
+    {'name': 'exposure', 'sql': CASE WHEN exposure IS NOT NULL THEN 'observed' END}
+], lambda each: each['sql'] IS NOT NULL), lambda each: each['name']), lambda each, number: ', ''' || replace(each, '''', '''''') || ''''), 'string_agg', ''),
+    $$) AND NOT regexp_full_match(
+        name, '(?i)item_id|position|utility|_rfair_.*|rowid|(rowid|source_row|filename)[_:]1'
+    ))$$,
+    list_aggregate(list_transform(list_filter([
+    {'name': 'reviewer_id', 'sql': CASE WHEN reviewer_id != 'reviewer_id' THEN 'author' END},
+    {'name': 'snapshot', 'sql': CASE WHEN snapshot IS NOT NULL THEN 'snapshot' END},
+    {'name': 'exposure', 'sql': CASE WHEN exposure IS NOT NULL THEN 'observed' END}
+], lambda each: each['sql'] IS NOT NULL), lambda each, number: concat(', _rfair_row.', each['sql'], ' AS ', each['name'])), 'string_agg', ''),
+    ' FROM (SELECT _rfair_verified AS _rfair_row, unnest(whole) FROM _rfair_verified)'
+));
+
+COMMENT ON MACRO TABLE rfair_ranking IS 'Each review with its position and groups, as a source for the other macros';
+
+-- reviews:  item_id  position  side
+--           B1       1         X
+--           B1       2         Y
+--           B1       3         Y
+--
+-- policy:  group_by  group_name  keep   factor  cap  seed  draw
+--          side      X           order  1000    1    0     1
+--          side      Y           order  1       1    0     1
+--
+-- FROM rfair_rerank('reviews', 'side', 'policy');
+--
+--   item_id  position  previous_position  side  source_row
+--   B1       1         2                  Y     2
+--   B1       2         1                  X     1
+--   B1       3         3                  Y     3
+CREATE OR REPLACE MACRO rfair_rerank(
+    source, group_by, policy,
+    item_id := 'item_id',
+    reviewers := NULL,
+    reviewer_id := 'reviewer_id',
+    reviewers_key := NULL,
+    order_by := NULL,
+    utility := NULL,
+    max_groups := 1000,
+    slice_by := NULL,
+    items := NULL,
+    items_key := NULL,
+    snapshot := NULL
+) AS TABLE
+WITH _rfair_moved AS (
+        WITH _rfair_the_placed AS MATERIALIZED (
+    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [{'name': 'whole', 'sql': '_rfair_whole_row'}], NULL, NULL, FALSE, items, items_key, snapshot, NULL, 'source_row', TRUE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_group_names AS MATERIALIZED (
+    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeated_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_problems AS MATERIALIZED (
+    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
+)
+
+SELECT * FROM (
+WITH _rfair_the_sound AS MATERIALIZED (
+    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+)
+
+SELECT * FROM (
+WITH _rfair_the_ranked AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_slices AS MATERIALIZED (
+    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_policy_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_policy_rows(policy, list_transform(_rfair_groupings(group_by), lambda each: each['name']), slice_by)
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_reranked('_rfair_the_ranked', '_rfair_the_slices', '_rfair_the_policy_rows'))))))))))
+)
+
+-- A column whose name is taken gets a suffix. So goes the source's position, or a group that is a column.
+SELECT COLUMNS(lambda name: NOT list_contains(
+    ['item_id_1', 'position_1', 'previous_position_1', 'source_row_1', 'rowid', 'rowid_1']
+    || [lower(_rfair_groupings(group_by)[1]['name']) || '_1'],
+    replace(lower(name), ':', '_')
+))
+FROM query(
+    'SELECT item_id, position, previous_position, unnest(whole), group_name AS "'
+    || replace(_rfair_groupings(group_by)[1]['name'], '"', '""')
+    || '" FROM _rfair_moved AS moved ORDER BY moved.item_id, moved.snapshot, moved.position'
+);
+
+COMMENT ON MACRO TABLE rfair_rerank IS 'The rows in the order that a policy gives them';
+
+-- Each of 100 items shows an X above a Y.
+--
+-- WITH reviews AS (FROM range(100) AS items (item_id), (VALUES (1, 'X'), (2, 'Y')) AS t (position, side))
+-- SELECT group_name, exposure_lift, chance_low, chance_high, verdict FROM rfair_summary('reviews', 'side');
+--
+--   group_name  exposure_lift  chance_low  chance_high  verdict
+--   X           1.226          0.956       1.044        over-exposed
+--   Y           0.774          0.956       1.044        under-exposed
+CREATE OR REPLACE MACRO rfair_summary(
+    source, group_by,
+    queries := NULL,
+    item_id := 'item_id',
+    reviewers := NULL,
+    reviewer_id := 'reviewer_id',
+    reviewers_key := NULL,
+    order_by := NULL,
+    utility := NULL,
+    max_groups := 1000,
+    top_k := NULL,
+    attention := '1 / log2(1 + position)',
+    top_items := NULL,
+    item_attention := '1 / log2(1 + position)',
+    "normalize" := 'count',
+    with_wre := TRUE,
+    alpha := 0.05,
+    min_effect := 0.05,
+    min_reviews := 20,
+    with_interval := FALSE,
+    pooled := FALSE,
+    query_weight := NULL,
+    ties := 'source_row',
+    slice_by := NULL,
+    items := NULL,
+    items_key := NULL,
+    snapshot := NULL,
+    exposure := NULL
+) AS TABLE
+    WITH _rfair_the_query_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight)
+)
+
+SELECT * FROM (
+WITH _rfair_the_placed AS MATERIALIZED (
+    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_group_names AS MATERIALIZED (
+    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeated_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_problems AS MATERIALIZED (
+    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
+)
+
+SELECT * FROM (
+WITH _rfair_the_sound AS MATERIALIZED (
+    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+)
+
+SELECT * FROM (
+WITH _rfair_the_ranked AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_tied AS MATERIALIZED (
+    SELECT * FROM _rfair_tied('_rfair_the_placed', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_seen AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_slices AS MATERIALIZED (
+    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_item_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_item_rows('_rfair_the_ranked', '_rfair_the_seen', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
+)
+
+SELECT * FROM (
+WITH _rfair_the_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_lists('_rfair_the_item_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_attention_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_attention_sums('_rfair_the_lists', '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_weights AS MATERIALIZED (
+    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, top_items, pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_the_query_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_weights', snapshot IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_lifts AS MATERIALIZED (
+    SELECT * FROM _rfair_lifts('_rfair_the_query_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_the_shuffles AS MATERIALIZED (
+    SELECT * FROM _rfair_shuffles('_rfair_the_lifts', '_rfair_the_query_rows', '_rfair_the_attention_sums', pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_the_cells AS MATERIALIZED (
+    SELECT * FROM _rfair_cells('_rfair_the_item_rows', '_rfair_the_weights', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_item_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_item_power_sums('_rfair_the_cells', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_weighed AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_weighed('_rfair_the_seen', '_rfair_the_cells')
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeats AS MATERIALIZED (
+    SELECT * FROM _rfair_repeats('_rfair_the_placed')
+)
+
+SELECT * FROM (
+WITH _rfair_the_units AS MATERIALIZED (
+    SELECT * FROM _rfair_units('_rfair_the_seen', '_rfair_the_cells', '_rfair_the_repeats')
+)
+
+SELECT * FROM (
+WITH _rfair_the_reviewer_terms AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_terms('_rfair_the_weighed', '_rfair_the_units')
+)
+
+SELECT * FROM (
+WITH _rfair_the_reviewer_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_power_sums('_rfair_the_reviewer_terms', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_tosses AS MATERIALIZED (
+    SELECT * FROM _rfair_tosses('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_power_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_the_unit_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_unit_sums('_rfair_the_units')
+)
+
+SELECT * FROM (
+WITH _rfair_the_errors AS MATERIALIZED (
+    SELECT * FROM _rfair_errors('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_power_sums', '_rfair_the_unit_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_the_tests AS MATERIALIZED (
+    SELECT * FROM _rfair_tests('_rfair_the_lifts', '_rfair_the_shuffles', '_rfair_the_tosses', '_rfair_the_errors')
+)
+
+SELECT * FROM (
+WITH _rfair_the_verdicts AS MATERIALIZED (
+    SELECT * FROM _rfair_verdicts('_rfair_the_tests', '_rfair_the_query_sums', '_rfair_the_query_rows', "normalize", pooled, alpha, min_effect, min_reviews)
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval)))))))))))))))))))))))))))))));
+
+COMMENT ON MACRO TABLE rfair_summary IS 'Exposure lift of each group, its parts, and whether it is more than chance';
+
+-- reviews:  item_id  position  side  utility
+--           B1       1         X     1
+--           B1       2         Y     3
+--
+-- FROM rfair_wre_pairs('reviews', 'side');
+--
+--   group_by  item_id  group_name  other_group  wre
+--   side      B1       X           Y             1.0
+--   side      B1       Y           X            -1.0
+CREATE OR REPLACE MACRO rfair_wre_pairs(
+    source, group_by,
+    item_id := 'item_id',
+    reviewers := NULL,
+    reviewer_id := 'reviewer_id',
+    reviewers_key := NULL,
+    order_by := NULL,
+    utility := NULL,
+    max_groups := 1000,
+    top_k := NULL,
+    attention := '1 / log2(1 + position)',
+    slice_by := NULL,
+    items := NULL,
+    items_key := NULL,
+    snapshot := NULL,
+    exposure := NULL
+) AS TABLE
+    WITH _rfair_the_placed AS MATERIALIZED (
+    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], NULL, NULL, FALSE, items, items_key, snapshot, exposure, 'source_row', FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_group_names AS MATERIALIZED (
+    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeated_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_problems AS MATERIALIZED (
+    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
+)
+
+SELECT * FROM (
+WITH _rfair_the_sound AS MATERIALIZED (
+    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+)
+
+SELECT * FROM (
+WITH _rfair_the_ranked AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_tied AS MATERIALIZED (
+    SELECT * FROM _rfair_tied('_rfair_the_placed', 'source_row', attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_seen AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_slices AS MATERIALIZED (
+    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_pairs('_rfair_the_seen', '_rfair_the_slices', '_rfair_wre', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))));
+
+COMMENT ON MACRO TABLE rfair_wre_pairs IS 'WRE between each two groups in each item';
+
+-- The source of a flat metric under fixed names, read and checked as for every other measure:
+-- ranking_id, position, candidate_id, group_name, utility, clicks, query_id, slice_by, exposure, is_shown.
+CREATE OR REPLACE MACRO _rfair_flat_input(
+    source, group_by, ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility,
+    max_groups, top_k, attention, candidate_id, clicks, query_id, slice_by
+) AS TABLE
+WITH _rfair_the_placed AS MATERIALIZED (
+    SELECT * FROM _rfair_placed(source, group_by, ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('candidate_id', candidate_id, TRUE), _rfair_carried('clicks', clicks, TRUE), _rfair_carried('query_id', query_id, TRUE), _rfair_carried('slice_by', slice_by, FALSE)], NULL, NULL, FALSE, NULL, NULL, NULL, NULL, 'source_row', FALSE)
+),
+
+_rfair_the_group_names AS MATERIALIZED (
+    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+),
+
+_rfair_the_repeated_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+),
+
+_rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+),
+
+_rfair_the_order_problems AS MATERIALIZED (
+    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
+),
+
+_rfair_the_sound AS MATERIALIZED (
+    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+),
+
+_rfair_flat_ranked AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+),
+
+-- In a join with the rows, the model could read their columns.
+_rfair_flat_curve AS (
+    SELECT * FROM _rfair_attention(
+        '_rfair_flat_ranked', _rfair_flat_attention(attention), top_k, 'attention', 'top_k'
+    )
+)
+
+SELECT
+    ranked.item_id AS ranking_id,
+    ranked.position,
+    ranked.candidate_id,
+    ranked.group_name,
+    ranked.utility,
+    ranked.clicks::DOUBLE AS clicks,
+    ranked.query_id,
+    ranked.slice_by,
+    curve.exposure,
+    curve.shown AS is_shown
+FROM _rfair_flat_ranked AS ranked
+INNER JOIN _rfair_flat_curve AS curve ON ranked.position = curve.position;
+
+-- rankings:  ranking_id  position  team
+--            1           1         A
+--            1           2         B
+--            1           3         A
+--
+-- FROM rfair_group_metrics('rankings', 'team', metric := ['EXP', 'ARP']);
+--
+--   metric  group_name  value
+--   EXP     A           0.75
+--   EXP     B           0.63
+--   ARP     A           0.5
+--   ARP     B           0.5
+CREATE OR REPLACE MACRO rfair_group_metrics(
+    source, group_by,
+    ranking_id := 'ranking_id',
+    reviewers := NULL,
+    reviewer_id := 'reviewer_id',
+    reviewers_key := NULL,
+    order_by := NULL,
+    utility := NULL,
+    max_groups := 1000,
+    top_k := NULL,
+    attention := '1 / log2(1 + position)',
+    candidate_id := NULL,
+    clicks := NULL,
+    candidates := NULL,
+    metric := NULL,
+    p := 0.1,
+    decay := 0.9,
+    pooling := 'mean',
+    per_ranking := FALSE,
+    target := NULL,
+    query_id := NULL,
+    judgments := NULL,
+    membership := NULL,
+    stop := 0.0,
+    per_query := FALSE,
+    slice_by := NULL
+) AS TABLE
+WITH _rfair_flat_catalog AS MATERIALIZED (
+        SELECT * FROM _rfair_flat_candidates(candidates, candidate_id, group_by, membership)
+    ),
+
+    _rfair_flat_judged AS MATERIALIZED (
+        SELECT * FROM _rfair_flat_judgments(judgments)
+    ),
+
+    _rfair_flat_read AS MATERIALIZED (
+        SELECT * FROM _rfair_flat_input(
+            source,
+            -- With candidates, the groups are theirs.
+            CASE WHEN candidates IS NULL THEN _rfair_flat_group_sql(group_by) ELSE '0' END,
+            ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility, max_groups, top_k,
+            attention, candidate_id, clicks,
+            -- A column of this name must not disturb a call that has no use for queries.
+            CASE
+                WHEN judgments IS NOT NULL OR per_query OR list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']), ['nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew', 'rND', 'rKL'])
+                    THEN query_id::VARCHAR
+                ELSE 'NULL::BOOLEAN'
+            END,
+            slice_by
+        )
+    ),
+
+    _rfair_flat_rankings AS MATERIALIZED (
+        SELECT * FROM _rfair_flat_scoped(
+            '_rfair_flat_read', '_rfair_flat_judged', judgments IS NOT NULL, slice_by IS NOT NULL,
+            per_ranking, per_query
+        )
+    ),
+
+    _rfair_flat_topics AS (
+        SELECT scope, topic, slice, query_key, count(*) AS samples
+        FROM _rfair_flat_rankings
+        WHERE is_counted
+        GROUP BY scope, topic, slice, query_key
+    ),
+
+    _rfair_flat_rows AS NOT MATERIALIZED (
+        SELECT * FROM _rfair_flat_judged_rows(
+            '_rfair_flat_read', '_rfair_flat_rankings', '_rfair_flat_judged', judgments IS NOT NULL
+        )
+    ),
+
+    _rfair_flat_members AS NOT MATERIALIZED (
+        SELECT
+            ranked.* EXCLUDE (group_name),
+            CASE WHEN candidates IS NULL THEN ranked.group_name ELSE listed.group_name END AS group_name,
+            coalesce(listed.weight, 1) AS weight
+        FROM _rfair_flat_rows AS ranked
+        LEFT JOIN _rfair_flat_catalog AS listed
+            ON candidates IS NOT NULL AND ranked.candidate_key = listed.candidate_key
+    ),
+
+    _rfair_flat_shown AS NOT MATERIALIZED (
+        SELECT * FROM _rfair_flat_members WHERE is_shown
+    ),
+
+    _rfair_flat_counted AS NOT MATERIALIZED (
+        SELECT * FROM _rfair_flat_members WHERE is_counted
+    ),
+
+    _rfair_flat_pools AS (
+        SELECT * FROM _rfair_flat_topic_pools(
+            '_rfair_flat_rows', '_rfair_flat_topics', '_rfair_flat_judged', judgments IS NOT NULL
+        )
+    ),
+
+    _rfair_flat_pool_members AS (
+        SELECT * FROM _rfair_flat_grouped('_rfair_flat_pools', '_rfair_flat_rows', '_rfair_flat_catalog', candidates IS NOT NULL)
+    ),
+
+    _rfair_flat_targets AS (
+        SELECT * FROM _rfair_flat_target_shares(
+            '_rfair_flat_topics', '_rfair_flat_pool_members', '_rfair_flat_catalog', target::MAP (VARCHAR, DOUBLE),
+            judgments IS NULL AND candidates IS NOT NULL
+        )
+    ),
+
+    _rfair_flat_sizes AS (
+        SELECT * FROM _rfair_flat_group_sizes(
+            '_rfair_flat_rows', '_rfair_flat_rankings', '_rfair_flat_catalog', candidates IS NOT NULL, pooling
+        )
+    ),
+
+        _rfair_flat_of_options AS (
+        SELECT 1 AS step, * FROM _rfair_flat_option_faults(
+            _rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']), ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'Skew', 'rND', 'rKL'], group_by, candidates, per_ranking, per_query,
+            attention, clicks, p, decay, stop, pooling, NULL, target::MAP (VARCHAR, DOUBLE), judgments, membership
+        )
+    ),
+
+    _rfair_flat_of_rows AS (
+        SELECT 2 AS step, * FROM _rfair_flat_row_faults(
+            '_rfair_flat_read', '_rfair_flat_rankings', candidates IS NULL AND group_by IS NOT NULL
+        )
+    ),
+
+    _rfair_flat_of_catalog AS (
+        SELECT 3 AS step, * FROM _rfair_flat_candidate_faults(
+            '_rfair_flat_read', '_rfair_flat_catalog', membership IS NOT NULL, max_groups
+        )
+    ),
+
+    _rfair_flat_of_judgments AS (
+        SELECT 4 AS step, * FROM _rfair_flat_judgment_faults(
+            '_rfair_flat_read', '_rfair_flat_rankings', '_rfair_flat_judged'
+        )
+    ),
+
+    _rfair_flat_of_own_pools AS (
+        SELECT 5 AS step, * FROM _rfair_flat_own_pool_faults(
+            '_rfair_flat_rows', '_rfair_flat_topics', list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']), ['nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL'])
+        )
+    ),
+
+    _rfair_flat_of_pool_groups AS (
+        SELECT 6 AS step, concat(
+            'Candidate ', min(candidate_key), ' is judged, but its group is not known. Pass candidates, ',
+            'with a row for every judged candidate.'
+        ) AS message
+        FROM _rfair_flat_pool_members AS pool
+        WHERE
+            group_name IS NULL
+            AND (pool.utility > 0 OR judgments IS NOT NULL AND target IS NULL AND list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']), ['NDKL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew']) OR list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']), ['GroupEED', 'GroupEER', 'GroupEEL']))
+        HAVING count(*) > 0
+    ),
+
+    _rfair_flat_of_target AS (
+        SELECT 7 AS step, * FROM _rfair_flat_target_faults('_rfair_flat_shown', target::MAP (VARCHAR, DOUBLE))
+    ),
+
+    _rfair_flat_faults AS (
+        SELECT * FROM query(concat(
+        'FROM _rfair_flat_of_options UNION ALL BY NAME FROM _rfair_flat_of_rows'
+        , CASE WHEN candidates IS NOT NULL THEN ' UNION ALL BY NAME FROM _rfair_flat_of_catalog' END
+        , CASE WHEN judgments IS NOT NULL THEN ' UNION ALL BY NAME FROM _rfair_flat_of_judgments' END
+        , CASE WHEN judgments IS NULL AND list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']), ['nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew']) THEN ' UNION ALL BY NAME FROM _rfair_flat_of_own_pools' END
+        , CASE WHEN judgments IS NOT NULL AND target IS NULL AND list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']), ['NDKL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew']) OR judgments IS NOT NULL AND list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']), ['EXPU', 'EXPRU', 'ERBR', 'GroupEED', 'GroupEER', 'GroupEEL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_of_pool_groups' END
+        , CASE WHEN target IS NOT NULL THEN ' UNION ALL BY NAME FROM _rfair_flat_of_target' END
+    ))
+    ),
+
+    _rfair_flat_verified AS (
+        SELECT CASE WHEN count(*) > 0 THEN error(min([step::VARCHAR, message])[2]) ELSE TRUE END AS sound
+        FROM _rfair_flat_faults
+    ),
+
+    _rfair_flat_wanted AS MATERIALIZED (
+        SELECT * FROM _rfair_flat_possible(
+            '_rfair_flat_rows', '_rfair_flat_catalog', _rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']), metric IS NOT NULL,
+            utility IS NOT NULL AND judgments IS NULL, clicks IS NOT NULL, judgments IS NOT NULL
+        )
+        WHERE (SELECT verified.sound FROM _rfair_flat_verified AS verified)
+    ),
+
+_rfair_flat_summed AS (
+        SELECT * FROM _rfair_flat_sums('_rfair_flat_shown', '_rfair_flat_sizes', p::DOUBLE, decay::DOUBLE) AS sums
+        WHERE judgments IS NULL OR NOT list_contains(['EXPU', 'EXPRU', 'ERBR'], sums.metric)
+    ),
+
+    _rfair_flat_seen AS NOT MATERIALIZED (
+        SELECT * FROM _rfair_flat_counted WHERE is_shown
+    ),
+
+    _rfair_flat_merits AS (
+        SELECT * FROM _rfair_flat_group_merits('_rfair_flat_sizes', '_rfair_flat_topics', '_rfair_flat_pool_members')
+    ),
+
+    _rfair_flat_summed_by_merit AS (
+        SELECT * FROM _rfair_flat_sums('_rfair_flat_seen', '_rfair_flat_merits', p::DOUBLE, decay::DOUBLE) AS sums
+        WHERE list_contains(['EXPU', 'EXPRU', 'ERBR'], sums.metric)
+    ),
+
+    _rfair_flat_paired AS (
+        SELECT scope, 'ARP' AS metric, group_name, arp AS value
+        FROM _rfair_flat_sizes
+        LEFT JOIN _rfair_flat_arp('_rfair_flat_shown', pooling) USING (scope, group_name)
+    ),
+
+    _rfair_flat_by_group AS (
+        SELECT * FROM query(concat(
+        'SELECT NULL::BIGINT AS scope, NULL::BIGINT AS topic, NULL::VARCHAR AS metric, NULL::VARCHAR AS combo, NULL::VARCHAR AS group_name, NULL::DOUBLE AS value WHERE FALSE'
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']), ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR']) THEN ' UNION ALL BY NAME FROM _rfair_flat_summed' END
+        , CASE WHEN judgments IS NOT NULL AND list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']), ['EXPU', 'EXPRU', 'ERBR']) THEN ' UNION ALL BY NAME FROM _rfair_flat_summed_by_merit' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']), ['ARP']) THEN ' UNION ALL BY NAME FROM _rfair_flat_paired' END
+    ))
+    ),
+
+_rfair_flat_skews AS (
+    SELECT
+        topic,
+        'Skew' AS metric,
+        group_name,
+        skew AS value
+    FROM _rfair_flat_shown_shares('_rfair_flat_seen', '_rfair_flat_targets')
+),
+
+_rfair_flat_prefix_gaps AS (
+    SELECT * FROM _rfair_flat_rnd('_rfair_flat_counted')
+),
+
+_rfair_flat_by_topic AS (
+    SELECT * FROM query(concat(
+        'SELECT NULL::BIGINT AS scope, NULL::BIGINT AS topic, NULL::VARCHAR AS metric, NULL::VARCHAR AS combo, NULL::VARCHAR AS group_name, NULL::DOUBLE AS value WHERE FALSE'
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']), ['Skew']) THEN ' UNION ALL BY NAME FROM _rfair_flat_skews' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']), ['rND', 'rKL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_prefix_gaps' END
+    ))
+),
+
+-- Every group has a row, even if no ranking gives it a value.
+_rfair_flat_means AS (
+    SELECT
+        scope,
+        blanks.metric,
+        group_name,
+        NULL AS value
+    FROM _rfair_flat_sizes
+    SEMI JOIN _rfair_flat_topics USING (scope)
+    CROSS JOIN unnest(['Skew', 'rND', 'rKL']) AS blanks (metric)
+    UNION ALL BY NAME
+    SELECT * FROM _rfair_flat_mean('_rfair_flat_by_topic', '_rfair_flat_topics')
+),
+
+_rfair_flat_values AS (
+    SELECT * FROM query(concat(
+        'FROM _rfair_flat_by_group'
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']), ['Skew', 'rND', 'rKL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_means' END
+    ))
+),
+
+_rfair_flat_result AS (
+    SELECT
+        scope,
+        measured.metric,
+        group_name,
+        max(value) AS value,
+        wanted.place,
+        group_name AS place_within
+    FROM _rfair_flat_values AS measured
+    INNER JOIN _rfair_flat_wanted AS wanted ON measured.metric = wanted.metric
+    GROUP BY scope, measured.metric, group_name, wanted.place
+),
+
+_rfair_flat_scopes AS (
+        SELECT DISTINCT
+            scope,
+            slice,
+            CASE WHEN per_ranking THEN rankings.ranking_id END AS ranking_id,
+            CASE WHEN per_query THEN query_key END AS query_id
+        FROM _rfair_flat_rankings AS rankings
+    ),
+
+    -- DuckDB skips a join that has an empty side. The second part has no row, and runs the checks.
+    _rfair_flat_checked AS (
+        SELECT * FROM _rfair_flat_result
+        UNION ALL BY NAME
+        SELECT place AS scope FROM _rfair_flat_wanted WHERE place < 1
+    )
+
+    SELECT * FROM query(concat(
+        'SELECT ',
+        CASE WHEN slice_by IS NOT NULL THEN 'slice, ' END,
+        CASE WHEN per_ranking THEN 'ranking_id, ' END,
+        CASE WHEN per_query THEN 'query_id, ' END,
+        'metric, group_name, CASE WHEN isfinite(value) THEN value END AS value
+        FROM _rfair_flat_checked INNER JOIN _rfair_flat_scopes USING (scope)
+        ORDER BY scope ASC, place ASC, place_within ASC'
+    ));
+
+COMMENT ON MACRO TABLE rfair_group_metrics IS 'The fairness metrics of flat rankings, for each group';
+
+-- rankings:  ranking_id  position  team
+--            1           1         A
+--            1           2         B
+--            1           3         A
+--
+-- FROM rfair_metrics('rankings', 'team', metric := ['EXP', 'NDKL'], combo := 'MinMaxRatio');
+--
+--   metric  combo        value
+--   EXP     MinMaxRatio  0.84
+--   NDKL    NULL         0.21
+CREATE OR REPLACE MACRO rfair_metrics(
+    source, group_by,
+    ranking_id := 'ranking_id',
+    reviewers := NULL,
+    reviewer_id := 'reviewer_id',
+    reviewers_key := NULL,
+    order_by := NULL,
+    utility := NULL,
+    max_groups := 1000,
+    top_k := NULL,
+    attention := '1 / log2(1 + position)',
+    candidate_id := NULL,
+    clicks := NULL,
+    candidates := NULL,
+    metric := NULL,
+    p := 0.1,
+    decay := 0.9,
+    pooling := 'mean',
+    per_ranking := FALSE,
+    combo := NULL,
+    target := NULL,
+    query_id := NULL,
+    judgments := NULL,
+    membership := NULL,
+    stop := 0.0,
+    per_query := FALSE,
+    slice_by := NULL
+) AS TABLE
+WITH _rfair_flat_catalog AS MATERIALIZED (
+        SELECT * FROM _rfair_flat_candidates(candidates, candidate_id, group_by, membership)
+    ),
+
+    _rfair_flat_judged AS MATERIALIZED (
+        SELECT * FROM _rfair_flat_judgments(judgments)
+    ),
+
+    _rfair_flat_read AS MATERIALIZED (
+        SELECT * FROM _rfair_flat_input(
+            source,
+            -- With candidates, the groups are theirs.
+            CASE WHEN candidates IS NULL THEN _rfair_flat_group_sql(group_by) ELSE '0' END,
+            ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility, max_groups, top_k,
+            attention, candidate_id, clicks,
+            -- A column of this name must not disturb a call that has no use for queries.
+            CASE
+                WHEN judgments IS NOT NULL OR per_query OR list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew', 'rND', 'rKL'])
+                    THEN query_id::VARCHAR
+                ELSE 'NULL::BOOLEAN'
+            END,
+            slice_by
+        )
+    ),
+
+    _rfair_flat_rankings AS MATERIALIZED (
+        SELECT * FROM _rfair_flat_scoped(
+            '_rfair_flat_read', '_rfair_flat_judged', judgments IS NOT NULL, slice_by IS NOT NULL,
+            per_ranking, per_query
+        )
+    ),
+
+    _rfair_flat_topics AS (
+        SELECT scope, topic, slice, query_key, count(*) AS samples
+        FROM _rfair_flat_rankings
+        WHERE is_counted
+        GROUP BY scope, topic, slice, query_key
+    ),
+
+    _rfair_flat_rows AS NOT MATERIALIZED (
+        SELECT * FROM _rfair_flat_judged_rows(
+            '_rfair_flat_read', '_rfair_flat_rankings', '_rfair_flat_judged', judgments IS NOT NULL
+        )
+    ),
+
+    _rfair_flat_members AS NOT MATERIALIZED (
+        SELECT
+            ranked.* EXCLUDE (group_name),
+            CASE WHEN candidates IS NULL THEN ranked.group_name ELSE listed.group_name END AS group_name,
+            coalesce(listed.weight, 1) AS weight
+        FROM _rfair_flat_rows AS ranked
+        LEFT JOIN _rfair_flat_catalog AS listed
+            ON candidates IS NOT NULL AND ranked.candidate_key = listed.candidate_key
+    ),
+
+    _rfair_flat_shown AS NOT MATERIALIZED (
+        SELECT * FROM _rfair_flat_members WHERE is_shown
+    ),
+
+    _rfair_flat_counted AS NOT MATERIALIZED (
+        SELECT * FROM _rfair_flat_members WHERE is_counted
+    ),
+
+    _rfair_flat_pools AS (
+        SELECT * FROM _rfair_flat_topic_pools(
+            '_rfair_flat_rows', '_rfair_flat_topics', '_rfair_flat_judged', judgments IS NOT NULL
+        )
+    ),
+
+    _rfair_flat_pool_members AS (
+        SELECT * FROM _rfair_flat_grouped('_rfair_flat_pools', '_rfair_flat_rows', '_rfair_flat_catalog', candidates IS NOT NULL)
+    ),
+
+    _rfair_flat_targets AS (
+        SELECT * FROM _rfair_flat_target_shares(
+            '_rfair_flat_topics', '_rfair_flat_pool_members', '_rfair_flat_catalog', target::MAP (VARCHAR, DOUBLE),
+            judgments IS NULL AND candidates IS NOT NULL
+        )
+    ),
+
+    _rfair_flat_sizes AS (
+        SELECT * FROM _rfair_flat_group_sizes(
+            '_rfair_flat_rows', '_rfair_flat_rankings', '_rfair_flat_catalog', candidates IS NOT NULL, pooling
+        )
+    ),
+
+        _rfair_flat_of_options AS (
+        SELECT 1 AS step, * FROM _rfair_flat_option_faults(
+            _rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA', 'nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL', 'TrecAWRF', 'MinSkew', 'MaxSkew', 'Gini', 'Coverage', 'Entropy'], group_by, candidates, per_ranking, per_query,
+            attention, clicks, p, decay, stop, pooling, combo, target::MAP (VARCHAR, DOUBLE), judgments, membership
+        )
+    ),
+
+    _rfair_flat_of_rows AS (
+        SELECT 2 AS step, * FROM _rfair_flat_row_faults(
+            '_rfair_flat_read', '_rfair_flat_rankings', candidates IS NULL AND group_by IS NOT NULL
+        )
+    ),
+
+    _rfair_flat_of_catalog AS (
+        SELECT 3 AS step, * FROM _rfair_flat_candidate_faults(
+            '_rfair_flat_read', '_rfair_flat_catalog', membership IS NOT NULL, max_groups
+        )
+    ),
+
+    _rfair_flat_of_judgments AS (
+        SELECT 4 AS step, * FROM _rfair_flat_judgment_faults(
+            '_rfair_flat_read', '_rfair_flat_rankings', '_rfair_flat_judged'
+        )
+    ),
+
+    _rfair_flat_of_own_pools AS (
+        SELECT 5 AS step, * FROM _rfair_flat_own_pool_faults(
+            '_rfair_flat_rows', '_rfair_flat_topics', list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL'])
+        )
+    ),
+
+    _rfair_flat_of_pool_groups AS (
+        SELECT 6 AS step, concat(
+            'Candidate ', min(candidate_key), ' is judged, but its group is not known. Pass candidates, ',
+            'with a row for every judged candidate.'
+        ) AS message
+        FROM _rfair_flat_pool_members AS pool
+        WHERE
+            group_name IS NULL
+            AND (pool.utility > 0 OR judgments IS NOT NULL AND target IS NULL AND list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['NDKL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew']) OR list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['GroupEED', 'GroupEER', 'GroupEEL']))
+        HAVING count(*) > 0
+    ),
+
+    _rfair_flat_of_target AS (
+        SELECT 7 AS step, * FROM _rfair_flat_target_faults('_rfair_flat_shown', target::MAP (VARCHAR, DOUBLE))
+    ),
+
+    _rfair_flat_faults AS (
+        SELECT * FROM query(concat(
+        'FROM _rfair_flat_of_options UNION ALL BY NAME FROM _rfair_flat_of_rows'
+        , CASE WHEN candidates IS NOT NULL THEN ' UNION ALL BY NAME FROM _rfair_flat_of_catalog' END
+        , CASE WHEN judgments IS NOT NULL THEN ' UNION ALL BY NAME FROM _rfair_flat_of_judgments' END
+        , CASE WHEN judgments IS NULL AND list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew']) THEN ' UNION ALL BY NAME FROM _rfair_flat_of_own_pools' END
+        , CASE WHEN judgments IS NOT NULL AND target IS NULL AND list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['NDKL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew']) OR judgments IS NOT NULL AND list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['EXPU', 'EXPRU', 'ERBR', 'GroupEED', 'GroupEER', 'GroupEEL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_of_pool_groups' END
+        , CASE WHEN target IS NOT NULL THEN ' UNION ALL BY NAME FROM _rfair_flat_of_target' END
+    ))
+    ),
+
+    _rfair_flat_verified AS (
+        SELECT CASE WHEN count(*) > 0 THEN error(min([step::VARCHAR, message])[2]) ELSE TRUE END AS sound
+        FROM _rfair_flat_faults
+    ),
+
+    _rfair_flat_wanted AS MATERIALIZED (
+        SELECT * FROM _rfair_flat_possible(
+            '_rfair_flat_rows', '_rfair_flat_catalog', _rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), metric IS NOT NULL,
+            utility IS NOT NULL AND judgments IS NULL, clicks IS NOT NULL, judgments IS NOT NULL
+        )
+        WHERE (SELECT verified.sound FROM _rfair_flat_verified AS verified)
+    ),
+
+_rfair_flat_summed AS (
+        SELECT * FROM _rfair_flat_sums('_rfair_flat_shown', '_rfair_flat_sizes', p::DOUBLE, decay::DOUBLE) AS sums
+        WHERE judgments IS NULL OR NOT list_contains(['EXPU', 'EXPRU', 'ERBR'], sums.metric)
+    ),
+
+    _rfair_flat_seen AS NOT MATERIALIZED (
+        SELECT * FROM _rfair_flat_counted WHERE is_shown
+    ),
+
+    _rfair_flat_merits AS (
+        SELECT * FROM _rfair_flat_group_merits('_rfair_flat_sizes', '_rfair_flat_topics', '_rfair_flat_pool_members')
+    ),
+
+    _rfair_flat_summed_by_merit AS (
+        SELECT * FROM _rfair_flat_sums('_rfair_flat_seen', '_rfair_flat_merits', p::DOUBLE, decay::DOUBLE) AS sums
+        WHERE list_contains(['EXPU', 'EXPRU', 'ERBR'], sums.metric)
+    ),
+
+    _rfair_flat_paired AS (
+        SELECT scope, 'ARP' AS metric, group_name, arp AS value
+        FROM _rfair_flat_sizes
+        LEFT JOIN _rfair_flat_arp('_rfair_flat_shown', pooling) USING (scope, group_name)
+    ),
+
+    _rfair_flat_by_group AS (
+        SELECT * FROM query(concat(
+        'SELECT NULL::BIGINT AS scope, NULL::BIGINT AS topic, NULL::VARCHAR AS metric, NULL::VARCHAR AS combo, NULL::VARCHAR AS group_name, NULL::DOUBLE AS value WHERE FALSE'
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR']) THEN ' UNION ALL BY NAME FROM _rfair_flat_summed' END
+        , CASE WHEN judgments IS NOT NULL AND list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['EXPU', 'EXPRU', 'ERBR']) THEN ' UNION ALL BY NAME FROM _rfair_flat_summed_by_merit' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['ARP']) THEN ' UNION ALL BY NAME FROM _rfair_flat_paired' END
+    ))
+    ),
+
+_rfair_flat_combined AS (
+    SELECT * FROM _rfair_flat_combos('_rfair_flat_by_group')
+),
+
+_rfair_flat_aimed AS NOT MATERIALIZED (
+    SELECT
+        members.*,
+        CASE WHEN (target IS NOT NULL OR judgments IS NOT NULL OR candidates IS NOT NULL) THEN coalesce(share, 0) END AS target_share
+    FROM _rfair_flat_counted AS members
+    LEFT JOIN _rfair_flat_targets AS targets
+        ON (target IS NOT NULL OR judgments IS NOT NULL OR candidates IS NOT NULL) AND members.topic = targets.topic AND members.group_name = targets.group_name
+),
+
+_rfair_flat_divergences AS (
+    SELECT
+        scope,
+        'NDKL' AS metric,
+        ndkl AS value
+    FROM _rfair_flat_ndkl('_rfair_flat_aimed', pooling)
+),
+
+_rfair_flat_rows_seen AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_flat_rows
+    WHERE is_shown AND is_counted
+),
+
+_rfair_flat_divisors AS (
+    SELECT
+        scope,
+        CASE WHEN pooling = 'sum' THEN 1 ELSE count(rankings.ranking_id) END AS divisor
+    FROM _rfair_flat_rankings AS rankings
+    WHERE is_counted
+    GROUP BY scope
+),
+
+_rfair_flat_gaps AS (
+    SELECT
+        scope,
+        'IAA' AS metric,
+        iaa / divisor AS value
+    FROM _rfair_flat_iaa('_rfair_flat_rows_seen')
+    INNER JOIN _rfair_flat_divisors USING (scope)
+),
+
+_rfair_flat_spread AS (
+    SELECT * FROM _rfair_flat_concentration('_rfair_flat_rows', '_rfair_flat_catalog')
+),
+
+_rfair_flat_gains AS (
+    SELECT * FROM _rfair_flat_ndcg('_rfair_flat_rows_seen', '_rfair_flat_pools', '_rfair_flat_topics', attention, top_k)
+),
+
+_rfair_flat_expectations AS (
+    SELECT * FROM _rfair_flat_expected_exposure(
+        '_rfair_flat_rows_seen', '_rfair_flat_pools', '_rfair_flat_topics', decay::DOUBLE, stop::DOUBLE, top_k::DOUBLE
+    )
+),
+
+_rfair_flat_expected_alone AS (
+    SELECT * FROM _rfair_flat_exposure_loss('_rfair_flat_expectations', '')
+),
+
+_rfair_flat_group_expectations AS (
+    SELECT
+        topic,
+        sum(weight * received) AS received,
+        sum(weight * deserved) AS deserved
+    FROM _rfair_flat_grouped('_rfair_flat_expectations', '_rfair_flat_rows', '_rfair_flat_catalog', candidates IS NOT NULL)
+    GROUP BY topic, group_name
+),
+
+_rfair_flat_expected_in_groups AS (
+    SELECT * FROM _rfair_flat_exposure_loss('_rfair_flat_group_expectations', 'Group')
+),
+
+_rfair_flat_shares AS (
+    SELECT * FROM _rfair_flat_shown_shares('_rfair_flat_seen', '_rfair_flat_targets')
+),
+
+_rfair_flat_against_target AS (
+    SELECT * FROM _rfair_flat_target_gaps('_rfair_flat_shares')
+),
+
+_rfair_flat_by_topic AS (
+    SELECT * FROM query(concat(
+        'SELECT NULL::BIGINT AS scope, NULL::BIGINT AS topic, NULL::VARCHAR AS metric, NULL::VARCHAR AS combo, NULL::VARCHAR AS group_name, NULL::DOUBLE AS value WHERE FALSE'
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['nDCG']) THEN ' UNION ALL BY NAME FROM _rfair_flat_gains' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['EED', 'EER', 'EEL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_expected_alone' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['GroupEED', 'GroupEER', 'GroupEEL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_expected_in_groups' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew']) THEN ' UNION ALL BY NAME FROM _rfair_flat_against_target' END
+    ))
+),
+
+_rfair_flat_means AS (
+    SELECT * FROM _rfair_flat_mean('_rfair_flat_by_topic', '_rfair_flat_topics')
+),
+
+_rfair_flat_values AS (
+    SELECT * FROM query(concat(
+        'SELECT NULL::BIGINT AS scope, NULL::BIGINT AS topic, NULL::VARCHAR AS metric, NULL::VARCHAR AS combo, NULL::VARCHAR AS group_name, NULL::DOUBLE AS value WHERE FALSE'
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']) THEN ' UNION ALL BY NAME FROM _rfair_flat_combined' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['NDKL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_divergences' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['IAA']) THEN ' UNION ALL BY NAME FROM _rfair_flat_gaps' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['Gini', 'Coverage', 'Entropy']) THEN ' UNION ALL BY NAME FROM _rfair_flat_spread' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew', 'rND', 'rKL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_means' END
+    ))
+),
+
+-- A query that is left out has no row of its own. A result for many has one, even if all are.
+_rfair_flat_complete AS (
+    SELECT
+        scope,
+        measured.metric,
+        measured.combo,
+        value
+    FROM _rfair_flat_values AS measured
+    UNION ALL
+    SELECT
+        scope,
+        wanted.metric,
+        NULL AS combo,
+        NULL AS value
+    FROM (SELECT DISTINCT scope FROM _rfair_flat_rankings) AS scopes
+    CROSS JOIN _rfair_flat_wanted AS wanted
+    ANTI JOIN _rfair_flat_values USING (scope, metric)
+    WHERE NOT (per_query OR per_ranking OR list_contains(['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA'], wanted.metric))
+),
+
+_rfair_flat_result AS (
+    SELECT
+        measured.*,
+        wanted.place,
+        list_position(_rfair_flat_choices(combo, ['MinMaxRatio', 'MaxMinRatio', 'MaxMinDiff', 'MaxAbsDiff', 'MeanAbsDev', 'LTwo', 'Variance']), measured.combo) AS place_within
+    FROM _rfair_flat_complete AS measured
+    INNER JOIN _rfair_flat_wanted AS wanted ON measured.metric = wanted.metric
+    WHERE measured.combo IS NULL OR place_within IS NOT NULL
+),
+
+_rfair_flat_scopes AS (
+        SELECT DISTINCT
+            scope,
+            slice,
+            CASE WHEN per_ranking THEN rankings.ranking_id END AS ranking_id,
+            CASE WHEN per_query THEN query_key END AS query_id
+        FROM _rfair_flat_rankings AS rankings
+    ),
+
+    -- DuckDB skips a join that has an empty side. The second part has no row, and runs the checks.
+    _rfair_flat_checked AS (
+        SELECT * FROM _rfair_flat_result
+        UNION ALL BY NAME
+        SELECT place AS scope FROM _rfair_flat_wanted WHERE place < 1
+    )
+
+    SELECT * FROM query(concat(
+        'SELECT ',
+        CASE WHEN slice_by IS NOT NULL THEN 'slice, ' END,
+        CASE WHEN per_ranking THEN 'ranking_id, ' END,
+        CASE WHEN per_query THEN 'query_id, ' END,
+        'metric, combo, CASE WHEN isfinite(value) THEN value END AS value
+        FROM _rfair_flat_checked INNER JOIN _rfair_flat_scopes USING (scope)
+        ORDER BY scope ASC, place ASC, place_within ASC'
+    ));
+
+COMMENT ON MACRO TABLE rfair_metrics IS 'The fairness and quality of flat rankings, a number a metric';
