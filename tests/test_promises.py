@@ -33,11 +33,25 @@ def test_the_public_surface_is_the_recorded_one():
     assert present - recorded == set(), "record these: python -m tests.surface > tests/surface.txt"
 
 
+def unpacked(name, folder):
+    path = folder / f"{name}.duckdb"
+    path.write_bytes(gzip.decompress((HERE / f"formats/{name}.duckdb.gz").read_bytes()))
+    return path
+
+
 @pytest.fixture
 def version_1(tmp_path):
-    path = tmp_path / "version_1.duckdb"
-    path.write_bytes(gzip.decompress((HERE / "formats/version_1.duckdb.gz").read_bytes()))
-    return path
+    return unpacked("version_1", tmp_path)
+
+
+@pytest.mark.parametrize("read_only", [True, False])
+def test_format_version_2_opens_whole(tmp_path, read_only):
+    path, lifts = unpacked("version_2", tmp_path), [9 / 4, 3 / 8, 3 / 2, 3 / 4]
+    with rfair_sql.connect(path, read_only=read_only) as audit:
+        assert list(audit.summary(slice_by="day").df().exposure_lift) == pytest.approx(lifts)
+    options = "snapshot := 'snapshot', exposure := 'exposure', slice_by := 'day'"
+    found = shell(f"FROM rfair_summary('rfair_ranked', 'tier', {options});", path)
+    assert list(found.exposure_lift) == pytest.approx(lifts)
 
 
 @pytest.mark.parametrize("read_only", [True, False])

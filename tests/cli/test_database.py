@@ -9,7 +9,7 @@ import pytest
 import rfair_sql
 from rfair_sql import RFairError
 from rfair_sql._db import database
-from tests.support import invoke
+from tests.support import assert_same_csv, invoke
 
 LOAD = ["reviews.csv", "--order-by=day desc", "--group-by=tier"]
 HOLD = "import duckdb; held = duckdb.connect('a.duckdb'); print(flush=True); input()"
@@ -72,4 +72,4 @@ def test_a_database_that_cannot_be_written_to_is_audited(tmp_path, monkeypatch):
         with pytest.raises(RFairError, match="read_only=True"):
             rfair_sql.connect("a.duckdb")
     assert (tmp_path / "a.duckdb").read_bytes() == stored
-    assert found == invoke("audit", *asked)
+    assert_same_csv(found, invoke("audit", *asked))
