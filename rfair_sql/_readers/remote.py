@@ -26,7 +26,7 @@ def find_sources(
     if not all(map(is_url, patterns)):
         raise RFairError("Some of the files are local and some are at URLs. Give one kind.")
     if find_spec("fsspec") is None:
-        raise RFairError(f"To read {patterns[0]}, run: pip install 'rfair-sql[remote]'")
+        raise RFairError(f"To read {patterns[0]}, run: pip install aiohttp fsspec s3fs")
     from rfair_sql._readers import remote_system as system
 
     objects = {each.url: each for pattern in patterns for each in _expand(pattern)}

@@ -66,7 +66,7 @@ class Store:
             yield
             return
         except ImportError as error:
-            fault = f"{error}. For S3 and HTTP, run: pip install 'rfair-sql[remote]'"
+            fault = f"{error}. For S3 and HTTP, run: pip install aiohttp s3fs"
         except Exception as error:
             cause = error.__cause__ if isinstance(error, FileNotFoundError) else None
             fault = (

@@ -96,8 +96,8 @@ def test_yelp_summary_from_python_and_in_the_shell(yelp):
     assert (both.p_value_x >= both.p_value_y - 1e-7).all()
     flags = ["--top-k=15", "--with-interval", "--format=csv"]
     wanted = expected("yelp_verdicts_top15.csv")
-    for table in (in_python, read_table(rfair("audit", "--db", yelp, *flags).stdout)):
-        keys = ["group_by", "query", "group_name"]
-        shared = table[keys].merge(wanted)
-        assert len(shared) >= wanted["query"].count()
-        assert_same_table(table.merge(shared[keys]), shared, tolerance=1e-6)
+    by_command = read_table(rfair("audit", "--db", yelp, *flags).stdout)
+    for table, rows in ((in_python, wanted), (by_command, wanted.dropna(subset="query"))):
+        is_wanted = table["query"].isin(rows["query"].dropna()) | table["query"].isna()
+        chosen = table[is_wanted & table.group_by.isin(rows.group_by)]
+        assert_same_table(chosen, rows, tolerance=1e-6)
