@@ -1211,7 +1211,7 @@ SELECT
     unnest(['rND', 'rKL']) AS metric,
     unnest([
             sum(exposure * abs(c / i - k / n)) / greatest(sum(exposure * abs(least(i, k) / i - k / n)), sum(exposure * abs(greatest(i - (n - k), 0) / i - k / n))),
-            sum(exposure * (CASE WHEN c / i > 0 THEN (c / i) * ln((c / i) / nullif(k / n, 0)) ELSE 0 END + CASE WHEN (i - c) / i > 0 THEN ((i - c) / i) * ln(((i - c) / i) / nullif((n - k) / n, 0)) ELSE 0 END)) / greatest(sum(exposure * (CASE WHEN least(i, k) / i > 0 THEN (least(i, k) / i) * ln((least(i, k) / i) / nullif(k / n, 0)) ELSE 0 END + CASE WHEN (i - least(i, k)) / i > 0 THEN ((i - least(i, k)) / i) * ln(((i - least(i, k)) / i) / nullif((n - k) / n, 0)) ELSE 0 END)), sum(exposure * (CASE WHEN greatest(i - (n - k), 0) / i > 0 THEN (greatest(i - (n - k), 0) / i) * ln((greatest(i - (n - k), 0) / i) / nullif(k / n, 0)) ELSE 0 END + CASE WHEN (i - greatest(i - (n - k), 0)) / i > 0 THEN ((i - greatest(i - (n - k), 0)) / i) * ln(((i - greatest(i - (n - k), 0)) / i) / nullif((n - k) / n, 0)) ELSE 0 END)))
+            sum(exposure * (CASE WHEN c / i > 0 THEN (c / i) * ln((c / i) / abs(nullif(k / n, 0))) ELSE 0 END + CASE WHEN (i - c) / i > 0 THEN ((i - c) / i) * ln(((i - c) / i) / abs(nullif((n - k) / n, 0))) ELSE 0 END)) / greatest(sum(exposure * (CASE WHEN least(i, k) / i > 0 THEN (least(i, k) / i) * ln((least(i, k) / i) / abs(nullif(k / n, 0))) ELSE 0 END + CASE WHEN (i - least(i, k)) / i > 0 THEN ((i - least(i, k)) / i) * ln(((i - least(i, k)) / i) / abs(nullif((n - k) / n, 0))) ELSE 0 END)), sum(exposure * (CASE WHEN greatest(i - (n - k), 0) / i > 0 THEN (greatest(i - (n - k), 0) / i) * ln((greatest(i - (n - k), 0) / i) / abs(nullif(k / n, 0))) ELSE 0 END + CASE WHEN (i - greatest(i - (n - k), 0)) / i > 0 THEN ((i - greatest(i - (n - k), 0)) / i) * ln(((i - greatest(i - (n - k), 0)) / i) / abs(nullif((n - k) / n, 0))) ELSE 0 END)))
     ]) AS value
 FROM _rfair_prefixes
 GROUP BY topic, ranking_id, group_name
@@ -1381,7 +1381,7 @@ SELECT
     coalesce(members, 0) / sum(members) OVER (PARTITION BY ranking_id) AS share,
     coalesce(heed, 0) / sum(heed) OVER (PARTITION BY ranking_id) AS heeded_share,
     coalesce(aim, 0) AS target_share,
-    ln(nullif(share, 0) / aim) AS skew
+    ln(abs(nullif(share, 0) / aim)) AS skew
 FROM _rfair_amounts
 FULL JOIN _rfair_aims USING (topic, ranking_id, group_name);
 
@@ -1968,7 +1968,7 @@ SELECT
     unnest([
         sum((2 * place - n - 1) * x) / nullif(n * sum(x), 0),
         count(*) FILTER (x > 0) / nullif(n, 0),
-        (ln(nullif(sum(x), 0)) - sum(CASE WHEN x > 0 THEN (x) * ln((x) / nullif(1, 0)) ELSE 0 END) / sum(x)) / ln(2)
+        (ln(CASE WHEN sum(x) > 0 THEN sum(x) END) - sum(CASE WHEN x > 0 THEN (x) * ln((x) / abs(nullif(1, 0))) ELSE 0 END) / sum(x)) / ln(2)
     ]) AS value
 FROM _rfair_sorted
 GROUP BY scope, n;
@@ -2131,7 +2131,7 @@ _rfair_prefixes AS (
         ranking_id,
         wanted_share > 0 OR weight = 0 AS is_finite,
         nullif(sum(weight) OVER prefix, 0) AS t,
-        sum(CASE WHEN c > 0 THEN (c) * ln((c) / nullif(wanted_share, 0)) ELSE 0 END - CASE WHEN c - weight > 0 THEN (c - weight) * ln((c - weight) / nullif(wanted_share, 0)) ELSE 0 END) OVER prefix AS terms,
+        sum(CASE WHEN c > 0 THEN (c) * ln((c) / abs(nullif(wanted_share, 0))) ELSE 0 END - CASE WHEN c - weight > 0 THEN (c - weight) * ln((c - weight) / abs(nullif(wanted_share, 0))) ELSE 0 END) OVER prefix AS terms,
         -- A candidate with several groups has several rows, and the last completes the prefix.
         CASE WHEN lead(position, 1, 0) OVER prefix != position AND t > 0 THEN exposure END AS heed
     FROM _rfair_counts
@@ -2143,7 +2143,9 @@ _rfair_rankings AS (
     SELECT
         scope,
         -- A group that is shown against a target of 0 is infinitely far from it.
-        CASE WHEN bool_and(is_finite) THEN sum(heed * greatest(terms / t - ln(t), 0)) / nullif(sum(heed), 0) END AS ndkl
+        CASE
+            WHEN bool_and(is_finite) THEN sum(heed * greatest(terms / t - ln(abs(t)), 0)) / nullif(sum(heed), 0)
+        END AS ndkl
     FROM _rfair_prefixes
     GROUP BY scope, ranking_id
 )
@@ -2161,7 +2163,7 @@ SELECT
     topic,
     unnest(['TrecAWRF', 'MinSkew', 'MaxSkew']) AS metric,
     unnest([
-        1 - sum(CASE WHEN heeded_share > 0 THEN (heeded_share) * ln((heeded_share) / nullif((heeded_share + target_share) / 2, 0)) ELSE 0 END + CASE WHEN target_share > 0 THEN (target_share) * ln((target_share) / nullif((heeded_share + target_share) / 2, 0)) ELSE 0 END) / 2,
+        1 - sum(CASE WHEN heeded_share > 0 THEN (heeded_share) * ln((heeded_share) / abs(nullif((heeded_share + target_share) / 2, 0))) ELSE 0 END + CASE WHEN target_share > 0 THEN (target_share) * ln((target_share) / abs(nullif((heeded_share + target_share) / 2, 0))) ELSE 0 END) / 2,
         CASE WHEN min(share) > 0 THEN min(skew) END,
         CASE WHEN min(target_share) > 0 THEN max(skew) END
     ]) AS value

@@ -49,7 +49,7 @@ SELECT
     unnest([
         sum((2 * place - n - 1) * x) / nullif(n * sum(x), 0),
         count(*) FILTER (x > 0) / nullif(n, 0),
-        (ln(nullif(sum(x), 0)) - sum({{ x_ln('x') }}) / sum(x)) / ln(2)
+        (ln(CASE WHEN sum(x) > 0 THEN sum(x) END) - sum({{ x_ln('x') }}) / sum(x)) / ln(2)
     ]) AS value
 FROM _rfair_sorted
 GROUP BY scope, n;

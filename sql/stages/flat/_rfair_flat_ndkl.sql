@@ -48,7 +48,9 @@ _rfair_rankings AS (
     SELECT
         scope,
         -- A group that is shown against a target of 0 is infinitely far from it.
-        CASE WHEN bool_and(is_finite) THEN sum(heed * greatest(terms / t - ln(t), 0)) / nullif(sum(heed), 0) END AS ndkl
+        CASE
+            WHEN bool_and(is_finite) THEN sum(heed * greatest(terms / t - ln(abs(t)), 0)) / nullif(sum(heed), 0)
+        END AS ndkl
     FROM _rfair_prefixes
     GROUP BY scope, ranking_id
 )

@@ -38,6 +38,6 @@ SELECT
     coalesce(members, 0) / sum(members) OVER (PARTITION BY ranking_id) AS share,
     coalesce(heed, 0) / sum(heed) OVER (PARTITION BY ranking_id) AS heeded_share,
     coalesce(aim, 0) AS target_share,
-    ln(nullif(share, 0) / aim) AS skew
+    ln(abs(nullif(share, 0) / aim)) AS skew
 FROM _rfair_amounts
 FULL JOIN _rfair_aims USING (topic, ranking_id, group_name);
