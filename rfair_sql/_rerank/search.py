@@ -22,6 +22,8 @@ ROWS_PER_DRAW = 100_000
 EFFORT_TO_REACH = 60_000_000
 _ROWS_PER_CALL = 1_000
 _SAMPLE_ROWS = 60_000
+# On fewer, a group's lift is too coarse to steer by.
+_SAMPLE_ROWS_PER_GROUP = 2_000
 _SAMPLE_LISTS_PER_GROUP = 50
 _CORRECTIONS = 8
 _CLOSE_TO_LIMIT = 1e-3
@@ -142,7 +144,8 @@ def _coarse(excess: float) -> float:
 def _sampling_chances(lists: Lists) -> Floats:
     """Higher for the lists that get more attention, and for those that hold a rare group."""
     cells = lists.cells
-    chances = _SAMPLE_ROWS * lists.weights / (lists.weights @ lists.lengths)
+    rows = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_GROUP * len(lists.shares))
+    chances = rows * lists.weights / (lists.weights @ lists.lengths)
     seen = lists.weights[cells.lists] > 0
     holders = np.bincount(cells.groups[seen])
     np.maximum.at(chances, cells.lists[seen], _SAMPLE_LISTS_PER_GROUP / holders[cells.groups[seen]])

@@ -52,6 +52,7 @@ def test_many_groups():
 @pytest.mark.parametrize("keep", ["utility", "order"])
 def test_a_large_input_is_solved_on_a_sample(monkeypatch, keep):
     monkeypatch.setattr(search, "_SAMPLE_ROWS", 3000)
+    monkeypatch.setattr(search, "_SAMPLE_ROWS_PER_GROUP", 1000)
     found, lifts, worth = solve(biased_lists(0, items=2000, keep=keep), 0.005)
     assert lifts == pytest.approx(1, abs=0.005)
     assert worth >= 0.999 * found.bound

@@ -108,7 +108,7 @@ def test_the_cap_doubles_only_when_it_is_in_the_way():
 
 def test_a_large_input_with_many_groups_is_solved_on_a_sample(monkeypatch):
     monkeypatch.setattr(search, "_SAMPLE_ROWS", 5000)
-    lists = biased_lists(0, items=6000, keep="order", shares=[0.05] * 20, top_k=5)
+    lists = biased_lists(0, items=12000, keep="order", shares=[0.05] * 20, top_k=5)
     _, order = solved(lists, top_k=5)
     assert lists.exposure(order) / lists.shares == pytest.approx(1, abs=0.01)
 
