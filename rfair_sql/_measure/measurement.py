@@ -39,8 +39,8 @@ def groups_of(engine: Engine, catalog: Catalog, group_by: GroupBy | None) -> lis
     if group_by is None:
         return catalog.groups
     groups: dict[str, Group] = {}
+    ranking = Ranking(engine, catalog.dataset)
     for text in [group_by] if isinstance(group_by, str) else group_by:
-        ranking = Ranking(engine, catalog.dataset)
         name, expression = split_alias(text, ranking.every_column)
         group = catalog.group(text) or Group(name, ranking.typed(expression))
         if groups.setdefault(group.name, group) != group:
