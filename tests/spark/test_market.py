@@ -7,7 +7,7 @@ from tests.support import assert_same_table
 
 
 @pytest.mark.parametrize(
-    "name", ["pooled", "ties", "explain", "snapshots", "slices", "impressions"]
+    "name", ["summary", "pooled", "ties", "explain", "snapshots", "slices", "impressions"]
 )
 def test_spark_agrees(spark, name):
     import rfair_sql.spark
