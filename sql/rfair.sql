@@ -25,20 +25,6 @@ END;
 
 COMMENT ON MACRO rfair_bin IS 'A label for the bin that holds a value; bins include their upper edge';
 
--- What `placed` carries for _rfair_oddities. Looking for repeated reviews is the costly part, and
--- is off unless `thorough`.
-CREATE OR REPLACE MACRO _rfair_check_columns(thorough) AS [
-    { 'name': 'unmatched', 'sql': '_rfair_unmatched' },
-    {
-        'name': 'authorship',
-        'sql': CASE
-            WHEN thorough
-                THEN 'CASE WHEN _rfair_author >= 0 THEN hash(_rfair_item, _rfair_snapshot, _rfair_author) END'
-            ELSE 'NULL::UBIGINT'
-        END
-    }
-];
-
 -- An option's text as an expression. Plain words are a column's name, keywords and spaces too.
 --
 -- SELECT _rfair_expression_sql('Traveler type') AS words, _rfair_expression_sql('votes + 1') AS other;
@@ -105,9 +91,20 @@ concat(
 );
 
 -- Counts the reviews, and those with each oddity: problem, count, example.
--- `placed` carries the columns of _rfair_check_columns. No example names a reviewer.
+-- `placed` carries `unmatched`. With NULL as `repeats`, which is costly, no review counts as repeated.
+-- No example names a reviewer.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_oddities(placed) AS TABLE
+CREATE OR REPLACE MACRO _rfair_oddities(placed, repeats) AS TABLE
+WITH _rfair_repeated_reviews AS (
+    SELECT
+        item_id,
+        count(*) AS copies
+    FROM query_table(placed)
+    SEMI JOIN query('FROM ' || coalesce(repeats, placed || ' LIMIT 0')) USING (item_id, reviewer)
+    GROUP BY item_id, snapshot, reviewer
+    HAVING count(*) > 1
+)
+
     SELECT
         'unknown reviewer' AS problem,
         count(*) AS count,
@@ -131,15 +128,9 @@ CREATE OR REPLACE MACRO _rfair_oddities(placed) AS TABLE
     UNION ALL
 SELECT
     'repeated review' AS problem,
-    count(*) - count(DISTINCT authorship) AS count,
+    coalesce(sum(copies - 1), 0)::BIGINT AS count,
     'in item ' || min(item_id) AS example
-FROM query_table(placed)
-WHERE authorship IN (
-    SELECT every_row.authorship FROM query_table(placed) AS every_row
-    WHERE every_row.authorship IS NOT NULL
-    GROUP BY ALL
-    HAVING count(*) > 1
-)
+FROM _rfair_repeated_reviews
 UNION ALL
 SELECT
     'reviews' AS problem,
@@ -213,6 +204,23 @@ FROM query_table(placed)
 WHERE positions_given AND item_id IN (SELECT suspects.item_id FROM _rfair_suspects AS suspects)
 GROUP BY item_id, snapshot, position
 HAVING count(*) > 1;
+
+-- The pairs of an item and a reviewer that have several reviews, or several snapshots of one.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_repeats(placed) AS TABLE
+WITH _rfair_repeated_hashes AS (
+    SELECT hash(item_id, reviewer) AS pair
+    FROM query_table(placed)
+    WHERE reviewer >= 0
+    GROUP BY pair
+    HAVING count(*) > 1
+)
+
+SELECT DISTINCT
+    reviews.item_id,
+    reviews.reviewer
+FROM query_table(placed) AS reviews
+WHERE hash(reviews.item_id, reviews.reviewer) IN (SELECT repeated.pair FROM _rfair_repeated_hashes AS repeated);
 
 -- What is kept, yet may bear on the result: problem, severity, count, example, advice.
 -- Stage: overall
@@ -2378,23 +2386,6 @@ FROM _rfair_members
 INNER JOIN query_table(lifts) AS lifted USING (estimate)
 GROUP BY estimate;
 
--- The pairs of an item and a reviewer that have several reviews, or several snapshots of one.
--- Stage: by item
-CREATE OR REPLACE MACRO _rfair_repeats(placed) AS TABLE
-WITH _rfair_repeated_hashes AS (
-    SELECT hash(item_id, reviewer) AS pair
-    FROM query_table(placed)
-    WHERE reviewer >= 0
-    GROUP BY pair
-    HAVING count(*) > 1
-)
-
-SELECT DISTINCT
-    reviews.item_id,
-    reviews.reviewer
-FROM query_table(placed) AS reviews
-WHERE hash(reviews.item_id, reviews.reviewer) IN (SELECT repeated.pair FROM _rfair_repeated_hashes AS repeated);
-
 -- Each group's sums over its reviewers, as clusters.jinja explains.
 -- Stage: by reviewer
 CREATE OR REPLACE MACRO _rfair_reviewer_power_sums(reviewer_terms, lifts) AS TABLE
@@ -3460,7 +3451,7 @@ CASE
     SELECT * EXCLUDE (_rfair_content),
         count(DISTINCT _rfair_content) OVER (PARTITION BY _rfair_key) > 1 AS _rfair_conflicting
     FROM (
-        SELECT *, hash(*COLUMNS(
+        SELECT *, row(*COLUMNS(
             lambda name: NOT regexp_full_match(name, '(source_row|filename|rowid)([_:]1)?')
         )) AS _rfair_content
         FROM _rfair_keyed SEMI JOIN _rfair_repeats ON hash(_rfair_key) = _rfair_hash
@@ -4942,8 +4933,9 @@ concat(
         list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: format($$, coalesce(CASE WHEN regexp_matches(typeof(_rfair_value_{0}), '^(DOUBLE|FLOAT|DECIMAL)')
         THEN regexp_replace((_rfair_value_{0})::VARCHAR, '\.0+$', '') ELSE (_rfair_value_{0})::VARCHAR END, 'unknown') AS _rfair_group_{0}$$, number)), 'string_agg', ''),
         ', ', coalesce(_rfair_expression_sql(snapshot), 'false'), ' AS _rfair_snapshot',
-        ', CASE WHEN _rfair_reviewer IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT
-            ELSE (hash(_rfair_reviewer) >> 1)::BIGINT END AS _rfair_author',
+        $$, CASE WHEN _rfair_reviewer IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT
+            ELSE (CASE WHEN regexp_full_match(typeof(_rfair_reviewer), 'U?(TINYINT|SMALLINT|INTEGER|BIGINT)|BOOLEAN|DOUBLE|DATE|TIMESTAMP')
+        THEN hash(_rfair_reviewer) ELSE hash(_rfair_reviewer::VARCHAR, '....' || _rfair_reviewer::VARCHAR) END >> 1)::BIGINT END AS _rfair_author$$,
         ', ', _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults FROM (', concat(
         'SELECT reviews.*',
         CASE
@@ -5034,7 +5026,7 @@ WITH _rfair_joined AS NOT MATERIALIZED (
         ELSE [coalesce(group_by::VARCHAR, '1')]
     END,
         item_id, reviewer_id, order_by, utility,
-        _rfair_check_columns(TRUE), snapshot := snapshot, exposure := exposure, with_ties := TRUE,
+        [{'name': 'unmatched', 'sql': '_rfair_unmatched'}], snapshot := snapshot, exposure := exposure, with_ties := TRUE,
         items_sql := _rfair_keyed_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items'),
         reviewers_sql := _rfair_keyed_sql(
         _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers', strict := FALSE
@@ -5063,7 +5055,7 @@ _rfair_input AS MATERIALIZED (
         _rfair_narrow_sql('FROM _rfair_joined', len(CASE
         WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
         ELSE [coalesce(group_by::VARCHAR, '1')]
-    END), _rfair_check_columns(TRUE))
+    END), [{'name': 'unmatched', 'sql': '_rfair_unmatched'}])
     ) AS candidate
 ),
 
@@ -5161,8 +5153,13 @@ SELECT * FROM (
 SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')))
 WHERE severity = 'error'
 UNION ALL
-SELECT * FROM (    WITH _rfair_the_oddities AS MATERIALIZED (
-    SELECT * FROM _rfair_oddities('_rfair_input')
+SELECT * FROM (    WITH _rfair_the_repeats AS MATERIALIZED (
+    SELECT * FROM _rfair_repeats('_rfair_input')
+)
+
+SELECT * FROM (
+WITH _rfair_the_oddities AS MATERIALIZED (
+    SELECT * FROM _rfair_oddities('_rfair_input', '_rfair_the_repeats')
 )
 
 SELECT * FROM (
@@ -5189,7 +5186,7 @@ WITH _rfair_the_length_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_warnings('_rfair_the_oddities', '_rfair_the_order_problems', '_rfair_the_group_names', '_rfair_the_length_sums', utility IS NOT NULL)))))))
+SELECT * FROM _rfair_warnings('_rfair_the_oddities', '_rfair_the_order_problems', '_rfair_the_group_names', '_rfair_the_length_sums', utility IS NOT NULL))))))))
 ORDER BY severity, problem;
 
 COMMENT ON MACRO TABLE rfair_check IS 'Each kind of problem in the input, with its count and an example';

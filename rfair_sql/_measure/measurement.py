@@ -102,6 +102,8 @@ class Measurement:
     def select(self, stage: str, **instead: object) -> str:
         """A query for the stage's rows, perhaps with some of what it takes replaced."""
         self._require_possible(stage)
+        if stage == "oddities" and not self.is_thorough:
+            instead["repeats"] = None
 
         def supply(name: str) -> str | None:
             if name in instead or name not in chain.stages():
@@ -267,7 +269,7 @@ class Measurement:
     def _ranking_sql(self, *, only_items: str | None = None) -> tuple[str, dict[str, str]]:
         """The query that ranks, and what it carries."""
         engine, options = self.engine, self._per_review
-        columns = engine.evaluate("_rfair_check_columns", self.is_thorough) + [
+        columns = [{"name": "unmatched", "sql": "_rfair_unmatched"}] + [
             engine.evaluate("_rfair_carried", name, options.get(name), optional)
             for name, optional in (per_review(self.settings) | {"value": False}).items()
         ]

@@ -89,7 +89,7 @@ def _lists(measurement: _Measurement, count: int) -> Iterator[str]:
         return
     for number in range(count):
         with measurement.engine.scratch(
-            f"SELECT * EXCLUDE (unmatched, authorship, key_faults) FROM {placed} "
+            f"SELECT * EXCLUDE (unmatched, key_faults) FROM {placed} "
             f"WHERE bucket >= {_BUCKETS * number // count} "
             f"AND bucket < {_BUCKETS * (number + 1) // count}"
         ) as rows:

@@ -23,7 +23,7 @@ from rfair_sql.spark._tasks import PART, Step, run_step
 
 # The columns that say which rows a stage must see together. Every task gets a table that has none.
 _KEYS = {"by item": ("item_key", "item_id"), "by query": ("query",), "by reviewer": ("reviewer",)}
-_CHECKS = ("group_names", "repeated_positions", "order_keys", "oddities", "length_sums")
+_CHECKS = ("group_names", "repeated_positions", "order_keys", "repeats", "oddities", "length_sums")
 _ORDER = ("slice", "group_by", "query", "item_id", "snapshot", "group_name", "position")
 
 
@@ -161,9 +161,7 @@ class SparkMeasurement(Measurement):
             "_rfair_sortable": f"FROM {sortable}",
         }
         outputs = {name: f"FROM {_table(name)}" for name in _CHECKS}
-        outputs["placed"] = (
-            f"SELECT * EXCLUDE (unmatched, authorship, key_faults) FROM {_table('placed')}"
-        )
+        outputs["placed"] = f"SELECT * EXCLUDE (unmatched, key_faults) FROM {_table('placed')}"
         step = Step(outputs, tables | self._statements(_CHECKS), views=["_rfair_joined"])
         inputs = self._reviews.inputs(only_items)
         frames = run_step(step, inputs, memory_limit=self._spark_tables.memory_limit)

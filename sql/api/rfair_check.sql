@@ -21,6 +21,7 @@
         _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers', strict := FALSE
     )
 {%- endset %}
+{% set carried = "[{'name': 'unmatched', 'sql': '_rfair_unmatched'}]" %}
 {% set named = {
     'placed': "'_rfair_input'",
     'groupings': 'list_transform(_rfair_groupings(' ~ groupings ~ "), lambda each: each['name'])",
@@ -33,7 +34,7 @@ WITH _rfair_joined AS NOT MATERIALIZED (
     SELECT * FROM query(_rfair_ranking_sql(
         {{ naming.reviews_sql('[]', 'FALSE') }}, {{ groupings }},
         item_id, reviewer_id, order_by, utility,
-        _rfair_check_columns(TRUE), snapshot := snapshot, exposure := exposure, with_ties := TRUE,
+        {{ carried }}, snapshot := snapshot, exposure := exposure, with_ties := TRUE,
         items_sql := _rfair_keyed_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items'),
         reviewers_sql := {{ keyed_reviewers }}
     ))
@@ -44,7 +45,7 @@ _rfair_input AS MATERIALIZED (
         *,
         {{ problems.row_problem('candidate', 'snapshot IS NOT NULL') }} AS problem
     FROM query(
-        _rfair_narrow_sql('FROM _rfair_joined', len({{ groupings }}), _rfair_check_columns(TRUE))
+        _rfair_narrow_sql('FROM _rfair_joined', len({{ groupings }}), {{ carried }})
     ) AS candidate
 ),
 

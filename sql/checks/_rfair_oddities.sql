@@ -1,7 +1,18 @@
 -- Counts the reviews, and those with each oddity: problem, count, example.
--- `placed` carries the columns of _rfair_check_columns. No example names a reviewer.
+-- `placed` carries `unmatched`. With NULL as `repeats`, which is costly, no review counts as repeated.
+-- No example names a reviewer.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_oddities(placed) AS TABLE
+CREATE OR REPLACE MACRO _rfair_oddities(placed, repeats) AS TABLE
+WITH _rfair_repeated_reviews AS (
+    SELECT
+        item_id,
+        count(*) AS copies
+    FROM query_table(placed)
+    SEMI JOIN query('FROM ' || coalesce(repeats, placed || ' LIMIT 0')) USING (item_id, reviewer)
+    GROUP BY item_id, snapshot, reviewer
+    HAVING count(*) > 1
+)
+
 {% for problem, condition in [
     ('unknown reviewer', 'unmatched'), ('NULL utility', 'utility IS NULL'), ('tied order', 'tie < position')
 ] %}
@@ -15,15 +26,9 @@ CREATE OR REPLACE MACRO _rfair_oddities(placed) AS TABLE
 {% endfor %}
 SELECT
     'repeated review' AS problem,
-    count(*) - count(DISTINCT authorship) AS count,
+    coalesce(sum(copies - 1), 0)::BIGINT AS count,
     'in item ' || min(item_id) AS example
-FROM query_table(placed)
-WHERE authorship IN (
-    SELECT every_row.authorship FROM query_table(placed) AS every_row
-    WHERE every_row.authorship IS NOT NULL
-    GROUP BY ALL
-    HAVING count(*) > 1
-)
+FROM _rfair_repeated_reviews
 UNION ALL
 SELECT
     'reviews' AS problem,

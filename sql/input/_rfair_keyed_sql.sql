@@ -20,7 +20,7 @@
     SELECT * EXCLUDE (_rfair_content),
         count(DISTINCT _rfair_content) OVER (PARTITION BY _rfair_key) > 1 AS _rfair_conflicting
     FROM (
-        SELECT *, hash(*COLUMNS(
+        SELECT *, row(*COLUMNS(
             lambda name: NOT regexp_full_match(name, '(source_row|filename|rowid)([_:]1)?')
         )) AS _rfair_content
         FROM _rfair_keyed SEMI JOIN _rfair_repeats ON hash(_rfair_key) = _rfair_hash

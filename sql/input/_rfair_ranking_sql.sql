@@ -66,8 +66,8 @@
         'SELECT *',
         {{ fragments.joined('_rfair_groupings(group_by)', group_label) }},
         ', ', coalesce(_rfair_expression_sql(snapshot), 'false'), ' AS _rfair_snapshot',
-        ', CASE WHEN _rfair_reviewer IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT
-            ELSE (hash(_rfair_reviewer) >> 1)::BIGINT END AS _rfair_author',
+        $$, CASE WHEN _rfair_reviewer IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT
+            ELSE ({{ fragments.fingerprint('_rfair_reviewer') }} >> 1)::BIGINT END AS _rfair_author$$,
         ', ', _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults FROM (', {{ joined }}, ') AS reviews',
         CASE
             WHEN dedupe THEN ' QUALIFY _rfair_reviewer IS NULL OR 1 = row_number() OVER ('

@@ -7,6 +7,7 @@ import pytest
 
 from rfair_sql._base.quoting import call, identifier, literal
 from rfair_sql._db.templates import macros
+from tests.support import assert_same_table
 
 ROWS = """
     SELECT *
@@ -232,3 +233,32 @@ def test_check_counts_what_is_kept(db):
         "tied order": 2,
         "unknown reviewer": 1,
     }
+
+
+def texts_with_one_hash(db):
+    texts = "SELECT 'account' || chr(48 + n::INT // 75) || '-number' || chr(48 + n::INT % 75)"
+    alike = (
+        f"SELECT list(text) FROM ({texts} AS text FROM range(5625) AS t (n)) GROUP BY hash(text)"
+    )
+    return db.sql(f"{alike} ORDER BY count(*) DESC LIMIT 1").fetchone()[0]
+
+
+def test_ids_with_one_hash_are_different_reviewers_and_items(db):
+    ids = texts_with_one_hash(db)
+    db.execute(
+        "CREATE TEMP TABLE r AS SELECT item_id, reviewer_id, place % 2 AS side, place AS position "
+        "FROM unnest($1) AS items (item_id), unnest($1) WITH ORDINALITY AS t (reviewer_id, place)",
+        [ids],
+    )
+    db.execute("CREATE TEMP TABLE plain AS SELECT * REPLACE (position AS reviewer_id) FROM r")
+    assert "repeated review" not in db.sql("FROM rfair_check('r')").df()["problem"].tolist()
+    summary = "FROM rfair_summary('{}', 'side', with_interval := true)".format
+    assert_same_table(db.sql(summary("r")).df(), db.sql(summary("plain")).df())
+
+
+def test_rows_of_one_key_conflict_even_with_one_hash(db):
+    db.execute("CREATE TEMP TABLE r AS SELECT 'a' AS item_id, 1 AS position, 7 AS reviewer_id")
+    people = "CREATE TEMP TABLE people AS SELECT 7 AS reviewer_id, unnest(?) AS town"
+    db.execute(people, [texts_with_one_hash(db)])
+    with pytest.raises(duckdb.Error, match="conflicting rows"):
+        db.execute("FROM rfair_item_fairness('r', 'town', reviewers := 'people')")
