@@ -4901,6 +4901,7 @@ concat(
 --   _rfair_key_faults      see _rfair_key_faults_sql
 -- Groups see the three tables side by side. The other expressions see one flat row in which the
 -- review's columns come first. `reviewers_sql` and `items_sql` come from _rfair_keyed_sql.
+-- `codes` names a table with a number, `item`, for each item_id. _rfair_item is then that number.
 
 
 
@@ -4910,7 +4911,7 @@ concat(
 CREATE OR REPLACE MACRO _rfair_ranking_sql(
     reviews_sql, group_by, item_id, reviewer_id, order_by, utility, carried,
     reviewers_sql := NULL, items_sql := NULL, only_items := NULL, dedupe := FALSE,
-    snapshot := NULL, exposure := NULL, with_ties := FALSE
+    snapshot := NULL, exposure := NULL, with_ties := FALSE, codes := NULL
 ) AS
 concat(
     'SELECT *, ',
@@ -4938,6 +4939,7 @@ concat(
         THEN hash(_rfair_reviewer) ELSE hash(_rfair_reviewer::VARCHAR, '....' || _rfair_reviewer::VARCHAR) END >> 1)::BIGINT END AS _rfair_author$$,
         ', ', _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults FROM (', concat(
         'SELECT reviews.*',
+        CASE WHEN codes IS NOT NULL THEN ' REPLACE (_rfair_codes._rfair_code AS _rfair_item)' END,
         CASE
         WHEN reviewers_sql IS NULL THEN ''
         WHEN regexp_matches(
@@ -4969,7 +4971,9 @@ concat(
         || ' IN (SELECT item_key FROM ' || only_items || ')'
     ), ') AS reviews',
         ' LEFT JOIN ' || reviewers_sql || ' AS reviewers ON reviewers._rfair_key = ' || _rfair_key_sql('reviews._rfair_reviewer'),
-        ' LEFT JOIN ' || items_sql || ' AS items ON items._rfair_key = ' || _rfair_key_sql('reviews._rfair_item')
+        ' LEFT JOIN ' || items_sql || ' AS items ON items._rfair_key = ' || _rfair_key_sql('reviews._rfair_item'),
+        ' LEFT JOIN (SELECT item AS _rfair_code, item_id AS _rfair_id FROM ' || codes
+        || ') AS _rfair_codes ON _rfair_codes._rfair_id = reviews._rfair_item'
     ), ') AS reviews',
         CASE
             WHEN dedupe THEN ' QUALIFY _rfair_reviewer IS NULL OR 1 = row_number() OVER ('

@@ -77,3 +77,9 @@ def invoke(*arguments):
     done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     assert done.exit_code == 0, done.output
     return done.stdout
+
+
+def texts_with_one_hash(db):
+    texts = "SELECT 'account' || chr(48 + n::INT // 75) || '-number' || chr(48 + n::INT % 75)"
+    alike = f"SELECT list(text) FROM ({texts} FROM range(5625) AS t (n)) AS t (text)"
+    return db.execute(f"{alike} GROUP BY hash(text) ORDER BY count(*) DESC").fetchone()[0]

@@ -85,6 +85,7 @@ def connect(
         audit = Audit(engine, macros_are_stored=in_memory, thorough=thorough)
         closers.callback(audit._udfs.remove_all)
         closers.callback(engine.drop_kept)
+        closers.callback(audit._kept.drop)
         reach(engine, audit.inputs)
         if is_outdated and not read_only and connection is not database:
             audit._refresh()

@@ -22,6 +22,7 @@ class LoadVerbs(Session):
         column. `ranking_id` is another name for `item_id`, for flat rankings. A `preset`, such as
         "yelp", supplies the groups, and the options that are not given.
         """
+        self._kept.drop()
         with self.transaction():
             warnings = loading.load(self._engine, reviews, filled(LoadOptions, options))
         self._warned.clear()

@@ -9,9 +9,9 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._base.messages import warn
 from rfair_sql._dataset import codec
 from rfair_sql._dataset.catalog import Catalog
-from rfair_sql._dataset.soundness import has_distinct_keys
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.udfs import Udfs
+from rfair_sql._measure.kept import Kept
 from rfair_sql._measure.measurement import Measurement, groups_of
 from rfair_sql._measure.searches import Queries, Searches
 from rfair_sql._measure.settings import Settings
@@ -22,7 +22,7 @@ from rfair_sql._report.answers import Answer
 class Session:
     def __init__(self, engine: Engine, *, macros_are_stored: bool, thorough: bool) -> None:
         self._engine, self._thorough = engine, thorough
-        self._udfs = Udfs(engine)
+        self._udfs, self._kept = Udfs(engine), Kept(engine)
         self._macros_are_stored = macros_are_stored
         self._warned: set[str] = set()
         self._answers: dict[str, Answer] = {}
@@ -62,28 +62,27 @@ class Session:
         thorough: bool = False,
     ) -> Iterator[Measurement]:
         """Ranks once for the block. With `thorough`, a large source gets the costly checks too."""
-        with (
-            self._engine.our_settings(),
-            self._measurement(
-                group_by, settings, queries, thorough or self._thorough
-            ) as measurement,
-        ):
+        with self._measurement(group_by, settings, queries, thorough) as measurement:
             yield measurement
             self._warn(measurement.catalog.dataset.warnings + measurement.warnings())
 
+    @contextmanager
     def _measurement(
         self, group_by: GroupBy | None, settings: Settings, queries: Queries, thorough: bool
-    ) -> Measurement:
-        engine, catalog = self._engine, self._catalog
-        return Measurement(
-            engine,
-            catalog,
-            groups_of(engine, catalog, group_by),
-            settings,
-            Searches.of(engine, catalog, queries),
-            thorough=thorough,
-            distinct_keys=has_distinct_keys(engine, catalog.dataset),
-        )
+    ) -> Iterator[Measurement]:
+        engine = self._engine
+        with engine.our_settings(), self._kept.lent() as kept:
+            catalog = self._catalog
+            with Measurement(
+                engine,
+                catalog,
+                groups_of(engine, catalog, group_by),
+                settings,
+                Searches.of(engine, catalog, queries),
+                thorough=thorough or self._thorough,
+                kept=kept,
+            ) as measurement:
+                yield measurement
 
     def _stage(
         self, stage: str, group_by: GroupBy | None, settings: Settings, queries: Queries = ()

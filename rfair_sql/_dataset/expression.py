@@ -32,11 +32,11 @@ class Expression:
 
     @property
     def mentions(self) -> list[Mention]:
-        return list(_mentions(self._trees(), {}))
+        return list(_mentions(self.trees, {}))
 
     @property
     def nodes(self) -> list[Node]:
-        return list(nodes(self._trees()))
+        return list(nodes(self.trees))
 
     @property
     def is_valid(self) -> bool:
@@ -67,13 +67,14 @@ class Expression:
             return _tree(sql) if sql else node
 
         terms = []
-        for term, tree in zip(_terms(self.sql), self._trees(), strict=True):
+        for term, tree in zip(_terms(self.sql), self.trees, strict=True):
             terms.append(
                 sql_of(json.loads(json.dumps(tree), object_hook=replaced)) + _split(term)[1]
             )
         return ", ".join(terms)
 
-    def _trees(self) -> list[Node]:
+    @property
+    def trees(self) -> list[Node]:
         trees = [_tree(term) for term in _terms(self.sql)]
         if failed := [tree["error_message"] for tree in trees if "class" not in tree]:
             raise RFairError(

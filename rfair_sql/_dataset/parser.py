@@ -27,12 +27,17 @@ def sql_of(tree: Node) -> str:
 
 
 def nodes(tree: Any) -> Iterator[Node]:
-    if isinstance(tree, dict) and "class" in tree:
+    """Those that are expressions."""
+    return (each for each in branches(tree) if "class" in each)
+
+
+def branches(tree: Any) -> Iterator[Node]:
+    if isinstance(tree, dict):
         yield tree
     for child in (
         tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ()
     ):
-        yield from nodes(child)
+        yield from branches(child)
 
 
 def ask(select: str, text: str) -> Any:

@@ -9,6 +9,7 @@ from rfair_sql._dataset.blame import require_valid
 from rfair_sql._dataset.catalog import Dataset, Group
 from rfair_sql._dataset.expression import ROLES, Expression, as_expression
 from rfair_sql._dataset.order_keys import require_sortable
+from rfair_sql._dataset.stamps import Stamps
 from rfair_sql._dataset.uses import Mention
 from rfair_sql._db.engine import Engine
 from rfair_sql._readers import UsedColumn, read_unread
@@ -20,14 +21,18 @@ _GUARDS = ("CASE_EXPR", "OPERATOR_TRY", "CONJUNCTION_AND", "CONJUNCTION_OR")
 
 class Ranking:
     def __init__(self, engine: Engine, dataset: Dataset) -> None:
-        self._engine, self._dataset, self._layout = engine, dataset, dataset.layout
+        self.engine, self.dataset, self.layout = engine, dataset, dataset.layout
         self._labels: dict[str, str] = {}
 
     @cached_property
     def columns(self) -> dict[str, list[str]]:
         """The columns of each relation that was read, by role."""
-        read = [role for role in ROLES if role in self._dataset.readings]
-        return {role: list(self._engine.columns(f"FROM rfair_{role}")) for role in read}
+        read = [role for role in ROLES if role in self.dataset.readings]
+        return {role: list(self.engine.columns(f"FROM rfair_{role}")) for role in read}
+
+    @cached_property
+    def stamps(self) -> Stamps:
+        return Stamps(self.engine, self.dataset)
 
     @property
     def every_column(self) -> list[str]:
@@ -42,19 +47,19 @@ class Ranking:
 
     def read_named(self, text: str, roles: Collection[str] = ROLES) -> None:
         """Reads any column in `text` that a preset left unread."""
-        for role, reading in self._dataset.readings.items():
+        for role, reading in self.dataset.readings.items():
             named = [name for name in reading.unread if Expression(text).reads(name, role)]
             if (
                 role in roles
                 and named
-                and read_unread(self._engine, f"rfair_{role}", reading, named)
+                and read_unread(self.engine, f"rfair_{role}", reading, named)
             ):
                 vars(self).pop("columns", None)
 
     def sides(self, groups: Sequence[Group], options: Mapping[str, str]) -> dict[str, str]:
         """The tables that these and the layout need joined, each with an option that needs it."""
         found: dict[str, str] = {}
-        for name, sql in {**self._layout.expressions, **options}.items():
+        for name, sql in {**self.layout.expressions, **options}.items():
             found |= {role: name for role, _ in self._uses(Expression(sql, name))}
         for name, sql in _by_option(groups).items():
             found |= {role: name for role, _ in self._uses(Expression(sql, name), alone=True)}
@@ -64,47 +69,46 @@ class Ranking:
         self,
         groups: Sequence[Group] = (),
         *,
+        labels: Sequence[str] | None = None,
         options: Mapping[str, str] = {},
         carried: Mapping[str, str] = {},
         only_items: str | None = None,
+        codes: str | None = None,
         distinct_keys: bool = False,
         with_ties: bool = False,
     ) -> str:
         """The query of `_rfair_ranking_sql`, which joins only the tables that are needed.
 
         `carried` is the SQL for further columns, by name, and `options` is the users' SQL in it.
+        `labels` is the result of `label_sql` for each group, if that is known.
         """
-        layout, sides = self._layout, self.sides(groups, options)
+        layout, sides = self.layout, self.sides(groups, options)
         if "reviewers" in sides and layout.reviewer_id is None:
             raise RFairError("The reviews have no reviewer column. Name it with reviewer_id.")
-        select: str = self._engine.evaluate(
+        select: str = self.engine.evaluate(
             "_rfair_ranking_sql",
             "rfair_reviews",
-            [
-                group.expression
-                if group.method
-                else self.labels(group.expression, f"The group {group.name}")
-                for group in groups
-            ],
+            list(labels or map(self.label_sql, groups)),
             *(layout.item_id, layout.author, layout.order_by, layout.utility),
             _structs(carried),
             only_items=only_items,
+            codes=codes,
             dedupe=layout.dedupe,
             snapshot=layout.snapshot,
-            exposure=self._counted() if self._dataset.impressions else layout.exposure,
+            exposure=self._counted() if self.dataset.impressions else layout.exposure,
             with_ties=with_ties,
             **{f"{role}_sql": self.keyed(role, distinct_keys=distinct_keys) for role in sides},
         )
         given = {**layout.expressions, **_by_option(groups), **options, "item_id": layout.item_id}
-        require_valid(self._engine, select, given, self.every_column)
+        require_valid(self.engine, select, given, self.every_column)
         return select
 
     def _counted(self) -> str:
         """SQL for a review's number of impressions."""
-        keys = {"review_id": self._layout.review_id, "snapshot": self._layout.snapshot}
+        keys = {"review_id": self.layout.review_id, "snapshot": self.layout.snapshot}
         matches = " AND ".join(
             f"_rfair_counts._rfair_{name} = "
-            + self._engine.evaluate("_rfair_key_sql", self._engine.expression(key))
+            + self.engine.evaluate("_rfair_key_sql", self.engine.expression(key))
             for name, key in keys.items()
             if key
         )
@@ -112,17 +116,15 @@ class Ranking:
         return f"(SELECT sum(_rfair_impressions) FROM {counts} WHERE {matches})"
 
     def keyed(self, role: str, *, distinct_keys: bool = False) -> str:
-        arguments = f"rfair_{role}", self._layout.key_of(role), role
+        arguments = f"rfair_{role}", self.layout.key_of(role), role
         return str(
-            self._engine.evaluate("_rfair_keyed_sql", *arguments, distinct_keys=distinct_keys)
+            self.engine.evaluate("_rfair_keyed_sql", *arguments, distinct_keys=distinct_keys)
         )
 
     def narrow(self, select: str, group_count: int, carried: Mapping[str, str] = {}) -> str:
         """Checked rows of `select`: the columns of `_rfair_narrow_sql`."""
-        narrow = self._engine.evaluate("_rfair_narrow_sql", select, group_count, _structs(carried))
-        valid = call(
-            "_rfair_valid_rows", "_rfair_narrow", has_snapshots=bool(self._layout.snapshot)
-        )
+        narrow = self.engine.evaluate("_rfair_narrow_sql", select, group_count, _structs(carried))
+        valid = call("_rfair_valid_rows", "_rfair_narrow", has_snapshots=bool(self.layout.snapshot))
         return f"WITH _rfair_narrow AS ({narrow}) FROM {valid}"
 
     def view(
@@ -136,9 +138,9 @@ class Ranking:
         }
         first |= {group.name: f"_rfair_group_{number}" for number, group in enumerate(groups, 1)}
         last = {
-            "reviewer_id": self._layout.author and "_rfair_reviewer",
-            "snapshot": self._layout.snapshot and "_rfair_snapshot",
-            "exposure": self._dataset.has_exposure and "_rfair_observed",
+            "reviewer_id": self.layout.author and "_rfair_reviewer",
+            "snapshot": self.layout.snapshot and "_rfair_snapshot",
+            "exposure": self.dataset.has_exposure and "_rfair_observed",
             "rfair_slice": slice_by and "_rfair_carried_slice",
             "rfair_tie": with_ties and "_rfair_tie",
         }
@@ -149,7 +151,7 @@ class Ranking:
         select = self.select(
             groups,
             options={"slice_by": slice_by} if slice_by else {},
-            carried={"slice": self._engine.expression(self.labels(slice_by, "slice_by"))}
+            carried={"slice": self.engine.expression(self.labels(slice_by, "slice_by"))}
             if slice_by
             else {},
             with_ties=with_ties,
@@ -159,7 +161,7 @@ class Ranking:
 
     def require_sortable(self, select: str) -> None:
         """Refuses a query of `select` whose order would sort numbers or dates as text."""
-        require_sortable(self._engine, select, self._layout.order_by, "reviews")
+        require_sortable(self.engine, select, self.layout.order_by, "reviews")
 
     def require_parsed(self, sql: str | None, option: str, roles: Collection[str] = ROLES) -> None:
         """Converts, for good, the stored columns in `sql` that hold numbers or dates as text."""
@@ -177,6 +179,11 @@ class Ranking:
             if column.is_text and (mention.need == "list" or not mention.as_text)
         }
         return Expression(sql, option).replacing(conversions)
+
+    def label_sql(self, group: Group) -> str:
+        if group.method:
+            return group.expression
+        return self.labels(group.expression, f"The group {group.name}")
 
     def labels(self, sql: str, option: str) -> str:
         """As `parsed`, but a column that only gives labels may hold anything."""
@@ -202,10 +209,10 @@ class Ranking:
             for node in expression.nodes
         )
         for role, mention in self._uses(expression, roles=roles):
-            if reading := self._dataset.readings.get(role):
+            if reading := self.dataset.readings.get(role):
                 path = mention.within(role)
                 alias = role if path != mention.path else None
-                column = UsedColumn(self._engine, f"rfair_{role}", reading, path, option, alias)
+                column = UsedColumn(self.engine, f"rfair_{role}", reading, path, option, alias)
                 if not is_guarded and column.is_text and (type_ := mention.strict_cast):
                     column.require_castable(type_)
                 found.append((mention, column))

@@ -7,24 +7,23 @@ from rfair_sql._db import chain
 from rfair_sql._db.engine import Engine
 
 
-def has_distinct_keys(engine: Engine, dataset: Dataset) -> bool:
+def has_distinct_keys(ranking: Ranking) -> bool:
     """Whether a join to the items and reviewers needs no guard. They can change at any time."""
-    return not _with_repeats(engine, dataset)
+    return not _with_repeats(ranking)
 
 
-def _with_repeats(engine: Engine, dataset: Dataset) -> list[str]:
-    ranking = Ranking(engine, dataset)
+def _with_repeats(ranking: Ranking) -> list[str]:
     repeats = "SELECT count(DISTINCT hash(_rfair_key)) < count(*) FROM "
     return [
         role
-        for role in sorted(dataset.readings.keys() - {"reviews"})
-        if engine.value(repeats + ranking.keyed(role, distinct_keys=True))
+        for role in sorted(ranking.dataset.readings.keys() - {"reviews"})
+        if ranking.engine.value(repeats + ranking.keyed(role, distinct_keys=True))
     ]
 
 
 def require_sound(engine: Engine, dataset: Dataset) -> None:
     ranking = Ranking(engine, dataset)
-    repeating = _with_repeats(engine, dataset)
+    repeating = _with_repeats(ranking)
     for role in repeating:
         engine.run(f"SELECT count(*) FROM {ranking.keyed(role)}")
 

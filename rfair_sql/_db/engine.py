@@ -110,27 +110,31 @@ class Engine:
 
     def keep(self, select: str) -> duckdb.DuckDBPyRelation:
         """Runs a query now, and returns a relation over its result, valid until `drop_kept`."""
-        name = scratch_name("result")
-        self.run(f"CREATE TEMP TABLE {name} AS {select}")
-        self._kept.append(name)
+        self._kept.append(name := self.create_temporary(select, "TABLE", stem="result"))
         return self.connection.table(name)
 
     def drop_kept(self) -> None:
         while self._kept:
-            with suppress(duckdb.Error):  # The connection may be closed already.
-                self.connection.execute(f"DROP TABLE IF EXISTS {self._kept.pop()}")
+            self.drop_temporary(self._kept.pop(), "TABLE")
 
     @contextmanager
     def scratch(self, select: str, *, kind: str = "TABLE") -> Iterator[str]:
         """The name of a temporary table or view that holds a query for the block."""
-        name = scratch_name("scratch")
-        self.run(f"CREATE TEMP {kind} {name} AS {select}")
+        name = self.create_temporary(select, kind)
         try:
             yield name
         finally:
-            # In a failed transaction this cannot run, and the rollback drops it.
-            with suppress(duckdb.TransactionException):
-                self.connection.execute(f"DROP {kind} IF EXISTS {name}")
+            self.drop_temporary(name, kind)
+
+    def create_temporary(self, select: str, kind: str, *, stem: str = "scratch") -> str:
+        name = scratch_name(stem)
+        self.run(f"CREATE TEMP {kind} {name} AS {select}")
+        return name
+
+    def drop_temporary(self, name: str, kind: str) -> None:
+        # The connection may be closed already, or in a failed transaction, whose rollback drops it.
+        with suppress(duckdb.Error):
+            self.connection.execute(f"DROP {kind} IF EXISTS {name}")
 
     @contextmanager
     def registered(self, frame: object) -> Iterator[str]:

@@ -13,10 +13,16 @@ class Scratch(ExitStack):
         self._engine = engine
 
     def table(self, select: str) -> str:
-        return self.enter_context(self._engine.scratch(select))
+        return self._relation(select, "TABLE")
 
     def view(self, select: str) -> str:
-        return self.enter_context(self._engine.scratch(select, kind="VIEW"))
+        return self._relation(select, "VIEW")
 
     def frame(self, frame: object) -> str:
         return self.enter_context(self._engine.registered(frame))
+
+    def _relation(self, select: str, kind: str) -> str:
+        # Not `Engine.scratch`, whose generator would run SQL whenever it is garbage-collected.
+        name = self._engine.create_temporary(select, kind)
+        self.callback(self._engine.drop_temporary, name, kind)
+        return name

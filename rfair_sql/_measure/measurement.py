@@ -5,10 +5,10 @@ table, so that several groupings, queries and tables share one scan and one sort
 """
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import Any, Self, Unpack
+from functools import cached_property, partial
+from typing import Self, Unpack
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import literal
@@ -17,21 +17,25 @@ from rfair_sql._dataset.blame import require_valid
 from rfair_sql._dataset.catalog import Catalog, Group
 from rfair_sql._dataset.expression import split_alias
 from rfair_sql._dataset.ranking import Ranking
+from rfair_sql._dataset.steadiness import UnseenError
 from rfair_sql._db import chain, templates
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._db.scratch import Scratch
 from rfair_sql._db.udfs import wre_macro_for
 from rfair_sql._measure import parts
+from rfair_sql._measure.columns import Columns, covariates_of
+from rfair_sql._measure.kept import Kept
 from rfair_sql._measure.searches import LOG_COLUMNS, Searches
 from rfair_sql._measure.settings import Settings
-from rfair_sql._options.in_sql import per_review
 from rfair_sql._options.measuring import GroupBy
 
 NO_GROUPING = Group("no grouping", "'all'")
 
 # Up to this many reviews, every verb looks for ties and repeated reviews.
 _ALWAYS_THOROUGH = 1_000_000
+# What these are made from is small beside the ranking, and the next verb may well need it again.
+_WORTH_KEEPING = ("verdicts", "warnings")
 
 
 def groups_of(engine: Engine, catalog: Catalog, group_by: GroupBy | None) -> list[Group]:
@@ -60,7 +64,7 @@ class Measurement:
         searches: Searches,
         *,
         thorough: bool = False,
-        distinct_keys: bool = False,
+        kept: Kept | None = None,
     ) -> None:
         self.engine, self.catalog, self.groups = engine, catalog, list(groups)
         self.settings, self.searches = settings, searches
@@ -69,8 +73,9 @@ class Measurement:
         self.carried: dict[str, str] = {}
         """Further columns of `placed`: the SQL for each. Set them before it is made."""
         self.is_thorough = thorough or catalog.dataset.size <= _ALWAYS_THOROUGH
-        self._distinct_keys = distinct_keys
+        self._kept = kept
         self._tables: dict[str, str] = {}
+        self._lasting: set[str] = set()
         attention = settings["attention"]
         curve = f"SELECT ({attention}\n)::DOUBLE FROM range(1) AS t (position)"
         require_valid(engine, curve, {"attention": attention}, ["position"])
@@ -127,7 +132,6 @@ class Measurement:
             self.groups,
             self.settings | {"with_wre": False},
             Searches([], log) if log else self.searches,
-            distinct_keys=self._distinct_keys,
         )
         if placed:
             other._tables = {"placed": placed, self._key("sound"): self.table("sound")}
@@ -157,8 +161,7 @@ class Measurement:
         """The stage's name with the settings that its rows depend on."""
         if stage == "placed":
             return stage
-        stages = chain.upstream([stage], lambda name: name == "placed")
-        names = {name for each in stages for name in each.parameters}
+        names = _taken_by(stage)
         return f"{stage} {[value for name, value in self.settings.items() if name in names]}"
 
     def _is_ranked(self) -> bool:
@@ -206,19 +209,41 @@ class Measurement:
 
     def _make(self, stage: str) -> str:
         if stage == "placed":
-            return self._rank()
+            with progress("Ranking the reviews"):
+                return self._rank()
         self._require_possible(stage)
+        if (key := self._lasting_key(stage)) and self._kept:
+            return self._kept.stage(stage, key, partial(self._compute, stage))
+        return self._compute(stage, self.scratch)
+
+    def _compute(self, stage: str, scratch: Scratch) -> str:
         if "wre_macro" in chain.stages()[stage].parameters:
-            return parts.by_lists(self, stage)
-        if stage == "reviewer_power_sums":
-            return parts.by_families(self, stage)
+            return parts.by_lists(self, stage, scratch)
+        if chain.stages()[stage].scope == "by reviewer":
+            return parts.by_families(self, stage, scratch)
         select = self.select(stage)
         if stage == "query_rows":
             settings = self.settings
             options = {"query_weight": settings["query_weight"], "queries": LOG_COLUMNS}
             options["item_attention"] = settings["item_attention"]
             require_valid(self.engine, select, options, self.log_columns)
-        return self.scratch.table(select)
+        return scratch.table(select)
+
+    def _lasting_key(self, stage: str) -> object:
+        """All that the stage's rows depend on, if they can serve a later verb."""
+        names = _taken_by(stage)
+        is_wanted = stage in _WORTH_KEEPING or any(stage in _taken_by(n) for n in _WORTH_KEEPING)
+        if not (self._kept and is_wanted) or (self.searches and "queries" in names):
+            return None
+        if self.table("placed") not in self._lasting:
+            return None
+        try:
+            attention = "attention" in names and self.ranking.stamps.of(
+                [self.settings["attention"]]
+            )
+        except UnseenError:
+            return None
+        return self.select(stage), attention
 
     @property
     def _groupings(self) -> list[Group]:
@@ -234,16 +259,11 @@ class Measurement:
 
     @property
     def value_name(self) -> str:
-        return self._split(self.settings["value"] or "")[0]
+        return split_alias(self.settings["value"] or "", self.ranking.every_column)[0]
 
     @property
     def covariates(self) -> dict[str, str]:
-        """The SQL of each of `given`, by name."""
-        given = self.settings["given"] or []
-        return dict(map(self._split, [given] if isinstance(given, str) else given))
-
-    def _split(self, text: str) -> tuple[str, str]:
-        return split_alias(text, self.ranking.every_column)
+        return covariates_of(self.ranking, self.settings)
 
     @cached_property
     def _queries(self) -> str | None:
@@ -254,46 +274,22 @@ class Measurement:
         return int(self.engine.value(f"SELECT count(*) FROM {self.table('placed')}"))
 
     @cached_property
-    def _per_review(self) -> dict[str, str]:
-        """The options that are given as an expression for each review."""
-        settings: Mapping[str, Any] = self.settings
-        given = [name for name in per_review(settings) if settings[name] is not None]
-        ranking = self.ranking
-        found = {name: ranking.labels(ranking.typed(settings[name]), name) for name in given}
-        numbers = {f"given {name}": sql for name, sql in self.covariates.items()}
-        numbers |= {"value": self._split(settings["value"])[1]} if settings["value"] else {}
-        return found | {
-            name: ranking.parsed(ranking.typed(sql), name) for name, sql in numbers.items()
-        }
-
-    def _ranking_sql(self, *, only_items: str | None = None) -> tuple[str, dict[str, str]]:
-        """The query that ranks, and what it carries."""
-        engine, options = self.engine, self._per_review
-        columns = [{"name": "unmatched", "sql": "_rfair_unmatched"}] + [
-            engine.evaluate("_rfair_carried", name, options.get(name), optional)
-            for name, optional in (per_review(self.settings) | {"value": False}).items()
-        ]
-        if self.settings["given"] is not None:
-            covariates = [options[f"given {name}"] for name in self.covariates]
-            columns += engine.evaluate("_rfair_covariates", covariates)
-        carried = {each["name"]: each["sql"] for each in columns} | self.carried
-        select = self.ranking.select(
-            self._groupings,
-            options=options,
-            carried=carried,
-            only_items=only_items,
-            distinct_keys=self._distinct_keys,
-            with_ties=self.is_thorough or self.settings["ties"] == "share",
-        )
-        return select, carried
+    def _columns(self) -> Columns:
+        return Columns.of(self.ranking, self._groupings, self.settings, thorough=self.is_thorough)
 
     def _rank(self) -> str:
-        self.carried["bucket"] = parts.BUCKET
-        only_items = None if self._covers_every_review() else self.table("query_rows")
-        select, carried = self._ranking_sql(only_items=only_items)
-        with progress("Ranking the reviews"):
-            self.ranking.require_sortable(select)
-            return self.scratch.table(self.ranking.narrow(select, len(self._groupings), carried))
+        carried = self._columns.carried | self.carried | {"bucket": parts.BUCKET}
+        columns = replace(self._columns, carried=carried)
+        query_rows = self.table("query_rows") if self.searches else None
+        # What one verb carries for itself may be the reviews' whole rows, too much to keep.
+        kept = None if self.carried else self._kept
+        if not (kept and (found := kept.placed(self.ranking, columns, query_rows))):
+            return self.scratch.table(columns.rows(self.ranking, only_items=query_rows))
+        select, is_whole = found
+        if not is_whole:
+            return self.scratch.view(select)
+        self._lasting.add(name := kept.stage("placed", select, lambda each: each.view(select)))
+        return name
 
     @cached_property
     def _unknown_items(self) -> str | None:
@@ -313,10 +309,8 @@ class Measurement:
         tables = self.table("query_rows"), self.table("placed")
         return self.scratch.table(self.searches.problems(self.engine, self.catalog, *tables))
 
-    def _covers_every_review(self) -> bool:
-        """Whether the queries leave no item out, so that the reviews need no filter."""
-        if not self.searches:
-            return True
-        if all(query.filter_by for query in self.searches.added) or not self._unknown_items:
-            return False
-        return not self.engine.rows(f"FROM {self._unknown_items}")
+
+def _taken_by(stage: str) -> set[str]:
+    """The options and the stages that lead from `placed` to this one."""
+    stages = chain.upstream([stage], lambda name: name == "placed")
+    return {name for each in stages for name in each.parameters}

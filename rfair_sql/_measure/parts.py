@@ -22,7 +22,6 @@ _REVIEWS_AT_A_TIME = 8_000_000
 class _Measurement(Protocol):
     engine: Engine
     groups: list[Group]
-    scratch: Scratch
 
     @property
     def size(self) -> int: ...
@@ -30,7 +29,7 @@ class _Measurement(Protocol):
     def select(self, stage: str, **instead: object) -> str: ...
 
 
-def by_lists(measurement: _Measurement, stage: str) -> str:
+def by_lists(measurement: _Measurement, stage: str, scratch: Scratch) -> str:
     """A table of the stage's rows, made a grouping at a time from parts that hold whole lists."""
     measurement.table("sound")
     count = math.ceil(measurement.size * _BYTES_PER_REVIEW / measurement.engine.memory_limit())
@@ -39,10 +38,12 @@ def by_lists(measurement: _Measurement, stage: str) -> str:
         for rows in _lists(measurement, count)
         for group in measurement.groups
     )
-    return _gathered(measurement, selects, "Measuring", count * len(measurement.groups))
+    return _gathered(
+        measurement.engine, scratch, selects, "Measuring", count * len(measurement.groups)
+    )
 
 
-def by_families(measurement: _Measurement, stage: str) -> str:
+def by_families(measurement: _Measurement, stage: str, scratch: Scratch) -> str:
     """A table of the stage's rows, made for one grouping and a few slices or queries at a time."""
     engine, tables = (
         measurement.engine,
@@ -57,27 +58,29 @@ def by_families(measurement: _Measurement, stage: str) -> str:
 
     def selects() -> Iterator[str]:
         for grouping, first, last in ranges:
-            with Scratch(engine) as scratch:
+            with Scratch(engine) as views:
                 parts = {
-                    name: scratch.view(f"FROM {table} WHERE family BETWEEN {first} AND {last}")
+                    name: views.view(f"FROM {table} WHERE family BETWEEN {first} AND {last}")
                     for name, table in tables.items()
                 }
                 yield measurement.select(stage, groupings=_only(measurement, grouping), **parts)
 
-    return _gathered(measurement, selects(), "Testing", len(ranges))
+    return _gathered(engine, scratch, selects(), "Testing", len(ranges))
 
 
 def _only(measurement: _Measurement, grouping: str) -> list[str | None]:
     return [each.name if each.name == grouping else None for each in measurement.groups]
 
 
-def _gathered(measurement: _Measurement, selects: Iterable[str], task: str, count: int) -> str:
+def _gathered(
+    engine: Engine, scratch: Scratch, selects: Iterable[str], task: str, count: int
+) -> str:
     table = ""
     with progress(task, total=count) as advance:
         for select in selects:
             if table:
-                measurement.engine.run(f"INSERT INTO {table} {select}")
-            table = table or measurement.scratch.table(select)
+                engine.run(f"INSERT INTO {table} {select}")
+            table = table or scratch.table(select)
             advance(1)
     return table
 

@@ -15,9 +15,9 @@ from rfair_sql._readers.files import read_files
 from rfair_sql._readers.frames import find_table, numbered_select, registered_frame
 from rfair_sql._readers.hints import hint_for
 from rfair_sql._readers.judging import Need
-from rfair_sql._readers.paths import data_in
+from rfair_sql._readers.paths import data_in, path_list
 from rfair_sql._readers.reading import Reading, Request, checked, for_other_tables
-from rfair_sql._readers.relation import add_empty_columns, create, in_order
+from rfair_sql._readers.relation import add_empty_columns, create, in_order, view_sql
 from rfair_sql._readers.remote import reach
 from rfair_sql._readers.requiring import UsedColumn, require_parsed
 from rfair_sql._readers.trec import TrecFiles
@@ -31,12 +31,14 @@ __all__ = [
     "data_in",
     "find_table",
     "hint_for",
+    "path_list",
     "reach",
     "read",
     "read_apart",
     "read_unread",
     "require_parsed",
     "stamps",
+    "view_sql",
 ]
 
 

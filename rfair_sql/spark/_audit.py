@@ -63,15 +63,20 @@ class SparkAudit(Audit):
     def _catalog(self) -> Catalog:
         return self._held
 
+    @contextmanager
     def _measurement(
         self, group_by: GroupBy | None, settings: Settings, queries: Queries, thorough: bool
-    ) -> SparkMeasurement:
+    ) -> Iterator[SparkMeasurement]:
         searches = Searches.of(self._engine, self._held, queries)
         if isinstance(searches.log, str):
             spark = self._tables.frames["reviews"].sparkSession
             searches = Searches([], read_parquet(spark, parquet_files([searches.log])))
         groups = groups_of(self._engine, self._held, group_by)
-        return SparkMeasurement(self._tables, self._held, groups, settings, searches)
+        with (
+            self._engine.our_settings(),
+            SparkMeasurement(self._tables, self._held, groups, settings, searches) as measurement,
+        ):
+            yield measurement
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from rfair_sql._base.quoting import call, literal
 from rfair_sql._dataset.catalog import Catalog, Group
 from rfair_sql._db import chain
 from rfair_sql._db.udfs import PYTHON_WRE
+from rfair_sql._measure.columns import expressions_of
 from rfair_sql._measure.measurement import Measurement
 from rfair_sql._measure.searches import Searches
 from rfair_sql._measure.settings import Settings
@@ -36,15 +37,13 @@ class SparkMeasurement(Measurement):
         settings: Settings,
         searches: Searches,
     ) -> None:
-        super().__init__(
-            tables.engine, catalog, groups, settings, searches, thorough=True, distinct_keys=True
-        )
+        super().__init__(tables.engine, catalog, groups, settings, searches, thorough=True)
         if not self.groups:
             raise RFairError("There is no grouping. Pass group_by.")
         self._spark_tables = tables
         self._frames: dict[str, DataFrame] = {}
-        self._reviews = Reviews(tables, self, self._per_review)
-        self._ranking_sql()  # For its errors.
+        self._reviews = Reviews(tables, self, expressions_of(self.ranking, settings))
+        self._ranking_sql = self._columns.select(self.ranking, distinct_keys=True)
 
     def frame(self, stage: str) -> DataFrame:
         """The stage's rows, which are made once and stay on the executors."""
@@ -152,11 +151,10 @@ class SparkMeasurement(Measurement):
         """The first pass. What only the checks need of the reviews stays in the tasks."""
         self._run(["query_rows"])
         only_items = self.frame("query_rows") if self.searches else None
-        select, carried = self._ranking_sql()
-        narrow = self.ranking.narrow("FROM _rfair_joined", len(self.groups), carried)
+        narrow = self.ranking.narrow("FROM _rfair_joined", len(self.groups), self._columns.carried)
         sortable = call("_rfair_require_sortable", "_rfair_joined", self.layout.order_by)
         tables = self._reviews.unpacked | {
-            "_rfair_joined": select,
+            "_rfair_joined": self._ranking_sql,
             _table("placed"): narrow,
             "_rfair_sortable": f"FROM {sortable}",
         }

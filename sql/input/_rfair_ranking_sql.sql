@@ -10,6 +10,7 @@
 --   _rfair_key_faults      see _rfair_key_faults_sql
 -- Groups see the three tables side by side. The other expressions see one flat row in which the
 -- review's columns come first. `reviewers_sql` and `items_sql` come from _rfair_keyed_sql.
+-- `codes` names a table with a number, `item`, for each item_id. _rfair_item is then that number.
 {% import 'fragments.jinja' as fragments %}
 
 {# The reviews with their keys. A real position or utility comes before its stand-in. #}
@@ -48,13 +49,16 @@
 {% set joined -%}
     concat(
         'SELECT reviews.*',
+        CASE WHEN codes IS NOT NULL THEN ' REPLACE (_rfair_codes._rfair_code AS _rfair_item)' END,
         {{ columns_of('reviewers') }},
         {{ columns_of('items') }},
         {{ fragments.joined('_rfair_groupings(group_by)', group_value) }},
         ', ', CASE WHEN reviewers_sql IS NULL THEN 'false' ELSE 'reviewers._rfair_key IS NULL' END,
         ' AS _rfair_unmatched FROM (', {{ keyed }}, ') AS reviews',
         {{ left_join('reviewers', 'reviews._rfair_reviewer') }},
-        {{ left_join('items', 'reviews._rfair_item') }}
+        {{ left_join('items', 'reviews._rfair_item') }},
+        ' LEFT JOIN (SELECT item AS _rfair_code, item_id AS _rfair_id FROM ' || codes
+        || ') AS _rfair_codes ON _rfair_codes._rfair_id = reviews._rfair_item'
     )
 {%- endset %}
 
@@ -81,7 +85,7 @@
 CREATE OR REPLACE MACRO _rfair_ranking_sql(
     reviews_sql, group_by, item_id, reviewer_id, order_by, utility, carried,
     reviewers_sql := NULL, items_sql := NULL, only_items := NULL, dedupe := FALSE,
-    snapshot := NULL, exposure := NULL, with_ties := FALSE
+    snapshot := NULL, exposure := NULL, with_ties := FALSE, codes := NULL
 ) AS
 concat(
     'SELECT *, ',

@@ -10,5 +10,5 @@ def test_every_table_of_a_measurement_shares_one_ranking(audit, caplog):
         for stage in ("summary", "item_level", "pairs", "utilities"):
             assert audit.sql(f"FROM {made.table(stage)}").fetchall()
     stored = [sql for sql in caplog.messages if sql.startswith("CREATE TEMP TABLE")]
-    assert sum("rfair_reviews" in sql for sql in stored) == 1
+    assert sum("PARTITION BY _rfair_item" in sql for sql in stored) == 1
     assert sum("_rfair_item_rows(" in sql for sql in stored) == 1

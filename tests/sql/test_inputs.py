@@ -7,7 +7,7 @@ import pytest
 
 from rfair_sql._base.quoting import call, identifier, literal
 from rfair_sql._db.templates import macros
-from tests.support import assert_same_table
+from tests.support import assert_same_table, texts_with_one_hash
 
 ROWS = """
     SELECT *
@@ -235,14 +235,6 @@ def test_check_counts_what_is_kept(db):
     }
 
 
-def texts_with_one_hash(db):
-    texts = "SELECT 'account' || chr(48 + n::INT // 75) || '-number' || chr(48 + n::INT % 75)"
-    alike = (
-        f"SELECT list(text) FROM ({texts} AS text FROM range(5625) AS t (n)) GROUP BY hash(text)"
-    )
-    return db.sql(f"{alike} ORDER BY count(*) DESC LIMIT 1").fetchone()[0]
-
-
 def test_ids_with_one_hash_are_different_reviewers_and_items(db):
     ids = texts_with_one_hash(db)
     db.execute(
@@ -260,5 +252,5 @@ def test_rows_of_one_key_conflict_even_with_one_hash(db):
     db.execute("CREATE TEMP TABLE r AS SELECT 'a' AS item_id, 1 AS position, 7 AS reviewer_id")
     people = "CREATE TEMP TABLE people AS SELECT 7 AS reviewer_id, unnest(?) AS town"
     db.execute(people, [texts_with_one_hash(db)])
-    with pytest.raises(duckdb.Error, match="conflicting rows"):
+    with pytest.raises(duckdb.Error, match="Conflicting rows"):
         db.execute("FROM rfair_item_fairness('r', 'town', reviewers := 'people')")
