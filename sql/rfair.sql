@@ -393,6 +393,11 @@ SELECT
     CASE WHEN varies THEN mean_cube - 3 * mean * mean_square + 2 * mean ** 3 ELSE 0 END AS mu3
 FROM _rfair_moments;
 
+-- The positions that reviews hold, so that each use of the attention need not scan them again.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_positions(placed) AS TABLE
+SELECT DISTINCT position FROM query_table(placed);
+
 -- Sums over a query's lists, per group.
 --
 -- In a list of n reviews, k of them the group's, with the weights w and b (blind):
@@ -3181,14 +3186,14 @@ WITH _rfair_taken AS MATERIALIZED (
     SELECT DISTINCT coalesce(placed_rows.position, 1) AS position FROM query_table(placed) AS placed_rows
 ),
 
-_rfair_positions AS MATERIALIZED (
+_rfair_needed AS MATERIALIZED (
     SELECT position FROM _rfair_taken
     UNION
     SELECT row_number() OVER () AS position FROM _rfair_taken
 ),
 
 _rfair_within_cut AS (
-    SELECT position FROM _rfair_positions
+    SELECT position FROM _rfair_needed
     WHERE CASE
         WHEN cut_off IS NOT NULL AND try_cast(cut_off AS DOUBLE) IS NULL
             OR try_cast(cut_off AS DOUBLE) < 1 OR try_cast(cut_off AS DOUBLE) % 1 != 0
@@ -3232,7 +3237,7 @@ SELECT
     curve.best_exposure,
     coalesce(curve.exposure, 0) AS exposure,
     curve.position IS NOT NULL AS shown
-FROM _rfair_positions AS positions
+FROM _rfair_needed AS positions
 LEFT JOIN _rfair_curve AS curve ON positions.position = curve.position;
 
 -- A further column for _rfair_ranking_sql. Without an expression it is NULL or, if `optional`,
@@ -3872,7 +3877,7 @@ LEFT JOIN _rfair_gains USING (topic);
 -- `wre_macro` names the macro that computes WRE. A group that top_k hides keeps its row, with
 -- reviews = 0.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_item_rows(ranked, seen, slices, attention, top_k, with_wre, wre_macro) AS TABLE
+CREATE OR REPLACE MACRO _rfair_item_rows(seen, positions, slices, attention, top_k, with_wre, wre_macro) AS TABLE
 WITH _rfair_cells AS (
     SELECT
         group_by,
@@ -3911,7 +3916,7 @@ SELECT
     CASE WHEN cells.mean_utility > 0 THEN exp_ratio / cells.mean_utility END AS treat_ratio,
     inversions.wre
 FROM _rfair_cells AS cells
-LEFT JOIN _rfair_attention(ranked, attention, top_k, 'attention', 'top_k') AS top_of_list
+LEFT JOIN _rfair_attention(positions, attention, top_k, 'attention', 'top_k') AS top_of_list
     ON cells.positioned = top_of_list.position
 LEFT JOIN _rfair_cell_wre AS inversions USING (group_by, item_id, snapshot, group_name)
 LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot);
@@ -3919,10 +3924,10 @@ LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot);
 -- The rows of `ranked` with their attention. `by_position` is that of the position alone, which the
 -- paper's measures keep to. `exposure` is what the lifts count: observed, shared in a tie, or the same.
 -- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_seen(ranked, tied, attention, top_k, has_exposure) AS TABLE
+CREATE OR REPLACE MACRO _rfair_seen(ranked, positions, tied, attention, top_k, has_exposure) AS TABLE
 -- In the join, the model could read the reviews' columns.
 WITH _rfair_seen_curve AS (
-    SELECT * FROM _rfair_attention(ranked, attention, top_k, 'attention', 'top_k')
+    SELECT * FROM _rfair_attention(positions, attention, top_k, 'attention', 'top_k')
 )
 
 SELECT
@@ -4678,13 +4683,13 @@ ORDER BY try_cast(slice AS DOUBLE), slice, query;
 -- The mean utility of what readers see under each query, weighted by attention, and its share of
 -- what the best order for utility would deliver. A NULL utility counts as 0.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_utilities(placed, tied, weights, attention, top_k, has_utility) AS TABLE
+CREATE OR REPLACE MACRO _rfair_utilities(placed, positions, tied, weights, attention, top_k, has_utility) AS TABLE
 WITH _rfair_reviews AS (
     SELECT
         *,
         coalesce(utility, 0) AS worth,
         row_number() OVER (PARTITION BY item_id, snapshot ORDER BY coalesce(utility, 0) DESC) AS best_position
-    FROM _rfair_seen(placed, tied, attention, top_k, FALSE)
+    FROM _rfair_seen(placed, positions, tied, attention, top_k, FALSE)
 ),
 
 _rfair_delivered AS (
@@ -4694,7 +4699,7 @@ _rfair_delivered AS (
         sum(reviews.exposure * reviews.worth) AS delivered,
         sum(best.exposure * reviews.worth) AS attainable
     FROM _rfair_reviews AS reviews
-    INNER JOIN _rfair_attention(placed, attention, top_k, 'attention', 'top_k') AS best
+    INNER JOIN _rfair_attention(positions, attention, top_k, 'attention', 'top_k') AS best
         ON reviews.best_position = best.position
     GROUP BY reviews.item_id, reviews.snapshot
 )
@@ -5352,13 +5357,18 @@ WITH _rfair_the_ranked AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_positions('_rfair_the_placed')
+)
+
+SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
     SELECT * FROM _rfair_tied('_rfair_the_placed', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -5368,7 +5378,7 @@ WITH _rfair_the_slices AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_ranked', '_rfair_the_seen', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_seen', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
 )
 
 SELECT * FROM (
@@ -5407,7 +5417,7 @@ WITH _rfair_the_weighed AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_comparison('_rfair_the_weighed', '_rfair_the_lifts', baseline, alpha, min_effect, min_reviews))))))))))))))))))));
+SELECT * FROM _rfair_comparison('_rfair_the_weighed', '_rfair_the_lifts', baseline, alpha, min_effect, min_reviews)))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_compare IS 'How each lift differs between each slice and a baseline';
 
@@ -5489,13 +5499,18 @@ WITH _rfair_the_ranked AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_positions('_rfair_the_placed')
+)
+
+SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
     SELECT * FROM _rfair_tied('_rfair_the_placed', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -5505,7 +5520,7 @@ WITH _rfair_the_slices AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_ranked', '_rfair_the_seen', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_seen', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
 )
 
 SELECT * FROM (
@@ -5559,7 +5574,7 @@ WITH _rfair_the_residuals AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_lifts', alpha, min_effect, min_reviews, slice_by IS NOT NULL)))))))))))))))))))))));
+SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_lifts', alpha, min_effect, min_reviews, slice_by IS NOT NULL))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_explain IS 'The part of each gap that one or two covariates do not account for';
 
@@ -5635,13 +5650,18 @@ WITH _rfair_the_ranked AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_positions('_rfair_the_placed')
+)
+
+SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
     SELECT * FROM _rfair_tied('_rfair_the_placed', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -5651,7 +5671,7 @@ WITH _rfair_the_slices AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_ranked', '_rfair_the_seen', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_seen', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
 )
 
 SELECT * FROM (
@@ -5690,7 +5710,7 @@ WITH _rfair_the_weighed AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_contributions('_rfair_the_weighed', '_rfair_the_lifts', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))))))))));
+SELECT * FROM _rfair_contributions('_rfair_the_weighed', '_rfair_the_lifts', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_exposures IS 'What each review adds to the lift of its group';
 
@@ -5756,13 +5776,18 @@ WITH _rfair_the_ranked AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_positions('_rfair_the_placed')
+)
+
+SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
     SELECT * FROM _rfair_tied('_rfair_the_placed', 'source_row', attention, top_k, order_by IS NULL, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -5772,11 +5797,11 @@ WITH _rfair_the_slices AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_ranked', '_rfair_the_seen', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_seen', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_item_level('_rfair_the_item_rows', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))));
+SELECT * FROM _rfair_item_level('_rfair_the_item_rows', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))))));
 
 COMMENT ON MACRO TABLE rfair_item_fairness IS 'Exposure, treatment and WRE of each group in each item';
 
@@ -5850,13 +5875,18 @@ WITH _rfair_the_ranked AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_positions('_rfair_the_placed')
+)
+
+SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
     SELECT * FROM _rfair_tied('_rfair_the_placed', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -5881,7 +5911,7 @@ WITH _rfair_the_item_perception AS NOT MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_ranked', '_rfair_the_seen', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_seen', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
 )
 
 SELECT * FROM (
@@ -5905,7 +5935,7 @@ WITH _rfair_the_perception AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_perceived('_rfair_the_item_perception', '_rfair_the_perception', per_item))))))))))))))))))));
+SELECT * FROM _rfair_perceived('_rfair_the_item_perception', '_rfair_the_perception', per_item)))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_perceived IS 'The mean of a value, such as stars, as readers see it';
 
@@ -5991,13 +6021,18 @@ WITH _rfair_the_ranked AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_positions('_rfair_the_placed')
+)
+
+SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
     SELECT * FROM _rfair_tied('_rfair_the_placed', 'source_row', attention, top_k, order_by IS NULL, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6007,7 +6042,7 @@ WITH _rfair_the_slices AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_ranked', '_rfair_the_seen', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_seen', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
 )
 
 SELECT * FROM (
@@ -6031,7 +6066,7 @@ WITH _rfair_the_query_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_query_level('_rfair_the_query_sums', '_rfair_the_query_rows', "normalize", pooled, slice_by IS NOT NULL)))))))))))))))));
+SELECT * FROM _rfair_query_level('_rfair_the_query_sums', '_rfair_the_query_rows', "normalize", pooled, slice_by IS NOT NULL))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_query_fairness IS 'The item-level measures of each group, weighted over the items of each query';
 
@@ -6278,13 +6313,18 @@ WITH _rfair_the_ranked AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_positions('_rfair_the_placed')
+)
+
+SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
     SELECT * FROM _rfair_tied('_rfair_the_placed', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6294,7 +6334,7 @@ WITH _rfair_the_slices AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_ranked', '_rfair_the_seen', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_seen', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
 )
 
 SELECT * FROM (
@@ -6388,7 +6428,7 @@ WITH _rfair_the_verdicts AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval)))))))))))))))))))))))))))))));
+SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_summary IS 'Exposure lift of each group, its parts, and whether it is more than chance';
 
@@ -6453,13 +6493,18 @@ WITH _rfair_the_ranked AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_positions('_rfair_the_placed')
+)
+
+SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
     SELECT * FROM _rfair_tied('_rfair_the_placed', 'source_row', attention, top_k, order_by IS NULL, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6468,7 +6513,7 @@ WITH _rfair_the_slices AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_pairs('_rfair_the_seen', '_rfair_the_slices', '_rfair_wre', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))));
+SELECT * FROM _rfair_pairs('_rfair_the_seen', '_rfair_the_slices', '_rfair_wre', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))));
 
 COMMENT ON MACRO TABLE rfair_wre_pairs IS 'WRE between each two groups in each item';
 

@@ -18,14 +18,14 @@ WITH _rfair_taken AS MATERIALIZED (
     SELECT DISTINCT coalesce(placed_rows.position, 1) AS position FROM query_table(placed) AS placed_rows
 ),
 
-_rfair_positions AS MATERIALIZED (
+_rfair_needed AS MATERIALIZED (
     SELECT position FROM _rfair_taken
     UNION
     SELECT row_number() OVER () AS position FROM _rfair_taken
 ),
 
 _rfair_within_cut AS (
-    SELECT position FROM _rfair_positions
+    SELECT position FROM _rfair_needed
     WHERE CASE
         WHEN cut_off IS NOT NULL AND try_cast(cut_off AS DOUBLE) IS NULL
             OR try_cast(cut_off AS DOUBLE) < 1 OR try_cast(cut_off AS DOUBLE) % 1 != 0
@@ -69,5 +69,5 @@ SELECT
     curve.best_exposure,
     coalesce(curve.exposure, 0) AS exposure,
     curve.position IS NOT NULL AS shown
-FROM _rfair_positions AS positions
+FROM _rfair_needed AS positions
 LEFT JOIN _rfair_curve AS curve ON positions.position = curve.position;

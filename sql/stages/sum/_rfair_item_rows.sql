@@ -3,7 +3,7 @@
 -- reviews = 0.
 -- Stage: by item
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_item_rows(ranked, seen, slices, attention, top_k, with_wre, wre_macro) AS TABLE
+CREATE OR REPLACE MACRO _rfair_item_rows(seen, positions, slices, attention, top_k, with_wre, wre_macro) AS TABLE
 WITH _rfair_cells AS (
     SELECT
         group_by,
@@ -42,7 +42,7 @@ SELECT
     CASE WHEN cells.mean_utility > 0 THEN exp_ratio / cells.mean_utility END AS treat_ratio,
     inversions.wre
 FROM _rfair_cells AS cells
-LEFT JOIN _rfair_attention(ranked, attention, top_k, 'attention', 'top_k') AS top_of_list
+LEFT JOIN _rfair_attention(positions, attention, top_k, 'attention', 'top_k') AS top_of_list
     ON cells.positioned = top_of_list.position
 LEFT JOIN _rfair_cell_wre AS inversions USING (group_by, item_id, snapshot, group_name)
 LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot);

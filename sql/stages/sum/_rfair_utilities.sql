@@ -2,13 +2,13 @@
 -- what the best order for utility would deliver. A NULL utility counts as 0.
 -- Stage: overall
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_utilities(placed, tied, weights, attention, top_k, has_utility) AS TABLE
+CREATE OR REPLACE MACRO _rfair_utilities(placed, positions, tied, weights, attention, top_k, has_utility) AS TABLE
 WITH _rfair_reviews AS (
     SELECT
         *,
         coalesce(utility, 0) AS worth,
         row_number() OVER (PARTITION BY item_id, snapshot ORDER BY coalesce(utility, 0) DESC) AS best_position
-    FROM _rfair_seen(placed, tied, attention, top_k, FALSE)
+    FROM _rfair_seen(placed, positions, tied, attention, top_k, FALSE)
 ),
 
 _rfair_delivered AS (
@@ -18,7 +18,7 @@ _rfair_delivered AS (
         sum(reviews.exposure * reviews.worth) AS delivered,
         sum(best.exposure * reviews.worth) AS attainable
     FROM _rfair_reviews AS reviews
-    INNER JOIN _rfair_attention(placed, attention, top_k, 'attention', 'top_k') AS best
+    INNER JOIN _rfair_attention(positions, attention, top_k, 'attention', 'top_k') AS best
         ON reviews.best_position = best.position
     GROUP BY reviews.item_id, reviews.snapshot
 )

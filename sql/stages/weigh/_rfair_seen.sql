@@ -2,10 +2,10 @@
 -- paper's measures keep to. `exposure` is what the lifts count: observed, shared in a tie, or the same.
 -- Stage: by item, inlined
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_seen(ranked, tied, attention, top_k, has_exposure) AS TABLE
+CREATE OR REPLACE MACRO _rfair_seen(ranked, positions, tied, attention, top_k, has_exposure) AS TABLE
 -- In the join, the model could read the reviews' columns.
 WITH _rfair_seen_curve AS (
-    SELECT * FROM _rfair_attention(ranked, attention, top_k, 'attention', 'top_k')
+    SELECT * FROM _rfair_attention(positions, attention, top_k, 'attention', 'top_k')
 )
 
 SELECT

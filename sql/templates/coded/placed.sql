@@ -1,7 +1,6 @@
 -- The stored rows, as the stage `placed`.
 {% import 'templates/coded/wanted.jinja' as wanted %}
 SELECT
-    reviews.item,
     items.item_id,
     {% for name, sql in columns.items() %}
         {{ sql }} AS {{ name }},
