@@ -1,6 +1,6 @@
 """The tables of `explain`, `compare` and `perceived`, in words."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rfair_sql._base import words
@@ -8,11 +8,12 @@ from rfair_sql._measure.measurement import Measurement
 from rfair_sql._report import cautions, views
 from rfair_sql._report.page import Section
 from rfair_sql._report.printing import printer
-from rfair_sql._report.tables import DISPARITIES, Row, Table, interval, split, table_of
+from rfair_sql._report.tables import DISPARITIES, Cells, Row, Table, interval, split, table_of
 
 _MOST_ROWS = 60
 _MOST_SENTENCES = 4
 _CHANGES = ("higher", "lower")
+_TOO_FEW = "verdict = 'too few'"
 _AWAY = f"verdict IN {_CHANGES} AND abs(exposure_lift - 1) > abs(baseline_lift - 1)"
 
 
@@ -43,7 +44,7 @@ def answer(measurement: Measurement, stage: str, *, alone: bool = True) -> Answe
     table, engine = measurement.table(stage), measurement.engine
     order = f"({first}) IS TRUE DESC, p_value NULLS LAST, rowid"
     select = f"SELECT *, {first} AS is_flagged FROM {table} ORDER BY {order} LIMIT {_MOST_ROWS}"
-    found = write(measurement, views.placed(measurement, engine.records(select)))
+    found = write(measurement, table, views.placed(measurement, engine.records(select)))
     if (count := engine.value(f"SELECT count(*) FROM {table}")) > _MOST_ROWS:
         found.sentences.append(
             f"The table has {count:,} rows. These are the {_MOST_ROWS} with the firmest evidence."
@@ -52,7 +53,7 @@ def answer(measurement: Measurement, stage: str, *, alone: bool = True) -> Answe
     return found
 
 
-def _explanation(measurement: Measurement, rows: Sequence[Row]) -> Answer:
+def _explanation(measurement: Measurement, table: str, rows: Sequence[Row]) -> Answer:
     given = words.listed(list(measurement.covariates))
     left = [
         f"For {_group(row)}{row['place']}, the order of reviews gives a gap of "
@@ -62,26 +63,28 @@ def _explanation(measurement: Measurement, rows: Sequence[Row]) -> Answer:
         for row in rows
         if row["is_flagged"]
     ]
-    untold = sum(row["unexplained"] is None for row in rows)
+    untold = _count(measurement, table, "unexplained IS NULL")
+    small = _count(measurement, table, f"unexplained IS NOT NULL AND {_TOO_FEW}")
+    judged = _count(measurement, table, f"unexplained IS NOT NULL AND NOT {_TOO_FEW}")
     sentences = left[:_MOST_SENTENCES] or [
         f"There is no evidence of a sizeable gap beyond what is explained by {given}. The "
         "intervals show how much could be left."
-    ] * (untold < len(rows))
+    ] * bool(judged)
+    sentences += _on_too_few(small)
     sentences += [
         f"Nothing can be said in {words.counted(untold, 'row')}: there, the group or the order "
         f"follows from {given} alone, or does not vary within a list."
     ] * bool(untold)
     sentences += ["A gap that is not explained is no proof of a cause."] * bool(left)
-    cells: dict[str, Callable[[Row], str]] = {
+    cells: Cells = {
         "Lift by reviews": lambda row: words.decimal(row["review_lift"]),
-        "Unexplained": lambda row: words.decimal(row["unexplained"], 3),
-        "95% interval": lambda row: interval(row["unexplained_low"], row["unexplained_high"], 3),
+        **_estimate("unexplained"),
         "Adj. p": lambda row: words.p_value(row["p_adjusted"]),
     }
     return Answer(sentences, left, f"Is the gap explained by {given}?", _tables(rows, cells))
 
 
-def _comparison(measurement: Measurement, rows: Sequence[Row]) -> Answer:
+def _comparison(measurement: Measurement, table: str, rows: Sequence[Row]) -> Answer:
     settings = measurement.settings
     baseline = f"{settings['slice_by']} is {words.quoted(words.label_of(settings['baseline']))}"
     changed = [row for row in rows if row["verdict"] in _CHANGES]
@@ -94,33 +97,31 @@ def _comparison(measurement: Measurement, rows: Sequence[Row]) -> Answer:
     sentences = told[:_MOST_SENTENCES] or [
         "There is no evidence that a lift differs from its baseline by more than "
         f"{settings['min_effect']:g}. The intervals show how much it could."
-    ]
-    cells: dict[str, Callable[[Row], str]] = {
+    ] * bool(_count(measurement, table, f"NOT {_TOO_FEW}"))
+    sentences += _on_too_few(_count(measurement, table, _TOO_FEW))
+    cells: Cells = {
         "Baseline": lambda row: words.decimal(row["baseline_lift"]),
         "Lift": lambda row: words.decimal(row["exposure_lift"]),
-        "Difference": lambda row: words.decimal(row["difference"], 3),
-        "95% interval": lambda row: interval(row["difference_low"], row["difference_high"], 3),
+        **_estimate("difference"),
         "Adj. p": lambda row: words.p_value(row["p_adjusted"]),
     }
     away = [text for text, row in zip(told, changed, strict=True) if row["is_flagged"]]
     return Answer(sentences, away, f"Compared with lists where {baseline}", _tables(rows, cells))
 
 
-def _perception(measurement: Measurement, rows: Sequence[Row]) -> Answer:
+def _perception(measurement: Measurement, table: str, rows: Sequence[Row]) -> Answer:
     sentences = [
-        f"As readers see them{row['place']}, the reviews average {words.decimal(row['perceived'])} "
-        f"in {row['value']}, where all of them average {words.decimal(row['mean'])}. The gap of "
-        f"{words.decimal(row['gap'])} has a 95% interval from {words.decimal(row['gap_low'])} to "
-        f"{words.decimal(row['gap_high'])}."
+        f"On average{row['place']}, a list's mean of {row['value']} is "
+        f"{words.decimal(row['perceived'])} as readers see it, and {words.decimal(row['mean'])} "
+        f"over all its reviews. The gap of {words.decimal(row['gap'])} {_gap_interval(row)}."
         for row in rows[:_MOST_SENTENCES]
         if row["gap"] is not None
     ] or ["No review with a value gets any attention."]
-    cells: dict[str, Callable[[Row], str]] = {
+    cells: Cells = {
         "Items": lambda row: f"{row['items']:,}",
         "Mean": lambda row: words.decimal(row["mean"]),
         "Perceived": lambda row: words.decimal(row["perceived"]),
-        "Gap": lambda row: words.decimal(row["gap"], 3),
-        "95% interval": lambda row: interval(row["gap_low"], row["gap_high"], 3),
+        **_estimate("gap"),
         "p": lambda row: words.p_value(row["p_value"]),
     }
     tables = [
@@ -130,7 +131,30 @@ def _perception(measurement: Measurement, rows: Sequence[Row]) -> Answer:
     return Answer(sentences, [], "What readers take away", tables)
 
 
-def _tables(rows: Sequence[Row], cells: dict[str, Callable[[Row], str]]) -> list[Table]:
+def _count(measurement: Measurement, table: str, condition: str) -> int:
+    """Over the whole table, of which only some rows are shown."""
+    return int(measurement.engine.value(f"SELECT count(*) FROM {table} WHERE {condition}"))
+
+
+def _on_too_few(count: int) -> list[str]:
+    return [f"There are too few reviews to judge {words.counted(count, 'row')}."] * bool(count)
+
+
+def _gap_interval(row: Row) -> str:
+    if row["p_value"] is None:
+        return "cannot be tested"
+    low, high = words.decimal(row["gap_low"]), words.decimal(row["gap_high"])
+    return f"has a 95% interval from {low} to {high}"
+
+
+def _estimate(column: str) -> Cells:
+    return {
+        column.capitalize(): lambda row: words.decimal(row[column], 3),
+        "95% interval": lambda row: interval(row[f"{column}_low"], row[f"{column}_high"], 3),
+    }
+
+
+def _tables(rows: Sequence[Row], cells: Cells) -> list[Table]:
     titled = [{**row, "title": f"By {row['grouping']}{row['under']}"} for row in rows]
     return [table_of(part, cells, title) for title, part in sorted(split(titled, "title").items())]
 

@@ -7,6 +7,8 @@ from typing import Any
 from rfair_sql._base import words
 
 Row = Mapping[str, Any]
+Cells = dict[str, Callable[[Row], str]]
+"""By heading, what gives a row's cell."""
 
 DISPARITIES = ("over-exposed", "under-exposed")
 
@@ -48,9 +50,9 @@ def split(rows: Sequence[Row], column: str) -> dict[Any, list[Row]]:
     return parts
 
 
-def table_of(rows: Sequence[Row], cells: Mapping[str, Callable[[Row], str]], title: str) -> Table:
+def table_of(rows: Sequence[Row], cells: Cells, title: str) -> Table:
     """A row each, by slice and group. The columns of text come first, and end with the verdict."""
-    first: dict[str, Callable[[Row], str]] = {}
+    first: Cells = {}
     if rows[0]["slice"] is not None:
         first["Slice"] = lambda row: row["slice"]
     if "group_name" in rows[0]:
@@ -67,7 +69,7 @@ def table_of(rows: Sequence[Row], cells: Mapping[str, Callable[[Row], str]], tit
 
 
 def _summary_table(rows: Sequence[Row], compact: bool) -> Table:
-    cells: dict[str, Callable[[Row], str]] = {
+    cells: Cells = {
         "Lift": lambda row: words.decimal(row["exposure_lift"]),
         "95% interval": lambda row: interval(row["lift_low"], row["lift_high"]),
         "First 10": lambda row: words.decimal(row["first_lift"]),

@@ -145,3 +145,29 @@ def test_a_heading_works_as_a_covariate_or_a_value(audit):
         ("Rated as useful", pytest.approx(1))
     ]
     assert "by Rated as useful" in repr(audit.in_words(audit.explain("side", "Rated as useful")))
+
+
+def test_the_perceived_mean_is_said_to_be_that_of_the_average_list(audit):
+    """The ten reviews average 1.8, and the two lists 3."""
+    audit.load(
+        pd.DataFrame({"item_id": [1] * 8 + [2] * 2, "stars": [1] * 8 + [5] * 2}), order_by="stars"
+    )
+    assert audit.in_words(audit.perceived("stars")).sentences[0] == (
+        "On average, a list's mean of stars is 3.00 as readers see it, and 3.00 over all its "
+        "reviews. The gap of 0.00 cannot be tested."
+    )
+
+
+def test_groups_that_are_too_small_to_judge_are_not_cleared(audit):
+    audit.load(weeks(0, 2), snapshot="week", review_id="review_id")
+    for table in (
+        audit.explain("side", "review_id % 7", min_reviews=10_000),
+        audit.compare("side", "week", 0, min_reviews=10_000),
+    ):
+        assert audit.in_words(table).sentences[0] == "There are too few reviews to judge 2 rows."
+
+
+def test_an_answer_counts_the_rows_that_it_does_not_show(audit):
+    audit.load(shuffled(items=40, length=12))
+    answer = audit.in_words(audit.explain("side", "side", slice_by="item_id"))
+    assert answer.sentences[0].startswith("Nothing can be said in 80 rows")

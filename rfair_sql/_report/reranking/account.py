@@ -1,14 +1,14 @@
 """What a re-ranking changed, in the sentences and table that the terminal and the report share."""
 
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 from rich.cells import cell_len
 
 from rfair_sql._base import words
 from rfair_sql._report import page
-from rfair_sql._report.tables import Row, Table, interval, table_of
+from rfair_sql._report.tables import Cells, Row, Table, interval, table_of
 from rfair_sql._rerank.result import Result, records
 
 _WIDTH = 100
@@ -63,7 +63,7 @@ def tables(result: Result) -> list[Table]:
     rows = [{"slice": None, **row, **shifts[_key(row)]} for row in records(result.lifts)]
     shown = sorted(rows, key=lambda row: -abs((row["lift_after"] or 1) - 1))[:_MOST_ROWS]
     cut = f"The {_MOST_ROWS} of {len(rows):,} rows furthest from parity" * (len(rows) > _MOST_ROWS)
-    moves: dict[str, Callable[[Row], str]] = {
+    moves: Cells = {
         "Reviews": lambda row: f"{row['reviews']:,}",
         "Lift before": lambda row: words.decimal(row["lift_before"], 3),
         "Lift after": lambda row: words.decimal(row["lift_after"], 3),
@@ -71,7 +71,7 @@ def tables(result: Result) -> list[Table]:
         "Last tenth before": lambda row: words.percent(row["last_tenth_before"]),
         "Last tenth after": lambda row: words.percent(row["last_tenth_after"]),
     }
-    lifts = {
+    lifts: Cells = {
         f"First {depth}" if depth else "Whole lists": partial(_with_interval, found)
         for depth, found in depths.items()
     }
