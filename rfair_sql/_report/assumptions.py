@@ -69,7 +69,11 @@ def assumptions(measurement: Measurement) -> list[Assumption]:
         ),
         Assumption("Utility", layout.utility, "" if layout.utility else no_utility),
         *_attention(measurement),
-        Assumption("Reviewer", layout.author, "" if layout.author else _NO_REVIEWER),
+        Assumption(
+            "Reviewer",
+            layout.reviewer_id and layout.author,
+            "" if layout.reviewer_id else _NO_REVIEWER,
+        ),
     ]
     parted = {"Snapshots": layout.snapshot, "Slices": settings["slice_by"]}
     stated += [Assumption(name, sql) for name, sql in parted.items() if sql]
@@ -171,7 +175,7 @@ def _curve(attention: str) -> str:
 
 def _cut_off(count: int | None, noun: str, within: str) -> str:
     if count is None:
-        return f"None: every {noun} gets some attention."
+        return "None."
     return f"Readers see only the first {words.counted(count, noun)} of {within}."
 
 

@@ -21,7 +21,8 @@ _COUNT_OF_RUNS = re.compile(
 _GRAVE = ("empty order key", "empty query key", "unmatched query item", "lists of one length")
 _INDEPENDENT = (
     "The reviews name no reviewer, so they are taken as independent. If people wrote several, the "
-    "tests raise false alarms and the intervals are too narrow. Name the author with reviewer_id."
+    "tests can raise false alarms and the intervals be too narrow. Name the author with "
+    "reviewer_id."
 )
 
 
@@ -30,7 +31,7 @@ def on_findings(families: Sequence[Measurement]) -> list[str]:
     return [
         *_inferred(measurement),
         *on_reviewers(measurement),
-        *_no_attention(measurement),
+        *_nothing_tested(families),
         *_two_families(families),
         *_ties(families),
         *on_options(measurement),
@@ -44,7 +45,7 @@ def on_options(measurement: Measurement) -> list[str]:
 
 
 def on_reviewers(measurement: Measurement) -> list[str]:
-    return [] if measurement.layout.author else [_INDEPENDENT]
+    return [] if measurement.layout.reviewer_id else [_INDEPENDENT]
 
 
 def first_places(measurement: Measurement) -> Measurement | None:
@@ -70,10 +71,10 @@ def _long_lists(measurement: Measurement) -> list[str]:
     )
     return [
         "The lists are long and there is no top_k, so most attention goes to places that few "
-        f"readers reach. That can hide a gap: {_who(row)} has a lift of "
+        f"readers reach. That can hide a gap. Here {_who(row)} has a lift of "
         f"{words.decimal(row['exposure_lift'])}{row['place']}, and of "
-        f"{words.decimal(row['first_lift'])} in the first {FIRST_PLACES}. Pass top_k to test "
-        "what readers see."
+        f"{words.decimal(row['first_lift'])} in the first {FIRST_PLACES}, which is not tested. "
+        "Pass top_k to test what readers see."
         for row in rows
     ]
 
@@ -95,14 +96,22 @@ def _weighed_twice(measurement: Measurement) -> list[str]:
     ] * (measurement.catalog.dataset.has_exposure and bool(measurement.searches))
 
 
-def _no_attention(measurement: Measurement) -> list[str]:
-    lifts = measurement.engine.value(
-        f"SELECT count(exposure_lift) FROM {measurement.table('lifts')}"
+def _nothing_tested(families: Sequence[Measurement]) -> list[str]:
+    counts = families[0].engine.rows(
+        "SELECT group_by, count(exposure_lift), count(p_value) "
+        f"FROM ({views.rows_of(families, 'verdicts')}) GROUP BY group_by ORDER BY group_by"
     )
+    if not any(lifts for _, lifts, _ in counts):
+        return [
+            "No review gets any attention, so nothing was tested. Check exposure, query_weight, "
+            "top_items and the models of attention."
+        ]
     return [
-        "No review gets any attention, so nothing was tested. Check exposure, query_weight, "
-        "top_items and the models of attention."
-    ] * (not lifts)
+        f"Nothing was tested by {grouping}: no shuffle would change what its groups get, as when "
+        "each list holds one group, or all positions get the same attention."
+        for grouping, _, tests in counts
+        if not tests
+    ]
 
 
 def _two_families(families: Sequence[Measurement]) -> list[str]:

@@ -37,15 +37,16 @@ _CAPTIONS = {
     "lift": "Lift is the attention that a group gets, divided by what a fair shuffle would give "
     "it. The line is its 95% interval, and the grey band is where chance would usually leave it. "
     "A filled dot is a disparity: "
-    "▲\u00a0over-exposed, ▼\u00a0under-exposed. A hollow dot outside its band is a small gap, or "
-    "one that so many comparisons could throw up by chance.",
+    "▲\u00a0over-exposed, ▼\u00a0under-exposed. A hollow dot outside its band is a small gap, a "
+    "group with too few reviews, or a gap that so many comparisons could throw up by chance.",
     "slices": "Each group's lift in each slice, with its 95% interval. A filled dot is a "
     "disparity, allowing for the number of slices. To test whether two slices differ, use compare.",
     "perceived": "Above the diagonal, an item looks better to readers than all its reviews say, "
     "and below it, worse. A larger dot stands for more lists.",
     "activity": "Each group's share of the reviews, and their number.",
     "positions": "Each group's share of the reviews at each position of an item. In a group-blind "
-    "order, the first positions look much like “all”.",
+    "order, the first positions look much like “all”, unless some groups write in shorter lists "
+    "than others. The lift allows for that.",
     "queries": "Each line is one query. The measures are weighted by the attention to each item, "
     "so lines that part show how much the order of items matters.",
     "boxes": "Each item gives a group one value. The diamond is the median, the box holds the "
@@ -85,7 +86,9 @@ def write_report(
             warnings=assumptions.data_warnings(measurement),
             assumptions=assumptions.assumptions(measurement),
             config=config(measurement, findings._orders),
-            sql=shell_sql(measurement, "summary"),
+            sql="\n".join(
+                shell_sql(each.under(with_interval=True), "summary") for each in findings._families
+            ),
             versions=f"rfair-sql {__version__} and DuckDB {duckdb.__version__}",
         )
     with whole_file(path) as draft:

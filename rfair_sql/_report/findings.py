@@ -30,7 +30,7 @@ class Findings:
 
     def __init__(self, measurement: Measurement, compare_order: str | Sequence[str] = ()) -> None:
         families = views.families(measurement)
-        self._leading = families[0]
+        self._families, self._leading = families, families[0]
         self._digest = digest.digest(families)
         self._found = sentences.disparities(self._digest.rows)
         settings: Mapping[str, object] = measurement.settings

@@ -41,9 +41,13 @@ def tally(summary: Sequence[Row]) -> str:
     )
     total = verdicts.total()
     if flagged := sum(verdicts[verdict] for verdict in DISPARITIES):
+        small = verdicts["negligible"]
+        beyond = flagged + small
         return (
-            f"{flagged:,} of {words.counted(total, 'group')} {'gets' if flagged == 1 else 'get'} "
-            "more or less attention than chance explains."
+            f"{beyond:,} of {words.counted(total, 'group')} {'gets' if beyond == 1 else 'get'} "
+            "more or less attention than chance explains"
+            + f", {small:,} of them only a little" * bool(small)
+            + "."
         )
     if verdicts["too few"] == total:
         return "Every group has too few reviews to judge."
@@ -75,7 +79,7 @@ def unproven(summary: Sequence[Row], min_effect: float) -> list[str]:
 
 def left_out(found: Sequence[Finding], most: int) -> list[str]:
     """A sentence on the findings past the first `most`, if there are any."""
-    rest = words.counted(len(found) - most, "narrower disparity", "narrower disparities")
+    rest = words.counted(len(found) - most, "other disparity", "other disparities")
     return [f"The summary holds {rest} as well."] if len(found) > most else []
 
 

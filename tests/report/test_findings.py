@@ -53,6 +53,15 @@ def test_reviews_without_a_reviewer_are_said_to_be_taken_as_independent(audit):
     audit.load(reviews.assign(author=reviews.index), reviewer_id="author")
     assert "independent" not in notes(audit)
     assert audit.sql("FROM rfair_ranked").columns[-2:] == ["source_row", "reviewer_id"]
+    audit.load(weeks(0, 0), snapshot="week", review_id="review_id")
+    assert "taken as independent" in notes(audit)
+
+
+def test_groups_that_never_share_a_list_are_said_to_be_untested(audit):
+    reviews = shuffled(items=40, length=4)
+    audit.load(reviews.assign(half=reviews.item_id % 2))
+    untested = [note for note in audit.findings(["side", "half"]).notes if "was tested" in note]
+    assert [note.split(":")[0] for note in untested] == ["Nothing was tested by half"]
 
 
 def test_a_verdict_that_the_order_of_the_rows_decides_gets_a_notice(audit):
@@ -67,6 +76,7 @@ def test_a_verdict_that_the_order_of_the_rows_decides_gets_a_notice(audit):
 def test_long_lists_get_the_lift_in_the_first_ten(audit, capsys):
     audit.load(blocks(["y"] * 20 + ["x", "y"] * 200, items=2))
     assert "“x” of side has a lift of 0.93, and of 0.00 in the first 10" in notes(audit)
+    assert "which is not tested" in notes(audit)
     audit.findings("side").show()
     assert "First 10" in capsys.readouterr().out
     assert "first 10" not in notes(audit, top_k=30)

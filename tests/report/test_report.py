@@ -122,6 +122,19 @@ def test_the_sql_of_a_report_gives_its_figures_in_the_shell(tmp_path):
     assert "“y” get no attention at all" in text_of(path)
 
 
+def test_the_sql_of_a_report_gives_the_whole_log_too_with_intervals(tmp_path):
+    log = tmp_path / "log.csv"
+    log.write_text("query,item_id,position\na,0,1\na,1,2\nb,2,1\n")
+    with rfair_sql.connect(tmp_path / "a.duckdb") as audit:
+        audit.load(blocks(["x", "y", "y"]))
+        path = audit.report(tmp_path / "r.html", "side", str(log))
+    sql = html.unescape(re.search(r"(?s)<pre>(.*?)</pre>", path.read_text(encoding="utf-8"))[1])
+    whole, apart = (shell(f"{each};", tmp_path / "a.duckdb") for each in sql.split(";")[:-1])
+    assert (whole["query"].count(), set(apart["query"])) == (0, {"a", "b"})
+    assert sql.count("alpha := '0.025'") == 2
+    assert f"{whole.lift_low[0]:.2f}–{whole.lift_high[0]:.2f}" in text_of(path)
+
+
 def test_no_reviewer_is_named_even_by_a_warning(audit, tmp_path):
     reviews = blocks(["x", "y"]).assign(reviewer_id="SECRET", name="SECRET", text="SECRET")
     (tmp_path / "reviews.csv").write_text(

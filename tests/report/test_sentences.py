@@ -68,6 +68,10 @@ def test_a_group_is_one_finding_led_by_its_widest_gap():
     ("verdicts", "headline"),
     [
         (["under-exposed", "too few"], "1 of 2 groups gets"),
+        (
+            ["over-exposed", "negligible", "no evidence"],
+            "2 of 3 groups get more or less attention than chance explains, 1 of them only",
+        ),
         (["negligible", "no evidence"], "all of those are small"),
         (["no evidence", "too few"], "No evidence"),
         (["too few", "too few"], "too few reviews to judge"),
