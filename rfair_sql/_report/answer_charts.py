@@ -9,15 +9,15 @@ import altair as alt
 from rfair_sql._base import words
 from rfair_sql._report import theme
 from rfair_sql._report.tables import DISPARITIES, Row, split
+from rfair_sql._report.theme import LIFT_TITLE
 
 _MOST_PANELS = 8
 _MOST_DOTS = 40
 _MOST_LABELS = 6
 _NUMBER_OR_TIME = re.compile(r"-?\d+(\.\d+)?|\d{4}-(\d\d|W\d\d?|Q\d)([-T ].*)?")
-_LIFT = "Exposure lift (1 is parity)"
 
 
-def is_trend(rows: Sequence[Row]) -> bool:
+def _is_trend(rows: Sequence[Row]) -> bool:
     """Whether the slices are in an order: three or more numbers or dates."""
     names = {row["slice"] for row in rows} - {words.UNKNOWN}
     return len(names) > 2 and all(map(_NUMBER_OR_TIME.fullmatch, names))
@@ -36,7 +36,7 @@ def slices(rows: Sequence[Row], palette: dict[str, str], slice_by: str) -> dict[
     groups = words.in_natural_order(groups[:_MOST_PANELS])
     scale = theme.lift_scale([row for group in groups for row in by_group[group]])
     names = words.in_natural_order(row["slice"] for row in marked)
-    draw = _trend if is_trend(rows) else _dots
+    draw = _trend if _is_trend(rows) else _dots
     return {
         group: draw(by_group[group], names, palette[group], scale, slice_by) for group in groups
     }
@@ -50,12 +50,12 @@ def _trend(rows: Sequence[Row], names: list[str], colour: str, scale: Any, title
         "slice:O", scale=alt.Scale(domain=names, type="point"), axis=axis, title=theme.label(title)
     )
     base = alt.Chart().encode(x)
-    at_lift = base.encode(alt.Y("exposure_lift:Q", scale=scale, title=_LIFT))
+    at_lift = base.encode(alt.Y("exposure_lift:Q", scale=scale, title=LIFT_TITLE))
     # A slice of unknown time has no neighbours.
     known = alt.datum.slice != words.UNKNOWN
     band = base.mark_area(color=colour, opacity=0.2, order=False).transform_filter(known)
     layers = [
-        band.encode(alt.Y("lift_low:Q", scale=scale, title=_LIFT), y2="lift_high:Q"),
+        band.encode(alt.Y("lift_low:Q", scale=scale, title=LIFT_TITLE), y2="lift_high:Q"),
         theme.reference_line(y=1),
         at_lift.mark_line(color=colour, strokeWidth=1.5, order=False).transform_filter(known),
         *_marks(at_lift, colour, size=60 if len(names) <= 16 else 14),
@@ -71,9 +71,11 @@ def _dots(rows: Sequence[Row], names: list[str], colour: str, scale: Any, title:
     base = alt.Chart().encode(alt.Y("slice:N", scale=order, title=theme.label(title) + cut))
     span = base.mark_rule(color=colour, strokeWidth=2)
     layers = [
-        span.encode(alt.X("lift_low:Q", scale=scale, title=_LIFT), x2="lift_high:Q"),
+        span.encode(alt.X("lift_low:Q", scale=scale, title=LIFT_TITLE), x2="lift_high:Q"),
         theme.reference_line(x=1),
-        *_marks(base.encode(alt.X("exposure_lift:Q", scale=scale, title=_LIFT)), colour, size=70),
+        *_marks(
+            base.encode(alt.X("exposure_lift:Q", scale=scale, title=LIFT_TITLE)), colour, size=70
+        ),
     ]
     return _layered(shown, layers, height=len(shown) * (26 if len(shown) <= 12 else 16))
 

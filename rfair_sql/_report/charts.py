@@ -94,9 +94,9 @@ def _lift_panel(rows: Sequence[Row], palette: Palette, scale: alt.Scale) -> Any:
         {**row, "label": marked_lift(row), "disparity": row["verdict"] in DISPARITIES}
         for row in rows
     ]
-    base = alt.Chart().encode(y=_group_axis(palette))
-    title = "Exposure lift (1 is parity)"
-    at_lift = base.encode(alt.X("exposure_lift:Q", scale=scale, title=title), _colour(palette))
+    base = alt.Chart().encode(y=theme.group_axis(palette))
+    title, colour = theme.LIFT_TITLE, theme.group_colour(palette)
+    at_lift = base.encode(alt.X("exposure_lift:Q", scale=scale, title=title), colour)
     dot: dict[str, Any] = {"size": 90 if _is_few(palette) else 55, "opacity": 1, "strokeWidth": 2}
     return _panel(
         marked,
@@ -106,7 +106,7 @@ def _lift_panel(rows: Sequence[Row], palette: Palette, scale: alt.Scale) -> Any:
         ),
         theme.reference_line(x=1),
         base.mark_rule(strokeWidth=2).encode(
-            alt.X("lift_low:Q", scale=scale, title=title), _colour(palette), x2="lift_high:Q"
+            alt.X("lift_low:Q", scale=scale, title=title), colour, x2="lift_high:Q"
         ),
         at_lift.mark_point(fill="white", **dot),
         at_lift.mark_circle(**dot).transform_filter("datum.disparity"),
@@ -126,7 +126,7 @@ def boxes(spreads: Sequence[Row], palette: Palette) -> Titled:
 
 def box_panel(spreads: Sequence[Row], palette: Palette, axes: Axes | None = None) -> Any:
     axes = axes or _sideways(palette)
-    base, colour = alt.Chart().encode(axes.groups), _colour(palette)
+    base, colour = alt.Chart().encode(axes.groups), theme.group_colour(palette)
     thickness: dict[str, Any] = {"height" if axes.along == "x" else "width": {"band": 0.6}}
     median: dict[str, Any] = {
         "fill": "white",
@@ -135,7 +135,7 @@ def box_panel(spreads: Sequence[Row], palette: Palette, axes: Axes | None = None
         "opacity": 1,
     }
     return axes.panel(
-        _data(spreads, palette),
+        theme.group_data(spreads, palette),
         *([theme.reference_line(**{axes.along: 0})] if spreads[0]["measure"] == "wre" else []),
         base.mark_rule(strokeWidth=1.5).encode(colour, **axes.values("p5", "p95")),
         base.mark_bar(**thickness).encode(colour, **axes.values("p25", "p75")),
@@ -174,10 +174,10 @@ def query_panel(
     dash = alt.StrokeDash("query:N", scale=dashes, legend=legend)
     base = alt.Chart().encode(axes.groups, **axes.values(measure))
     return axes.panel(
-        _data(lines, palette),
+        theme.group_data(lines, palette),
         base.mark_line(color=theme.MUTED, strokeWidth=1).encode(dash, order="rank:Q"),
         base.mark_point(filled=True, size=axes.point_size, opacity=1).encode(
-            shape, _colour(palette)
+            shape, theme.group_colour(palette)
         ),
     )
 
@@ -186,7 +186,9 @@ def positions(shares: Sequence[Row], palette: Palette) -> Titled:
     """Each group's share of the reviews at each position, and of all reviews."""
     bands = alt.Scale(domain=list(split(shares, "positions")))
     rank = {group: index for index, group in enumerate(palette)}
-    data = _data([{**row, "rank": rank.get(row["group_name"])} for row in shares], palette)
+    data = theme.group_data(
+        [{**row, "rank": rank.get(row["group_name"])} for row in shares], palette
+    )
     if len(palette) > len(theme.DISTINCT_COLOURS) + 1:  # Too many to tell apart in a stack.
         dots = alt.Chart(data, width=theme.PANEL_WIDTH + 40, height=_height(palette))
         size = alt.Size(
@@ -196,14 +198,16 @@ def positions(shares: Sequence[Row], palette: Palette) -> Titled:
         )
         x = alt.X("positions:N", scale=bands, title="Position", axis=alt.Axis(orient="top"))
         return {
-            "": dots.mark_circle(opacity=1).encode(x, _group_axis(palette), size, _colour(palette))
+            "": dots.mark_circle(opacity=1).encode(
+                x, theme.group_axis(palette), size, theme.group_colour(palette)
+            )
         }
     stack = alt.Chart(data, width=theme.PANEL_WIDTH + 40, height=alt.Step(17))
     return {
         "": stack.mark_bar(stroke="white", strokeWidth=0.5).encode(
             alt.X("share:Q", title=None, scale=alt.Scale(domain=[0, 1]), axis={"format": "%"}),
             alt.Y("positions:N", scale=bands, title="Position"),
-            _colour(palette, alt.Legend(title=None, columns=3, labelLimit=90)),
+            theme.group_colour(palette, alt.Legend(title=None, columns=3, labelLimit=90)),
             order="rank:Q",
         )
     }
@@ -216,33 +220,24 @@ def activity(sizes: Sequence[Row], palette: Palette) -> Titled:
     ]
     # The room past the longest bar is for its label.
     scale = alt.Scale(domain=[0, 1.6 * max(row["share"] for row in rows)], nice=False)
-    base = alt.Chart().encode(alt.X("share:Q", scale=scale, axis=None), _group_axis(palette))
+    base = alt.Chart().encode(alt.X("share:Q", scale=scale, axis=None), theme.group_axis(palette))
     return {
         "": _panel(
             rows,
             palette,
-            base.mark_bar(height={"band": 0.7}).encode(_colour(palette)),
+            base.mark_bar(height={"band": 0.7}).encode(theme.group_colour(palette)),
             base.mark_text(align="left", dx=6).encode(text="label:N"),
         ).properties(width=theme.PANEL_WIDTH + 40)
     }
 
 
 def _panel(rows: Sequence[Row], palette: Palette, *layers: Any) -> Any:
-    return _sideways(palette).panel(_data(rows, palette), *layers)
+    return _sideways(palette).panel(theme.group_data(rows, palette), *layers)
 
 
 def _sideways(palette: Palette) -> Axes:
     scale = {"scale": {"zero": False}}
-    return Axes(_group_axis(palette), "x", scale, theme.PANEL_WIDTH, _height(palette))
-
-
-def _data(rows: Sequence[Row], palette: Palette) -> Any:
-    values = [
-        {**row, "group_name": theme.label(row["group_name"])}
-        for row in rows
-        if row["group_name"] in palette
-    ]
-    return {"values": values}
+    return Axes(theme.group_axis(palette), "x", scale, theme.PANEL_WIDTH, _height(palette))
 
 
 def _is_few(palette: Palette) -> bool:
@@ -251,12 +246,3 @@ def _is_few(palette: Palette) -> bool:
 
 def _height(palette: Palette) -> int:
     return len(palette) * (28 if _is_few(palette) else 16)
-
-
-def _group_axis(palette: Palette) -> alt.Y:
-    domain = [theme.label(group) for group in palette]
-    return alt.Y("group_name:N", title=None, scale=alt.Scale(domain=domain, type="band"))
-
-
-def _colour(palette: Palette, legend: alt.Legend | None = None) -> alt.Color:
-    return alt.Color("group_name:N", scale=theme.colour_scale(palette), legend=legend)

@@ -17,6 +17,7 @@ BAND = "#dde2e7"
 # A panel with its labels fits a phone, and two fit a printed page.
 PANEL_WIDTH = 250
 LABEL_WIDTH = 120
+LIFT_TITLE = "Exposure lift (1 is parity)"
 
 # Okabe and Ito's colours, which stay apart under each common colour blindness.
 DISTINCT_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#d9c91f")
@@ -80,9 +81,15 @@ def label(text: str) -> str:
     return f"{text} " if _JAVASCRIPT_NAME.fullmatch(text) else harmless(text)
 
 
-def colour_scale(palette: dict[str, str]) -> alt.Scale:
-    """A scale for a field that holds the `label` of each group."""
-    return alt.Scale(domain=[label(group) for group in palette], range=list(palette.values()))
+def group_data(rows: Sequence[Mapping[str, Any]], palette: dict[str, str]) -> Any:
+    """The rows of the palette's groups, as `group_colour` and `group_axis` read them."""
+    drawn = [row for row in rows if row["group_name"] in palette]
+    return {"values": [{**row, "group_name": label(row["group_name"])} for row in drawn]}
+
+
+def group_colour(palette: dict[str, str], legend: alt.Legend | None = None) -> alt.Color:
+    scale = alt.Scale(domain=[label(group) for group in palette], range=list(palette.values()))
+    return alt.Color("group_name:N", scale=scale, legend=legend)
 
 
 def lift_scale(rows: Sequence[Mapping[str, Any]]) -> alt.Scale:
@@ -93,6 +100,11 @@ def lift_scale(rows: Sequence[Mapping[str, Any]]) -> alt.Scale:
     ends = [0.9, 1.1, *(end for end in ends if end is not None)]
     margin = (max(ends) - min(ends)) * 0.05
     return alt.Scale(domain=[min(ends) - margin, max(ends) + margin], nice=False, clamp=True)
+
+
+def group_axis(palette: dict[str, str]) -> alt.Y:
+    domain = [label(group) for group in palette]
+    return alt.Y("group_name:N", title=None, scale=alt.Scale(domain=domain, type="band"))
 
 
 def reference_line(**at: float) -> Any:

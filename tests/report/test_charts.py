@@ -8,6 +8,7 @@ import pytest
 import rfair_sql
 from rfair_sql._report import theme
 from rfair_sql._report.charts import MEASURE_TITLES
+from rfair_sql._report.reranking.charts import before_and_after
 from tests.report.cases import blocks, demo_reviews
 from tests.support import assert_same_table
 
@@ -126,3 +127,9 @@ def test_a_chart_that_leaves_groups_out_says_so(audit):
 def test_lines_per_query_need_a_query(demo):
     with pytest.raises(rfair_sql.RFairError, match="no query to draw"):
         demo.charts.queries("membership", [])
+
+
+def test_a_group_with_a_name_of_javascripts_keeps_its_colour_in_a_reranking():
+    lifts = [{"group_name": "constructor", "lift_before": 0.5, "lift_after": 1.0}]
+    (drawing,) = theme.panel_svgs(before_and_after(lifts, 0.01))
+    assert theme.DISTINCT_COLOURS[0] in drawing

@@ -5,7 +5,6 @@ from typing import Any
 
 import altair as alt
 
-from rfair_sql._base import words
 from rfair_sql._report import theme
 from rfair_sql._report.tables import Row
 
@@ -48,23 +47,17 @@ def price_chart(prices: Sequence[Row], chosen: float) -> Any:
 def before_and_after(lifts: Sequence[Row], tolerance: float | None) -> Any:
     """A line per group, from its lift before (hollow) to its lift after (filled)."""
     palette = theme.colours(row["group_name"] for row in lifts)
-    data: Any = {
-        "values": [{**row, "group_name": words.harmless(row["group_name"])} for row in lifts]
-    }
-    names = alt.Scale(domain=[words.harmless(group) for group in palette], type="band")
-    base = alt.Chart().encode(
-        alt.Y("group_name:N", title=None, scale=names),
-        alt.Color("group_name:N", scale=theme.colour_scale(palette), legend=None),
-    )
+    data = theme.group_data(lifts, palette)
+    base = alt.Chart().encode(theme.group_axis(palette), theme.group_colour(palette))
 
     def x(column: str) -> alt.X:
         scale = alt.Scale(zero=False, padding=12)
-        return alt.X(f"{column}:Q", title="Exposure lift (1 is parity)", scale=scale)
+        return alt.X(f"{column}:Q", title=theme.LIFT_TITLE, scale=scale)
 
     band: Any = {"values": [{"low": 1 - (tolerance or 0), "high": 1 + (tolerance or 0)}]}
     layers = [
         alt.Chart(band).mark_rect(color=theme.BAND).encode(x("low"), x2="high:Q"),
-        alt.Chart(band).mark_rule(color=theme.MUTED).encode(x=alt.datum(1)),
+        theme.reference_line(x=1),
         base.mark_rule(strokeWidth=2).encode(x("lift_before"), x2="lift_after:Q"),
         base.mark_point(fill="white", size=80, opacity=1, strokeWidth=2).encode(x("lift_before")),
         base.mark_circle(size=90, opacity=1).encode(x("lift_after")),
