@@ -7,7 +7,7 @@ from typing import Any
 
 from rfair_sql._base.quoting import identifier
 from rfair_sql._base.urls import without_credentials
-from rfair_sql._dataset.catalog import Dataset, Group
+from rfair_sql._dataset.catalog import Dataset, Group, Query
 from rfair_sql._measure.measurement import Measurement
 from rfair_sql._options.as_toml import as_toml
 from rfair_sql._options.declaring import declared
@@ -29,7 +29,7 @@ def config(measurement: Measurement, compare_order: Sequence[str]) -> str:
     scopes = {(each.filter_by, tuple(each.near or ())) for each in searches.added}
     if len(scopes) == 1:
         ((filter_by, near),) = scopes
-        orders = [each.order_by for each in searches.added]
+        orders = [_order(each) for each in searches.added]
         options |= {"query": orders, "filter_by": filter_by, "near": list(near) or None}
     if isinstance(searches.log, str):
         options["queries"] = _name(searches.log)
@@ -81,6 +81,11 @@ def _name(source: str) -> str:
     parts = PurePath(without_credentials(source)).parts or (".",)
     globs = [max(0, index - 1) for index, part in enumerate(parts) if "*" in part]
     return "/".join(parts[globs[0] if globs else -1 :])
+
+
+def _order(query: Query) -> str:
+    """As it was typed, where the name tells, since the text becomes the query's name again."""
+    return query.name if query.name == query.order_by.replace('"', "") else query.order_by
 
 
 def _group(group: Group) -> str:

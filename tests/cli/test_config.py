@@ -127,6 +127,8 @@ def test_the_reports_config_gives_its_table():
         "votes > 3 AS top",
         "--query",
         "item_id::INT desc",
+        "--query",
+        "review_count desc",
         "--top-k",
         3,
         "--no-wre",
