@@ -61,6 +61,8 @@ def _on_metrics(flat: FlatMeasurement, measured: list[str]) -> Iterator[str]:
 
 
 def _on_options(flat: FlatMeasurement, measured: list[str]) -> Iterator[str]:
+    if flat.measurement.catalog.dataset.has_exposure:
+        yield "These metrics model attention from position, so the observed exposure is not used."
     given = {name: flat.options[name] for name in _USED_BY_SOME}
     uses = call("_rfair_flat_uses", measured, **given)
     for name, users, others, _ in flat.measurement.engine.rows(f"FROM {uses}"):

@@ -96,3 +96,9 @@ def test_each_snapshot_of_a_list_is_a_ranking(audit):
     audit.load(rows, snapshot="day", reviewer_id="candidate_id")
     found = audit.metrics("team", metric="EXP", combo="LTwo", pooling="sum").fetchall()
     assert found[0][2] == pytest.approx(CASE.call(peer, "EXP", "LTwo")[0])
+
+
+def test_observed_exposure_is_said_to_be_unused(audit):
+    audit.load(CASE.long_table(), ranking_id="ranking_id", exposure="clicks")
+    with pytest.warns(RFairWarning, match="observed exposure is not used"):
+        audit.metrics("team", metric="EXP")
