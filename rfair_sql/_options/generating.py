@@ -25,8 +25,8 @@ class RankingsOptions(_BiasOptions, total=False):
 
 class ReviewsOptions(_BiasOptions, total=False):
     reviews: Annotated[int, Option("How many reviews.", "N", 100_000, least=1)]
-    items: Annotated[int | None, Option("By default, 1 to 47 reviews, as on Yelp.", "N", least=1)]
-    reviewers: Annotated[int | None, Option("By default, 2 to 7 reviews.", "N", least=1)]
+    items: Annotated[int | None, Option("By default, one per 47 reviews.", "N", least=1)]
+    reviewers: Annotated[int | None, Option("By default, two per 7 reviews.", "N", least=1)]
     group_column: Annotated[
         str, Option("The reviewers' column for the group.", "NAME", "group_name")
     ]

@@ -23,8 +23,9 @@ _PARAMETER = re.compile(r"""\s*"?(\w+)"?(?:\s*:=\s*('[^']*'|[^,\s]+))?""")
 
 def rows_of(macro: str, text: str) -> Iterator[tuple[str, str | None, str | None, str]]:
     """Those of one public macro, given its definition."""
-    (purpose,) = re.findall(r"COMMENT ON MACRO .*? IS '(.*)';", text)
-    yield macro, None, None, purpose.replace("''", "'") + "."
+    purpose = re.search(r"COMMENT ON MACRO .*? IS '(.*)';", text)
+    assert purpose, f"{macro} needs a COMMENT ON MACRO, which says what it gives."
+    yield macro, None, None, purpose[1].replace("''", "'") + "."
     signature = re.search(rf"(?s)MACRO {macro}\((.*?)\) AS TABLE", text)
     for name, default in _PARAMETER.findall(signature[1] if signature else ""):
         meaning = _IN_SQL.get(f"{macro}.{name}") or _IN_SQL.get(name) or _DECLARED[name].help

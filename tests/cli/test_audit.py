@@ -25,6 +25,7 @@ def _folder(tmp_path, monkeypatch):
 def test_help_and_version_do_not_import_the_engine():
     assert rfair("--version").stdout == f"rfair {rfair_sql.__version__}\n"
     assert "--order-by" in rfair("audit", "--help").stdout
+    assert "..." not in rfair("--help").stdout.partition("Commands:")[2]
     heavy = "{'duckdb', 'numpy', 'pandas', 'pyarrow', 'jinja2'}"
     probe = f"import sys, rfair_sql._cli; print(sorted({heavy} & sys.modules.keys()))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "[]\n"
