@@ -10,6 +10,7 @@ import pandas as pd
 from rfair_sql._base.checks import Shares, checked_shares, require_count, require_fraction
 from rfair_sql._base.errors import RFairError, suggest
 from rfair_sql._base.randomness import random_state
+from rfair_sql._base.words import UNKNOWN
 from rfair_sql._generate import ranktune
 from rfair_sql._options.declaring import filled, spelt_out
 from rfair_sql._options.generating import RankingsOptions
@@ -72,7 +73,7 @@ def _pool(
     if not candidates:
         raise RFairError("candidates is empty. Map at least one candidate to its group.")
     ids = pd.Index(list(candidates), tupleize_cols=False)
-    groups, names = pd.Series(list(candidates.values())).fillna("unknown").factorize()
+    groups, names = pd.Series(list(candidates.values())).fillna(UNKNOWN).factorize()
     return ids, groups, pd.Index(names)
 
 

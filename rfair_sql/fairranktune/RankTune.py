@@ -7,7 +7,8 @@ from rfair_sql._base import checks
 from rfair_sql._base.checks import require_count
 from rfair_sql._base.randomness import random_state
 from rfair_sql._generate import ranktune
-from rfair_sql.fairranktune._frames import Integers, ItemGroups, Pool
+from rfair_sql._generate.ranktune import Integers
+from rfair_sql.fairranktune._frames import ItemGroups, Pool
 
 __all__ = ["GenFromGroups", "GenFromItems", "ScoredGenFromGroups", "ScoredGenFromItems"]
 

@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rfair_sql._base.errors import RFairError
+from rfair_sql._generate.ranktune import Integers
 
 ItemGroups = Mapping[Any, Any]
-Integers = NDArray[np.int64]
 
 
 class Pool:
