@@ -1,4 +1,4 @@
-"""Draws the manual's charts from the synthetic demo data: `python docs/images/lift.py`."""
+"""Draws the manual's charts from the synthetic demo data: `python docs/images/demo.py`."""
 
 from pathlib import Path
 
@@ -22,6 +22,7 @@ with rfair_sql.connect() as audit:
     title = alt.Title("Whose reviews get read?", subtitle=note, fontSize=17, offset=18)
     chart.properties(title=title, padding=16).save(HERE / "lift.svg")
 
+with rfair_sql.connect() as audit:
     audit.load(DEMO / "weeks.parquet", reviewers=DEMO / "reviewers.parquet", snapshot="week")
     trend = audit.charts.slices("device", slice_by="week", top_k=10)
     trend.properties(columns=3, padding=16).save(HERE / "weeks.svg")

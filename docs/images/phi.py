@@ -1,4 +1,4 @@
-"""Draws phi.svg, fairness against phi on synthetic rankings: `python docs/charts/phi.py`."""
+"""Draws phi.svg, fairness against phi on synthetic rankings: `python docs/images/phi.py`."""
 
 from pathlib import Path
 
