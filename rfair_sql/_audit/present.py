@@ -10,6 +10,7 @@ from rfair_sql._audit.charts import Charts
 from rfair_sql._audit.session import Session
 from rfair_sql._measure.searches import Queries
 from rfair_sql._measure.settings import settings_of
+from rfair_sql._options.declaring import spelt_out
 from rfair_sql._options.loading import StrPath
 from rfair_sql._options.measuring import FindingsOptions, GroupBy, SummaryOptions
 from rfair_sql._report import assumptions, orders
@@ -36,6 +37,7 @@ class PresentVerbs(Session):
         with self._measure(group_by, settings_of(SummaryOptions, options), queries) as measurement:
             return self._engine.keep(f"FROM {orders.compared(measurement, order_by)}")
 
+    @spelt_out
     def findings(
         self,
         group_by: GroupBy | None = None,
