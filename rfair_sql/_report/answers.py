@@ -91,7 +91,7 @@ def _comparison(measurement: Measurement, table: str, rows: Sequence[Row]) -> An
     told = [
         f"For {_group(row)}, the lift is {words.decimal(row['exposure_lift'])}{row['place']}, "
         f"against {words.decimal(row['baseline_lift'])} in the baseline: {row['verdict']} by "
-        f"{_ends(row)}, and {'further from' if row['is_flagged'] else 'nearer to'} parity."
+        f"{_ends(row)}, and {_way(row, settings['min_effect'])} parity."
         for row in changed
     ]
     sentences = told[:_MOST_SENTENCES] or [
@@ -165,6 +165,14 @@ def _group(row: Row) -> str:
 
 def _points(part: float) -> str:
     return words.signed_gap(1 + part)
+
+
+def _way(row: Row, min_effect: float) -> str:
+    """Of two gaps on opposite sides of parity, the test does not say which is the wider."""
+    low, high = sorted((row["exposure_lift"], row["baseline_lift"]))
+    if low < 1 - min_effect and high > 1 + min_effect:
+        return "on the other side of"
+    return "further from" if row["is_flagged"] else "nearer to"
 
 
 def _ends(row: Row) -> str:

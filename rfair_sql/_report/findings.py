@@ -22,7 +22,7 @@ class Findings:
     headline: str
     """The widest disparity and where it is, or that there is none."""
     disparities: list[str]
-    """A sentence for each group that is over- or under-exposed, the widest gap first."""
+    """A sentence for each group that is over- or under-exposed: a whole log's, then the widest."""
     unproven: list[str]
     """A sentence for each group whose interval does not lie within 1 ± `min_effect`."""
     notes: list[str]

@@ -181,3 +181,13 @@ def test_an_answer_counts_the_rows_that_it_does_not_show(audit):
     audit.load(shuffled(items=40, length=12))
     answer = audit.in_words(audit.explain("side", "side", slice_by="item_id"))
     assert answer.sentences[0].startswith("Nothing can be said in 80 rows")
+
+
+@pytest.mark.parametrize(
+    ("boosts", "way"),
+    [((1, -1), "on the other side of"), ((2, 0.5), "nearer to"), ((0.5, 2), "further from")],
+)
+def test_a_gap_that_changes_sides_is_not_called_narrower_or_wider(audit, boosts, way):
+    audit.load(weeks(*boosts), snapshot="week", review_id="review_id")
+    told = audit.in_words(audit.compare("side", "week", 0, top_k=3)).sentences[:2]
+    assert [each.rpartition(", and ")[2] for each in told] == [f"{way} parity."] * 2
