@@ -23,8 +23,7 @@ def load(engine: Engine, reviews: Source, options: LoadOptions) -> list[str]:
     sources = preset.sources(reviews) if preset else {"reviews": reviews}
     sources |= without_none({"items": options["items"], "reviewers": options["reviewers"]})
     earlier = codec.read(engine)
-    for query in earlier.queries if earlier else []:
-        engine.drop(views.query_view(query.name))
+    views.drop_queries(engine, earlier.queries if earlier else [])
     catalog = Catalog(_read(engine, sources, preset.under(options) if preset else options, preset))
     if earlier and earlier.dataset.impressions:
         engine.drop(impressions.TABLE)

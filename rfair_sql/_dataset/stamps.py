@@ -28,7 +28,7 @@ class Stamps:
 
     def __init__(self, engine: Engine, dataset: Dataset) -> None:
         self._engine, self._readings = engine, dataset.readings
-        self._types = {role: engine.columns(f"FROM rfair_{role}") for role in dataset.readings}
+        self._types = {role: engine.columns(f"FROM rfair_{role}") for role in ROLES}
         self._steadiness = Steadiness(engine, [n for each in self._types.values() for n in each])
 
     def of(self, expressions: Iterable[str], roles: Collection[str] = ()) -> list[object]:
@@ -45,7 +45,8 @@ class Stamps:
 
     def _of_files(self, role: str) -> list[object] | None:
         """Of Parquet files that are read in place. None where only the rows can tell."""
-        paths, view = self._readings[role].paths, view_sql(self._engine, f"rfair_{role}")
+        paths = self._readings[role].paths if role in self._readings else []
+        view = view_sql(self._engine, f"rfair_{role}")
         if not (paths and view):
             return None
         if any(map(is_url, paths)):  # A checksum would fetch them once more.

@@ -1,7 +1,7 @@
 """The stored views. They name no private macro and no UDF, so any later shell can read them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from rfair_sql._base.errors import RFairError
@@ -16,6 +16,7 @@ from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
 
 _RESERVED = ("item_id", "position", "utility", "source_row")
+_QUERIES_PER_PAGE = 16
 
 
 def query_view(name: str) -> str:
@@ -55,8 +56,9 @@ def store_query(engine: Engine, catalog: Catalog, query: Query, *, overwrite: bo
         raise RFairError(f"No item passes filter_by: {query.filter_by}")
     engine.run(f"CREATE OR REPLACE VIEW {identifier(view)} AS {select}")
     catalog.queries = [query if each is taken else each for each in catalog.queries]
-    catalog.queries += [] if taken else [query]
-    _write_queries(engine, catalog)
+    if not taken:
+        catalog.queries.append(query)
+        _extend_union(engine, catalog.queries)
     codec.write(engine, catalog)
 
 
@@ -92,12 +94,20 @@ def query_select(engine: Engine, key: str, query: Query) -> str:
 
 def write_all(engine: Engine, catalog: Catalog) -> None:
     """Stores the catalog, and every view that follows from it."""
-    for query in catalog.queries:
+    _write_page(engine, 0, [])
+    for count, query in enumerate(catalog.queries, 1):
         select = query_select(engine, catalog.dataset.layout.items_key, query)
         engine.run(f"CREATE OR REPLACE VIEW {identifier(query_view(query.name))} AS {select}")
+        _extend_union(engine, catalog.queries[:count])
     _write_ranked(engine, catalog)
-    _write_queries(engine, catalog)
     codec.write(engine, catalog)
+
+
+def drop_queries(engine: Engine, queries: Sequence[Query]) -> None:
+    for query in queries:
+        engine.drop(query_view(query.name))
+    for start in range(0, len(queries), _QUERIES_PER_PAGE):
+        engine.drop(_page(start))
 
 
 def _write_ranked(engine: Engine, catalog: Catalog) -> None:
@@ -105,9 +115,26 @@ def _write_ranked(engine: Engine, catalog: Catalog) -> None:
     engine.run(f"CREATE OR REPLACE VIEW rfair_ranked AS {select}")
 
 
-def _write_queries(engine: Engine, catalog: Catalog) -> None:
-    views = [query_view(query.name) for query in catalog.queries]
-    engine.run(templates.render("views/queries.sql", views=views))
+def _extend_union(engine: Engine, queries: Sequence[Query]) -> None:
+    """Adds the last query to `rfair_queries`.
+
+    Writing a view binds all that it reads. So the union is a chain of pages, each of which reads
+    the next, and only its end is written again.
+    """
+    start = (len(queries) - 1) // _QUERIES_PER_PAGE * _QUERIES_PER_PAGE
+    _write_page(engine, start, queries[start:])
+    if start and start == len(queries) - 1:
+        before = start - _QUERIES_PER_PAGE
+        _write_page(engine, before, queries[before:start], _page(start))
+
+
+def _write_page(engine: Engine, start: int, queries: Sequence[Query], *next_page: str) -> None:
+    views = [*(query_view(query.name) for query in queries), *next_page]
+    engine.run(templates.render("views/queries.sql", page=_page(start), views=views))
+
+
+def _page(start: int) -> str:
+    return f"_rfair_queries_after_{start}" if start else "rfair_queries"
 
 
 def write_derived(engine: Engine, role: str, key: str | None) -> None:

@@ -12,8 +12,12 @@ class Scratch(ExitStack):
         super().__init__()
         self._engine = engine
 
-    def table(self, select: str) -> str:
-        return self._relation(select, "TABLE")
+    def table(self, select: str, *further: str) -> str:
+        """Of several queries, one by one: DuckDB takes minutes to plan a union of hundreds."""
+        name = self._relation(select, "TABLE")
+        for each in further:
+            self._engine.run(f"INSERT INTO {name} {each}")
+        return name
 
     def view(self, select: str) -> str:
         return self._relation(select, "VIEW")

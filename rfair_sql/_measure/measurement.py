@@ -307,7 +307,7 @@ class Measurement:
         if not self.searches:
             return None
         tables = self.table("query_rows"), self.table("placed")
-        return self.scratch.table(self.searches.problems(self.engine, self.catalog, *tables))
+        return self.scratch.table(*self.searches.problems(self.engine, self.catalog, *tables))
 
 
 def _taken_by(stage: str) -> set[str]:

@@ -64,8 +64,7 @@ class Searches:
         for query in self.added:  # The items may have changed since it was added.
             require_sortable_items(engine, catalog.dataset.layout.items_key, query)
         if self.added:
-            views = [f"FROM {identifier(query_view(name))}" for name in self.names]
-            return scratch.view(" UNION ALL ".join(views))
+            return scratch.table(*(f"FROM {identifier(query_view(name))}" for name in self.names))
         if not isinstance(self.log, str):
             return None if self.log is None else scratch.frame(self.log)
         is_in_place = self.log.lower().endswith(_READ_IN_PLACE) and not is_url(self.log)
@@ -77,17 +76,23 @@ class Searches:
             read_apart(self.log, "queries", keys, numbers=["position"], options=options)
         )
 
-    def problems(self, engine: Engine, catalog: Catalog, query_rows: str, placed: str) -> str:
-        """A query for warnings on the items of a log, or on the keys of the added queries."""
+    def problems(self, engine: Engine, catalog: Catalog, query_rows: str, placed: str) -> list[str]:
+        """Queries for warnings on the items of a log, or on the keys of the added queries."""
         dataset = catalog.dataset
         key, items = dataset.layout.items_key, None
+        if self.added:
+            return [
+                templates.render(
+                    "views/empty_query_keys.sql",
+                    name=query.name,
+                    ordered=ordered_items(engine, key, query),
+                )
+                for query in self.added
+            ]
         if "items" in dataset.readings:
             items = Ranking(engine, dataset).keyed("items", distinct_keys=True)
-        return templates.render(
-            "views/query_problems.sql",
-            query_rows=query_rows,
-            placed=placed,
-            items=items,
-            is_log=self.log is not None,
-            ordered={query.name: ordered_items(engine, key, query) for query in self.added},
-        )
+        return [
+            templates.render(
+                "views/unmatched_query_items.sql", query_rows=query_rows, placed=placed, items=items
+            )
+        ]

@@ -81,7 +81,7 @@ class UsedColumn:
             )
         if view:  # Its source may gain a value that this conversion would turn into NULL.
             is_lost = is_present(self._column.trimmed)
-            sql = f"coalesce({sql}, CASE WHEN {is_lost} THEN {self._changed} END)"
+            sql = f"coalesce({sql}, CASE WHEN {is_lost} THEN error({self._has_changed}) END)"
         self._replace_with(sql)
 
     def require_castable(self, type_: str) -> None:
@@ -160,19 +160,19 @@ class UsedColumn:
         return f"{self.option} uses the column '{self._name}' of {self.reading.origin}, but"
 
     @property
-    def _changed(self) -> str:
-        return "error({})".format(
-            literal(
-                f"The column '{self._name}' of {self.reading.origin} holds text that it did not "
-                "when it was loaded. Load the data again."
-            )
+    def _has_changed(self) -> str:
+        return literal(
+            f"The column '{self._name}' of {self.reading.origin} holds text that it did not "
+            "when it was loaded. Load the data again."
         )
 
     def _refuse_later_text(self, view: str) -> None:
         """A file or table behind a view can be rewritten. DuckDB settles this as it plans."""
-        if self._changed not in view and self._type != "JSON" and self._name != "source_row":
+        if self._has_changed not in view and self._type != "JSON" and self._name != "source_row":
             is_text = f"typeof({self._quoted}) IN ('VARCHAR', 'JSON')"
-            self._replace_with(f"CASE WHEN {is_text} THEN {self._changed} ELSE {self._quoted} END")
+            self._replace_with(
+                f"CASE WHEN {is_text} THEN error({self._has_changed}) ELSE {self._quoted} END"
+            )
 
     def _replace_with(self, sql: str) -> None:
         unqualified = sql.replace(self._quoted, identifier(self._name))

@@ -84,7 +84,7 @@ class SparkMeasurement(Measurement):
             )
         rows, no_reviews = fetch(self.engine, unmatched), "(SELECT '' AS item_id WHERE false)"
         return self.scratch.table(
-            self.searches.problems(self.engine, self.catalog, rows, no_reviews)
+            *self.searches.problems(self.engine, self.catalog, rows, no_reviews)
         )
 
     def _make(self, stage: str) -> str:

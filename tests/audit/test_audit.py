@@ -1,5 +1,8 @@
 """The façade: defining, measuring, saving and reopening."""
 
+import logging
+import re
+
 import duckdb
 import numpy as np
 import pandas as pd
@@ -163,6 +166,30 @@ def test_a_second_load_says_that_the_queries_are_gone(audit):
     assert column(audit, "SELECT query FROM rfair_queries") == []
 
 
+def test_one_more_query_rewrites_little_however_many_there_are(audit, tmp_path, caplog):
+    ITEMS.to_parquet(path := tmp_path / "items.parquet")
+    load(audit, items=path)
+    names = [f"q{number}" for number in range(34)]
+    for name in names:
+        caplog.clear()
+        with caplog.at_level(logging.DEBUG, "rfair_sql"):
+            audit.add_query("price", name=name)
+    written = [sql for sql in caplog.messages if "CREATE OR REPLACE VIEW" in sql]
+    assert re.findall(r"rfair_(?:items AS SELECT|query_q\d+)", " ".join(written)) == [
+        *("rfair_query_q33", "rfair_query_q32", "rfair_query_q33")
+    ]
+    audit.add_query("price desc", name="q3", replace=True)
+    firsts = dict(
+        audit.sql("SELECT query, item_id FROM rfair_queries WHERE position = 1").fetchall()
+    )
+    assert firsts == dict.fromkeys(names, "b") | {"q3": "a"}
+    assert set(audit.query_fairness("tier").df()["query"]) == set(names)
+
+    with pytest.warns(RFairWarning, match="queries went"):
+        load(audit)
+    assert [name for name in column(audit, "SHOW TABLES") if "quer" in name] == ["rfair_queries"]
+
+
 def test_a_saved_database_reopens_and_works_in_the_shell(tmp_path):
     path = tmp_path / "it's.duckdb"
     with rfair_sql.connect(path) as audit:
@@ -270,6 +297,7 @@ def prepared():
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_a_mistake_is_explained_and_changes_nothing(prepared, mistake):
     def state():
+        prepared._kept.drop()
         selects = [
             "SHOW TABLES",
             "FROM rfair_meta",

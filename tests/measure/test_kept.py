@@ -159,6 +159,13 @@ def test_a_source_that_is_copied(audit, tmp_path, kind):
     assert on_top(audit) == "x"
 
 
+def test_reviewers_that_are_derived_from_the_reviews(audit):
+    audit.load(reviews().assign(reviewer_id=[1, 1]), **ORDER)
+    assert on_top(audit, "reviewers.review_count") == "2"
+    audit.sql("UPDATE rfair_reviews SET reviewer_id = source_row")
+    assert on_top(audit, "reviewers.review_count") == "1"
+
+
 def test_a_stored_audit_that_another_one_loads_anew(tmp_path):
     with (
         rfair_sql.connect(tmp_path / "a.db") as audit,

@@ -1,5 +1,5 @@
--- The union of the views of the registered queries.
-CREATE OR REPLACE VIEW rfair_queries AS
+-- A page of the union of the views of the registered queries.
+CREATE OR REPLACE VIEW {{ page }} AS
 {% for view in views %}
     SELECT * FROM {{ view | identifier }}{{ ' UNION ALL' if not loop.last }}
 {% else %}

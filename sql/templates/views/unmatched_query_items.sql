@@ -1,5 +1,4 @@
--- Rows like those of _rfair_warnings: a log's items that match no item, and the items that lack a
--- key of a query's order.
+-- A row like those of _rfair_warnings, if some of a log's items match no item.
 {% import 'fragments.jinja' as fragments %}
 SELECT
     'unmatched query item' AS problem,
@@ -15,20 +14,4 @@ ANTI JOIN (
 {% if items %}
     ANTI JOIN {{ items }} AS items ON results.item_key = items._rfair_key
 {% endif %}
-WHERE {{ is_log | literal }}
 HAVING count(*) > 0
-{% for name, select in ordered.items() %}
-    UNION ALL
-    SELECT
-        'empty query key' AS problem,
-        'warning' AS severity,
-        count(*) AS count,
-        'item ' || min(_rfair_item) AS example,
-        format(
-            'In the query {}, a key of the order is empty for {:,} of the items. NULL ranks last.',
-            {{ name | literal }}, count(*)
-        ) AS advice
-    FROM ({{ select }})
-    WHERE _rfair_key_faults > 0
-    HAVING count(*) > 0
-{% endfor %}
