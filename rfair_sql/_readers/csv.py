@@ -126,11 +126,11 @@ def _regular_scan(
         typed = None if stays_text else guess_type(cells, column, context.options["decimal"])
         if guess := typed or guess_tidy(cells, column):
             guesses[name] = guess
-    trials = [f"bool_and({scan.columns[n]} IS NULL OR {g.condition})" for n, g in guesses.items()]
+    trials = [f"{scan.columns[name]} IS NULL OR {each.condition}" for name, each in guesses.items()]
     try:
         ((_, *held),) = context.probe.rows(
-            f"SELECT count(*), {', '.join(trials)} "
-            f"FROM read_csv({path_list([scan.path])}, {scan.arguments})"
+            f"SELECT bool_and(COLUMNS(*)) FROM (SELECT true, {', '.join(trials)} "
+            f"FROM read_csv({path_list([scan.path])}, {scan.arguments}))"
         )
     except RFairError:
         return None

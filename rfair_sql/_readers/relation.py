@@ -1,6 +1,6 @@
 """Creates and alters the table or view that a source is read into."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 from rfair_sql._base.errors import RFairError
@@ -8,6 +8,8 @@ from rfair_sql._base.quoting import identifier
 from rfair_sql._db.engine import Engine
 from rfair_sql._readers.header import respelled
 from rfair_sql._readers.reading import Reading, Request
+
+_MOST_ALTERATIONS = 30
 
 
 def create(
@@ -34,6 +36,20 @@ def convert(engine: Engine, name: str, column: str, sql: str) -> None:
         engine.run(f"ALTER TABLE {name} ALTER {identifier(column)} TYPE {type_} USING {sql}")
     else:
         _wrap(engine, name, view, f"* REPLACE ({sql} AS {identifier(column)})")
+
+
+def convert_all(engine: Engine, table: str, conversions: Mapping[str, str]) -> None:
+    """Each alteration holds a copy of the table's definition, so many are made as one new table."""
+    if len(conversions) <= _MOST_ALTERATIONS:
+        for column, sql in conversions.items():
+            convert(engine, table, column, sql)
+        return
+    # Spelt out, since REPLACE binds in quadratic time.
+    columns = ", ".join(
+        f"{conversions.get(name, identifier(name))} AS {identifier(name)}"
+        for name in engine.columns(f"FROM {table}")
+    )
+    engine.run(f"CREATE OR REPLACE TABLE {table} AS SELECT {columns} FROM {table}")
 
 
 def add_empty_columns(engine: Engine, name: str, columns: Collection[str]) -> None:

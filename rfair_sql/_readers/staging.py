@@ -16,7 +16,7 @@ from rfair_sql._readers.nested import nested_sql
 from rfair_sql._readers.paths import path_list
 from rfair_sql._readers.plain import NEVER_LABELS
 from rfair_sql._readers.reading import DataFile, Reading, Request, Scan
-from rfair_sql._readers.relation import convert
+from rfair_sql._readers.relation import convert_all
 
 Scanned = Sequence[tuple[DataFile, Scan]]
 
@@ -24,11 +24,18 @@ Scanned = Sequence[tuple[DataFile, Scan]]
 @dataclass
 class _Field:
     name: str
-    staged: str
-    """Its name until the end, so that a column called rowid cannot hide the real one."""
     is_key: bool
     stored_as: set[str] = field(default_factory=set)
     proven: set[str | None] = field(default_factory=set)
+
+    @property
+    def column(self) -> str:
+        """A column called rowid would hide the real one, so it gets its name last."""
+        return "_rfair_rowid" if self.name.lower() == "rowid" else self.name
+
+    @property
+    def sql(self) -> str:
+        return identifier(self.column)
 
     @property
     def type(self) -> str:
@@ -39,22 +46,22 @@ def load_scans(engine: Engine, scanned: Scanned, request: Request, reading: Read
     table = request.name
     fields = _fields(scanned, reading, request.unread)
     with_filename = request.with_filename and "filename" not in fields
-    columns = [f"{each.staged} {each.type}" for each in fields.values()]
+    columns = [f"{each.sql} {each.type}" for each in fields.values()]
     columns += ["filename VARCHAR"] * with_filename
     engine.run(f"CREATE TABLE {table} ({', '.join(columns)})")
     for _, batch in groupby(scanned, key=lambda pair: replace(pair[1], path=Path())):
         _insert(engine, table, list(batch), fields, with_filename)
-    for staged, sql in _conversions(engine, table, list(fields.values()), reading).items():
-        convert(engine, table, staged, sql)
+    conversions = _conversions(engine, table, list(fields.values()), reading)
     if "source_row" not in fields:
         # Far cheaper than row_number(). Inside a transaction, rowid does not start at 0.
         first = engine.value(f"SELECT rowid FROM {table} LIMIT 1") or 0
         engine.run(f"ALTER TABLE {table} ADD COLUMN source_row BIGINT")
         engine.run(f"UPDATE {table} SET source_row = rowid - {first} + 1")
+    convert_all(engine, table, conversions)
     renames = respelled([each.name for each in fields.values()], request.wanted)
     for each in fields.values():
-        name = identifier(renames.get(each.name, each.name))
-        engine.run(f"ALTER TABLE {table} RENAME {each.staged} TO {name}")
+        if (name := renames.get(each.name, each.name)) != each.column:
+            engine.run(f"ALTER TABLE {table} RENAME {each.sql} TO {identifier(name)}")
 
 
 def _fields(scanned: Scanned, reading: Reading, unread: Collection[str]) -> dict[str, _Field]:
@@ -63,7 +70,7 @@ def _fields(scanned: Scanned, reading: Reading, unread: Collection[str]) -> dict
     for _, scan in scanned:
         for name in scan.columns:
             if name not in unread:
-                new = _Field(name, f"_rfair_{len(fields)}", spelling(name) in keys)
+                new = _Field(name, spelling(name) in keys)
                 known = fields.setdefault(name.lower(), new)
                 known.stored_as.add(scan.stored_as.get(name, "text"))
                 known.proven.add(scan.proven.get(name))
@@ -102,27 +109,29 @@ def _insert(
 def _conversions(
     engine: Engine, table: str, fields: list[_Field], reading: Reading
 ) -> dict[str, str]:
-    sql, columns = {}, []
+    sql, columns = {}, {}
     for each in fields:
         stored_as = each.stored_as - {"empty"}
         if each.is_key:
-            if _are_floats(engine, table, each.staged):
-                sql[each.staged] = f"{each.staged}[:-3]"
+            if _are_floats(engine, table, each.sql):
+                sql[each.column] = f"{each.sql}[:-3]"
         elif stored_as == {"nested"}:
-            sql[each.staged] = nested_sql(engine, table, each.staged, reading.origin)
+            sql[each.column] = nested_sql(engine, table, each.sql, reading.origin)
         elif each.type == "VARCHAR":
             is_number = stored_as == {"number"}
-            columns.append(Column(engine, table, each.staged, each.name, "rowid", is_number))
-    verdicts = {column: judge(column, reading) for column in columns}
+            columns[each.column] = Column(engine, table, each.sql, each.name, "rowid", is_number)
+    verdicts = {name: judge(column, reading) for name, column in columns.items()}
     marks = {verdict.decimal for verdict in verdicts.values() if verdict.decimal}
     marks |= {"." for each in fields if each.type == "DOUBLE"}
     if reading.options["decimal"] is None and len(marks) == 1:
         # One column that shows its decimal mark settles 1.234 in the others.
         shown = replace(reading, options=reading.options | {"decimal": marks.pop()})
-        verdicts |= {each: judge(each, shown) for each in columns if verdicts[each].is_in_doubt}
-    for column, verdict in verdicts.items():
+        verdicts |= {
+            name: judge(columns[name], shown) for name in columns if verdicts[name].is_in_doubt
+        }
+    for name, verdict in verdicts.items():
         if verdict.sql and verdict.keeps_labels:
-            sql[column.sql] = verdict.sql
+            sql[name] = verdict.sql
             reading.warnings += [verdict.warning] if verdict.warning else []
     return sql
 

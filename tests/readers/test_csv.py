@@ -1,5 +1,6 @@
 import gzip
 import io
+import logging
 import zipfile
 from datetime import date
 
@@ -219,6 +220,18 @@ def test_no_header_an_unusual_separator_and_an_end_mark(reader, content, options
 def test_columns_must_name_each_field(reader, columns):
     with pytest.raises(RFairError, match=r"columns has .* have 2 fields"):
         reader.file("a,1\nb,2\n", columns=columns)
+
+
+def test_a_wide_file_is_typed_without_altering_the_table_for_each_column(reader, caplog):
+    names = [f"c{number}" for number in range(100)]
+    rows = [["item_id", "ROWID", *names], ["b", "9", *['"1,200.5"'] * 100], ["a", "8", *"7" * 100]]
+    with caplog.at_level(logging.DEBUG, "rfair_sql"):
+        reader.file("\n".join(map(",".join, rows)))
+    assert reader.rows("item_id, rowid, c0, c99, source_row") == [
+        ("b", 9, 1200.5, 1200.5, 1),
+        ("a", 8, 7, 7, 2),
+    ]
+    assert sum(sql.startswith("ALTER") for sql in caplog.messages) == 2
 
 
 def test_a_header_that_columns_turns_into_data_is_reported(reader):

@@ -6,7 +6,7 @@ INSERT INTO {{ table }} BY NAME
 WITH _rfair_cells AS (
     SELECT
         {% for cell in cells %}
-        {{ cell.sql }} AS {{ cell.field.staged }},
+        {{ cell.sql }} AS cell_{{ loop.index }},
         {% endfor %}
         {{ filename or "NULL" }} AS file_label
     FROM {{ scan }}
@@ -15,15 +15,16 @@ WITH _rfair_cells AS (
 _rfair_tidied AS (
     SELECT
         {% for cell in cells %}
-        {% set text = cell.field.staged %}
+        {% set text = 'cell_' ~ loop.index %}
         {% if not cell.is_tidy %}
-        {# trim() walks through the whole text, so it runs only where it has work to do. #}
-        nfc_normalize(CASE
+        {# trim() walks through the whole text, so it runs only where it has work to do. The outer
+        CASE hides the rest from the search for common subexpressions, which takes quadratic time. #}
+        CASE WHEN {{ text }} IS NOT NULL THEN nfc_normalize(CASE
             WHEN {{ text }} < '!' OR suffix({{ text }}, ' ') OR suffix({{ text }}, chr(9))
                 OR contains({{ text }}, chr(160))
                 THEN trim(replace({{ text }}, chr(160), ' '), ' ' || chr(9))
             ELSE {{ text }}
-        END) AS
+        END) END AS
         {% endif %}
         {{ text }},
         {% endfor %}
@@ -36,20 +37,22 @@ SELECT
     file_label AS filename,
     {% endif %}
     {% for cell in cells %}
-    {% set text = cell.field.staged %}
+    {% set text = 'cell_' ~ loop.index %}
     {% if not cell.is_tidy %}
     CASE
         WHEN strlen({{ text }}) > 4 THEN {{ text }}
         WHEN NOT contains({{ ([""] if cell.field.is_key else missing) | literal }}, {{ text }})
             THEN {{ text }}
-    END AS
+    END
+    {% else %}
+    {{ text }}
     {% endif %}
-    {{ text }}{{ "," if not loop.last }}
+    AS {{ cell.field.sql }}{{ "," if not loop.last }}
     {% endfor %}
 FROM _rfair_tidied
 WHERE CASE
     {% for cell in cells %}
-    WHEN {{ cell.field.staged }} {{ "IS NOT NULL" if cell.is_tidy else "!= ''" }} THEN TRUE
+    WHEN cell_{{ loop.index }} {{ "IS NOT NULL" if cell.is_tidy else "!= ''" }} THEN TRUE
     {% endfor %}
     ELSE FALSE
 END
