@@ -32,8 +32,8 @@ class RerankVerbs(Session):
         Each defaults to the one that was added; `queries=[]` means all items alike. The loaded data
         stays as it is. `method` is `balanced`, `fa-ir`, `detconstsort` or `epsilon-greedy`, and an
         option that it does not use is an error. `policy` applies an earlier result's policy, and
-        fits none. `report` is an HTML file to write, with the audit
-        and a section on the re-ranking.
+        fits none. `report` is an HTML file to write, with the audit and a section on the
+        re-ranking.
         """
         from rfair_sql._report.reranking.result import Reranking
         from rfair_sql._rerank.problem import Options

@@ -23,7 +23,7 @@ _DRAWS_KEPT = 4
 def fit(problem: Problem, options: Options) -> Outcome:
     tolerance = float(options.tolerance)
     all_draws = lru_cache(_DRAWS_KEPT)(lambda draw: problem.draws(f"{options.seed}.{draw}"))
-    order, item_order = np.arange(len(problem.lists.groups)), problem.same_items
+    order, item_order = problem.lists.as_now, problem.same_items
     rows: list[dict[str, Any]] = []
     obstacles, gaps = [], []
     for part in problem.slices():

@@ -2,14 +2,26 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Integers = NDArray[np.int64]
+Integers = NDArray[np.signedinteger]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+
+_BLOCK_ROWS = 2**16
+
+
+def narrow(values: Integers) -> Integers:
+    """The same numbers from 0 up, in half the memory if they fit."""
+    return values.astype(_type_for(values.max(initial=0)), copy=False)
+
+
+def _type_for(largest: int) -> type[np.signedinteger]:
+    return np.int32 if largest < 2**30 else np.int64
 
 
 class Cells(NamedTuple):
@@ -47,10 +59,15 @@ class Lists:
     def offsets(self) -> Integers:
         return np.concatenate([[0], np.cumsum(self.lengths)])
 
+    @property
+    def as_now(self) -> Integers:
+        """The order that moves nothing."""
+        return np.arange(len(self.groups), dtype=_type_for(len(self.groups)))
+
     @cached_property
     def owners(self) -> Integers:
         """The list of each row."""
-        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+        return np.repeat(narrow(np.arange(len(self.lengths))), self.lengths)
 
     @cached_property
     def sizes(self) -> Integers:
@@ -60,25 +77,42 @@ class Lists:
     @cached_property
     def slot_shares(self) -> Floats:
         """Each slot's share of all exposure."""
-        exposure = self.weights[self.owners] * self.attention
-        return np.asarray(exposure / (exposure.sum() or 1))
+        exposure: Floats = self.weights[self.owners] * self.attention
+        exposure /= exposure.sum() or 1
+        return exposure
 
     @cached_property
     def cells(self) -> Cells:
-        count = len(self.shares)
-        keys = self.owners * count + self.groups
-        by_cell = keys.argsort(kind="stable")
-        is_first = np.diff(keys[by_cell], prepend=-1) > 0
-        of_row = np.empty_like(keys)
-        of_row[by_cell] = np.cumsum(is_first) - 1
-        return Cells(*np.divmod(keys[by_cell[is_first]], count), np.bincount(of_row), of_row)
+        count, found = len(self.shares), [np.empty(0, dtype=np.int64)]
+        of_row = self.as_now
+        for rows in self._blocks:
+            keys = self.owners[rows] * np.int64(count) + self.groups[rows]
+            distinct, within = np.unique(keys, return_inverse=True)
+            of_row[rows] = sum(map(len, found)) + within
+            found.append(distinct)
+        return Cells(*np.divmod(np.concatenate(found), count), np.bincount(of_row), of_row)
+
+    @cached_property
+    def _blocks(self) -> list[slice]:
+        """Runs of whole lists, which sort in little memory."""
+        size = self.offsets[-1]
+        starts = self.offsets[self.offsets.searchsorted(np.arange(0, size, _BLOCK_ROWS))]
+        return [slice(*ends) for ends in pairwise(np.unique([*starts, size]))]
+
+    def forget(self) -> None:
+        """Frees the large arrays that can be made again."""
+        for name in ("owners", "slot_shares", "cells"):
+            vars(self).pop(name, None)
 
     def order(self, scores: Floats) -> Integers:
         """The row that takes each slot when lists are sorted by score, ties as at present."""
-        # Complex numbers sort by real part first: the result of lexsort, several times sooner.
-        keys = np.empty(len(scores), dtype=np.complex128)
-        keys.real, keys.imag = self.owners, -scores
-        return keys.argsort(kind="stable")
+        order = self.as_now
+        for rows in self._blocks:
+            # Complex numbers sort by real part first: the result of lexsort, several times sooner.
+            keys = np.empty(rows.stop - rows.start, dtype=np.complex128)
+            keys.real, keys.imag = self.owners[rows], -scores[rows]
+            order[rows] = rows.start + keys.argsort(kind="stable")
+        return order
 
     def exposure(self, order: Integers) -> Floats:
         """Each group's share of all exposure under an order."""
@@ -102,8 +136,10 @@ class Lists:
 
         A slot counts by the part of it that lies there, so a blind order gives 0.1 at any length.
         """
-        ends = np.arange(1, len(order) + 1) - self.offsets[self.owners]
-        return self.means(order, (ends - 0.9 * self.lengths[self.owners]).clip(0, 1))
+        parts = np.arange(1.0, len(order) + 1)
+        parts -= self.offsets[self.owners]
+        parts -= (0.9 * self.lengths)[self.owners]
+        return self.means(order, parts.clip(0, 1, out=parts))
 
     def means(self, order: Integers, of_slots: Floats | Integers) -> Floats:
         """Each group's mean of a value of the slots that its rows take."""
@@ -112,7 +148,8 @@ class Lists:
 
     def in_order(self, item_order: Integers) -> "Lists":
         """The same lists, where list `item_order[i]` gets the attention that list i has now."""
-        return replace(self, weights=self.weights[item_order.argsort()])
+        weights = self.weights[item_order.argsort()]
+        return self if np.array_equal(weights, self.weights) else replace(self, weights=weights)
 
     def subset(self, chosen: Mask) -> "Lists":
         rows = chosen[self.owners]

@@ -42,11 +42,16 @@ class Stretch(NamedTuple):
         return np.asarray(np.exp(self.bonuses.max() - self.bonuses).round(5))
 
     def scores(self, lists: Lists, draws: Floats | float) -> Floats:
+        """In place, since each array is as long as all the reviews."""
         places = lists.positions - draws
-        delays = np.minimum((self.factors - 1)[lists.groups] * places, self.cap)
+        delays = (self.factors - 1)[lists.groups] * places
+        np.minimum(delays, self.cap, out=delays)
         if self.taper is not None:
-            delays = np.minimum(delays, np.maximum(self.taper - places, 0) / 2)
-        return np.asarray(-(places + delays))
+            room = self.taper - places
+            room /= 2
+            np.minimum(delays, room.clip(0, out=room), out=delays)
+        delays += places
+        return np.asarray(np.negative(delays, out=delays))
 
 
 Policy = Bonuses | Stretch

@@ -94,9 +94,9 @@ class Problem:
 
     def orders(self, outcome: Outcome) -> Iterator[tuple[Slice, Integers]]:
         """Each slice with the new order of its own rows."""
-        moves = outcome.order - np.arange(len(outcome.order))
+        moves = outcome.order - self.lists.as_now
         for part in self.slices(outcome.item_order):
-            yield part, moves[part.rows] + np.arange(len(part.lists.groups))
+            yield part, moves[part.rows] + part.lists.as_now
 
     def code(self, group: object, *, option: str) -> int:
         name = label_of(group)

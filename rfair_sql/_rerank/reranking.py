@@ -47,13 +47,14 @@ def rerank(
         else:
             problem = staging.problem(base_score(options))
             outcome = solve(problem, options)
+        problem.lists.forget()
+        moves, cost = list(shifts.by_group(problem, outcome)), problem.cost(outcome)
         rows, items, aftermath = staging.tables(problem, outcome)
         lifts = aftermath.lifts(measurement.table("verdicts"))
     reasons = outcome.obstacles
     if options.method == "balanced":
         missed = [row for row in records(lifts) if outcome.aim and _misses(row, options.tolerance)]
         reasons = (reasons or [_too_coarse(missed)]) if missed else []
-    moves = list(shifts.by_group(problem, outcome))
     return Result(
         method=options.method,
         rows=rows,
@@ -67,7 +68,7 @@ def rerank(
         else None,
         bonuses=policy_table.bonuses(outcome.policy),
         order_by=staging.order_by(outcome.policy) if outcome.policy and not strangers else None,
-        **problem.cost(outcome)._asdict(),
+        **cost._asdict(),
         _aim=outcome.aim,
         _is_applied=given is not None,
         _gap=outcome.optimality_gap,

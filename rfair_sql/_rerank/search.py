@@ -51,7 +51,7 @@ class Search(ABC, Generic[_Policy]):
         self._lists, self._tolerance = lists, tolerance
         self._effort = 0
         self._forget()
-        self._try(plain, np.zeros(len(lists.groups)))
+        self._try(plain, 0.0)
 
     @abstractmethod
     def _descend(self, exposure_at: Exposure, start: _Policy, margin: float) -> Floats:
@@ -120,7 +120,7 @@ class Search(ABC, Generic[_Policy]):
         aim = np.select([bonuses > 0, bonuses < 0], [least, most], exposure.clip(least, most))
         return np.asarray(exposure - aim)
 
-    def _try(self, policy: _Policy, draws: Floats) -> Floats:
+    def _try(self, policy: _Policy, draws: Floats | float) -> Floats:
         """The groups' exposure under a policy, which is kept if it is the best so far."""
         lists = self._lists
         order = lists.order(policy.scores(lists, draws))

@@ -20,7 +20,7 @@ def by_group(problem: Problem, outcome: Outcome) -> Iterator[dict[str, Any]]:
         columns = {
             "reviews": lists.sizes,
             "mean_shift": lists.means(order, lists.shifts(order)),
-            "last_tenth_before": lists.in_last_tenth(np.arange(len(order))),
+            "last_tenth_before": lists.in_last_tenth(lists.as_now),
             "last_tenth_after": lists.in_last_tenth(order),
         }
         for code in np.flatnonzero(lists.sizes):

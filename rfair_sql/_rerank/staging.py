@@ -1,5 +1,6 @@
 """Takes the ranked reviews from SQL to arrays, and a new order back."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from rfair_sql._db import templates
 from rfair_sql._measure.measurement import NO_GROUPING, Measurement
 from rfair_sql._rerank import policy_table
 from rfair_sql._rerank.aftermath import Aftermath
-from rfair_sql._rerank.lists import Floats, Lists
+from rfair_sql._rerank.lists import Floats, Lists, narrow
 from rfair_sql._rerank.problem import Outcome, Problem
 
 _MADE = ("item_id", "position", "previous_position", "utility")
@@ -51,7 +52,7 @@ class Staging:
                 "slots",
                 placed=measurement.table("placed"),
                 lists=self.lists,
-                codes=self._frame(group_name=names, code=np.arange(len(names))),
+                codes=self._stored({"group_name": names, "code": np.arange(len(names))}),
                 curve=self._curve(measurement.settings["top_k"]),
             )
         )
@@ -59,9 +60,9 @@ class Staging:
             lengths=items["length"],
             weights=items["weight"],
             attention=slots["attention"],
-            groups=slots["code"],
-            positions=slots["position"],
+            groups=narrow(slots.pop("code")),
             base=self._base(keep, slots),
+            positions=narrow(slots.pop("position")),
             shares=next(iter(shares.values())),
         )
 
@@ -94,18 +95,21 @@ class Staging:
     ) -> tuple[DuckDBPyRelation, DuckDBPyRelation, Aftermath]:
         """The reviews and the items in their new order, and what measures them."""
         engine, measurement, positions = self._engine, self._measurement, problem.lists.positions
-        moves = self._frame(
-            list=problem.lists.owners,
-            position=positions,
-            previous_position=positions[outcome.order],
-        )
-        placed = measurement.table("placed")
-        joined = {"placed": placed, "lists": self.lists, "moves": moves}
+        moves = {"list": problem.lists.owners, "position": positions}
+        moves["previous_position"] = positions[outcome.order]
+        joined = {
+            "placed": measurement.table("placed"),
+            "lists": self.lists,
+            "moves": self._stored(moves),
+        }
+        # From here on DuckDB does the work, and can spill.
+        del moves
+        problem.lists.forget()
         rows = engine.keep(_sql("rows", columns=self._columns, **joined))
         left_out = {"item_id", "position", *measurement.carried} - {"bucket"}
-        measured = [name for name in engine.columns(f"FROM {placed}") if name not in left_out]
-        moves = self._frame(list=outcome.item_order, position=problem.item_positions)
-        items = engine.keep(_sql("items", lists=self.lists, moves=moves))
+        measured = [n for n in engine.columns(f"FROM {joined['placed']}") if n not in left_out]
+        places = self._stored({"list": outcome.item_order, "position": problem.item_positions})
+        items = engine.keep(_sql("items", lists=self.lists, moves=places))
         return (
             rows,
             items,
@@ -210,8 +214,9 @@ class Staging:
         curve = call("_rfair_attention", placed, attention, top_k, "attention", "top_k")
         return self._measurement.scratch.table(f"FROM {curve}")
 
-    def _frame(self, **columns: object) -> str:
-        return self._measurement.scratch.frame(pa.table(columns))
+    def _stored(self, columns: Mapping[str, object]) -> str:
+        with self._engine.registered(pa.table(columns)) as frame:
+            return self._measurement.scratch.table(f"FROM {frame}")
 
 
 def _sql(template: str, **values: object) -> str:
