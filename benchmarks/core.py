@@ -35,8 +35,10 @@ def baseline(folder: Path | None = None) -> None:
     """)
 
 
-def loaded(folder: Path, *, with_items: bool = False) -> rfair_sql.Audit:
-    audit = rfair_sql.connect()
+def loaded(
+    folder: Path, *, with_items: bool = False, memory_limit: str | None = None
+) -> rfair_sql.Audit:
+    audit = rfair_sql.connect(memory_limit=memory_limit)
     audit.load(
         folder / "reviews.parquet",
         reviewers=folder / "reviewers.parquet",

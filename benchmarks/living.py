@@ -1,7 +1,9 @@
-"""The summary's test, slices and impressions, at scale. Run: python -m benchmarks.living"""
+"""First and later summaries, slices and impressions. Run: python -m benchmarks.living"""
 
+import time
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -19,6 +21,14 @@ def summary(folder: Path, *, slice_by: str | None = None) -> None:
         rows = audit.summary("group_name", slice_by=slice_by, with_wre=False, with_interval=True)
         if len(rows) != 6 * (52 if slice_by else 1):
             raise RuntimeError(f"This run did not time what it should:\n{rows}")
+
+
+def after_a_summary(folder: Path, verb: str, group_by: str = "group_name", **options: Any) -> float:
+    with loaded(folder) as audit:
+        audit.summary("group_name", with_wre=False, with_interval=True)
+        start = time.perf_counter()
+        getattr(audit, verb)(group_by, with_wre=False, **options)
+        return time.perf_counter() - start
 
 
 def explain(folder: Path) -> None:
@@ -47,10 +57,15 @@ def impressions(folder: Path, log: Path) -> None:
 
 
 def cases(folder: Path) -> dict[str, Case]:
+    second = partial(after_a_summary, folder, "summary", with_interval=True)
     return {
         "Baseline query": partial(baseline, folder),
-        "The summary with intervals, without WRE": partial(summary, folder),
+        "A first summary with intervals, without WRE": partial(summary, folder),
         "The same in 52 slices": partial(summary, folder, slice_by="hash(item_id) % 52"),
+        "A second summary, with another `alpha`": partial(second, alpha=0.01),
+        "A second summary, with another `top_k`": partial(second, top_k=10),
+        "A second summary, by another grouping": partial(second, "device"),
+        "The item level after a summary": partial(after_a_summary, folder, "item_fairness"),
     }
 
 

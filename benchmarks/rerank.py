@@ -13,8 +13,10 @@ from benchmarks.data import dump
 from benchmarks.harness import Case, compare
 
 
-def balanced(folder: Path, *, keep: str, items: int | None = None) -> None:
-    with loaded(folder, with_items=items is not None) as audit:
+def balanced(
+    folder: Path, *, keep: str, items: int | None = None, memory_limit: str | None = None
+) -> None:
+    with loaded(folder, with_items=items is not None, memory_limit=memory_limit) as audit:
         if items:
             audit.add_query("stars desc", filter_by=f"source_row <= {items}")
         result = audit.rerank("group_name", keep=keep)
@@ -42,6 +44,12 @@ def cases(folder: Path) -> dict[str, Case]:
         "Baseline query": partial(baseline, folder),
         "Every item, keeping the order": partial(balanced, folder, keep="order"),
         "Every item, keeping the utility": partial(balanced, folder, keep="utility"),
+        **{
+            f"Every item under 1GB, keeping the {keep}": partial(
+                balanced, folder, keep=keep, memory_limit="1GB"
+            )
+            for keep in ("order", "utility")
+        },
         "A query of 100 items, keeping the order": partial(
             balanced, folder, keep="order", items=100
         ),

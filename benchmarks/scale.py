@@ -1,6 +1,6 @@
-"""How cost grows with the length of a list and the size of a dump. Run: python -m benchmarks.scale
+"""How cost grows with a list, the queries, the columns and a dump. Run: python -m benchmarks.scale
 
-The last table makes a dump of 70 million reviews, which takes 4 GB of disk and a few minutes.
+The last two tables make a dump of 70 million reviews, which takes 4 GB of disk and a few minutes.
 """
 
 import time
@@ -11,6 +11,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 
+import rfair_sql
 from benchmarks import core
 from benchmarks.data import dump
 from benchmarks.harness import DATA, compare
@@ -33,7 +34,7 @@ def one_list(length: int) -> Path:
     return folder
 
 
-def under_2_gb(folder: Path) -> None:
+def under_2_gb(folder: Path, level: str) -> None:
     core.program(
         "rfair",
         "audit",
@@ -42,7 +43,7 @@ def under_2_gb(folder: Path) -> None:
         f"--order-by={core.RANKING['order_by']}",
         f"--utility={core.RANKING['utility']}",
         "--group-by=group_name",
-        "--level=item",
+        f"--level={level}",
         f"--output={DATA / 'result.parquet'}",
         "--memory-limit=2GB",
     )
@@ -77,6 +78,34 @@ def _wre_by_pairs(own: pd.DataFrame, rest: pd.DataFrame) -> float | None:
     return numerator / divisor if divisor else None
 
 
+def add_queries(count: int) -> float:
+    with core.loaded(dump(10_000), with_items=True) as audit:
+        start = time.perf_counter()
+        for number in range(count):
+            audit.add_query(f"stars + {number} * price desc")
+        return time.perf_counter() - start
+
+
+def wide_file(columns: int) -> Path:
+    """200 rows of whole numbers, fractions, words, and numbers with separators, in turn."""
+    kinds = ["i", "i / 7", "'é' || i", "format('{:,}', 999 * i) || '.5'"]
+    cells = ", ".join(f"{kinds[number % 4]} AS c{number}" for number in range(columns - 2))
+    select = f"SELECT i % 7 AS item_id, i + 1 AS position, {cells} FROM range(200) AS rows (i)"
+    duckdb.execute(f"COPY ({select}) TO {literal(path := DATA / f'wide-{columns}.csv')}")
+    return path
+
+
+def load(path: Path) -> None:
+    with rfair_sql.connect() as audit:
+        audit.load(path)
+
+
+def queries_and_columns() -> None:
+    compare({f"{n} calls of `add_query`": partial(add_queries, n) for n in (75, 300)}, repeats=1)
+    files = {f"A CSV of {n:,} columns": partial(load, wide_file(n)) for n in (475, 1900)}
+    compare(files, repeats=1)
+
+
 def long_lists() -> None:
     folders = {length: one_list(length) for length in (100_000, 1_000_000)}
     for door, run in (("Python", core.from_python), ("shell", core.in_shell)):
@@ -84,12 +113,17 @@ def long_lists() -> None:
 
 
 def large_dumps() -> None:
-    sizes = (7_000_000, 70_000_000)
-    compare({f"{n:,} reviews, 2 GB limit": partial(under_2_gb, dump(n)) for n in sizes}, repeats=1)
+    for level in ("item", "summary"):
+        cases = {
+            f"{size:,} reviews under 2GB, {level}": partial(under_2_gb, dump(size), level)
+            for size in (7_000_000, 70_000_000)
+        }
+        compare(cases, repeats=1)
 
 
 def main() -> None:
     long_lists()
+    queries_and_columns()
     by_pairs = partial(pairs_in_pandas, dump())
     compare({"Baseline query": core.baseline, "pandas, from a sample": by_pairs}, repeats=1)
     large_dumps()
