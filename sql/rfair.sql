@@ -396,7 +396,9 @@ FROM _rfair_moments;
 -- The positions that reviews hold, so that each use of the attention need not scan them again.
 -- Stage: by item
 CREATE OR REPLACE MACRO _rfair_positions(placed) AS TABLE
-SELECT DISTINCT position FROM query_table(placed);
+-- The list tells the planner that they are few, so that a join hashes them and not the reviews.
+SELECT unnest(list(position)) AS position
+FROM (SELECT DISTINCT position FROM query_table(placed));
 
 -- Sums over a query's lists, per group.
 --
@@ -3694,26 +3696,44 @@ FROM _rfair_sized;
 -- Short lists are joined with themselves. Long ones go through running sums, whose differences can
 -- cancel: where too few digits survive, which includes a divisor of 0, the pairs are visited too.
 CREATE OR REPLACE MACRO _rfair_wre(scored, longest_joined := 500) AS TABLE
-WITH _rfair_wre_cells AS MATERIALIZED (
+WITH _rfair_wre_ranges AS MATERIALIZED (
     SELECT
         group_by,
         item_id,
         snapshot,
         group_name,
-        -- Small integers join and sort faster than the texts that they stand for.
-        dense_rank() OVER (ORDER BY group_by, item_id, snapshot)::INTEGER AS list_id,
-        row_number() OVER (ORDER BY group_by, item_id, snapshot)::INTEGER AS cell_id,
-        sum(count(*)) OVER same_list > longest_joined AS is_long,
-        min(min(utility)) OVER same_list AS lowest,
-        -- A power of two changes no digit, and keeps products of huge utilities finite.
-        2 ** -ceil(log2(greatest(max(max(abs(utility))) OVER same_list, 1e-300))) AS rescale
+        count(*) AS reviews,
+        min(utility) AS least_u,
+        max(utility) AS most_u,
+        min(exposure) AS least_x,
+        max(exposure) AS most_x
     FROM query_table(scored)
     GROUP BY group_by, item_id, snapshot, group_name
-    WINDOW same_list AS (PARTITION BY group_by, item_id, snapshot)
-    QUALIFY
-        count(*) OVER same_list > 1
-        AND max(max(utility)) OVER same_list > lowest
-        AND max(max(exposure)) OVER same_list > min(min(exposure)) OVER same_list
+),
+
+_rfair_wre_lists AS (
+    SELECT
+        group_by,
+        item_id,
+        snapshot,
+        -- Small integers join and sort faster than the texts that they stand for.
+        row_number() OVER ()::INTEGER AS list_id,
+        sum(reviews) > longest_joined AS is_long,
+        min(least_u) AS lowest,
+        -- A power of two changes no digit, and keeps products of huge utilities finite.
+        2 ** -ceil(log2(greatest(max(most_u), -lowest, 1e-300))) AS rescale
+    FROM _rfair_wre_ranges
+    GROUP BY group_by, item_id, snapshot
+    HAVING count(*) > 1 AND max(most_u) > lowest AND max(most_x) > min(least_x)
+),
+
+_rfair_wre_cells AS MATERIALIZED (
+    SELECT
+        lists.*,
+        ranges.group_name,
+        row_number() OVER ()::INTEGER AS cell_id
+    FROM _rfair_wre_ranges AS ranges
+    INNER JOIN _rfair_wre_lists AS lists USING (group_by, item_id, snapshot)
 ),
 
 _rfair_wre_points AS MATERIALIZED (
@@ -3727,7 +3747,7 @@ _rfair_wre_points AS MATERIALIZED (
     FROM query_table(scored) AS reviews
     INNER JOIN _rfair_wre_cells AS cells USING (group_by, item_id, snapshot, group_name)
     -- With each list's rows side by side, the join of pairs stays in the CPU's cache.
-    ORDER BY cells.cell_id
+    ORDER BY cells.list_id, cells.cell_id
 ),
 
 _rfair_wre_long AS MATERIALIZED (
@@ -3898,7 +3918,8 @@ WITH _rfair_cells AS (
 
 _rfair_scored AS NOT MATERIALIZED (
     SELECT * REPLACE (by_position AS exposure) FROM query_table(seen)
-    WHERE shown AND utility IS NOT NULL AND by_position IS NOT NULL
+    -- A plain `shown` would make the join in `seen` an inner one.
+    WHERE shown IS NOT FALSE AND utility IS NOT NULL AND position IS NOT NULL
 ),
 
 _rfair_cell_wre AS (
@@ -3936,7 +3957,8 @@ SELECT
     CASE WHEN reviews.position IS NOT NULL THEN curve.exposure END AS by_position,
     coalesce(reviews.observed, sharing.exposure, curve.exposure) AS exposure
 FROM query_table(ranked) AS reviews
-INNER JOIN _rfair_seen_curve AS curve ON coalesce(reviews.position, 1) = curve.position
+-- Each has a match. After an inner join, the planner would take the reviews for as few as the positions.
+LEFT JOIN _rfair_seen_curve AS curve ON coalesce(reviews.position, 1) = curve.position
 LEFT JOIN query_table(tied) AS sharing
     ON reviews.item_id = sharing.item_id AND reviews.snapshot = sharing.snapshot AND reviews.tie = sharing.tie
 WHERE CASE WHEN has_exposure AND top_k IS NOT NULL THEN error('top_k cuts modelled attention, and exposure is what readers really saw. Leave top_k out.') ELSE TRUE END;

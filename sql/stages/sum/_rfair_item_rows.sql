@@ -24,7 +24,8 @@ WITH _rfair_cells AS (
 
 _rfair_scored AS NOT MATERIALIZED (
     SELECT * REPLACE (by_position AS exposure) FROM query_table(seen)
-    WHERE shown AND utility IS NOT NULL AND by_position IS NOT NULL
+    -- A plain `shown` would make the join in `seen` an inner one.
+    WHERE shown IS NOT FALSE AND utility IS NOT NULL AND position IS NOT NULL
 ),
 
 _rfair_cell_wre AS (

@@ -14,7 +14,8 @@ SELECT
     CASE WHEN reviews.position IS NOT NULL THEN curve.exposure END AS by_position,
     coalesce(reviews.observed, sharing.exposure, curve.exposure) AS exposure
 FROM query_table(ranked) AS reviews
-INNER JOIN _rfair_seen_curve AS curve ON coalesce(reviews.position, 1) = curve.position
+-- Each has a match. After an inner join, the planner would take the reviews for as few as the positions.
+LEFT JOIN _rfair_seen_curve AS curve ON coalesce(reviews.position, 1) = curve.position
 LEFT JOIN query_table(tied) AS sharing
     ON reviews.item_id = sharing.item_id AND reviews.snapshot = sharing.snapshot AND reviews.tie = sharing.tie
 WHERE {{ fragments.unless(
