@@ -16,6 +16,7 @@ from rfair_sql._measure.measurement import Measurement, groups_of
 from rfair_sql._measure.searches import Queries, Searches
 from rfair_sql._measure.settings import Settings
 from rfair_sql._options.measuring import GroupBy
+from rfair_sql._readers import reach
 from rfair_sql._report.answers import Answer
 
 
@@ -73,6 +74,7 @@ class Session:
         engine = self._engine
         with engine.our_settings(), self._kept.lent() as kept:
             catalog = self._catalog
+            reach(engine, catalog.dataset.paths)
             with Measurement(
                 engine,
                 catalog,

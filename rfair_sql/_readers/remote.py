@@ -50,11 +50,12 @@ def can_stay(engine: Engine, files: Iterable[DataFile]) -> bool:
 
 
 def reach(engine: Engine, stored: Collection[str]) -> None:
-    """Lets the views of a saved database read their URLs."""
+    """Lets the views read their URLs, as the files are now."""
     if any(map(is_url, stored)) and find_spec("fsspec"):
-        from rfair_sql._readers.remote_system import register
+        from rfair_sql._readers.remote_system import forget, register
 
         register(engine)
+        forget(stored)
 
 
 def _expand(pattern: str) -> list[Any]:

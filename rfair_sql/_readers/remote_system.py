@@ -3,7 +3,7 @@
 import io
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -110,6 +110,7 @@ class Object:
 
 # By the name under which DuckDB reads each.
 _OBJECTS: dict[str, Object] = {}
+_SIGNED_URLS: dict[str, str] = {}
 
 
 def offered(engine: Engine, file: Object, label: str) -> str:
@@ -122,6 +123,7 @@ def offered(engine: Engine, file: Object, label: str) -> str:
     name = f"{_PROTOCOL}://{file.url.replace('://', '/', 1)}"
     if without_credentials(file.url) != file.url:
         name = f"{SIGNED}{uuid.uuid4().hex}/{label}"
+        _SIGNED_URLS[name] = file.url
     _OBJECTS[name] = file
     register(engine)
     return name
@@ -132,9 +134,18 @@ def register(engine: Engine) -> None:
         engine.connection.register_filesystem(_System())
 
 
+def forget(urls: Collection[str]) -> None:
+    """Drops the sizes and footers of these files, which may have changed."""
+    stale = set(urls)
+    for name, file in list(_OBJECTS.items()):
+        if without_credentials(file.url) in stale:
+            del _OBJECTS[name]
+
+
 def _object(name: str) -> Object:
     if name not in _OBJECTS:
-        store = Store(name.removeprefix(f"{_PROTOCOL}://").replace("/", "://", 1))
+        spelt = name.removeprefix(f"{_PROTOCOL}://").replace("/", "://", 1)
+        store = Store(_SIGNED_URLS.get(name, spelt))
         _OBJECTS[name] = store.object(store.path)
     return _OBJECTS[name]
 
@@ -157,7 +168,7 @@ class _System(fsspec.AbstractFileSystem):  # type: ignore[misc]
         return {"name": path, "size": _object(path).size, "type": "file"}
 
     def modified(self, path: str) -> datetime:
-        """DuckDB keeps the ranges that it has read until this changes, at the next load."""
+        """DuckDB keeps the ranges that it has read until this changes, at the next verb."""
         return _object(path).found_at
 
     def _open(self, path: str, mode: str = "rb", **_: Any) -> io.IOBase:

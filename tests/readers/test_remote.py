@@ -68,6 +68,7 @@ def served(tmp_path_factory):
         meter.signed = lambda key: client.generate_presigned_url(
             "get_object", {"Bucket": "dump", "Key": key}
         )
+        meter.put = lambda key, body: client.put_object(Bucket="dump", Key=key, Body=body)
         yield meter
     server.shutdown()
 
@@ -122,6 +123,22 @@ def test_a_saved_database_reads_the_files_where_they_lie(s3):
     s3.sent = 0
     assert_same_csv(invoke("audit", "--db", "a.duckdb", "--format", "csv"), first)
     assert s3.sent and SECRET.encode() not in Path("a.duckdb").read_bytes()
+
+
+@pytest.mark.parametrize("is_signed", [False, True])
+def test_a_file_that_is_replaced_between_two_verbs(s3, audit, is_signed):
+    def on_top(tiers, votes):
+        rows = pd.DataFrame({"item_id": 1, "tier": tiers, "votes": votes})
+        s3.put("changing.parquet", rows.to_parquet(compression=None))
+        if not audit.inputs:
+            url = s3.signed("changing.parquet") if is_signed else "s3://dump/changing.parquet"
+            audit.load(url, order_by="votes desc")
+        table = audit.item_fairness("tier").df()
+        return table.group_name[table.exp_avg.idxmax()]
+
+    assert on_top(["x", "y"], [2, 1]) == "x"
+    assert on_top(["x", "y"], [1, 2]) == "y"
+    assert on_top(["x", "y", "z"], [1, 2, 3]) == "z"
 
 
 def test_credentials_are_kept_nowhere(s3):
