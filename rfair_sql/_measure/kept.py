@@ -1,4 +1,4 @@
-"""What an audit keeps from one verb to the next: the ranking, and the last table of each stage.
+"""What an audit keeps from one verb to the next: the ranking, and each stage's latest tables.
 
 Each verb stamps the sources anew, and ranks again if the stamp has changed.
 """
@@ -17,12 +17,14 @@ from rfair_sql._measure.coded import CodedRanking
 from rfair_sql._measure.columns import Columns
 
 
-@dataclass
+@dataclass(eq=False)
 class _Made:
     scratch: Scratch
     key: object = None
     """All that its rows depend on."""
     name: str = ""
+    verb: int = 0
+    """The number of the last verb that used it."""
 
 
 class Kept:
@@ -31,7 +33,7 @@ class Kept:
         self._coded: CodedRanking | None = None
         self._stamp: object = None
         self._stages: dict[str, list[_Made]] = {}
-        self._is_lent = False
+        self._is_lent, self._verb = False, 0
 
     @contextmanager
     def lent(self) -> Iterator[Self | None]:
@@ -40,16 +42,18 @@ class Kept:
         if self._is_lent or engine.in_transaction or engine.is_in_callers_transaction():
             yield None
             return
-        self._is_lent = True
+        self._is_lent, self._verb = True, self._verb + 1
         try:
             yield self
         finally:
             self._is_lent = False
-            self._drop_stages(but=1)
+            for stage, tables in self._stages.items():
+                self._drop_stage(stage, before=max((each.verb for each in tables), default=0))
 
     def drop(self) -> None:
         self._coded = None
-        self._drop_stages(but=0)
+        for stage in self._stages:
+            self._drop_stage(stage, before=self._verb + 1)
         self._scratch.close()
 
     def placed(
@@ -74,7 +78,7 @@ class Kept:
         if made is None:
             earlier.append(made := _Made(Scratch(self._engine)))
             made.name, made.key = make(made.scratch), key
-        earlier.sort(key=lambda each: each is made)
+        made.verb = self._verb
         return made.name
 
     def _fresh(self, ranking: Ranking, wanted: Columns, query_rows: str | None) -> CodedRanking:
@@ -88,7 +92,7 @@ class Kept:
             self._coded, self._stamp = coded, stamp
         return coded
 
-    def _drop_stages(self, *, but: int) -> None:
-        for tables in self._stages.values():
-            while len(tables) > but:
-                tables.pop(0).scratch.close()
+    def _drop_stage(self, stage: str, *, before: int) -> None:
+        for made in [each for each in self._stages[stage] if each.verb < before]:
+            self._stages[stage].remove(made)
+            made.scratch.close()

@@ -301,6 +301,14 @@ def test_many_questions_share_one_sort_and_the_tables_do_not_pile_up(ran):
         assert not connection.sql("SHOW TABLES FROM temp").fetchall()
 
 
+def test_a_verb_that_measures_at_two_depths_keeps_both(audit, ran):
+    audit.load(pd.concat([reviews()] * 200).assign(reviewer_id=range(400)), **ORDER)
+    audit.findings("side")
+    made = ran("_rfair_item_rows(")
+    audit.findings("side")
+    assert ran("_rfair_item_rows(") == made > 1
+
+
 def test_no_answer_or_warning_depends_on_the_verbs_before_it(audit):
     rng = np.random.default_rng(5)
     numbers = {"item_id": 12, "reviewer_id": 40, "votes": 4, "stars": 3, "utility": 5}
