@@ -217,8 +217,9 @@ class Measurement:
         return self._compute(stage, self.scratch)
 
     def _compute(self, stage: str, scratch: Scratch) -> str:
-        if "wre_macro" in chain.stages()[stage].parameters:
-            return parts.by_lists(self, stage, scratch)
+        if "wre_macro" in (names := chain.stages()[stage].parameters):
+            with_wre = "with_wre" not in names or bool(self._argument("with_wre"))
+            return parts.by_lists(self, stage, scratch, with_wre=with_wre)
         if chain.stages()[stage].scope == "by reviewer":
             return parts.by_families(self, stage, scratch)
         select = self.select(stage)

@@ -29,10 +29,11 @@ class _Measurement(Protocol):
     def select(self, stage: str, **instead: object) -> str: ...
 
 
-def by_lists(measurement: _Measurement, stage: str, scratch: Scratch) -> str:
+def by_lists(measurement: _Measurement, stage: str, scratch: Scratch, *, with_wre: bool) -> str:
     """A table of the stage's rows, made a grouping at a time from parts that hold whole lists."""
     measurement.table("sound")
-    count = math.ceil(measurement.size * _BYTES_PER_REVIEW / measurement.engine.memory_limit())
+    room = measurement.size * _BYTES_PER_REVIEW if with_wre else 1
+    count = math.ceil(room / measurement.engine.memory_limit())
     selects = (
         measurement.select(stage, placed=rows, groupings=_only(measurement, group.name))
         for rows in _lists(measurement, count)
