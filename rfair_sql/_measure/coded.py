@@ -22,12 +22,12 @@ class CodedRanking:
         has_all = self._engine.value(f"SELECT bool_and(is_ranked) FROM {self._items}")
         rows = columns.rows(ranking, only_items=None if has_all else query_rows, codes=self._items)
         # Given positions may be any number.
-        position = "INTEGER" if ranking.layout.order_by else "BIGINT"
+        position_type = "INTEGER" if ranking.layout.order_by else "BIGINT"
         self._rows = scratch.table(
             templates.render(
                 "coded/rows.sql",
                 rows=rows,
-                position=position,
+                position_type=position_type,
                 left_out=_constants(ranking, columns),
             )
         )

@@ -1,5 +1,9 @@
 -- A row like those of _rfair_warnings, if some of a log's items match no item.
 {% import 'fragments.jinja' as fragments %}
+WITH _rfair_reviewed AS (
+    SELECT DISTINCT item_id FROM {{ placed }}
+)
+
 SELECT
     'unmatched query item' AS problem,
     'warning' AS severity,
@@ -8,9 +12,7 @@ SELECT
     'These ids of the log match no item, so they take attention and show no review. If they are many, check the ids.'
         AS advice
 FROM {{ query_rows }} AS results
-ANTI JOIN (
-    SELECT DISTINCT item_id FROM {{ placed }}
-) AS reviewed ON results.item_key = {{ fragments.key_text('reviewed.item_id') }}
+ANTI JOIN _rfair_reviewed AS reviewed ON results.item_key = {{ fragments.key_text('reviewed.item_id') }}
 {% if items %}
     ANTI JOIN {{ items }} AS items ON results.item_key = items._rfair_key
 {% endif %}
