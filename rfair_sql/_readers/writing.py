@@ -2,6 +2,7 @@
 
 import datetime
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterator
@@ -79,7 +80,7 @@ def _without_formulas(relation: DuckDBPyRelation) -> DuckDBPyRelation:
     for name, type_ in zip(relation.columns, relation.types, strict=True):
         column = identifier(name)
         cell = guarded(f"{column}::VARCHAR") if type_.id in ("varchar", "enum") else column
-        heading = f"'{name}" if name.lstrip().startswith(tuple("=+-@")) else name
+        heading = f"'{name}" if re.match(_FORMULA, name) else name
         columns.append(f"{cell} AS {identifier(heading)}")
     return relation.project(", ".join(columns))
 

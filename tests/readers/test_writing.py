@@ -53,6 +53,12 @@ def test_csv_guards_formulas_only(raw):
     assert set(numbers[1:]) == {"-1.5"}
 
 
+def test_csv_guards_headings_too():
+    stream = io.StringIO(newline="")
+    write_stream(relation(**{name: [1] for name in FORMULAS}), stream, format="csv")
+    assert next(csv.reader(io.StringIO(stream.getvalue()))) == [f"'{name}" for name in FORMULAS]
+
+
 def test_a_stream_is_utf8_in_any_locale():
     stream = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
     write_stream(relation(city=["São Paulo"]), stream, format="csv")
