@@ -6,7 +6,6 @@ import tarfile
 import tempfile
 import weakref
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -17,7 +16,7 @@ from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._readers import limits
 from rfair_sql._readers.files import read_files
-from rfair_sql._readers.paths import by_name, format_of, require_unpacked_size
+from rfair_sql._readers.paths import by_name, format_of, require_unpacked_size, unpacking
 from rfair_sql._readers.reading import DataFile, Reading, Request
 
 _TAR = re.compile(r"(?i)\.(tar|tar\.gz|tgz)$")
@@ -42,12 +41,8 @@ class Unpacked:
         self._folder = scratch / archive.name
         self._folder.mkdir()
         try:
-            with progress(f"Unpacking {archive}"):
+            with unpacking(str(archive)), progress(f"Unpacking {archive}"):
                 self._unpack(is_wanted)
-        except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-            raise RFairError(
-                f"Cannot unpack {archive}: it is cut off, damaged or locked ({error})."
-            ) from error
         except OSError as error:
             raise RFairError(
                 f"Cannot unpack {archive} into {scratch.parent}: {error.strerror or error}. "

@@ -1,12 +1,8 @@
 """Hands each file to the reader of its format."""
 
-import errno
 import os
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.urls import is_url, without_credentials
@@ -18,7 +14,7 @@ from rfair_sql._readers.header import spelling
 from rfair_sql._readers.json import scan_json, studied
 from rfair_sql._readers.parquet import parquet_columns, parquet_select
 from rfair_sql._readers.paths import format_of, unzipped
-from rfair_sql._readers.reading import Context, DataFile, Reading, Request, Scan
+from rfair_sql._readers.reading import Context, DataFile, Reading, Request, Scan, scratch_folder
 from rfair_sql._readers.relation import create, require_row_numbers
 from rfair_sql._readers.remote import can_stay, find_sources
 from rfair_sql._readers.staging import load_scans
@@ -29,21 +25,15 @@ from rfair_sql._readers.xlsx import scan_xlsx
 def read_files(
     engine: Engine, patterns: Sequence[str | os.PathLike[str]], request: Request, reading: Reading
 ) -> None:
-    with (
-        _translated_os_errors(),
-        tempfile.TemporaryDirectory(prefix="rfair-") as scratch,
-        engine.connection.cursor() as cursor,
-    ):
+    with scratch_folder() as scratch, engine.connection.cursor() as cursor:
         keys = frozenset(map(spelling, reading.keys))
-        context = Context(Engine(cursor), reading.options, keys, Path(scratch), reading.warnings)
+        context = Context(Engine(cursor), reading.options, keys, scratch, reading.warnings)
         found, reading.paths = find_sources(engine, patterns, context)
         more = f" and {len(patterns) - 1:,} more" if len(patterns) > 1 else ""
         reading.origin = f"{without_credentials(os.fspath(patterns[0]))}{more}"
         if is_url(patterns[0]):  # Nothing would tell, later, that it is still the same file.
             request = replace(request, unread=())
-        files = [
-            unzipped(each, context) if format_of(each.path) == "zip" else each for each in found
-        ]
+        files = [unzipped(each, context) for each in found]
         _require_options_apply(files, context)
         if _are_parquet(files):
             select = parquet_select(engine, files, with_filename=request.with_filename)
@@ -112,15 +102,3 @@ def _require_options_apply(files: Sequence[DataFile], context: Context) -> None:
                     f"{option} is for {' and '.join(formats)} files, which {file.shown} is not. "
                     "Leave it out."
                 )
-
-
-@contextmanager
-def _translated_os_errors() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno == errno.ENOSPC:
-            raise RFairError(
-                f"The disk of {tempfile.gettempdir()} is full. Free some space, or set TMPDIR."
-            ) from error
-        raise RFairError(f"Cannot read {error.filename}: {error.strerror or error}.") from error

@@ -1,6 +1,5 @@
 """Says which option would find a column that a file seems to lack."""
 
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from rfair_sql._db.engine import Engine
 from rfair_sql._readers.header import is_figure
 from rfair_sql._readers.json import path_to
 from rfair_sql._readers.paths import format_of, unzipped
-from rfair_sql._readers.reading import Context, DataFile, Reading
+from rfair_sql._readers.reading import Context, DataFile, Reading, scratch_folder
 from rfair_sql._readers.text import text_file
 
 
@@ -20,12 +19,12 @@ def hint_for(reading: Reading, missing: str, columns: list[str]) -> str | None:
         return None
     file = DataFile(Path(reading.paths[0]), reading.origin, "")
     with (
-        suppress(RFairError, OSError, RecursionError),
-        tempfile.TemporaryDirectory(prefix="rfair-") as scratch,
+        suppress(RFairError, RecursionError),
+        scratch_folder() as scratch,
         duckdb.connect() as connection,
     ):
-        context = Context(Engine(connection), reading.options, frozenset(), Path(scratch), [])
-        file = unzipped(file, context) if format_of(file.path) == "zip" else file
+        context = Context(Engine(connection), reading.options, frozenset(), scratch, [])
+        file = unzipped(file, context)
         if format_of(file.path) == "parquet":
             return None
         if format_of(file.path) == "json":

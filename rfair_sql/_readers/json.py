@@ -45,7 +45,7 @@ def scan_json(text: TextFile, context: Context, records: RecordPath | None = Non
         arguments = _arguments("newline_delimited", "uncompressed")
         shapes = _shapes(path, arguments, context)
     if not records and not any(keys for keys, _, _ in shapes):
-        raise RFairError(f"{text.file.shown} is empty. It needs at least one record.")
+        raise _empty(text)
     return _scan(path, arguments, shapes, text.file)
 
 
@@ -76,7 +76,11 @@ def path_to(column: str, text: TextFile, context: Context) -> str | None:
 
 def _require_content(text: TextFile) -> None:
     if not text.head.strip():
-        raise RFairError(f"{text.file.shown} is empty. It needs at least one record.")
+        raise _empty(text)
+
+
+def _empty(text: TextFile) -> RFairError:
+    return RFairError(f"{text.file.shown} is empty. It needs at least one record.")
 
 
 def _paths(text: TextFile, context: Context) -> list[tuple[str, dict[str, Any]]]:

@@ -5,9 +5,11 @@ import glob
 import os
 import re
 import shutil
+import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -152,19 +154,27 @@ def path_list(paths: Iterable[Path | str]) -> str:
 
 
 def unzipped(file: DataFile, context: Context) -> DataFile:
-    """The one data file of a zip, unpacked into the scratch folder."""
-    try:
-        with zipfile.ZipFile(file.path) as archive:
-            member = _only_data_file(archive, file)
-            require_unpacked_size(file, member.file_size, limits.ZIP_BYTES)
-            target = context.scratch_file("".join(Path(member.filename).suffixes[-2:]))
-            with archive.open(member) as packed, target.open("wb") as unpacked:
-                shutil.copyfileobj(packed, unpacked)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise RFairError(
-            f"Cannot unpack {file.shown}: it is cut off, damaged or locked ({error})."
-        ) from error
+    """The one data file of a zip, unpacked into the scratch folder. Any other file as it is."""
+    if format_of(file.path) != "zip":
+        return file
+    with unpacking(file.shown), zipfile.ZipFile(file.path) as archive:
+        member = _only_data_file(archive, file)
+        require_unpacked_size(file, member.file_size, limits.ZIP_BYTES)
+        target = context.scratch_file("".join(Path(member.filename).suffixes[-2:]))
+        with archive.open(member) as packed, target.open("wb") as unpacked:
+            shutil.copyfileobj(packed, unpacked)
     return replace(file, path=target, shown=f"{member.filename} in {file.shown}")
+
+
+@contextmanager
+def unpacking(shown: str) -> Iterator[None]:
+    """Says which archive it is that could not be unpacked."""
+    try:
+        yield
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise RFairError(
+            f"Cannot unpack {shown}: it is cut off, damaged or locked ({error})."
+        ) from error
 
 
 def _only_data_file(archive: zipfile.ZipFile, file: DataFile) -> zipfile.ZipInfo:

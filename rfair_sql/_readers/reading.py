@@ -1,7 +1,10 @@
 """What goes into a read, what comes out of it, and what the formats hand over in between."""
 
 import codecs
-from collections.abc import Collection, Mapping
+import errno
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -142,3 +145,17 @@ class BadRows:
                 f"Left out {counted(self._rows, 'bad row')}{span} of {self._file.shown}. "
                 f"The first is {self._first}."
             )
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """For a `Context`. While it lasts, a fault of the disk or of a file is said plainly."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="rfair-") as folder:
+            yield Path(folder)
+    except OSError as error:
+        if error.errno == errno.ENOSPC:
+            raise RFairError(
+                f"The disk of {tempfile.gettempdir()} is full. Free some space, or set TMPDIR."
+            ) from error
+        raise RFairError(f"Cannot read {error.filename}: {error.strerror or error}.") from error

@@ -1,9 +1,7 @@
 """Reads TREC's runs and qrels into a table, and checks what their lines say together."""
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import duckdb
@@ -17,8 +15,8 @@ from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._options.loading import ReadOptions, StrPath
-from rfair_sql._readers.paths import format_of, unzipped
-from rfair_sql._readers.reading import Context, DataFile, Reading, Request
+from rfair_sql._readers.paths import unzipped
+from rfair_sql._readers.reading import Context, DataFile, Reading, Request, scratch_folder
 from rfair_sql._readers.remote import find_sources
 from rfair_sql._readers.trec_lines import stream
 
@@ -31,21 +29,18 @@ class TrecFiles:
     kind: Literal["run", "qrels"]
 
     def read(self, engine: Engine, request: Request, reading: Reading) -> None:
-        with tempfile.TemporaryDirectory(prefix="rfair-") as scratch, progress("Reading"):
-            context = Context(engine, reading.options, frozenset(), Path(scratch), reading.warnings)
+        with scratch_folder() as scratch, progress("Reading"):
+            context = Context(engine, reading.options, frozenset(), scratch, reading.warnings)
             files, reading.paths = find_sources(engine, self.patterns, context, in_place=False)
             reading.origin = listed([file.shown for file in files])
-            try:
-                self._create(engine, request.name, files, context)
-            except OSError as error:
-                raise RFairError(f"Cannot read {error.filename}: {error.strerror}.") from error
+            self._create(engine, request.name, files, context)
         check = _check_run if self.kind == "run" else _check_qrels
         reading.warnings += check(engine, request.name, {file.label: file.shown for file in files})
 
     def _create(self, engine: Engine, table: str, files: list[DataFile], context: Context) -> None:
         last = 0
         for file in files:
-            plain = unzipped(file, context) if format_of(file.path) == "zip" else file
+            plain = unzipped(file, context)
             with stream(plain, self.kind, context) as lines, engine.registered(lines) as name:
                 verb = f"INSERT INTO {table}" if last else f"CREATE TABLE {table} AS"
                 engine.run(f"{verb} {self._select(name, file, last, is_alone=len(files) == 1)}")
