@@ -16,8 +16,9 @@ from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._readers import limits
 from rfair_sql._readers.files import read_files
-from rfair_sql._readers.paths import by_name, format_of, require_unpacked_size, unpacking
+from rfair_sql._readers.paths import by_name, format_of
 from rfair_sql._readers.reading import DataFile, Reading, Request
+from rfair_sql._readers.unpacking import require_unpacked_size, unpacking
 
 _TAR = re.compile(r"(?i)\.(tar|tar\.gz|tgz)$")
 

@@ -13,12 +13,13 @@ from rfair_sql._readers.csv import scan_csv
 from rfair_sql._readers.header import spelling
 from rfair_sql._readers.json import scan_json, studied
 from rfair_sql._readers.parquet import parquet_columns, parquet_select
-from rfair_sql._readers.paths import format_of, unzipped
+from rfair_sql._readers.paths import format_of
 from rfair_sql._readers.reading import Context, DataFile, Reading, Request, Scan, scratch_folder
 from rfair_sql._readers.relation import create, require_row_numbers
 from rfair_sql._readers.remote import can_stay, find_sources
 from rfair_sql._readers.staging import load_scans
 from rfair_sql._readers.text import text_file
+from rfair_sql._readers.unpacking import unzipped
 from rfair_sql._readers.xlsx import scan_xlsx
 
 

@@ -9,9 +9,10 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._db.engine import Engine
 from rfair_sql._readers.header import is_figure
 from rfair_sql._readers.json import path_to
-from rfair_sql._readers.paths import format_of, unzipped
+from rfair_sql._readers.paths import format_of
 from rfair_sql._readers.reading import Context, DataFile, Reading, scratch_folder
 from rfair_sql._readers.text import text_file
+from rfair_sql._readers.unpacking import unzipped
 
 
 def hint_for(reading: Reading, missing: str, columns: list[str]) -> str | None:

@@ -15,10 +15,10 @@ from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._options.loading import ReadOptions, StrPath
-from rfair_sql._readers.paths import unzipped
 from rfair_sql._readers.reading import Context, DataFile, Reading, Request, scratch_folder
 from rfair_sql._readers.remote import find_sources
 from rfair_sql._readers.trec_lines import stream
+from rfair_sql._readers.unpacking import unzipped
 
 
 @dataclass(frozen=True)

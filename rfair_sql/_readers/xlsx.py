@@ -18,8 +18,8 @@ from rfair_sql._base.words import listed
 from rfair_sql._readers import limits
 from rfair_sql._readers.csv import clean_copy
 from rfair_sql._readers.header import column_names, find_header, spelling
-from rfair_sql._readers.paths import require_unpacked_size
 from rfair_sql._readers.reading import Context, DataFile, Scan
+from rfair_sql._readers.unpacking import require_unpacked_size
 
 _TOP_ROWS = 200
 _EVERY_SHEET = "*"
