@@ -75,7 +75,10 @@ class Charts:
             rows = digest.slices(views.families(measurement)[0])
             for name, own in split(rows, "group_by").items():
                 drawn = answer_charts.slices(own, charts.palette_of(sizes[name], own), slice_by)
-                panels += charts.titled(drawn, own[0]["grouping"] + own[0]["under"])
+                grouping = own[0]["grouping"]
+                if cut := charts.groups_shown(len(drawn), len(sizes[name])):
+                    warn(f"The chart shows only part of {grouping}{cut}.")
+                panels += charts.titled(drawn, grouping + own[0]["under"])
         return theme.panels(panels)
 
     def perceived(
@@ -140,9 +143,8 @@ class Charts:
             found = []
             for name in (group.name for group in measurement.groups if group.name in rows):
                 palette = charts.palette_of(sizes[name], rows[name] if kind == "lift" else ())
-                title = views.label(measurement, name)
-                if len(palette) < len(sizes[name]):
-                    title += f" ({len(palette)} of {len(sizes[name]):,} groups)"
+                cut = charts.groups_shown(len(palette), len(sizes[name]))
+                title = views.label(measurement, name) + cut
                 found.append(charts.Grouping(title, rows[name], palette))
         return found
 

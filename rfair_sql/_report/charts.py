@@ -64,6 +64,11 @@ def palette_of(sizes: Sequence[Row], summary: Sequence[Row] = ()) -> Palette:
     return theme.colours(groups[:MOST_GROUPS])
 
 
+def groups_shown(drawn: int, total: int) -> str:
+    """What follows the title of a chart that leaves groups out."""
+    return f" ({drawn} of {total:,} groups)" if drawn < total else ""
+
+
 def titled(panels: Titled, grouping: str = "") -> list[Any]:
     def with_title(panel: Any, text: str) -> Any:
         title = alt.Title(theme.label(text), limit=theme.PANEL_WIDTH + 60)

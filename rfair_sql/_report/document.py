@@ -143,7 +143,8 @@ def _evidence(
         drawn = [row for row in rows if row["group_name"] in palette]
         if slice_by:
             panels = answer_charts.slices(slices[name], palette, slice_by)
-            lifts = _figure(f"From slice to slice{slices[name][0]['under']}", "slices", panels)
+            scope = slices[name][0]["under"] + charts.groups_shown(len(panels), len(own_sizes))
+            lifts = _figure(f"From slice to slice{scope}", "slices", panels)
         else:
             lifts = _figure("Is the gap more than chance?", "lift", charts.lift(drawn, palette))
         own = positions.get(name, []), spreads.get(name, [])

@@ -49,6 +49,15 @@ def test_other_slices_are_dots_whose_labels_stay_text(audit):
     assert "<script>" not in drawing
 
 
+def test_a_chart_of_slices_says_when_it_leaves_groups_out(audit, tmp_path):
+    reviews = blocks(list("abcdefghijkl"))
+    audit.load(reviews.assign(city=reviews.item_id % 2))
+    with pytest.warns(rfair_sql.RFairWarning, match=r"part of side \(8 of 12 groups\)"):
+        assert len(audit.charts.slices("side", slice_by="city").to_dict()["concat"]) == 8
+    page = audit.report(tmp_path / "a.html", "side", slice_by="city").read_text()
+    assert "From slice to slice (8 of 12 groups)" in page
+
+
 def test_the_chart_of_ratings_counts_every_list(weeks):
     chart = weeks.charts.perceived("stars", top_k=10).to_dict()
     assert sum(row["items"] for row in values(chart, chart["concat"][0])) == 6 * 300
