@@ -11,7 +11,7 @@ from benchmarks.data import dump
 from benchmarks.harness import compare
 from rfair_sql._base.quoting import literal
 from rfair_sql._db.engine import Engine
-from rfair_sql._readers import read
+from rfair_sql._io import read
 
 
 def _csv_file(rows: int) -> Path:

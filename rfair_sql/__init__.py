@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from rfair_sql._audit.audit import Audit, connect, install, script
     from rfair_sql._generate.rankings import generate_rankings
     from rfair_sql._generate.reviews import generate_reviews
-    from rfair_sql._report.answers import Answer
     from rfair_sql._report.findings import Findings
     from rfair_sql._report.reranking.result import Reranking
+    from rfair_sql._report.text.answers import Answer
 
 __version__ = "0.2.0"
 __all__ = [
@@ -30,7 +30,7 @@ __all__ = [
 
 # Imported on first use, so that `rfair --help` does not wait for DuckDB.
 _HOMES = {
-    "Answer": "_report.answers",
+    "Answer": "_report.text.answers",
     "Audit": "_audit.audit",
     "Reranking": "_report.reranking.result",
     "Findings": "_report.findings",

@@ -53,9 +53,9 @@ END;
 
 -- The groups that each grouping has: group_by, group_name.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_group_names(placed, groupings) AS TABLE
+CREATE OR REPLACE MACRO _rfair_group_names(ranked_reviews, groupings) AS TABLE
 WITH _rfair_label_combinations AS (
-    SELECT DISTINCT COLUMNS('^group_\d+$') FROM query_table(placed)
+    SELECT DISTINCT COLUMNS('^group_\d+$') FROM query_table(ranked_reviews)
 )
 
 SELECT DISTINCT
@@ -65,10 +65,10 @@ FROM _rfair_label_combinations;
 
 -- How many lists have each length: length, lists.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_length_sums(placed) AS TABLE
+CREATE OR REPLACE MACRO _rfair_length_sums(ranked_reviews) AS TABLE
 WITH _rfair_lengths AS (
     SELECT count(*) AS length
-    FROM query_table(placed)
+    FROM query_table(ranked_reviews)
     GROUP BY item_id, snapshot
 )
 
@@ -89,54 +89,6 @@ concat(
     list_aggregate(list_transform(carried::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each, number: concat(', _rfair_carried_', each['name'], ' AS ', each['name'])), 'string_agg', ''),
     ', _rfair_key_faults AS key_faults FROM (', ranking_sql, ') AS reviews'
 );
-
--- Counts the reviews, and those with each oddity: problem, count, example.
--- `placed` carries `unmatched`. With NULL as `repeats`, which is costly, no review counts as repeated.
--- No example names a reviewer.
--- Stage: by item
-CREATE OR REPLACE MACRO _rfair_oddities(placed, repeats) AS TABLE
-WITH _rfair_repeated_reviews AS (
-    SELECT
-        item_id,
-        count(*) AS copies
-    FROM query_table(placed)
-    SEMI JOIN query('FROM ' || coalesce(repeats, placed || ' LIMIT 0')) USING (item_id, reviewer)
-    GROUP BY item_id, snapshot, reviewer
-    HAVING count(*) > 1
-)
-
-    SELECT
-        'unknown reviewer' AS problem,
-        count(*) AS count,
-        'in item ' || min(item_id) AS example
-    FROM query_table(placed)
-    WHERE unmatched
-    UNION ALL
-    SELECT
-        'NULL utility' AS problem,
-        count(*) AS count,
-        'in item ' || min(item_id) AS example
-    FROM query_table(placed)
-    WHERE utility IS NULL
-    UNION ALL
-    SELECT
-        'tied order' AS problem,
-        count(*) AS count,
-        'in item ' || min(item_id) AS example
-    FROM query_table(placed)
-    WHERE tie < position
-    UNION ALL
-SELECT
-    'repeated review' AS problem,
-    coalesce(sum(copies - 1), 0)::BIGINT AS count,
-    'in item ' || min(item_id) AS example
-FROM _rfair_repeated_reviews
-UNION ALL
-SELECT
-    'reviews' AS problem,
-    count(*) AS count,
-    NULL AS example
-FROM query_table(placed);
 
 -- What is wrong with the keys of order_by, over all reviews: problem, severity, count, example, advice.
 -- Stage: overall
@@ -185,13 +137,61 @@ SELECT
 FROM _rfair_key_totals
 WHERE empty > 0 AND NOT is_void;
 
+-- Counts the reviews, and those with each oddity: problem, count, example.
+-- `ranked_reviews` carries `unmatched`. With NULL as `repeats`, which is costly, no review counts as repeated.
+-- No example names a reviewer.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_quality_counts(ranked_reviews, repeats) AS TABLE
+WITH _rfair_repeated_reviews AS (
+    SELECT
+        item_id,
+        count(*) AS copies
+    FROM query_table(ranked_reviews)
+    SEMI JOIN query('FROM ' || coalesce(repeats, ranked_reviews || ' LIMIT 0')) USING (item_id, reviewer)
+    GROUP BY item_id, snapshot, reviewer
+    HAVING count(*) > 1
+)
+
+    SELECT
+        'unknown reviewer' AS problem,
+        count(*) AS count,
+        'in item ' || min(item_id) AS example
+    FROM query_table(ranked_reviews)
+    WHERE unmatched
+    UNION ALL
+    SELECT
+        'NULL utility' AS problem,
+        count(*) AS count,
+        'in item ' || min(item_id) AS example
+    FROM query_table(ranked_reviews)
+    WHERE utility IS NULL
+    UNION ALL
+    SELECT
+        'tied order' AS problem,
+        count(*) AS count,
+        'in item ' || min(item_id) AS example
+    FROM query_table(ranked_reviews)
+    WHERE tie < position
+    UNION ALL
+SELECT
+    'repeated review' AS problem,
+    coalesce(sum(copies - 1), 0)::BIGINT AS count,
+    'in item ' || min(item_id) AS example
+FROM _rfair_repeated_reviews
+UNION ALL
+SELECT
+    'reviews' AS problem,
+    count(*) AS count,
+    NULL AS example
+FROM query_table(ranked_reviews);
+
 -- The positions that a list holds more than once: item_id, position, copies.
 -- A bit mask per 64 positions finds the suspect lists without a hash table the size of the input.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_repeated_positions(placed, positions_given) AS TABLE
+CREATE OR REPLACE MACRO _rfair_repeated_positions(ranked_reviews, positions_given) AS TABLE
 WITH _rfair_suspects AS (
     SELECT item_id
-    FROM query_table(placed)
+    FROM query_table(ranked_reviews)
     GROUP BY item_id, snapshot, position >> 6
     HAVING count(*) > bit_count(bit_or(1::UBIGINT << (position & 63)::UBIGINT))
 )
@@ -200,17 +200,17 @@ SELECT
     item_id,
     position,
     count(*) AS copies
-FROM query_table(placed)
+FROM query_table(ranked_reviews)
 WHERE positions_given AND item_id IN (SELECT suspects.item_id FROM _rfair_suspects AS suspects)
 GROUP BY item_id, snapshot, position
 HAVING count(*) > 1;
 
 -- The pairs of an item and a reviewer that have several reviews, or several snapshots of one.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_repeats(placed) AS TABLE
+CREATE OR REPLACE MACRO _rfair_repeats(ranked_reviews) AS TABLE
 WITH _rfair_repeated_hashes AS (
     SELECT hash(item_id, reviewer) AS pair
-    FROM query_table(placed)
+    FROM query_table(ranked_reviews)
     WHERE reviewer >= 0
     GROUP BY pair
     HAVING count(*) > 1
@@ -219,12 +219,12 @@ WITH _rfair_repeated_hashes AS (
 SELECT DISTINCT
     reviews.item_id,
     reviews.reviewer
-FROM query_table(placed) AS reviews
+FROM query_table(ranked_reviews) AS reviews
 WHERE hash(reviews.item_id, reviews.reviewer) IN (SELECT repeated.pair FROM _rfair_repeated_hashes AS repeated);
 
 -- What is kept, yet may bear on the result: problem, severity, count, example, advice.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_warnings(oddities, order_problems, group_names, length_sums, has_utility) AS TABLE
+CREATE OR REPLACE MACRO _rfair_warnings(quality_counts, order_problems, group_names, length_sums, has_utility) AS TABLE
 WITH _rfair_lookalikes AS (
     SELECT
         group_by,
@@ -242,7 +242,7 @@ _rfair_flagged AS (
         problem,
         sum(count)::BIGINT AS count,
         min(example) AS example
-    FROM query_table(oddities)
+    FROM query_table(quality_counts)
     GROUP BY problem
     UNION ALL
     SELECT
@@ -327,6 +327,21 @@ LEFT JOIN query_table(lifts) AS estimates
         cells.slice IS NOT DISTINCT FROM estimates.slice AND cells.group_by IS NOT DISTINCT FROM estimates.group_by AND cells.group_name IS NOT DISTINCT FROM estimates.group_name
         AND lists.query IS NOT DISTINCT FROM estimates.query;
 
+-- A row per review and grouping: group_1, group_2, … become group_by and group_name.
+-- `groupings` names each of those columns, or skips it with NULL. `validated` is NULL once it has run.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_grouped_reviews(ranked_reviews, validated, groupings) AS TABLE
+SELECT * FROM query(concat(
+    'FROM (',
+    coalesce(
+        list_aggregate(list_transform(groupings, lambda each, number: 'SELECT ''' || replace(each, '''', '''''') || ''' AS group_by, group_' || number || ' AS group_name,
+        COLUMNS(lambda name: NOT regexp_full_match(name, ''group_\d+'')) FROM ' || ranked_reviews), 'string_agg', ' UNION ALL '),
+        error('group_by is required: a column or an expression, or a list of them.')
+    ),
+    ')',
+    ' WHERE (SELECT verified.is_valid FROM ' || validated || ' AS verified)'
+));
+
 -- Each group's lift, beside its sums from _rfair_query_sums. s is its expected share, and `expected`
 -- the attention that a blind order would give it. `estimate` numbers the rows, and `family` the sets
 -- of groups that share out the same attention.
@@ -395,10 +410,10 @@ FROM _rfair_moments;
 
 -- The positions that reviews hold, so that each use of the attention need not scan them again.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_positions(placed) AS TABLE
+CREATE OR REPLACE MACRO _rfair_positions(ranked_reviews) AS TABLE
 -- The list tells the planner that they are few, so that a join hashes them and not the reviews.
 SELECT unnest(list(position)) AS position
-FROM (SELECT DISTINCT position FROM query_table(placed));
+FROM (SELECT DISTINCT position FROM query_table(ranked_reviews));
 
 -- Sums over a query's lists, per group.
 --
@@ -482,30 +497,15 @@ SELECT
 FROM _rfair_shuffled
 GROUP BY slice, group_by, query, group_name;
 
--- A row per review and grouping: group_1, group_2, … become group_by and group_name.
--- `groupings` names each of those columns, or skips it with NULL. `sound` is NULL once it has run.
--- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_ranked(placed, sound, groupings) AS TABLE
-SELECT * FROM query(concat(
-    'FROM (',
-    coalesce(
-        list_aggregate(list_transform(groupings, lambda each, number: 'SELECT ''' || replace(each, '''', '''''') || ''' AS group_by, group_' || number || ' AS group_name,
-        COLUMNS(lambda name: NOT regexp_full_match(name, ''group_\d+'')) FROM ' || placed), 'string_agg', ' UNION ALL '),
-        error('group_by is required: a column or an expression, or a list of them.')
-    ),
-    ')',
-    ' WHERE (SELECT verified.is_sound FROM ' || sound || ' AS verified)'
-));
-
 -- The slice of each list: item_id, snapshot, slice. Without slice_by, it has no rows.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_slices(placed, is_sliced) AS TABLE
+CREATE OR REPLACE MACRO _rfair_slices(ranked_reviews, is_sliced) AS TABLE
 WITH _rfair_values AS (
     SELECT DISTINCT
         item_id,
         snapshot,
         slice_by
-    FROM query_table(placed)
+    FROM query_table(ranked_reviews)
     WHERE is_sliced
 )
 
@@ -527,10 +527,10 @@ HAVING CASE
     ))
 END;
 
--- The rows of `seen` under each query. A review gets `got` and is `due`, and a is the difference.
+-- The rows of `exposed_reviews` under each query. A review gets `got` and is `due`, and a is the difference.
 -- Its share of the error in the lift of a group is ψ = (own if it is a member − lift·s·a) / expected.
 -- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_weighed(seen, cells) AS TABLE
+CREATE OR REPLACE MACRO _rfair_weighted_reviews(exposed_reviews, cells) AS TABLE
 SELECT
     reviews.*,
     cell.family,
@@ -540,7 +540,7 @@ SELECT
     cell.weight * reviews.exposure AS got,
     got - cell.due AS a,
     got - cell.exposure_lift * cell.due AS own
-FROM query_table(seen) AS reviews
+FROM query_table(exposed_reviews) AS reviews
 INNER JOIN query_table(cells) AS cell USING (group_by, item_id, snapshot, group_name);
 
 -- The rows of `lists` under each query, with the attention that the item gets (`weight`), what a
@@ -600,9 +600,9 @@ CREATE OR REPLACE MACRO rfair_distance_km(lat, lon, lat0, lon0) AS
 
 COMMENT ON MACRO rfair_distance_km IS 'Great-circle distance between two points, in km';
 
--- The few columns of `weighed` that `explain` needs.
+-- The few columns of `weighted_reviews` that `explain` needs.
 -- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_covariate_rows(weighed) AS TABLE
+CREATE OR REPLACE MACRO _rfair_covariate_rows(weighted_reviews) AS TABLE
 SELECT
     family,
     estimate AS own_estimate,
@@ -613,7 +613,7 @@ SELECT
     exposure AS x,
     given_1,
     given_2
-FROM query_table(weighed);
+FROM query_table(weighted_reviews);
 
 -- For each group, every review's attention x and membership g: centred within its list (dx, dg), and
 -- with the effects of both its list and its stratum taken out (rx, rg). Three rounds fit those effects,
@@ -780,7 +780,7 @@ COMMENT ON MACRO rfair_exposure IS 'The default attention of a position: 1 / log
 -- What each review adds to its group's lift: the attention that it gets beyond its due, as a share
 -- of all that the group is due. A group's contributions sum to its lift less 1.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_contributions(weighed, lifts, is_sliced, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_contributions(weighted_reviews, lifts, is_sliced, has_snapshots) AS TABLE
 WITH _rfair_contributed AS (
     SELECT
         lifted.slice,
@@ -794,7 +794,7 @@ WITH _rfair_contributed AS (
         reviews.got AS attention,
         reviews.due AS expected,
         (reviews.a) / nullif(lifted.expected, 0) AS contribution
-    FROM query_table(weighed) AS reviews
+    FROM query_table(weighted_reviews) AS reviews
     INNER JOIN query_table(lifts) AS lifted ON reviews.estimate = lifted.estimate
 )
 
@@ -2213,16 +2213,16 @@ SELECT * FROM query_table(CASE WHEN per_item THEN item_perception ELSE perceptio
 
 -- The reviews that have a value, as y with their attention x. One without keeps its position.
 -- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_rated(seen) AS TABLE
+CREATE OR REPLACE MACRO _rfair_rated(exposed_reviews) AS TABLE
 SELECT
     item_id,
     snapshot,
     reviewer,
     exposure AS x,
     value::DOUBLE AS y
-FROM query_table(seen)
+FROM query_table(exposed_reviews)
 WHERE
-    group_by = (SELECT min(any_rows.group_by) FROM query_table(seen) AS any_rows)
+    group_by = (SELECT min(any_rows.group_by) FROM query_table(exposed_reviews) AS any_rows)
     AND CASE
         WHEN NOT isfinite(y)
             THEN error(concat(
@@ -2305,11 +2305,11 @@ SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
 FROM _rfair_means
 ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
 
--- The rows of `ranked` under a policy, with the new position and the previous_position.
+-- The rows of `grouped_reviews` under a policy, with the new position and the previous_position.
 -- The reviews of a group or slice that it does not know (`is_known`) keep their positions, and the
 -- others share out the rest.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_reranked(ranked, slices, policy_rows) AS TABLE
+CREATE OR REPLACE MACRO _rfair_reranked(grouped_reviews, slices, policy_rows) AS TABLE
 WITH _rfair_keyed_reviews AS (
     SELECT
         reviews.*,
@@ -2328,7 +2328,7 @@ WITH _rfair_keyed_reviews AS (
 + bonus
 + jitter * (drawn))
         END AS sort_key
-    FROM query_table(ranked) AS reviews
+    FROM query_table(grouped_reviews) AS reviews
     LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
     LEFT JOIN query_table(policy_rows) AS rules
         ON
@@ -2353,7 +2353,7 @@ _rfair_rerank_check AS (
             WHEN count(utility) = 0 AND (SELECT min(keep) FROM query_table(policy_rows)) = 'utility'
                 THEN error('The policy keeps the utility, and no review has one. Pass the one it was fitted to.')
             ELSE TRUE
-        END AS is_sound
+        END AS is_valid
     FROM _rfair_turns
 )
 
@@ -2365,7 +2365,49 @@ INNER JOIN _rfair_turns AS slots
     ON
         reviews.item_id = slots.item_id AND reviews.snapshot = slots.snapshot
         AND reviews.is_known = slots.is_known AND reviews.new_turn = slots.turn
-WHERE (SELECT checked.is_sound FROM _rfair_rerank_check AS checked);
+WHERE (SELECT checked.is_valid FROM _rfair_rerank_check AS checked);
+
+-- The variance and skewness of each group's exposure if membership were a coin's toss for each
+-- reviewer, whose reviews stand at like positions, and for each list as far as lists are alike in it.
+-- h is a review's membership, 1 or 0, less s. A pair is two reviews of one list, or of one reviewer.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_cluster_randomisation_test(lifts, item_power_sums, reviewer_power_sums) AS TABLE
+WITH _rfair_pair_sums AS (
+    SELECT
+        lifted.*,
+        (lifted.k - 2 * lifted.s * lifted.k + lifted.s * lifted.s * sum(lifted.k) OVER one_family) AS hh,
+        (lifted.kk - 2 * lifted.s * lifted.kn + lifted.s * lifted.s * sum(lifted.kn) OVER one_family) - hh AS list_pairs_h,
+        sum(lifted.kn) OVER one_family - lifted.n AS list_pairs,
+        sum(items.a2) OVER one_family AS item_a2,
+        sum(lifted.between_lists) OVER one_family AS list_a2,
+        sum(reviewers.a2) OVER one_family AS reviewer_a2,
+        sum(reviewers.a3) OVER one_family AS reviewer_a3,
+        (reviewers.own_a2 - 2 * lifted.s * reviewers.a2 + lifted.s * lifted.s * sum(reviewers.a2) OVER one_family)
+        - (lifted.aa - 2 * lifted.s * lifted.aa + lifted.s * lifted.s * sum(lifted.aa) OVER one_family) AS pairs_ah,
+        reviewer_a2 - sum(lifted.aa) OVER one_family AS pairs_a,
+        (reviewers.own_reviews2 - 2 * lifted.s * reviewers.reviews2 + lifted.s * lifted.s * sum(reviewers.reviews2) OVER one_family) - hh AS pairs_h,
+        sum(reviewers.reviews2) OVER one_family - lifted.n AS pairs
+    FROM query_table(lifts) AS lifted
+    INNER JOIN query_table(item_power_sums) AS items USING (estimate)
+    INNER JOIN query_table(reviewer_power_sums) AS reviewers USING (estimate)
+    WINDOW one_family AS (PARTITION BY lifted.family)
+),
+
+_rfair_variances AS (
+    SELECT
+        *,
+        sqrt(greatest(0, s * (1 - s) * reviewer_a2 ** 3)) AS scale,
+        least(hh / n, greatest(0, CASE WHEN list_pairs > 0 THEN (list_pairs_h) / (list_pairs) ELSE 0 END)) AS shared,
+        within_lists + shared * item_a2 + (hh / n - shared) * list_a2
+        + greatest(0, pairs_ah, CASE WHEN pairs > 0 THEN (pairs_a * pairs_h) / (pairs) ELSE 0 END) AS variance
+    FROM _rfair_pair_sums
+)
+
+SELECT
+    estimate,
+    CASE WHEN s > 0 AND s < 1 AND variance > 1e-20 * expected * expected THEN variance ELSE 0 END AS variance,
+    CASE WHEN scale > 0 THEN ((1 - 2 * s) * reviewer_a3) / (scale) ELSE 0 END AS skewness
+FROM _rfair_variances;
 
 -- Each group's sums over the items that hold it, as clusters.jinja explains.
 -- Stage: by item
@@ -2392,6 +2434,64 @@ SELECT
 FROM _rfair_members
 INNER JOIN query_table(lifts) AS lifted USING (estimate)
 GROUP BY estimate;
+
+-- The variance and skewness of each group's exposure when both items and reviews are shuffled.
+-- The letters are those of _rfair_query_sums, with v the attention of an item in its query,
+-- c = v − mean v, and d = e − s·t. A pooled log has no one order to shuffle, and no rows here.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_permutation_test(lifts, query_rows, attention_sums, pooled) AS TABLE
+WITH _rfair_item_powers AS (
+    SELECT
+        query,
+            fsum(1) AS v0,
+            fsum(1 * weight) AS v1,
+            fsum(1 * weight * weight) AS v2,
+            fsum(1 * weight * weight * weight) AS v3
+    FROM query_table(query_rows)
+    GROUP BY query
+),
+
+_rfair_weight_moments AS (
+    SELECT
+        lists.slice,
+        lists.query,
+        items.v0 + lists.further_0 AS m,
+            (items.v1 + lists.further_1) / m AS mean_v,
+            (items.v2 + lists.further_2) / m AS mean_vv,
+            (items.v3 + lists.further_3) / m AS mean_vvv,
+        mean_vv - mean_v * mean_v > 1e-13 * mean_vv AS varies,
+        CASE WHEN varies THEN m * (mean_vv - mean_v * mean_v) END AS cc,
+        CASE WHEN varies THEN m * (mean_vvv - 3 * mean_v * mean_vv + 2 * mean_v ** 3) END AS ccc,
+        CASE WHEN varies THEN m * (mean_vvv - mean_v * mean_vv) END AS cvv
+    FROM query_table(attention_sums) AS lists
+    INNER JOIN _rfair_item_powers AS items ON lists.query = items.query
+),
+
+_rfair_deviations AS (
+    SELECT
+        *,
+        (ee - 2 * lifted.s * et + lifted.s * lifted.s * sum(et) OVER one_family) AS raw_dd,
+        -- Where every list has the same mix of groups, all that remains of Σd² is rounding.
+        CASE WHEN raw_dd > 1e-13 * ee THEN raw_dd END AS dd,
+        CASE WHEN dd > 0 THEN eee - 3 * s * eet + 3 * s * s * ett - s ** 3 * sum(ett) OVER one_family END AS ddd,
+        CASE WHEN dd > 0 THEN e_spread - s * t_spread END AS d_spread
+    FROM query_table(lifts) AS lifted
+    WHERE NOT pooled
+    WINDOW one_family AS (PARTITION BY family)
+)
+
+-- Where there is no query, v is 1.
+SELECT
+    sums.estimate,
+    coalesce(v.mean_vv, 1) * sums.spread
+    + coalesce((v.cc * sums.dd) / nullif(v.m - 1, 0), 0) AS variance,
+    (
+        coalesce(v.mean_vvv, 1) * sums.skew
+        + coalesce((3 * v.cvv * sums.d_spread) / nullif(v.m - 1, 0), 0)
+        + coalesce((v.m * v.ccc * sums.ddd) / nullif(round((v.m - 1) * (v.m - 2)), 0), 0)
+    ) / nullif(variance ** 1.5, 0) AS skewness
+FROM _rfair_deviations AS sums
+LEFT JOIN _rfair_weight_moments AS v ON sums.slice IS NOT DISTINCT FROM v.slice AND sums.query = v.query;
 
 -- Each group's sums over its reviewers, as clusters.jinja explains.
 -- Stage: by reviewer
@@ -2454,7 +2554,7 @@ GROUP BY estimate;
 
 -- What is summed by reviewer. Each review counts as a unit, and further rows take back the repeats.
 -- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_reviewer_terms(weighed, units) AS TABLE
+CREATE OR REPLACE MACRO _rfair_reviewer_terms(weighted_reviews, units) AS TABLE
 SELECT
     family,
     estimate,
@@ -2463,7 +2563,7 @@ SELECT
     1::DOUBLE AS shares,
     own,
     a
-FROM query_table(weighed)
+FROM query_table(weighted_reviews)
 UNION ALL
 SELECT
     family,
@@ -2475,112 +2575,12 @@ SELECT
     0 AS a
 FROM query_table(units) AS repeated;
 
--- The variance and skewness of each group's exposure when both items and reviews are shuffled.
--- The letters are those of _rfair_query_sums, with v the attention of an item in its query,
--- c = v − mean v, and d = e − s·t. A pooled log has no one order to shuffle, and no rows here.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_shuffles(lifts, query_rows, attention_sums, pooled) AS TABLE
-WITH _rfair_item_powers AS (
-    SELECT
-        query,
-            fsum(1) AS v0,
-            fsum(1 * weight) AS v1,
-            fsum(1 * weight * weight) AS v2,
-            fsum(1 * weight * weight * weight) AS v3
-    FROM query_table(query_rows)
-    GROUP BY query
-),
-
-_rfair_weight_moments AS (
-    SELECT
-        lists.slice,
-        lists.query,
-        items.v0 + lists.further_0 AS m,
-            (items.v1 + lists.further_1) / m AS mean_v,
-            (items.v2 + lists.further_2) / m AS mean_vv,
-            (items.v3 + lists.further_3) / m AS mean_vvv,
-        mean_vv - mean_v * mean_v > 1e-13 * mean_vv AS varies,
-        CASE WHEN varies THEN m * (mean_vv - mean_v * mean_v) END AS cc,
-        CASE WHEN varies THEN m * (mean_vvv - 3 * mean_v * mean_vv + 2 * mean_v ** 3) END AS ccc,
-        CASE WHEN varies THEN m * (mean_vvv - mean_v * mean_vv) END AS cvv
-    FROM query_table(attention_sums) AS lists
-    INNER JOIN _rfair_item_powers AS items ON lists.query = items.query
-),
-
-_rfair_deviations AS (
-    SELECT
-        *,
-        (ee - 2 * lifted.s * et + lifted.s * lifted.s * sum(et) OVER one_family) AS raw_dd,
-        -- Where every list has the same mix of groups, all that remains of Σd² is rounding.
-        CASE WHEN raw_dd > 1e-13 * ee THEN raw_dd END AS dd,
-        CASE WHEN dd > 0 THEN eee - 3 * s * eet + 3 * s * s * ett - s ** 3 * sum(ett) OVER one_family END AS ddd,
-        CASE WHEN dd > 0 THEN e_spread - s * t_spread END AS d_spread
-    FROM query_table(lifts) AS lifted
-    WHERE NOT pooled
-    WINDOW one_family AS (PARTITION BY family)
-)
-
--- Where there is no query, v is 1.
-SELECT
-    sums.estimate,
-    coalesce(v.mean_vv, 1) * sums.spread
-    + coalesce((v.cc * sums.dd) / nullif(v.m - 1, 0), 0) AS variance,
-    (
-        coalesce(v.mean_vvv, 1) * sums.skew
-        + coalesce((3 * v.cvv * sums.d_spread) / nullif(v.m - 1, 0), 0)
-        + coalesce((v.m * v.ccc * sums.ddd) / nullif(round((v.m - 1) * (v.m - 2)), 0), 0)
-    ) / nullif(variance ** 1.5, 0) AS skewness
-FROM _rfair_deviations AS sums
-LEFT JOIN _rfair_weight_moments AS v ON sums.slice IS NOT DISTINCT FROM v.slice AND sums.query = v.query;
-
 -- The public columns of _rfair_verdicts.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_summary(verdicts, is_sliced, with_interval) AS TABLE
 SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced) AND (name != 'lift_low' OR with_interval) AND (name != 'lift_high' OR with_interval))
 FROM query_table(verdicts)
 ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
-
--- The variance and skewness of each group's exposure if membership were a coin's toss for each
--- reviewer, whose reviews stand at like positions, and for each list as far as lists are alike in it.
--- h is a review's membership, 1 or 0, less s. A pair is two reviews of one list, or of one reviewer.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_tosses(lifts, item_power_sums, reviewer_power_sums) AS TABLE
-WITH _rfair_pair_sums AS (
-    SELECT
-        lifted.*,
-        (lifted.k - 2 * lifted.s * lifted.k + lifted.s * lifted.s * sum(lifted.k) OVER one_family) AS hh,
-        (lifted.kk - 2 * lifted.s * lifted.kn + lifted.s * lifted.s * sum(lifted.kn) OVER one_family) - hh AS list_pairs_h,
-        sum(lifted.kn) OVER one_family - lifted.n AS list_pairs,
-        sum(items.a2) OVER one_family AS item_a2,
-        sum(lifted.between_lists) OVER one_family AS list_a2,
-        sum(reviewers.a2) OVER one_family AS reviewer_a2,
-        sum(reviewers.a3) OVER one_family AS reviewer_a3,
-        (reviewers.own_a2 - 2 * lifted.s * reviewers.a2 + lifted.s * lifted.s * sum(reviewers.a2) OVER one_family)
-        - (lifted.aa - 2 * lifted.s * lifted.aa + lifted.s * lifted.s * sum(lifted.aa) OVER one_family) AS pairs_ah,
-        reviewer_a2 - sum(lifted.aa) OVER one_family AS pairs_a,
-        (reviewers.own_reviews2 - 2 * lifted.s * reviewers.reviews2 + lifted.s * lifted.s * sum(reviewers.reviews2) OVER one_family) - hh AS pairs_h,
-        sum(reviewers.reviews2) OVER one_family - lifted.n AS pairs
-    FROM query_table(lifts) AS lifted
-    INNER JOIN query_table(item_power_sums) AS items USING (estimate)
-    INNER JOIN query_table(reviewer_power_sums) AS reviewers USING (estimate)
-    WINDOW one_family AS (PARTITION BY lifted.family)
-),
-
-_rfair_variances AS (
-    SELECT
-        *,
-        sqrt(greatest(0, s * (1 - s) * reviewer_a2 ** 3)) AS scale,
-        least(hh / n, greatest(0, CASE WHEN list_pairs > 0 THEN (list_pairs_h) / (list_pairs) ELSE 0 END)) AS shared,
-        within_lists + shared * item_a2 + (hh / n - shared) * list_a2
-        + greatest(0, pairs_ah, CASE WHEN pairs > 0 THEN (pairs_a * pairs_h) / (pairs) ELSE 0 END) AS variance
-    FROM _rfair_pair_sums
-)
-
-SELECT
-    estimate,
-    CASE WHEN s > 0 AND s < 1 AND variance > 1e-20 * expected * expected THEN variance ELSE 0 END AS variance,
-    CASE WHEN scale > 0 THEN ((1 - 2 * s) * reviewer_a3) / (scale) ELSE 0 END AS skewness
-FROM _rfair_variances;
 
 -- What each group's sums over units differ by from those over single reviews.
 -- Stage: by item
@@ -2597,7 +2597,7 @@ GROUP BY estimate;
 
 -- WRE between each two groups of a list. It is the WRE of a list that holds those two alone.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_pairs(seen, slices, wre_macro, is_sliced, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_pairs(exposed_reviews, slices, wre_macro, is_sliced, has_snapshots) AS TABLE
 WITH _rfair_visible AS MATERIALIZED (
     SELECT
         group_by,
@@ -2606,7 +2606,7 @@ WITH _rfair_visible AS MATERIALIZED (
         group_name,
         utility,
         by_position AS exposure
-    FROM query_table(seen)
+    FROM query_table(exposed_reviews)
     WHERE shown
 ),
 
@@ -3144,10 +3144,10 @@ SELECT concat('Too many groups: ', 'the pool has ', count(DISTINCT group_name), 
 FROM query_table(catalog)
 HAVING count(DISTINCT group_name) > max_groups;
 
--- One row, is_sound = true, unless there are no reviews, or they repeat a given position, or fall
+-- One row, is_valid = true, unless there are no reviews, or they repeat a given position, or fall
 -- into too many groups, or a key of their order cannot rank: then it raises.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_sound(group_names, repeated_positions, order_problems, max_groups) AS TABLE
+CREATE OR REPLACE MACRO _rfair_validated(group_names, repeated_positions, order_problems, max_groups) AS TABLE
 WITH _rfair_input_faults AS (
     SELECT concat('Empty source: ', 'there are no reviews to measure', '. Check the source and its filter; with queries, check that their item ids are those of the reviews.') AS message
     WHERE NOT EXISTS (SELECT 1 FROM query_table(group_names))
@@ -3165,10 +3165,10 @@ WITH _rfair_input_faults AS (
     HAVING count(DISTINCT group_name) > max_groups
 )
 
-SELECT CASE WHEN count(*) > 0 THEN error(min(message)) ELSE TRUE END AS is_sound
+SELECT CASE WHEN count(*) > 0 THEN error(min(message)) ELSE TRUE END AS is_valid
 FROM _rfair_input_faults;
 
--- The attention of each position in `placed`, and of positions 1 to the length of its longest list.
+-- The attention of each position in `positioned`, and of positions 1 to the length of its longest list.
 -- best_exposure is that of positions 1 to this one. The model runs once per position, however many
 -- rows hold it, so a Python UDF costs little.
 --
@@ -3183,9 +3183,9 @@ FROM _rfair_input_faults;
 --   1         1.0            1.0       true
 --   2         1.5            0.5       true
 --   3         NULL           0.0       false
-CREATE OR REPLACE MACRO _rfair_attention(placed, model, cut_off, model_option, cut_off_option) AS TABLE
+CREATE OR REPLACE MACRO _rfair_attention(positioned, model, cut_off, model_option, cut_off_option) AS TABLE
 WITH _rfair_taken AS MATERIALIZED (
-    SELECT DISTINCT coalesce(placed_rows.position, 1) AS position FROM query_table(placed) AS placed_rows
+    SELECT DISTINCT coalesce(held.position, 1) AS position FROM query_table(positioned) AS held
 ),
 
 _rfair_needed AS MATERIALIZED (
@@ -3303,7 +3303,7 @@ list_transform(
 -- A unit is all that a reviewer wrote of one item. Most are one review. These are the others, with a
 -- row for each group in them: its sums, and its `share` of the unit.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_units(seen, cells, repeats) AS TABLE
+CREATE OR REPLACE MACRO _rfair_units(exposed_reviews, cells, repeats) AS TABLE
 WITH _rfair_repeated AS MATERIALIZED (
     SELECT
         group_by,
@@ -3312,7 +3312,7 @@ WITH _rfair_repeated AS MATERIALIZED (
         group_name,
         reviewer,
         exposure
-    FROM query_table(seen)
+    FROM query_table(exposed_reviews)
     SEMI JOIN query_table(repeats) USING (item_id, reviewer)
 )
 
@@ -3328,7 +3328,7 @@ SELECT
     sum(own) ** 2 - sum(own * own) AS own_own,
     sum(own) * all_a - sum(own * a) AS own_a,
     sum(a) * all_a - sum(a * a) AS a_a
-FROM _rfair_weighed('_rfair_repeated', cells)
+FROM _rfair_weighted_reviews('_rfair_repeated', cells)
 GROUP BY family, estimate, item_id, reviewer
 WINDOW one_unit AS (PARTITION BY family, item_id, reviewer);
 
@@ -3492,7 +3492,7 @@ LEFT JOIN _rfair_query_level(query_sums, query_rows, "normalize", pooled, TRUE) 
 
 -- The clustered variance of each lift: estimate, variance, df, quantile.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_errors(lifts, item_power_sums, reviewer_power_sums, unit_sums) AS TABLE
+CREATE OR REPLACE MACRO _rfair_cluster_robust_variance(lifts, item_power_sums, reviewer_power_sums, unit_sums) AS TABLE
 -- A single review's `own` is a + rest·due.
 WITH _rfair_unit_totals AS (
     SELECT
@@ -3621,11 +3621,11 @@ FROM _rfair_studentised;
 -- tail only. The interval is Wilson's for the share of exposure, at the effective size that the
 -- larger variance implies, so it stays right for a group that gets no attention.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_tests(lifts, shuffles, tosses, errors) AS TABLE
+CREATE OR REPLACE MACRO _rfair_tests(lifts, permutation_test, cluster_randomisation_test, cluster_robust_variance) AS TABLE
 WITH _rfair_both_tests AS (
-    SELECT * FROM query_table(shuffles)
+    SELECT * FROM query_table(permutation_test)
     UNION ALL
-    SELECT * FROM query_table(tosses)
+    SELECT * FROM query_table(cluster_randomisation_test)
 ),
 
 _rfair_standardised AS (
@@ -3666,7 +3666,7 @@ _rfair_sized AS (
         sqrt(greatest(0, width * binomial) + width * width / 4) AS half
     FROM query_table(lifts)
     INNER JOIN _rfair_cautious USING (estimate)
-    INNER JOIN query_table(errors) USING (estimate)
+    INNER JOIN query_table(cluster_robust_variance) USING (estimate)
 )
 
 SELECT
@@ -3897,7 +3897,7 @@ LEFT JOIN _rfair_gains USING (topic);
 -- `wre_macro` names the macro that computes WRE. A group that top_k hides keeps its row, with
 -- reviews = 0.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_item_rows(seen, positions, slices, attention, top_k, with_wre, wre_macro) AS TABLE
+CREATE OR REPLACE MACRO _rfair_item_rows(exposed_reviews, positions, slices, attention, top_k, with_wre, wre_macro) AS TABLE
 WITH _rfair_cells AS (
     SELECT
         group_by,
@@ -3912,13 +3912,13 @@ WITH _rfair_cells AS (
         sum(exposure * exposure) AS exposure_squared,
         sum(exposure * exposure * exposure) AS exposure_cubed,
         favg(CASE WHEN shown THEN utility END) AS mean_utility
-    FROM query_table(seen)
+    FROM query_table(exposed_reviews)
     GROUP BY group_by, item_id, snapshot, group_name
 ),
 
 _rfair_scored AS NOT MATERIALIZED (
-    SELECT * REPLACE (by_position AS exposure) FROM query_table(seen)
-    -- A plain `shown` would make the join in `seen` an inner one.
+    SELECT * REPLACE (by_position AS exposure) FROM query_table(exposed_reviews)
+    -- A plain `shown` would make the join in `exposed_reviews` an inner one.
     WHERE shown IS NOT FALSE AND utility IS NOT NULL AND position IS NOT NULL
 ),
 
@@ -3942,10 +3942,10 @@ LEFT JOIN _rfair_attention(positions, attention, top_k, 'attention', 'top_k') AS
 LEFT JOIN _rfair_cell_wre AS inversions USING (group_by, item_id, snapshot, group_name)
 LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot);
 
--- The rows of `ranked` with their attention. `by_position` is that of the position alone, which the
+-- The rows of `grouped_reviews` with their attention. `by_position` is that of the position alone, which the
 -- paper's measures keep to. `exposure` is what the lifts count: observed, shared in a tie, or the same.
 -- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_seen(ranked, positions, tied, attention, top_k, has_exposure) AS TABLE
+CREATE OR REPLACE MACRO _rfair_exposed_reviews(grouped_reviews, positions, tied, attention, top_k, has_exposure) AS TABLE
 -- In the join, the model could read the reviews' columns.
 WITH _rfair_seen_curve AS (
     SELECT * FROM _rfair_attention(positions, attention, top_k, 'attention', 'top_k')
@@ -3956,7 +3956,7 @@ SELECT
     curve.shown,
     CASE WHEN reviews.position IS NOT NULL THEN curve.exposure END AS by_position,
     coalesce(reviews.observed, sharing.exposure, curve.exposure) AS exposure
-FROM query_table(ranked) AS reviews
+FROM query_table(grouped_reviews) AS reviews
 -- Each has a match. After an inner join, the planner would take the reviews for as few as the positions.
 LEFT JOIN _rfair_seen_curve AS curve ON coalesce(reviews.position, 1) = curve.position
 LEFT JOIN query_table(tied) AS sharing
@@ -3965,9 +3965,9 @@ WHERE CASE WHEN has_exposure AND top_k IS NOT NULL THEN error('top_k cuts modell
 
 -- With ties = 'share', the mean attention of the positions that each tie holds.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_tied(placed, ties, attention, top_k, positions_given, has_exposure) AS TABLE
+CREATE OR REPLACE MACRO _rfair_tied(ranked_reviews, ties, attention, top_k, positions_given, has_exposure) AS TABLE
 WITH _rfair_sharing AS NOT MATERIALIZED (
-    SELECT * FROM query_table(placed)
+    SELECT * FROM query_table(ranked_reviews)
     WHERE CASE
         WHEN ties = 'source_row' THEN FALSE
         WHEN ties IS DISTINCT FROM 'share' THEN error(concat('ties is "source_row" or "share", not "', ties, '".'))
@@ -3989,7 +3989,7 @@ INNER JOIN _rfair_attention('_rfair_sharing', attention, top_k, 'attention', 'to
 GROUP BY reviews.item_id, reviews.snapshot, reviews.tie
 HAVING count(*) > 1;
 
--- `given`, one text or a list of two, as the columns given_1 and given_2 for `placed` to carry.
+-- `given`, one text or a list of two, as the columns given_1 and given_2 for `ranked_reviews` to carry.
 CREATE OR REPLACE MACRO _rfair_covariates(given) AS
 CASE
     WHEN len(_rfair_groupings(given)) IN (1, 2)
@@ -4029,13 +4029,13 @@ concat('(0::UINTEGER', list_aggregate(list_transform(_rfair_order_terms(order_by
 -- How many reviews lack each key of order_by, or have NaN for it:
 -- key, place, reviews, empty, empty_example, nan, nan_example. `place` is where the empty ones stand.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_order_keys(placed, order_by) AS TABLE
+CREATE OR REPLACE MACRO _rfair_order_keys(ranked_reviews, order_by) AS TABLE
 WITH _rfair_fault_counts AS (
     SELECT
         key_faults,
         count(*) AS reviews,
         min(CASE WHEN key_faults > 0 THEN item_id END) AS item_id
-    FROM query_table(placed)
+    FROM query_table(ranked_reviews)
     WHERE order_by IS NOT NULL
     GROUP BY key_faults
 ),
@@ -4395,19 +4395,19 @@ _rfair_policy_check AS (
             WHEN lower(min(slice_by)) != lower(coalesce(slicing, ''))
                 THEN error(concat('The policy differs by ', min(slice_by), '. Pass that as slice_by.'))
             ELSE TRUE
-        END AS is_sound
+        END AS is_valid
     FROM _rfair_policy_values INNER JOIN _rfair_policy_damage USING (source_row)
 )
 
 SELECT policy_values.* EXCLUDE (source_row) REPLACE (seed::BIGINT AS seed, draw::BIGINT AS draw)
 FROM _rfair_policy_check AS checked
 LEFT JOIN _rfair_policy_values AS policy_values ON TRUE
-WHERE checked.is_sound;
+WHERE checked.is_valid;
 
 -- Each group's lift in each slice, less its lift in the baseline. The variance is that of ψ in the
 -- slice and −ψ in the baseline, so that an item or a reviewer that is in both is compared with itself.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_comparison(weighed, lifts, baseline, alpha, min_effect, min_reviews) AS TABLE
+CREATE OR REPLACE MACRO _rfair_comparison(weighted_reviews, lifts, baseline, alpha, min_effect, min_reviews) AS TABLE
 WITH _rfair_slice_names AS MATERIALIZED (
     SELECT DISTINCT
         slice,
@@ -4431,7 +4431,7 @@ _rfair_baseline_check AS (
             WHEN count(*) = 1
                 THEN error('The baseline is the only slice, so there is nothing to compare. Check slice_by.')
             ELSE TRUE
-        END AS is_sound
+        END AS is_valid
     FROM _rfair_slice_names
 ),
 
@@ -4498,7 +4498,7 @@ _rfair_difference_terms AS (
         sides.scale * (g * reviews.own - sides.pull * reviews.a) AS psi,
         sides.scale * reviews.a AS a,
         g - sides.s AS h
-    FROM query_table(weighed) AS reviews
+    FROM query_table(weighted_reviews) AS reviews
     INNER JOIN _rfair_sides AS sides ON reviews.family = sides.family
 ),
 
@@ -4526,7 +4526,7 @@ SELECT
 -- The outer join makes the check run, even where nothing is compared.
 FROM _rfair_baseline_check AS checked
 LEFT JOIN _rfair_judged_differences AS judged ON TRUE
-WHERE checked.is_sound
+WHERE checked.is_valid
 ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
 
 -- The part of each review_lift − 1 that the covariates do not account for, with its test. `overlap`
@@ -4705,13 +4705,13 @@ ORDER BY try_cast(slice AS DOUBLE), slice, query;
 -- The mean utility of what readers see under each query, weighted by attention, and its share of
 -- what the best order for utility would deliver. A NULL utility counts as 0.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_utilities(placed, positions, tied, weights, attention, top_k, has_utility) AS TABLE
+CREATE OR REPLACE MACRO _rfair_utilities(ranked_reviews, positions, tied, weights, attention, top_k, has_utility) AS TABLE
 WITH _rfair_reviews AS (
     SELECT
         *,
         coalesce(utility, 0) AS worth,
         row_number() OVER (PARTITION BY item_id, snapshot ORDER BY coalesce(utility, 0) DESC) AS best_position
-    FROM _rfair_seen(placed, positions, tied, attention, top_k, FALSE)
+    FROM _rfair_exposed_reviews(ranked_reviews, positions, tied, attention, top_k, FALSE)
 ),
 
 _rfair_delivered AS (
@@ -5010,9 +5010,9 @@ concat(
     ), ') AS reviews'
 );
 
--- One row, sound = true, unless order_by would sort numbers or dates as text: then it raises.
+-- One row, is_valid = true, unless order_by would sort numbers or dates as text: then it raises.
 CREATE OR REPLACE MACRO _rfair_require_sortable(ordered, order_by, role := 'reviews') AS TABLE
-SELECT CASE WHEN count(*) > 0 THEN error(min(concat('Text order: ', name, ' in the order is text, with values such as ', example, '. ', fix, '. As text, 10 sorts before 9, and April before January. To sort it as text all the same, end the key in ::VARCHAR.'))) ELSE TRUE END AS sound
+SELECT CASE WHEN count(*) > 0 THEN error(min(concat('Text order: ', name, ' in the order is text, with values such as ', example, '. ', fix, '. As text, 10 sorts before 9, and April before January. To sort it as text all the same, end the key in ::VARCHAR.'))) ELSE TRUE END AS is_valid
 FROM _rfair_text_orders(ordered, order_by, role);
 
 -- reviews:  item_id  position  utility
@@ -5092,11 +5092,11 @@ _rfair_input AS MATERIALIZED (
 
 _rfair_positioned AS (
     SELECT
-        sound.item_id,
-        sound.snapshot,
-        sound.position::BIGINT AS position
-    FROM _rfair_input AS sound
-    WHERE coalesce(sound.problem, 'non-finite utility') = 'non-finite utility'
+        valid.item_id,
+        valid.snapshot,
+        valid.position::BIGINT AS position
+    FROM _rfair_input AS valid
+    WHERE coalesce(valid.problem, 'non-finite utility') = 'non-finite utility'
 ),
 
 _rfair_errors AS (
@@ -5189,8 +5189,8 @@ SELECT * FROM (    WITH _rfair_the_repeats AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_oddities AS MATERIALIZED (
-    SELECT * FROM _rfair_oddities('_rfair_input', '_rfair_the_repeats')
+WITH _rfair_the_quality_counts AS MATERIALIZED (
+    SELECT * FROM _rfair_quality_counts('_rfair_input', '_rfair_the_repeats')
 )
 
 SELECT * FROM (
@@ -5217,7 +5217,7 @@ WITH _rfair_the_length_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_warnings('_rfair_the_oddities', '_rfair_the_order_problems', '_rfair_the_group_names', '_rfair_the_length_sums', utility IS NOT NULL))))))))
+SELECT * FROM _rfair_warnings('_rfair_the_quality_counts', '_rfair_the_order_problems', '_rfair_the_group_names', '_rfair_the_length_sums', utility IS NOT NULL))))))))
 ORDER BY severity, problem;
 
 COMMENT ON MACRO TABLE rfair_check IS 'Each kind of problem in the input, with its count and an example';
@@ -5253,7 +5253,7 @@ SELECT
     ordered._rfair_position AS position
 FROM _rfair_ordered_items AS ordered
 WHERE (
-    SELECT verified.sound
+    SELECT verified.is_valid
     FROM _rfair_require_sortable('_rfair_ordered_items', order_by, role := 'items') AS verified
 )
 ORDER BY ordered._rfair_position;
@@ -5264,7 +5264,7 @@ COMMENT ON MACRO TABLE rfair_rank_items IS 'Ranks items as a query would, in the
 -- source_row. Raises on a bad row, and on an order that would sort numbers or dates as text.
 -- With queries, it reads only the reviews of their items.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_placed(
+CREATE OR REPLACE MACRO _rfair_ranked_reviews(
     source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, carried,
     queries, query_rows, only_shown, items, items_key, snapshot, exposure, ties, with_whole_rows
 ) AS TABLE
@@ -5300,7 +5300,7 @@ _rfair_narrow AS (
 )
 
 SELECT * FROM _rfair_valid_rows('_rfair_narrow', has_snapshots := snapshot IS NOT NULL)
-WHERE (SELECT verified.sound FROM _rfair_require_sortable('_rfair_joined', order_by) AS verified);
+WHERE (SELECT verified.is_valid FROM _rfair_require_sortable('_rfair_joined', order_by) AS verified);
 
 -- In week 1, half of 100 items show an X above a Y. In week 2, all do.
 --
@@ -5344,23 +5344,23 @@ CREATE OR REPLACE MACRO rfair_compare(
 )
 
 SELECT * FROM (
-WITH _rfair_the_placed AS MATERIALIZED (
-    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+WITH _rfair_the_ranked_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
 )
 
 SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
 WITH _rfair_the_repeated_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_ranked_reviews', order_by IS NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_order_keys AS MATERIALIZED (
-    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+    SELECT * FROM _rfair_order_keys('_rfair_the_ranked_reviews', order_by)
 )
 
 SELECT * FROM (
@@ -5369,38 +5369,38 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_sound AS MATERIALIZED (
-    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+WITH _rfair_the_validated AS MATERIALIZED (
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
 )
 
 SELECT * FROM (
-WITH _rfair_the_ranked AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
 WITH _rfair_the_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_positions('_rfair_the_placed')
+    SELECT * FROM _rfair_positions('_rfair_the_ranked_reviews')
 )
 
 SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
-    SELECT * FROM _rfair_tied('_rfair_the_placed', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
-WITH _rfair_the_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_slices AS MATERIALIZED (
-    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+    SELECT * FROM _rfair_slices('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_seen', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
 )
 
 SELECT * FROM (
@@ -5434,12 +5434,12 @@ WITH _rfair_the_cells AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_weighed AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_weighed('_rfair_the_seen', '_rfair_the_cells')
+WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_weighted_reviews('_rfair_the_exposed_reviews', '_rfair_the_cells')
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_comparison('_rfair_the_weighed', '_rfair_the_lifts', baseline, alpha, min_effect, min_reviews)))))))))))))))))))));
+SELECT * FROM _rfair_comparison('_rfair_the_weighted_reviews', '_rfair_the_lifts', baseline, alpha, min_effect, min_reviews)))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_compare IS 'How each lift differs between each slice and a baseline';
 
@@ -5486,23 +5486,23 @@ CREATE OR REPLACE MACRO rfair_explain(
 )
 
 SELECT * FROM (
-WITH _rfair_the_placed AS MATERIALIZED (
-    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || _rfair_covariates(given), queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+WITH _rfair_the_ranked_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || _rfair_covariates(given), queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
 )
 
 SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
 WITH _rfair_the_repeated_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_ranked_reviews', order_by IS NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_order_keys AS MATERIALIZED (
-    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+    SELECT * FROM _rfair_order_keys('_rfair_the_ranked_reviews', order_by)
 )
 
 SELECT * FROM (
@@ -5511,38 +5511,38 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_sound AS MATERIALIZED (
-    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+WITH _rfair_the_validated AS MATERIALIZED (
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
 )
 
 SELECT * FROM (
-WITH _rfair_the_ranked AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
 WITH _rfair_the_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_positions('_rfair_the_placed')
+    SELECT * FROM _rfair_positions('_rfair_the_ranked_reviews')
 )
 
 SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
-    SELECT * FROM _rfair_tied('_rfair_the_placed', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
-WITH _rfair_the_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_slices AS MATERIALIZED (
-    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+    SELECT * FROM _rfair_slices('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_seen', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
 )
 
 SELECT * FROM (
@@ -5576,13 +5576,13 @@ WITH _rfair_the_cells AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_weighed AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_weighed('_rfair_the_seen', '_rfair_the_cells')
+WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_weighted_reviews('_rfair_the_exposed_reviews', '_rfair_the_cells')
 )
 
 SELECT * FROM (
 WITH _rfair_the_covariate_rows AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_covariate_rows('_rfair_the_weighed')
+    SELECT * FROM _rfair_covariate_rows('_rfair_the_weighted_reviews')
 )
 
 SELECT * FROM (
@@ -5637,23 +5637,23 @@ CREATE OR REPLACE MACRO rfair_exposures(
 )
 
 SELECT * FROM (
-WITH _rfair_the_placed AS MATERIALIZED (
-    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('review_row', 'source_row', FALSE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+WITH _rfair_the_ranked_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('review_row', 'source_row', FALSE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
 )
 
 SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
 WITH _rfair_the_repeated_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_ranked_reviews', order_by IS NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_order_keys AS MATERIALIZED (
-    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+    SELECT * FROM _rfair_order_keys('_rfair_the_ranked_reviews', order_by)
 )
 
 SELECT * FROM (
@@ -5662,38 +5662,38 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_sound AS MATERIALIZED (
-    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+WITH _rfair_the_validated AS MATERIALIZED (
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
 )
 
 SELECT * FROM (
-WITH _rfair_the_ranked AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
 WITH _rfair_the_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_positions('_rfair_the_placed')
+    SELECT * FROM _rfair_positions('_rfair_the_ranked_reviews')
 )
 
 SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
-    SELECT * FROM _rfair_tied('_rfair_the_placed', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
-WITH _rfair_the_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_slices AS MATERIALIZED (
-    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+    SELECT * FROM _rfair_slices('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_seen', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
 )
 
 SELECT * FROM (
@@ -5727,12 +5727,12 @@ WITH _rfair_the_cells AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_weighed AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_weighed('_rfair_the_seen', '_rfair_the_cells')
+WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_weighted_reviews('_rfair_the_exposed_reviews', '_rfair_the_cells')
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_contributions('_rfair_the_weighed', '_rfair_the_lifts', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))))))))))))));
+SELECT * FROM _rfair_contributions('_rfair_the_weighted_reviews', '_rfair_the_lifts', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_exposures IS 'What each review adds to the lift of its group';
 
@@ -5763,23 +5763,23 @@ CREATE OR REPLACE MACRO rfair_item_fairness(
     snapshot := NULL,
     exposure := NULL
 ) AS TABLE
-    WITH _rfair_the_placed AS MATERIALIZED (
-    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], NULL, NULL, FALSE, items, items_key, snapshot, exposure, 'source_row', FALSE)
+    WITH _rfair_the_ranked_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], NULL, NULL, FALSE, items, items_key, snapshot, exposure, 'source_row', FALSE)
 )
 
 SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
 WITH _rfair_the_repeated_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_ranked_reviews', order_by IS NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_order_keys AS MATERIALIZED (
-    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+    SELECT * FROM _rfair_order_keys('_rfair_the_ranked_reviews', order_by)
 )
 
 SELECT * FROM (
@@ -5788,38 +5788,38 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_sound AS MATERIALIZED (
-    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+WITH _rfair_the_validated AS MATERIALIZED (
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
 )
 
 SELECT * FROM (
-WITH _rfair_the_ranked AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
 WITH _rfair_the_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_positions('_rfair_the_placed')
+    SELECT * FROM _rfair_positions('_rfair_the_ranked_reviews')
 )
 
 SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
-    SELECT * FROM _rfair_tied('_rfair_the_placed', 'source_row', attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', 'source_row', attention, top_k, order_by IS NULL, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
-WITH _rfair_the_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_slices AS MATERIALIZED (
-    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+    SELECT * FROM _rfair_slices('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_seen', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
 )
 
 SELECT * FROM (
@@ -5862,23 +5862,23 @@ CREATE OR REPLACE MACRO rfair_perceived(
 )
 
 SELECT * FROM (
-WITH _rfair_the_placed AS MATERIALIZED (
-    SELECT * FROM _rfair_placed(source, '1', item_id, reviewers, reviewer_id, reviewers_key, order_by, NULL, [_rfair_carried('slice_by', slice_by, FALSE)] || [{'name': 'value', 'sql': _rfair_groupings(value)[1]['expression']}], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+WITH _rfair_the_ranked_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_ranked_reviews(source, '1', item_id, reviewers, reviewer_id, reviewers_key, order_by, NULL, [_rfair_carried('slice_by', slice_by, FALSE)] || [{'name': 'value', 'sql': _rfair_groupings(value)[1]['expression']}], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
 )
 
 SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_placed', ['all'])
+    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', ['all'])
 )
 
 SELECT * FROM (
 WITH _rfair_the_repeated_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_ranked_reviews', order_by IS NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_order_keys AS MATERIALIZED (
-    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+    SELECT * FROM _rfair_order_keys('_rfair_the_ranked_reviews', order_by)
 )
 
 SELECT * FROM (
@@ -5887,33 +5887,33 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_sound AS MATERIALIZED (
-    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', 1000)
+WITH _rfair_the_validated AS MATERIALIZED (
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', 1000)
 )
 
 SELECT * FROM (
-WITH _rfair_the_ranked AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', ['all'])
+WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', ['all'])
 )
 
 SELECT * FROM (
 WITH _rfair_the_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_positions('_rfair_the_placed')
+    SELECT * FROM _rfair_positions('_rfair_the_ranked_reviews')
 )
 
 SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
-    SELECT * FROM _rfair_tied('_rfair_the_placed', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
-WITH _rfair_the_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_rated AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_rated('_rfair_the_seen')
+    SELECT * FROM _rfair_rated('_rfair_the_exposed_reviews')
 )
 
 SELECT * FROM (
@@ -5923,7 +5923,7 @@ WITH _rfair_the_ratings AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_slices AS MATERIALIZED (
-    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+    SELECT * FROM _rfair_slices('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -5933,7 +5933,7 @@ WITH _rfair_the_item_perception AS NOT MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_seen', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
 )
 
 SELECT * FROM (
@@ -6008,23 +6008,23 @@ CREATE OR REPLACE MACRO rfair_query_fairness(
 )
 
 SELECT * FROM (
-WITH _rfair_the_placed AS MATERIALIZED (
-    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], queries, '_rfair_the_query_rows', TRUE, items, items_key, snapshot, exposure, 'source_row', FALSE)
+WITH _rfair_the_ranked_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], queries, '_rfair_the_query_rows', TRUE, items, items_key, snapshot, exposure, 'source_row', FALSE)
 )
 
 SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
 WITH _rfair_the_repeated_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_ranked_reviews', order_by IS NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_order_keys AS MATERIALIZED (
-    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+    SELECT * FROM _rfair_order_keys('_rfair_the_ranked_reviews', order_by)
 )
 
 SELECT * FROM (
@@ -6033,38 +6033,38 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_sound AS MATERIALIZED (
-    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+WITH _rfair_the_validated AS MATERIALIZED (
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
 )
 
 SELECT * FROM (
-WITH _rfair_the_ranked AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
 WITH _rfair_the_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_positions('_rfair_the_placed')
+    SELECT * FROM _rfair_positions('_rfair_the_ranked_reviews')
 )
 
 SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
-    SELECT * FROM _rfair_tied('_rfair_the_placed', 'source_row', attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', 'source_row', attention, top_k, order_by IS NULL, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
-WITH _rfair_the_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_slices AS MATERIALIZED (
-    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+    SELECT * FROM _rfair_slices('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_seen', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
 )
 
 SELECT * FROM (
@@ -6115,20 +6115,20 @@ CREATE OR REPLACE MACRO rfair_ranking(
     snapshot := NULL,
     exposure := NULL
 ) AS TABLE
-WITH _rfair_the_placed AS MATERIALIZED (
-    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [{'name': 'whole', 'sql': '_rfair_whole_row'}, {'name': 'author', 'sql': '_rfair_reviewer'}], NULL, NULL, FALSE, items, items_key, snapshot, exposure, 'source_row', TRUE)
+WITH _rfair_the_ranked_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [{'name': 'whole', 'sql': '_rfair_whole_row'}, {'name': 'author', 'sql': '_rfair_reviewer'}], NULL, NULL, FALSE, items, items_key, snapshot, exposure, 'source_row', TRUE)
 ),
 
 _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 ),
 
 _rfair_the_repeated_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_ranked_reviews', order_by IS NULL)
 ),
 
 _rfair_the_order_keys AS MATERIALIZED (
-    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+    SELECT * FROM _rfair_order_keys('_rfair_the_ranked_reviews', order_by)
 ),
 
 _rfair_the_order_problems AS MATERIALIZED (
@@ -6136,8 +6136,8 @@ _rfair_the_order_problems AS MATERIALIZED (
 ),
 
 _rfair_verified AS (
-    SELECT * FROM _rfair_the_placed
-    WHERE (SELECT verified.is_sound FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups) AS verified)
+    SELECT * FROM _rfair_the_ranked_reviews
+    WHERE (SELECT verified.is_valid FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups) AS verified)
 )
 
 SELECT * FROM query(concat(
@@ -6196,23 +6196,23 @@ CREATE OR REPLACE MACRO rfair_rerank(
     snapshot := NULL
 ) AS TABLE
 WITH _rfair_moved AS (
-        WITH _rfair_the_placed AS MATERIALIZED (
-    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [{'name': 'whole', 'sql': '_rfair_whole_row'}], NULL, NULL, FALSE, items, items_key, snapshot, NULL, 'source_row', TRUE)
+        WITH _rfair_the_ranked_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [{'name': 'whole', 'sql': '_rfair_whole_row'}], NULL, NULL, FALSE, items, items_key, snapshot, NULL, 'source_row', TRUE)
 )
 
 SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
 WITH _rfair_the_repeated_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_ranked_reviews', order_by IS NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_order_keys AS MATERIALIZED (
-    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+    SELECT * FROM _rfair_order_keys('_rfair_the_ranked_reviews', order_by)
 )
 
 SELECT * FROM (
@@ -6221,18 +6221,18 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_sound AS MATERIALIZED (
-    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+WITH _rfair_the_validated AS MATERIALIZED (
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
 )
 
 SELECT * FROM (
-WITH _rfair_the_ranked AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
 WITH _rfair_the_slices AS MATERIALIZED (
-    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+    SELECT * FROM _rfair_slices('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6241,7 +6241,7 @@ WITH _rfair_the_policy_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_reranked('_rfair_the_ranked', '_rfair_the_slices', '_rfair_the_policy_rows'))))))))))
+SELECT * FROM _rfair_reranked('_rfair_the_grouped_reviews', '_rfair_the_slices', '_rfair_the_policy_rows'))))))))))
 )
 
 -- A column whose name is taken gets a suffix. So goes the source's position, or a group that is a column.
@@ -6300,23 +6300,23 @@ CREATE OR REPLACE MACRO rfair_summary(
 )
 
 SELECT * FROM (
-WITH _rfair_the_placed AS MATERIALIZED (
-    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+WITH _rfair_the_ranked_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
 )
 
 SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
 WITH _rfair_the_repeated_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_ranked_reviews', order_by IS NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_order_keys AS MATERIALIZED (
-    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+    SELECT * FROM _rfair_order_keys('_rfair_the_ranked_reviews', order_by)
 )
 
 SELECT * FROM (
@@ -6325,38 +6325,38 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_sound AS MATERIALIZED (
-    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+WITH _rfair_the_validated AS MATERIALIZED (
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
 )
 
 SELECT * FROM (
-WITH _rfair_the_ranked AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
 WITH _rfair_the_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_positions('_rfair_the_placed')
+    SELECT * FROM _rfair_positions('_rfair_the_ranked_reviews')
 )
 
 SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
-    SELECT * FROM _rfair_tied('_rfair_the_placed', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
-WITH _rfair_the_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_slices AS MATERIALIZED (
-    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+    SELECT * FROM _rfair_slices('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_seen', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
 )
 
 SELECT * FROM (
@@ -6385,8 +6385,8 @@ WITH _rfair_the_lifts AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_shuffles AS MATERIALIZED (
-    SELECT * FROM _rfair_shuffles('_rfair_the_lifts', '_rfair_the_query_rows', '_rfair_the_attention_sums', pooled)
+WITH _rfair_the_permutation_test AS MATERIALIZED (
+    SELECT * FROM _rfair_permutation_test('_rfair_the_lifts', '_rfair_the_query_rows', '_rfair_the_attention_sums', pooled)
 )
 
 SELECT * FROM (
@@ -6400,23 +6400,23 @@ WITH _rfair_the_item_power_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_weighed AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_weighed('_rfair_the_seen', '_rfair_the_cells')
+WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_weighted_reviews('_rfair_the_exposed_reviews', '_rfair_the_cells')
 )
 
 SELECT * FROM (
 WITH _rfair_the_repeats AS MATERIALIZED (
-    SELECT * FROM _rfair_repeats('_rfair_the_placed')
+    SELECT * FROM _rfair_repeats('_rfair_the_ranked_reviews')
 )
 
 SELECT * FROM (
 WITH _rfair_the_units AS MATERIALIZED (
-    SELECT * FROM _rfair_units('_rfair_the_seen', '_rfair_the_cells', '_rfair_the_repeats')
+    SELECT * FROM _rfair_units('_rfair_the_exposed_reviews', '_rfair_the_cells', '_rfair_the_repeats')
 )
 
 SELECT * FROM (
 WITH _rfair_the_reviewer_terms AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_reviewer_terms('_rfair_the_weighed', '_rfair_the_units')
+    SELECT * FROM _rfair_reviewer_terms('_rfair_the_weighted_reviews', '_rfair_the_units')
 )
 
 SELECT * FROM (
@@ -6425,8 +6425,8 @@ WITH _rfair_the_reviewer_power_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_tosses AS MATERIALIZED (
-    SELECT * FROM _rfair_tosses('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_power_sums')
+WITH _rfair_the_cluster_randomisation_test AS MATERIALIZED (
+    SELECT * FROM _rfair_cluster_randomisation_test('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_power_sums')
 )
 
 SELECT * FROM (
@@ -6435,13 +6435,13 @@ WITH _rfair_the_unit_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_errors AS MATERIALIZED (
-    SELECT * FROM _rfair_errors('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_power_sums', '_rfair_the_unit_sums')
+WITH _rfair_the_cluster_robust_variance AS MATERIALIZED (
+    SELECT * FROM _rfair_cluster_robust_variance('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_power_sums', '_rfair_the_unit_sums')
 )
 
 SELECT * FROM (
 WITH _rfair_the_tests AS MATERIALIZED (
-    SELECT * FROM _rfair_tests('_rfair_the_lifts', '_rfair_the_shuffles', '_rfair_the_tosses', '_rfair_the_errors')
+    SELECT * FROM _rfair_tests('_rfair_the_lifts', '_rfair_the_permutation_test', '_rfair_the_cluster_randomisation_test', '_rfair_the_cluster_robust_variance')
 )
 
 SELECT * FROM (
@@ -6480,23 +6480,23 @@ CREATE OR REPLACE MACRO rfair_wre_pairs(
     snapshot := NULL,
     exposure := NULL
 ) AS TABLE
-    WITH _rfair_the_placed AS MATERIALIZED (
-    SELECT * FROM _rfair_placed(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], NULL, NULL, FALSE, items, items_key, snapshot, exposure, 'source_row', FALSE)
+    WITH _rfair_the_ranked_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], NULL, NULL, FALSE, items, items_key, snapshot, exposure, 'source_row', FALSE)
 )
 
 SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
 WITH _rfair_the_repeated_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_ranked_reviews', order_by IS NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_order_keys AS MATERIALIZED (
-    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+    SELECT * FROM _rfair_order_keys('_rfair_the_ranked_reviews', order_by)
 )
 
 SELECT * FROM (
@@ -6505,37 +6505,37 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_sound AS MATERIALIZED (
-    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+WITH _rfair_the_validated AS MATERIALIZED (
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
 )
 
 SELECT * FROM (
-WITH _rfair_the_ranked AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
 WITH _rfair_the_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_positions('_rfair_the_placed')
+    SELECT * FROM _rfair_positions('_rfair_the_ranked_reviews')
 )
 
 SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
-    SELECT * FROM _rfair_tied('_rfair_the_placed', 'source_row', attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', 'source_row', attention, top_k, order_by IS NULL, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
-WITH _rfair_the_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_seen('_rfair_the_ranked', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_slices AS MATERIALIZED (
-    SELECT * FROM _rfair_slices('_rfair_the_placed', slice_by IS NOT NULL)
+    SELECT * FROM _rfair_slices('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_pairs('_rfair_the_seen', '_rfair_the_slices', '_rfair_wre', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))));
+SELECT * FROM _rfair_pairs('_rfair_the_exposed_reviews', '_rfair_the_slices', '_rfair_wre', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))));
 
 COMMENT ON MACRO TABLE rfair_wre_pairs IS 'WRE between each two groups in each item';
 
@@ -6545,32 +6545,32 @@ CREATE OR REPLACE MACRO _rfair_flat_input(
     source, group_by, ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility,
     max_groups, top_k, attention, candidate_id, clicks, query_id, slice_by
 ) AS TABLE
-WITH _rfair_the_placed AS MATERIALIZED (
-    SELECT * FROM _rfair_placed(source, group_by, ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('candidate_id', candidate_id, TRUE), _rfair_carried('clicks', clicks, TRUE), _rfair_carried('query_id', query_id, TRUE), _rfair_carried('slice_by', slice_by, FALSE)], NULL, NULL, FALSE, NULL, NULL, NULL, NULL, 'source_row', FALSE)
+WITH _rfair_the_ranked_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('candidate_id', candidate_id, TRUE), _rfair_carried('clicks', clicks, TRUE), _rfair_carried('query_id', query_id, TRUE), _rfair_carried('slice_by', slice_by, FALSE)], NULL, NULL, FALSE, NULL, NULL, NULL, NULL, 'source_row', FALSE)
 ),
 
 _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_placed', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 ),
 
 _rfair_the_repeated_positions AS MATERIALIZED (
-    SELECT * FROM _rfair_repeated_positions('_rfair_the_placed', order_by IS NULL)
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_ranked_reviews', order_by IS NULL)
 ),
 
 _rfair_the_order_keys AS MATERIALIZED (
-    SELECT * FROM _rfair_order_keys('_rfair_the_placed', order_by)
+    SELECT * FROM _rfair_order_keys('_rfair_the_ranked_reviews', order_by)
 ),
 
 _rfair_the_order_problems AS MATERIALIZED (
     SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
 ),
 
-_rfair_the_sound AS MATERIALIZED (
-    SELECT * FROM _rfair_sound('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+_rfair_the_validated AS MATERIALIZED (
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
 ),
 
 _rfair_flat_ranked AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_ranked('_rfair_the_placed', '_rfair_the_sound', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 ),
 
 -- In a join with the rows, the model could read their columns.
@@ -6778,7 +6778,7 @@ WITH _rfair_flat_catalog AS MATERIALIZED (
     ),
 
     _rfair_flat_verified AS (
-        SELECT CASE WHEN count(*) > 0 THEN error(min([step::VARCHAR, message])[2]) ELSE TRUE END AS sound
+        SELECT CASE WHEN count(*) > 0 THEN error(min([step::VARCHAR, message])[2]) ELSE TRUE END AS is_valid
         FROM _rfair_flat_faults
     ),
 
@@ -6787,7 +6787,7 @@ WITH _rfair_flat_catalog AS MATERIALIZED (
             '_rfair_flat_rows', '_rfair_flat_catalog', _rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']), metric IS NOT NULL,
             utility IS NOT NULL AND judgments IS NULL, clicks IS NOT NULL, judgments IS NOT NULL
         )
-        WHERE (SELECT verified.sound FROM _rfair_flat_verified AS verified)
+        WHERE (SELECT verified.is_valid FROM _rfair_flat_verified AS verified)
     ),
 
 _rfair_flat_summed AS (
@@ -7089,7 +7089,7 @@ WITH _rfair_flat_catalog AS MATERIALIZED (
     ),
 
     _rfair_flat_verified AS (
-        SELECT CASE WHEN count(*) > 0 THEN error(min([step::VARCHAR, message])[2]) ELSE TRUE END AS sound
+        SELECT CASE WHEN count(*) > 0 THEN error(min([step::VARCHAR, message])[2]) ELSE TRUE END AS is_valid
         FROM _rfair_flat_faults
     ),
 
@@ -7098,7 +7098,7 @@ WITH _rfair_flat_catalog AS MATERIALIZED (
             '_rfair_flat_rows', '_rfair_flat_catalog', _rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), metric IS NOT NULL,
             utility IS NOT NULL AND judgments IS NULL, clicks IS NOT NULL, judgments IS NOT NULL
         )
-        WHERE (SELECT verified.sound FROM _rfair_flat_verified AS verified)
+        WHERE (SELECT verified.is_valid FROM _rfair_flat_verified AS verified)
     ),
 
 _rfair_flat_summed AS (

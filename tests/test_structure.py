@@ -8,7 +8,7 @@ from tests.support import ROOT
 SOURCE = ROOT / "rfair_sql"
 # A package imports only those before it.
 LAYERS = [
-    *("_base", "_options", "_db", "_readers", "_dataset", "_measure"),
+    *("_base", "_options", "_db", "_io", "_expressions", "_catalog", "_resolve", "_pipeline"),
     *("_infer", "_generate", "_rerank", "_report", "_audit", "spark", "fairranktune", "_cli"),
 ]
 TREES = {
@@ -71,5 +71,5 @@ def test_the_command_line_goes_through_the_facade():
 
 
 def test_the_tests_mirror_the_source():
-    folders = {path.parent.name for path in (ROOT / "tests").glob("*/test_*.py")}
+    folders = {path.relative_to(ROOT).parts[1] for path in (ROOT / "tests").glob("*/**/test_*.py")}
     assert folders == {layer.lstrip("_") for layer in LAYERS} | {"sql", "datasets"}

@@ -1,4 +1,4 @@
-"""The façade: `Audit` and its verbs, a file per topic. Signatures, and little else."""
+"""The façade: `Audit` and its methods, a file per topic. Signatures, and little else."""
 
 from rfair_sql._audit.commands import connect_unsaved, last_top_k, print_account, split_alias
 from rfair_sql._db.database import is_writable, remove_if_empty

@@ -1,4 +1,4 @@
-"""The verbs for the questions that follow a gap. `group_by` and `queries` are as in `summary`."""
+"""The methods for the questions that follow a gap. `group_by` and `queries` are as in `summary`."""
 
 from typing import Unpack
 
@@ -6,16 +6,16 @@ from duckdb import DuckDBPyRelation
 
 from rfair_sql._audit.session import Session
 from rfair_sql._base.errors import RFairError
-from rfair_sql._measure.measurement import NO_GROUPING
-from rfair_sql._measure.searches import Queries
-from rfair_sql._measure.settings import Settings, settings_of
 from rfair_sql._options.declaring import spelt_out
 from rfair_sql._options.measuring import CompareOptions, GroupBy, PerceivedOptions, VerdictOptions
-from rfair_sql._report import answers
-from rfair_sql._report.answers import Answer
+from rfair_sql._pipeline.measurement import NO_GROUPING
+from rfair_sql._report.text import answers
+from rfair_sql._report.text.answers import Answer
+from rfair_sql._resolve.searches import Queries
+from rfair_sql._resolve.settings import Settings, settings_of
 
 
-class AskVerbs(Session):
+class AskMethods(Session):
     @spelt_out
     def explain(
         self,

@@ -1,4 +1,4 @@
-"""`connect`, `install`, and `Audit`, whose verbs are in the files beside this one."""
+"""`connect`, `install`, and `Audit`, whose methods are in the files beside this one."""
 
 import os
 import tempfile
@@ -7,26 +7,34 @@ from typing import Self, Unpack
 
 import duckdb
 
-from rfair_sql._audit.ask import AskVerbs
-from rfair_sql._audit.define import DefineVerbs
-from rfair_sql._audit.flat import FlatVerbs
-from rfair_sql._audit.load import LoadVerbs
-from rfair_sql._audit.measure import MeasureVerbs
-from rfair_sql._audit.present import PresentVerbs
-from rfair_sql._audit.rerank import RerankVerbs
+from rfair_sql._audit.ask import AskMethods
+from rfair_sql._audit.define import DefineMethods
+from rfair_sql._audit.flat import FlatMethods
+from rfair_sql._audit.load import LoadMethods
+from rfair_sql._audit.measure import MeasureMethods
+from rfair_sql._audit.present import PresentMethods
+from rfair_sql._audit.rerank import RerankMethods
 from rfair_sql._base.errors import RFairError
-from rfair_sql._dataset import codec, views
+from rfair_sql._catalog import codec, views
 from rfair_sql._db import templates
 from rfair_sql._db.database import open_database, set_limits
 from rfair_sql._db.engine import Engine, translated_errors
 from rfair_sql._db.udfs import Udfs
+from rfair_sql._io import reach
 from rfair_sql._options.declaring import filled, spelt_out
 from rfair_sql._options.loading import LimitOptions, StrPath
-from rfair_sql._readers import reach
 
 
-class Audit(LoadVerbs, DefineVerbs, MeasureVerbs, AskVerbs, PresentVerbs, FlatVerbs, RerankVerbs):
-    """Reviews in a DuckDB database, and the verbs that audit them. `connect` makes one."""
+class Audit(
+    LoadMethods,
+    DefineMethods,
+    MeasureMethods,
+    AskMethods,
+    PresentMethods,
+    FlatMethods,
+    RerankMethods,
+):
+    """Reviews in a DuckDB database, and the methods that audit them. `connect` makes one."""
 
     _closers: ExitStack
 
@@ -63,7 +71,7 @@ def connect(
 ) -> Audit:
     """Opens an audit on a database file, on an open DuckDB connection, or in memory.
 
-    With `thorough`, every verb looks for ties and repeated reviews, however large the data.
+    With `thorough`, every method looks for ties and repeated reviews, however large the data.
     """
     limits: LimitOptions = filled(LimitOptions, options)
     with ExitStack() as closers:

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Unpack
 from rfair_sql._audit.session import Session
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.messages import warn
-from rfair_sql._measure.measurement import Measurement
-from rfair_sql._measure.searches import Queries
-from rfair_sql._measure.settings import settings_of
 from rfair_sql._options.declaring import filled, picked
 from rfair_sql._options.drawing import FigureOptions as Figure
 from rfair_sql._options.measuring import AttentionOptions, GroupBy
 from rfair_sql._options.measuring import SummaryOptions as Options
-from rfair_sql._report import digest, views
-from rfair_sql._report.tables import Row, split
+from rfair_sql._pipeline.measurement import Measurement
+from rfair_sql._report import digest, fetching
+from rfair_sql._report.text.tables import Row, split
+from rfair_sql._resolve.searches import Queries
+from rfair_sql._resolve.settings import settings_of
 
 if TYPE_CHECKING:
     from altair import ConcatChart
 
-    from rfair_sql._report.charts import Grouping
+    from rfair_sql._report.charts.plots import Grouping
 
 
 class Charts:
@@ -65,32 +65,32 @@ class Charts:
         self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
     ) -> "ConcatChart":
         """Each group's lift and interval by `slice_by`: a trend if ordered, and else dots."""
-        from rfair_sql._report import answer_charts, charts, theme
+        from rfair_sql._report.charts import answer_charts, plots, theme
 
         settings = settings_of(Options, options | {"with_wre": False})
         if not (slice_by := settings["slice_by"]):
             raise RFairError('This chart needs slice_by, such as "week" or "city".')
         with self._session._measure(group_by, settings, queries) as measurement:
             sizes, panels = split(digest.sizes(measurement), "group_by"), []
-            rows = digest.slices(views.families(measurement)[0])
+            rows = digest.slices(fetching.families(measurement)[0])
             for name, own in split(rows, "group_by").items():
-                drawn = answer_charts.slices(own, charts.palette_of(sizes[name], own), slice_by)
+                drawn = answer_charts.slices(own, plots.palette_of(sizes[name], own), slice_by)
                 grouping = own[0]["grouping"]
-                if cut := charts.groups_shown(len(drawn), len(sizes[name])):
+                if cut := plots.groups_shown(len(drawn), len(sizes[name])):
                     warn(f"The chart shows only part of {grouping}{cut}.")
-                panels += charts.titled(drawn, grouping + own[0]["under"])
+                panels += plots.titled(drawn, grouping + own[0]["under"])
         return theme.panels(panels)
 
     def perceived(
         self, value: str, queries: Queries = None, **options: Unpack[AttentionOptions]
     ) -> "ConcatChart":
         """Each item's mean of `value` as readers see it, against its plain mean."""
-        from rfair_sql._report import answer_charts, charts, theme
+        from rfair_sql._report.charts import answer_charts, plots, theme
 
         settings = settings_of(AttentionOptions, options) | {"value": value}
         with self._session._measure([], settings, queries) as measurement:
             drawn = answer_charts.perceived(digest.ratings(measurement), measurement.value_name)
-        return theme.panels(charts.titled(drawn))
+        return theme.panels(plots.titled(drawn))
 
     def _figure(
         self,
@@ -100,14 +100,14 @@ class Charts:
         queries: Queries,
         given: Figure,
     ) -> "ConcatChart":
-        from rfair_sql._report import figures
+        from rfair_sql._report.charts import grids
 
-        named = figures.checked_measures(filled(Figure, given)["measure"])
+        named = grids.checked_measures(filled(Figure, given)["measure"])
         options = picked(Options, given) | (
             {"with_wre": False} if named and "wre" not in named else {}
         )
         groupings = self._groupings(kind, source, group_by, queries, options)
-        figure: ConcatChart = getattr(figures, kind)(groupings, named)
+        figure: ConcatChart = getattr(grids, kind)(groupings, named)
         return figure
 
     def _draw(
@@ -118,11 +118,11 @@ class Charts:
         queries: Queries,
         options: Options,
     ) -> "ConcatChart":
-        from rfair_sql._report import charts, theme
+        from rfair_sql._report.charts import plots, theme
 
         panels = []
         for title, rows, palette in self._groupings(kind, source, group_by, queries, options):
-            panels += charts.titled(getattr(charts, kind)(rows, palette), title)
+            panels += plots.titled(getattr(plots, kind)(rows, palette), title)
         return theme.panels(panels)
 
     def _groupings(
@@ -133,7 +133,7 @@ class Charts:
         queries: Queries,
         options: Options,
     ) -> list["Grouping"]:
-        from rfair_sql._report import charts
+        from rfair_sql._report.charts import plots
 
         with self._session._measure(
             group_by, settings_of(Options, options), queries
@@ -142,15 +142,15 @@ class Charts:
             sizes = split(digest.sizes(measurement), "group_by")
             found = []
             for name in (group.name for group in measurement.groups if group.name in rows):
-                palette = charts.palette_of(sizes[name], rows[name] if kind == "lift" else ())
-                cut = charts.groups_shown(len(palette), len(sizes[name]))
-                title = views.label(measurement, name) + cut
-                found.append(charts.Grouping(title, rows[name], palette))
+                palette = plots.palette_of(sizes[name], rows[name] if kind == "lift" else ())
+                cut = plots.groups_shown(len(palette), len(sizes[name]))
+                title = fetching.label(measurement, name) + cut
+                found.append(plots.Grouping(title, rows[name], palette))
         return found
 
 
 def _summary(measurement: Measurement) -> list[Row]:
-    summary = digest.digest(views.families(measurement))
+    summary = digest.digest(fetching.families(measurement))
     if summary.omissions:
         warn(f"The chart shows the {digest.MOST_VIEWS} queries or slices with the widest gaps.")
     return summary.shown

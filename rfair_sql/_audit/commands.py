@@ -1,15 +1,16 @@
-"""What the command line needs beyond the public verbs."""
+"""What the command line needs beyond the public methods."""
 
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rfair_sql._audit.audit import Audit, connect
-from rfair_sql._dataset import codec, expression
-from rfair_sql._dataset.ranking import Ranking
+from rfair_sql._catalog import codec
+from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db.database import overlay
+from rfair_sql._expressions import expression
 from rfair_sql._options.loading import LimitOptions, StrPath
-from rfair_sql._report.printing import printer
+from rfair_sql._report.text.printing import printer
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The verbs that name groups, queries and models of attention."""
+"""The methods that name groups, queries and models of attention."""
 
 from functools import partial
 from typing import Unpack
@@ -6,9 +6,9 @@ from typing import Unpack
 from rfair_sql._audit.session import Session
 from rfair_sql._base.messages import NOTES
 from rfair_sql._base.words import harmless
-from rfair_sql._dataset import views
-from rfair_sql._dataset.catalog import Group, Query
-from rfair_sql._dataset.ranking import Ranking
+from rfair_sql._catalog import views
+from rfair_sql._catalog.catalog import Group, Query
+from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db.udfs import AttentionModel
 from rfair_sql._infer.function import Function
 from rfair_sql._infer.inference import Inference
@@ -17,7 +17,7 @@ from rfair_sql._options.inferring import InferOptions
 from rfair_sql._options.loading import NamedSearchOptions
 
 
-class DefineVerbs(Session):
+class DefineMethods(Session):
     @property
     def groups(self) -> list[str]:
         """The names of the added groups."""

@@ -1,19 +1,19 @@
-"""The verbs that measure flat rankings. Each list that `load` read is one ranking."""
+"""The methods that measure flat rankings. Each list that `load` read is one ranking."""
 
 from typing import Unpack
 
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._audit.session import Session
-from rfair_sql._measure.flat import FlatMeasurement
-from rfair_sql._measure.flat_notes import notes
-from rfair_sql._measure.settings import Settings, settings_of
 from rfair_sql._options.declaring import spelt_out
 from rfair_sql._options.flat import GroupMetricOptions, MetricOptions
 from rfair_sql._options.measuring import GroupBy
+from rfair_sql._pipeline.flat import FlatMeasurement
+from rfair_sql._report.text.flat_notes import notes
+from rfair_sql._resolve.settings import Settings, settings_of
 
 
-class FlatVerbs(Session):
+class FlatMethods(Session):
     @spelt_out
     def metrics(
         self, group_by: GroupBy | None = None, **options: Unpack[MetricOptions]

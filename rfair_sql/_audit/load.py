@@ -1,4 +1,4 @@
-"""The verbs that read data, and write tables."""
+"""The methods that read data, and write tables."""
 
 import sys
 from typing import Unpack
@@ -6,14 +6,15 @@ from typing import Unpack
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._audit.session import Session
-from rfair_sql._dataset import codec, loading
+from rfair_sql._catalog import codec
+from rfair_sql._catalog.loading import load
+from rfair_sql._io import writing
 from rfair_sql._options.declaring import filled, spelt_out
 from rfair_sql._options.loading import READABLE_FORMATS, LoadOptions, Source, StrPath, WriteOptions
-from rfair_sql._readers import writing
-from rfair_sql._report.printing import print_table
+from rfair_sql._report.text.printing import print_table
 
 
-class LoadVerbs(Session):
+class LoadMethods(Session):
     @spelt_out
     def load(self, reviews: Source, **options: Unpack[LoadOptions]) -> None:
         """Reads reviews, and optionally items and reviewers, in place of any earlier data.
@@ -24,7 +25,7 @@ class LoadVerbs(Session):
         """
         self._kept.drop()
         with self.transaction():
-            warnings = loading.load(self._engine, reviews, filled(LoadOptions, options))
+            warnings = load.load(self._engine, reviews, filled(LoadOptions, options))
         self._warned.clear()
         self._warn(warnings)
         if self._has_added_queries:  # A summary would go on without them, and look much the same.

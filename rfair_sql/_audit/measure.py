@@ -1,4 +1,4 @@
-"""The verbs that measure. Each runs at once, and returns a relation that is valid until `close`.
+"""The methods that measure. Each runs at once, and returns a relation that is valid until `close`.
 
 `group_by` is the name of a group, an expression, or a list of them; None means every added group.
 `queries` is the name of a query, a list of names, or a log with the columns query, item_id and
@@ -12,9 +12,6 @@ from duckdb import DuckDBPyRelation
 from rfair_sql._audit.session import Session
 from rfair_sql._base.errors import require_choice
 from rfair_sql._base.quoting import literal
-from rfair_sql._measure import reproducing
-from rfair_sql._measure.searches import Queries
-from rfair_sql._measure.settings import settings_of
 from rfair_sql._options.declaring import spelt_out
 from rfair_sql._options.measuring import (
     LEVELS,
@@ -26,10 +23,13 @@ from rfair_sql._options.measuring import (
     QueryOptions,
     SummaryOptions,
 )
-from rfair_sql._report import cautions
+from rfair_sql._report import shell_sql
+from rfair_sql._report.text import cautions
+from rfair_sql._resolve.searches import Queries
+from rfair_sql._resolve.settings import settings_of
 
 
-class MeasureVerbs(Session):
+class MeasureMethods(Session):
     @spelt_out
     def item_fairness(
         self, group_by: GroupBy | None = None, **options: Unpack[ItemOptions]
@@ -107,4 +107,4 @@ class MeasureVerbs(Session):
         """SQL that gives the table of a level in the DuckDB shell, on the saved database."""
         require_choice("level", level, LEVELS)
         with self._measure(group_by, settings_of(SummaryOptions, options), queries) as measurement:
-            return reproducing.shell_sql(measurement, level)
+            return shell_sql.shell_sql(measurement, level)

@@ -1,4 +1,4 @@
-"""The verbs that show results. Their `options` are those of `summary`."""
+"""The methods that show results. Their `options` are those of `summary`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,16 +8,17 @@ from duckdb import DuckDBPyRelation
 
 from rfair_sql._audit.charts import Charts
 from rfair_sql._audit.session import Session
-from rfair_sql._measure.searches import Queries
-from rfair_sql._measure.settings import settings_of
 from rfair_sql._options.declaring import spelt_out
 from rfair_sql._options.loading import StrPath
 from rfair_sql._options.measuring import FindingsOptions, GroupBy, SummaryOptions
-from rfair_sql._report import assumptions, orders
+from rfair_sql._report import orders
 from rfair_sql._report.findings import Findings
+from rfair_sql._report.text import assumptions
+from rfair_sql._resolve.searches import Queries
+from rfair_sql._resolve.settings import settings_of
 
 
-class PresentVerbs(Session):
+class PresentMethods(Session):
     @property
     def charts(self) -> Charts:
         """Altair charts: `lift`, `slices`, `perceived`, `boxes` and others."""
@@ -56,7 +57,7 @@ class PresentVerbs(Session):
         with self._measure(group_by, settings, queries, thorough=True) as measurement:
             if report is None:
                 return Findings(measurement, compare_order)
-            from rfair_sql._report.document import write_report
+            from rfair_sql._report.page.document import write_report
 
             assumptions.check_report(measurement, report)
             findings = Findings(measurement, compare_order)

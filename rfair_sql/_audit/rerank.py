@@ -1,23 +1,23 @@
-"""The verb that re-ranks."""
+"""The method that re-ranks."""
 
 from typing import TYPE_CHECKING, Unpack
 
 from rfair_sql._audit.session import Session
 from rfair_sql._base.messages import warn
-from rfair_sql._measure.searches import Queries
-from rfair_sql._measure.settings import settings_of
 from rfair_sql._options.declaring import filled, picked, spelt_out
 from rfair_sql._options.loading import StrPath
 from rfair_sql._options.measuring import QueryOptions
 from rfair_sql._options.reranking import RerankOptions, method_options
-from rfair_sql._report.assumptions import check_report
 from rfair_sql._report.findings import Findings
+from rfair_sql._report.text.assumptions import check_report
+from rfair_sql._resolve.searches import Queries
+from rfair_sql._resolve.settings import settings_of
 
 if TYPE_CHECKING:
     from rfair_sql._report.reranking.result import Reranking
 
 
-class RerankVerbs(Session):
+class RerankMethods(Session):
     @spelt_out
     def rerank(
         self,
@@ -51,7 +51,7 @@ class RerankVerbs(Session):
             found = rerank(measurement, method, given["policy"], has_tolerance=has_tolerance)
             result = Reranking(**vars(found))
             if report is not None:
-                from rfair_sql._report.document import write_report
+                from rfair_sql._report.page.document import write_report
                 from rfair_sql._report.reranking.section import section
 
                 write_report(measurement, Findings(measurement), report, sections=[section(result)])

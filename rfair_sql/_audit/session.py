@@ -1,4 +1,4 @@
-"""The state that every verb of `Audit` works on."""
+"""The state that every method of `Audit` works on."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -7,17 +7,17 @@ from duckdb import DuckDBPyRelation
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.messages import warn
-from rfair_sql._dataset import codec
-from rfair_sql._dataset.catalog import Catalog
+from rfair_sql._catalog import codec
+from rfair_sql._catalog.catalog import Catalog
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.udfs import Udfs
-from rfair_sql._measure.kept import Kept
-from rfair_sql._measure.measurement import Measurement, groups_of
-from rfair_sql._measure.searches import Queries, Searches
-from rfair_sql._measure.settings import Settings
+from rfair_sql._io import reach
 from rfair_sql._options.measuring import GroupBy
-from rfair_sql._readers import reach
-from rfair_sql._report.answers import Answer
+from rfair_sql._pipeline.cache import Kept
+from rfair_sql._pipeline.measurement import Measurement, groups_of
+from rfair_sql._report.text.answers import Answer
+from rfair_sql._resolve.searches import Queries, Searches
+from rfair_sql._resolve.settings import Settings
 
 
 class Session:

@@ -12,7 +12,7 @@ import typer
 from rfair_sql import __version__
 from rfair_sql._base.errors import RFairError, RFairWarning
 from rfair_sql._base.messages import NOTES, say
-from rfair_sql._cli import ask, audit, demo, generate, macros, metrics, rerank
+from rfair_sql._cli.commands import ask, audit, demo, generate, macros, metrics, rerank
 from rfair_sql._cli.pipes import outlast_readers
 from rfair_sql._cli.stopping import stop_promptly, was_stopped
 

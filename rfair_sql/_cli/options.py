@@ -70,7 +70,7 @@ class Queries:
             raise RFairError("Give --query or --queries, not both.")
 
     def add_to(self, audit: "Audit") -> list[str] | str | None:
-        """Registers the queries, and returns the `queries` argument of a verb."""
+        """Registers the queries, and returns the `queries` argument of a method."""
         for order_by in self.query or []:
             audit.add_query(order_by, replace=True, **self.options)
         return self.query or self.queries

@@ -78,7 +78,7 @@ def _pool(
 
 
 def _groups_in(path: StrPath, candidate_id: str, group_by: str) -> dict[Any, Any]:
-    from rfair_sql._readers import read_apart
+    from rfair_sql._io import read_apart
 
     table = read_apart(path, "candidates", [candidate_id])
     for option, name in {

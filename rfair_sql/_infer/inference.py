@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from rfair_sql._base.errors import RFairError
-from rfair_sql._dataset import codec, views
-from rfair_sql._dataset.catalog import Catalog, Dataset, Group
-from rfair_sql._dataset.ranking import Ranking
+from rfair_sql._catalog import codec, views
+from rfair_sql._catalog.catalog import Catalog, Dataset, Group
+from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db.engine import Engine
 from rfair_sql._infer import store
 from rfair_sql._infer.choosing import choose

@@ -26,8 +26,8 @@ class Option:
     flag: str | None = None
     """Its spelling on the command line, if that does not follow from its name."""
     per_review: Literal["given", "optional"] | None = None
-    """Makes it an expression that `placed` carries, as a column of the option's name. If it is not
-    given, that is NULL or, with `optional`, the source's own column of that name."""
+    """Makes it an expression that `ranked_reviews` carries, as a column of the option's name.
+    If it is not given, that is NULL or, with `optional`, the source's own column of that name."""
 
 
 def declared(group: Any) -> dict[str, Option]:

@@ -33,6 +33,6 @@ def parameters(names: Iterable[str]) -> str:
 
 
 def per_review(names: Iterable[str]) -> dict[str, bool]:
-    """Those options that `placed` carries, and whether a column of their name can stand in."""
+    """The options that `ranked_reviews` carries, and whether a column so named can stand in."""
     kinds = {name: OPTIONS[name].per_review for name in names if name in OPTIONS}
     return {name: kind == "optional" for name, kind in kinds.items() if kind}

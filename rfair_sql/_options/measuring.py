@@ -99,7 +99,7 @@ class FindingsOptions(SummaryOptions, QuestionOptions, total=False):
     pass
 
 
-# The verb that gives each level's table, which is also its macro's name, and its options.
+# The method that gives each level's table, which is also its macro's name, and its options.
 LEVELS = {
     "summary": ("summary", SummaryOptions),
     "item": ("item_fairness", ItemOptions),

@@ -1,1 +1,1 @@
-"""Presents results as sentences, charts and a page. Only `theme` and `charts` import Altair."""
+"""Presents results as sentences, charts and a page."""

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rfair_sql._base.quoting import literal
-from rfair_sql._measure.measurement import Measurement
-from rfair_sql._report import cautions, views
-from rfair_sql._report.tables import Row
+from rfair_sql._pipeline.measurement import Measurement
+from rfair_sql._report import fetching
+from rfair_sql._report.text import cautions
+from rfair_sql._report.text.tables import Row
 
 MOST_VIEWS = 12
 
@@ -16,7 +17,7 @@ class Digest:
     """A summary, with the pooled rows of a log."""
 
     rows: list[Row]
-    """The columns of `digest.sql`, and the phrases of `views.placed`."""
+    """The columns of `digest.sql`, and the phrases of `fetching.described`."""
 
     @property
     def shown(self) -> list[Row]:
@@ -37,16 +38,16 @@ class Digest:
 def digest(families: Sequence[Measurement]) -> Digest:
     measurement = families[0]
     first = [each for each in map(cautions.first_places, families) if each]
-    rows = views.fetched(
+    rows = fetching.fetched(
         measurement,
         "digest",
-        verdicts=views.rows_of(families, "verdicts"),
-        first_lifts=views.rows_of(first or families[:1], "lifts") + " LIMIT 0" * (not first),
+        verdicts=fetching.rows_of(families, "verdicts"),
+        first_lifts=fetching.rows_of(first or families[:1], "lifts") + " LIMIT 0" * (not first),
         most_views=MOST_VIEWS,
         groupings=[group.name for group in measurement.groups],
         queries=measurement.searches.names,
     )
-    return Digest(views.placed(measurement, rows))
+    return Digest(fetching.described(measurement, rows))
 
 
 def slices(measurement: Measurement) -> list[Row]:
@@ -55,11 +56,11 @@ def slices(measurement: Measurement) -> list[Row]:
     first = f"SELECT min(query) FROM {verdicts}"
     first = literal(measurement.searches.names[0]) if measurement.searches.names else first
     chosen = f"FROM {verdicts} WHERE query IS NULL OR query = ({first})"
-    return views.placed(measurement, measurement.engine.records(chosen))
+    return fetching.described(measurement, measurement.engine.records(chosen))
 
 
 def ratings(measurement: Measurement) -> list[Row]:
-    return views.fetched(measurement, "rating_grid", ratings=measurement.table("ratings"))
+    return fetching.fetched(measurement, "rating_grid", ratings=measurement.table("ratings"))
 
 
 def sizes(measurement: Measurement) -> list[Row]:
@@ -76,8 +77,12 @@ def skewed_items(measurement: Measurement, *, most: int) -> list[Row]:
 
 
 def positions(measurement: Measurement) -> list[Row]:
-    return views.fetched(measurement, "positions", ranked=f"({measurement.select('ranked')})")
+    return fetching.fetched(
+        measurement, "positions", grouped_reviews=f"({measurement.select('grouped_reviews')})"
+    )
 
 
 def _of_items(measurement: Measurement, template: str, **values: object) -> list[Row]:
-    return views.fetched(measurement, template, item_rows=measurement.table("item_rows"), **values)
+    return fetching.fetched(
+        measurement, template, item_rows=measurement.table("item_rows"), **values
+    )

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._base.words import harmless
-from rfair_sql._measure.measurement import Measurement
-from rfair_sql._report import answers, cautions, digest, orders, sentences, views
-from rfair_sql._report.page import Section
-from rfair_sql._report.printing import printer
-from rfair_sql._report.tables import summary_tables
+from rfair_sql._pipeline.measurement import Measurement
+from rfair_sql._report import digest, fetching, orders
+from rfair_sql._report.page.html import Section
+from rfair_sql._report.text import answers, cautions, sentences
+from rfair_sql._report.text.printing import printer
+from rfair_sql._report.text.tables import summary_tables
 
 _QUESTIONS = {"given": "explanation", "baseline": "comparison", "value": "perception"}
 
@@ -29,7 +30,7 @@ class Findings:
     """What a reader must know to trust the figures."""
 
     def __init__(self, measurement: Measurement, compare_order: str | Sequence[str] = ()) -> None:
-        families = views.families(measurement)
+        families = fetching.families(measurement)
         self._families, self._leading = families, families[0]
         self._digest = digest.digest(families)
         self._found = sentences.disparities(self._digest.rows)

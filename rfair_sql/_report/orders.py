@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from rfair_sql._base import words
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import literal
-from rfair_sql._dataset.expression import as_order
 from rfair_sql._db import templates
-from rfair_sql._measure.measurement import Measurement
-from rfair_sql._report import digest, views
-from rfair_sql._report.page import Section
-from rfair_sql._report.tables import Row, Table, marked_lift, split
+from rfair_sql._expressions.expression import as_order
+from rfair_sql._pipeline.measurement import Measurement
+from rfair_sql._report import digest, fetching
+from rfair_sql._report.page.html import Section
+from rfair_sql._report.text.tables import Row, Table, marked_lift, split
 
 _LIFTS = "Each group's lift if reviews were sorted that way: ▲ is over-exposed, ▼ under-exposed."
 _UTILITY = (
@@ -47,7 +47,7 @@ def section(like: Measurement, comparison: str, summary: digest.Digest) -> Secti
     shown = {(row["slice"], row["query"]) for row in summary.shown}
     queries = list(split(summary.shown, "query"))
     chosen = f"query IS NULL OR list_contains({literal(queries)}::VARCHAR[], query)"
-    rows = views.placed(like, like.engine.records(f"FROM {comparison} WHERE {chosen}"))
+    rows = fetching.described(like, like.engine.records(f"FROM {comparison} WHERE {chosen}"))
     by_grouping = split([row for row in rows if (row["slice"], row["query"]) in shown], "group_by")
     found = [
         _table(part)

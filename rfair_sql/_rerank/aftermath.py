@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._db import templates
-from rfair_sql._measure.measurement import Measurement
+from rfair_sql._pipeline.measurement import Measurement
 
 _FIRST_FEW = 3
 _USUAL_DEPTH = 10
@@ -47,7 +47,7 @@ class Aftermath:
             return self._engine.keep(" UNION ALL ".join(f"({select})" for select in selects))
 
     def _measurement(self, placed: str, log: str | None) -> Measurement:
-        other = self._like.reordered(placed=placed, log=log)
+        other = self._like.reordered(ranked_reviews=placed, log=log)
         other.settings["query_weight"] = "runs" if other.settings["pooled"] else None
         return other
 

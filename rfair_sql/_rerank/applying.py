@@ -4,8 +4,8 @@ from typing import Any
 
 from rfair_sql._base.words import listed, quoted
 from rfair_sql._db import templates
-from rfair_sql._measure.measurement import Measurement
 from rfair_sql._options.loading import Source
+from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._rerank import policy_table
 from rfair_sql._rerank.lists import Integers
 

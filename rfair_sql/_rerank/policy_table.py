@@ -11,8 +11,8 @@ from rfair_sql._base.quoting import literal
 from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.scratch import Scratch
+from rfair_sql._io import find_table, read_apart
 from rfair_sql._options.loading import Source
-from rfair_sql._readers import find_table, read_apart
 
 Rows = Sequence[Mapping[str, Any]]
 

@@ -10,9 +10,9 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._db.progress import progress
 from rfair_sql._options.reranking import require_tolerance
 from rfair_sql._rerank.lists import Integers, Lists
-from rfair_sql._rerank.methods import solve
+from rfair_sql._rerank.methods.balanced.reach import ROUNDING
+from rfair_sql._rerank.methods.solving import solve
 from rfair_sql._rerank.problem import Options, Problem
-from rfair_sql._rerank.reach import ROUNDING
 
 _STEPS = 5
 

@@ -9,13 +9,13 @@ import pyarrow as pa
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.words import counted, listed, quoted
 from rfair_sql._db.progress import progress
-from rfair_sql._measure.measurement import NO_GROUPING, Measurement
 from rfair_sql._options.loading import Source
+from rfair_sql._pipeline.measurement import NO_GROUPING, Measurement
 from rfair_sql._rerank import policy_table, shifts
 from rfair_sql._rerank.applying import GivenPolicy
-from rfair_sql._rerank.methods import base_score, solve
+from rfair_sql._rerank.methods.balanced.reach import ROUNDING
+from rfair_sql._rerank.methods.solving import base_score, solve
 from rfair_sql._rerank.problem import Options, Outcome
-from rfair_sql._rerank.reach import ROUNDING
 from rfair_sql._rerank.result import Result, kept, records
 from rfair_sql._rerank.staging import Staging
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rfair_sql._base.words import percent, quoted
+from rfair_sql._rerank.methods.balanced.stretching import BURIED, FEWEST_TO_BURY
 from rfair_sql._rerank.problem import Outcome, Problem
-from rfair_sql._rerank.stretching import BURIED, FEWEST_TO_BURY
 
 _MOST_WARNINGS = 3
 # A group that stood as low before was not buried by the new order.

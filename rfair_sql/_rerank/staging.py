@@ -9,9 +9,9 @@ from duckdb import DuckDBPyRelation
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import call, identifier, literal
-from rfair_sql._dataset.expression import Expression
 from rfair_sql._db import templates
-from rfair_sql._measure.measurement import NO_GROUPING, Measurement
+from rfair_sql._expressions.expression import Expression
+from rfair_sql._pipeline.measurement import NO_GROUPING, Measurement
 from rfair_sql._rerank import policy_table
 from rfair_sql._rerank.aftermath import Aftermath
 from rfair_sql._rerank.lists import Floats, Lists, narrow
@@ -50,7 +50,7 @@ class Staging:
         slots = engine.arrays(
             _sql(
                 "slots",
-                placed=measurement.table("placed"),
+                ranked_reviews=measurement.table("ranked_reviews"),
                 lists=self.lists,
                 codes=self._stored({"group_name": names, "code": np.arange(len(names))}),
                 curve=self._curve(measurement.settings["top_k"]),
@@ -98,7 +98,7 @@ class Staging:
         moves = {"list": problem.lists.owners, "position": positions}
         moves["previous_position"] = positions[outcome.order]
         joined = {
-            "placed": measurement.table("placed"),
+            "ranked_reviews": measurement.table("ranked_reviews"),
             "lists": self.lists,
             "moves": self._stored(moves),
         }
@@ -107,13 +107,15 @@ class Staging:
         problem.lists.forget()
         rows = engine.keep(_sql("rows", columns=self._columns, **joined))
         left_out = {"item_id", "position", *measurement.carried} - {"bucket"}
-        measured = [n for n in engine.columns(f"FROM {joined['placed']}") if n not in left_out]
+        measured = [
+            n for n in engine.columns(f"FROM {joined['ranked_reviews']}") if n not in left_out
+        ]
         places = self._stored({"list": outcome.item_order, "position": problem.item_positions})
         items = engine.keep(_sql("items", lists=self.lists, moves=places))
         return (
             rows,
             items,
-            Aftermath(measurement, _sql("placed", columns=measured, **joined), items),
+            Aftermath(measurement, _sql("moved", columns=measured, **joined), items),
         )
 
     def order_by(self, policy: policy_table.Rows) -> str:
@@ -208,7 +210,7 @@ class Staging:
 
     def _curve(self, top_k: int | None) -> str:
         placed, attention = (
-            self._measurement.table("placed"),
+            self._measurement.table("ranked_reviews"),
             self._measurement.settings["attention"],
         )
         curve = call("_rfair_attention", placed, attention, top_k, "attention", "top_k")

@@ -13,8 +13,8 @@ from rfair_sql._base.checks import require_count
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.messages import warn
 from rfair_sql._generate.ranktune import Integers
-from rfair_sql._rerank.detconstsort import detconstsort
-from rfair_sql._rerank.epsilon_greedy import after_swaps
+from rfair_sql._rerank.methods.detconstsort import detconstsort
+from rfair_sql._rerank.methods.epsilon_greedy import after_swaps
 from rfair_sql.fairranktune._frames import ItemGroups, Pool, Rankings, with_defaults
 
 __all__ = ["DETCONSTSORT", "EPSILONGREEDY"]

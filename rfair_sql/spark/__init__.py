@@ -17,8 +17,7 @@ if find_spec("pyspark") is None:
 from pyspark.sql import DataFrame
 
 from rfair_sql._audit.audit import connect
-from rfair_sql._dataset.catalog import Query
-from rfair_sql._measure.settings import settings_of
+from rfair_sql._catalog.catalog import Query
 from rfair_sql._options.declaring import filled, picked, spelt_out
 from rfair_sql._options.loading import LayoutOptions
 from rfair_sql._options.measuring import FindingsOptions, GroupBy
@@ -29,6 +28,7 @@ from rfair_sql._options.spark import (
     SparkQueryOptions,
     SparkSummaryOptions,
 )
+from rfair_sql._resolve.settings import settings_of
 from rfair_sql.spark._audit import on_frames
 from rfair_sql.spark._queries import ranked_items
 from rfair_sql.spark._tables import Tables

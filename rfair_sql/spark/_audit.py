@@ -8,15 +8,15 @@ from typing import Any, Unpack
 from pyspark.sql import DataFrame
 
 from rfair_sql._audit.audit import Audit, connect
-from rfair_sql._dataset.catalog import Catalog, Dataset, Group, Query
-from rfair_sql._dataset.layout import Layout
-from rfair_sql._measure.measurement import groups_of
-from rfair_sql._measure.searches import Queries, Searches
-from rfair_sql._measure.settings import Settings
+from rfair_sql._catalog.catalog import Catalog, Dataset, Group, Query
+from rfair_sql._catalog.layout import Layout
+from rfair_sql._io import Reading
 from rfair_sql._options.loading import LayoutOptions, LoadOptions, NamedSearchOptions
 from rfair_sql._options.measuring import GroupBy
 from rfair_sql._options.spark import MEMORY_LIMIT
-from rfair_sql._readers import Reading
+from rfair_sql._pipeline.measurement import groups_of
+from rfair_sql._resolve.searches import Queries, Searches
+from rfair_sql._resolve.settings import Settings
 from rfair_sql.spark._measurement import SparkMeasurement
 from rfair_sql.spark._session import spark_session
 from rfair_sql.spark._sources import parquet_files, read_parquet
@@ -24,7 +24,7 @@ from rfair_sql.spark._tables import Tables
 
 
 class SparkAudit(Audit):
-    """It has the verbs that measure, and holds its groups and queries without storing them."""
+    """It has the methods that measure, and holds its groups and queries without storing them."""
 
     def __init__(self, tables: Tables, options: LayoutOptions) -> None:
         super().__init__(tables.engine, macros_are_stored=True, thorough=True)

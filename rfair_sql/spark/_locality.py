@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from rfair_sql._base.errors import RFairError
-from rfair_sql._dataset.expression import Expression
-from rfair_sql._dataset.parser import Node
+from rfair_sql._expressions.expression import Expression
+from rfair_sql._expressions.parser import Node
 
 
 def require_local(options: Mapping[str, str], *, item_id: str | None = None) -> None:

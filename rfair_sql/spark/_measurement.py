@@ -9,13 +9,13 @@ from pyspark.sql.types import DoubleType
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import call, literal
-from rfair_sql._dataset.catalog import Catalog, Group
+from rfair_sql._catalog.catalog import Catalog, Group
 from rfair_sql._db import chain
 from rfair_sql._db.udfs import PYTHON_WRE
-from rfair_sql._measure.columns import expressions_of
-from rfair_sql._measure.measurement import Measurement
-from rfair_sql._measure.searches import Searches
-from rfair_sql._measure.settings import Settings
+from rfair_sql._pipeline.measurement import Measurement
+from rfair_sql._resolve.columns import expressions_of
+from rfair_sql._resolve.searches import Searches
+from rfair_sql._resolve.settings import Settings
 from rfair_sql.spark._queries import log_of
 from rfair_sql.spark._reviews import Reviews
 from rfair_sql.spark._session import fetch
@@ -24,7 +24,14 @@ from rfair_sql.spark._tasks import PART, Step, run_step
 
 # The columns that say which rows a stage must see together. Every task gets a table that has none.
 _KEYS = {"by item": ("item_key", "item_id"), "by query": ("query",), "by reviewer": ("reviewer",)}
-_CHECKS = ("group_names", "repeated_positions", "order_keys", "repeats", "oddities", "length_sums")
+_CHECKS = (
+    "group_names",
+    "repeated_positions",
+    "order_keys",
+    "repeats",
+    "quality_counts",
+    "length_sums",
+)
 _ORDER = ("slice", "group_by", "query", "item_id", "snapshot", "group_name", "position")
 
 
@@ -72,7 +79,9 @@ class SparkMeasurement(Measurement):
         if self.searches.log is None:
             return None
         tables = self._spark_tables
-        known = [self._parted(self._frames["placed"].select("item_id").distinct(), "by item")]
+        known = [
+            self._parted(self._frames["ranked_reviews"].select("item_id").distinct(), "by item")
+        ]
         if "items" in tables.frames:
             known.append(
                 tables.with_keys("items", tables.frames["items"], {PART: self.layout.items_key})
@@ -91,7 +100,7 @@ class SparkMeasurement(Measurement):
         return self.scratch.table(self.select(stage))
 
     def _is_ranked(self) -> bool:
-        return "placed" in self._frames
+        return "ranked_reviews" in self._frames
 
     def _has(self, stage: str) -> bool:
         return self._key(stage) in self._frames
@@ -108,7 +117,7 @@ class SparkMeasurement(Measurement):
     def _run(self, wanted: Sequence[str]) -> None:
         """Makes these stages, which have one scope, in one pass."""
         stages = chain.stages()
-        if "placed" not in self._frames and wanted != ["query_rows"]:
+        if "ranked_reviews" not in self._frames and wanted != ["query_rows"]:
             self._rank_and_check()
         if not (wanted := [name for name in wanted if not self._has(name)]):
             return
@@ -155,18 +164,20 @@ class SparkMeasurement(Measurement):
         sortable = call("_rfair_require_sortable", "_rfair_joined", self.layout.order_by)
         tables = self._reviews.unpacked | {
             "_rfair_joined": self._ranking_sql,
-            _table("placed"): narrow,
+            _table("ranked_reviews"): narrow,
             "_rfair_sortable": f"FROM {sortable}",
         }
         outputs = {name: f"FROM {_table(name)}" for name in _CHECKS}
-        outputs["placed"] = f"SELECT * EXCLUDE (unmatched, key_faults) FROM {_table('placed')}"
+        outputs["ranked_reviews"] = (
+            f"SELECT * EXCLUDE (unmatched, key_faults) FROM {_table('ranked_reviews')}"
+        )
         step = Step(outputs, tables | self._statements(_CHECKS), views=["_rfair_joined"])
         inputs = self._reviews.inputs(only_items)
         frames = run_step(step, inputs, memory_limit=self._spark_tables.memory_limit)
         # With no reviews there would be no task, and so none to say so.
-        none = frames["oddities"].sparkSession.sql("SELECT 'reviews', 0L, string(NULL)")
-        self._keep(frames | {"oddities": frames["oddities"].union(none)})
-        self._run(["sound", "warnings"])
+        none = frames["quality_counts"].sparkSession.sql("SELECT 'reviews', 0L, string(NULL)")
+        self._keep(frames | {"quality_counts": frames["quality_counts"].union(none)})
+        self._run(["validated", "warnings"])
 
     def _statements(self, made: Sequence[str], inputs: Sequence[str] = ()) -> dict[str, str]:
         def supply(name: str) -> str | None:

@@ -7,12 +7,12 @@ from pyspark.sql import functions as F
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import call
-from rfair_sql._dataset.blame import require_valid
-from rfair_sql._dataset.catalog import Query
-from rfair_sql._dataset.expression import as_expression
-from rfair_sql._dataset.views import as_sql, query_select
-from rfair_sql._measure.measurement import Measurement
-from rfair_sql._measure.searches import LOG_COLUMNS
+from rfair_sql._catalog.catalog import Query
+from rfair_sql._catalog.views import as_sql, query_select
+from rfair_sql._expressions.attribution import require_valid
+from rfair_sql._expressions.expression import as_expression
+from rfair_sql._pipeline.measurement import Measurement
+from rfair_sql._resolve.searches import LOG_COLUMNS
 from rfair_sql.spark._locality import require_local
 from rfair_sql.spark._tables import Tables
 from rfair_sql.spark._tasks import PART, Step, column, run_step

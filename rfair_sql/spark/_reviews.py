@@ -6,7 +6,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from rfair_sql._base.errors import RFairError
-from rfair_sql._measure.measurement import Measurement
+from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql.spark._locality import require_local
 from rfair_sql.spark._tables import Tables
 from rfair_sql.spark._tasks import PART, column

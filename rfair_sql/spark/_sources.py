@@ -11,8 +11,8 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from rfair_sql._base.errors import RFairError
-from rfair_sql._readers.parquet import ROWS_PER_FILE
-from rfair_sql._readers.paths import by_name, find_files, format_of
+from rfair_sql._io.formats.parquet import ROWS_PER_FILE
+from rfair_sql._io.locations.paths import by_name, find_files, format_of
 
 _ROW_BY_ROW = {"Project", "Filter", "SubqueryAlias", "View"}
 

@@ -9,10 +9,10 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import IntegralType, StringType
 
 from rfair_sql._base.quoting import identifier
-from rfair_sql._dataset.expression import Expression
-from rfair_sql._dataset.layout import require_keys
+from rfair_sql._catalog.layout import require_keys
 from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
+from rfair_sql._expressions.expression import Expression
 from rfair_sql.spark._sources import numbered
 from rfair_sql.spark._tasks import PART, Step, column, run_step
 

@@ -7,7 +7,7 @@
 --   problem           severity  count  example          advice
 --   position below 1  error     1      row 1 (item B1)  Positions start at 1. If yours are …
 --   NULL utility      warning   1      in item B1       These reviews keep their position, …
-{% import 'api/door.jinja' as door %}
+{% import 'api/interface.jinja' as interface %}
 {% import 'checks/problems.jinja' as problems %}
 {% import 'checks/naming.jinja' as naming %}
 {% set groupings -%}
@@ -23,12 +23,12 @@
 {%- endset %}
 {% set carried = "[{'name': 'unmatched', 'sql': '_rfair_unmatched'}]" %}
 {% set named = {
-    'placed': "'_rfair_input'",
+    'ranked_reviews': "'_rfair_input'",
     'groupings': 'list_transform(_rfair_groupings(' ~ groupings ~ "), lambda each: each['name'])",
 } %}
 CREATE OR REPLACE MACRO rfair_check(
     source, group_by := NULL,
-    {{ parameters(['item_id'] + door.input_options + door.source_options) }}
+    {{ parameters(['item_id'] + interface.input_options + interface.source_options) }}
 ) AS TABLE
 WITH _rfair_joined AS NOT MATERIALIZED (
     SELECT * FROM query(_rfair_ranking_sql(
@@ -51,11 +51,11 @@ _rfair_input AS MATERIALIZED (
 
 _rfair_positioned AS (
     SELECT
-        sound.item_id,
-        sound.snapshot,
-        sound.position::BIGINT AS position
-    FROM _rfair_input AS sound
-    WHERE coalesce(sound.problem, 'non-finite utility') = 'non-finite utility'
+        valid.item_id,
+        valid.snapshot,
+        valid.position::BIGINT AS position
+    FROM _rfair_input AS valid
+    WHERE coalesce(valid.problem, 'non-finite utility') = 'non-finite utility'
 ),
 
 _rfair_errors AS (
@@ -100,7 +100,7 @@ _rfair_errors AS (
         'too many groups' AS problem,
         count(*) AS count,
         grouped.group_by AS example
-    FROM ({{ door.measure('group_names', [], named) }}) AS grouped
+    FROM ({{ interface.measure('group_names', [], named) }}) AS grouped
     GROUP BY grouped.group_by
     HAVING count(*) > max_groups
 )
@@ -114,10 +114,10 @@ SELECT
 FROM _rfair_errors AS errors
 WHERE errors.count > 0
 UNION ALL
-SELECT * FROM ({{ door.measure('order_problems', ['order_by'], named) }})
+SELECT * FROM ({{ interface.measure('order_problems', ['order_by'], named) }})
 WHERE severity = 'error'
 UNION ALL
-SELECT * FROM ({{ door.measure('warnings', ['order_by'], named) }})
+SELECT * FROM ({{ interface.measure('warnings', ['order_by'], named) }})
 ORDER BY severity, problem;
 
 COMMENT ON MACRO TABLE rfair_check IS 'Each kind of problem in the input, with its count and an example'; -- noqa: PRS

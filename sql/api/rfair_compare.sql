@@ -10,12 +10,12 @@
 --   slice  group_name  baseline_lift  difference  verdict
 --   2      X           1.000          0.226       higher
 --   2      Y           1.000          -0.226      lower
-{% import 'api/door.jinja' as door %}
-{% set options = door.attention_options + door.verdict_options %}
+{% import 'api/interface.jinja' as interface %}
+{% set options = interface.attention_options + interface.verdict_options %}
 CREATE OR REPLACE MACRO rfair_compare(
     source, group_by, slice_by, baseline,
     {{ parameters(options) }}
 ) AS TABLE
-{{ door.measure('comparison', options + ['slice_by'], {'baseline': 'baseline', 'with_wre': 'FALSE'}) }};
+{{ interface.measure('comparison', options + ['slice_by'], {'baseline': 'baseline', 'with_wre': 'FALSE'}) }};
 
 COMMENT ON MACRO TABLE rfair_compare IS 'How each lift differs between each slice and a baseline'; -- noqa: PRS

@@ -10,13 +10,13 @@
 --   group_name  review_lift  unexplained  verdict
 --   X           1.137        0.000        no evidence
 --   Y           0.863        0.000        no evidence
-{% import 'api/door.jinja' as door %}
-{% set options = door.attention_options + ['slice_by'] + door.verdict_options %}
+{% import 'api/interface.jinja' as interface %}
+{% set options = interface.attention_options + ['slice_by'] + interface.verdict_options %}
 CREATE OR REPLACE MACRO rfair_explain(
     source, group_by, given,
     {{ parameters(options) }}
 ) AS TABLE
-{{ door.measure(
+{{ interface.measure(
     'explanation', options, {'covariates': 'len(_rfair_groupings(given))', 'with_wre': 'FALSE'}, '_rfair_covariates(given)'
 ) }};
 

@@ -7,13 +7,13 @@
 --   group_by  query  item_id  group_name  source_row  position  attention  expected  contribution
 --   side      NULL   B1       X           1           1         1.000      0.815     0.226
 --   side      NULL   B1       Y           2           2         0.631      0.815     -0.226
-{% import 'api/door.jinja' as door %}
-{% set options = door.attention_options + ['slice_by'] %}
+{% import 'api/interface.jinja' as interface %}
+{% set options = interface.attention_options + ['slice_by'] %}
 CREATE OR REPLACE MACRO rfair_exposures(
     source, group_by,
     {{ parameters(options) }}
 ) AS TABLE
-{{ door.measure(
+{{ interface.measure(
     'contributions', options, {'with_wre': 'FALSE'}, "[_rfair_carried('review_row', 'source_row', FALSE)]"
 ) }};
 

@@ -7,12 +7,12 @@
 --   group_by  item_id  group_name  reviews  exp_avg  exp_ratio  treat_ratio  wre
 --   side      B1       X           1        1.0      1.0        1.0           1.0
 --   side      B1       Y           1        0.63     0.63       0.21         -1.0
-{% import 'api/door.jinja' as door %}
-{% set options = door.list_options + ['with_wre', 'slice_by'] + door.source_options %}
+{% import 'api/interface.jinja' as interface %}
+{% set options = interface.list_options + ['with_wre', 'slice_by'] + interface.source_options %}
 CREATE OR REPLACE MACRO rfair_item_fairness(
     source, group_by,
     {{ parameters(options) }}
 ) AS TABLE
-{{ door.measure('item_level', options, {'query_rows': 'NULL'}) }};
+{{ interface.measure('item_level', options, {'query_rows': 'NULL'}) }};
 
 COMMENT ON MACRO TABLE rfair_item_fairness IS 'Exposure, treatment and WRE of each group in each item'; -- noqa: PRS

@@ -6,9 +6,9 @@
 --
 --   value  item_id  reviews  mean  perceived  gap
 --   stars  B1       2        3.00  3.45       0.45
-{% import 'api/door.jinja' as door %}
+{% import 'api/interface.jinja' as interface %}
 {% set options =
-    ['per_item'] + door.attention_options | reject('in', ['utility', 'max_groups']) | list + ['slice_by'] %}
+    ['per_item'] + interface.attention_options | reject('in', ['utility', 'max_groups']) | list + ['slice_by'] %}
 {% set supplied = {
     'group_by': "'1'",
     'groupings': "['all']",
@@ -19,7 +19,7 @@ CREATE OR REPLACE MACRO rfair_perceived(
     source, value,
     {{ parameters(options) }}
 ) AS TABLE
-{{ door.measure(
+{{ interface.measure(
     'perceived', options, supplied, "[{'name': 'value', 'sql': _rfair_groupings(value)[1]['expression']}]"
 ) }};
 

@@ -17,12 +17,12 @@
 --   group_by  query  group_name  items  exp_avg  exp_ratio  treat_ratio  wre
 --   side      Q      X           2      0.5218   0.6399     NULL         NULL
 --   side      Q      Y           2      0.5227   0.6409     NULL         NULL
-{% import 'api/door.jinja' as door %}
-{% set options = door.query_options + door.log_options + ['slice_by'] + door.source_options %}
+{% import 'api/interface.jinja' as interface %}
+{% set options = interface.query_options + interface.log_options + ['slice_by'] + interface.source_options %}
 CREATE OR REPLACE MACRO rfair_query_fairness(
     source, group_by, queries,
     {{ parameters(options) }}
 ) AS TABLE
-{{ door.measure('query_level', options, {'queries': 'queries', 'only_shown': 'TRUE'}) }};
+{{ interface.measure('query_level', options, {'queries': 'queries', 'only_shown': 'TRUE'}) }};
 
 COMMENT ON MACRO TABLE rfair_query_fairness IS 'The item-level measures of each group, weighted over the items of each query'; -- noqa: PRS

@@ -24,7 +24,7 @@ SELECT
     ordered._rfair_position AS position
 FROM _rfair_ordered_items AS ordered
 WHERE (
-    SELECT verified.sound
+    SELECT verified.is_valid
     FROM _rfair_require_sortable('_rfair_ordered_items', order_by, role := 'items') AS verified
 )
 ORDER BY ordered._rfair_position;

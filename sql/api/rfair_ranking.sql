@@ -7,11 +7,11 @@
 --   item_id  position  utility  happy  votes  stars  source_row
 --   B1       1         NULL     false  7      1      2
 --   B1       2         NULL     true   2      5      1
-{% import 'api/door.jinja' as door %}
+{% import 'api/interface.jinja' as interface %}
 {% import 'fragments.jinja' as fragments %}
-{% set options = ['item_id'] + door.input_options + door.source_options %}
-{% set ranking = chain('sound', options, dict(
-    door.derived, query_rows='NULL', with_whole_rows='TRUE',
+{% set options = ['item_id'] + interface.input_options + interface.source_options %}
+{% set ranking = chain('validated', options, dict(
+    interface.derived, query_rows='NULL', with_whole_rows='TRUE',
     carried="[{'name': 'whole', 'sql': '_rfair_whole_row'}, {'name': 'author', 'sql': '_rfair_reviewer'}]"
 )) %}
 {# What comes after the source's columns, and takes the place of one with its name. #}
@@ -31,8 +31,8 @@ CREATE OR REPLACE MACRO rfair_ranking(
 WITH {{ ranking.ctes }},
 
 _rfair_verified AS (
-    SELECT * FROM _rfair_the_placed
-    WHERE (SELECT verified.is_sound FROM {{ ranking.call }} AS verified)
+    SELECT * FROM _rfair_the_ranked_reviews
+    WHERE (SELECT verified.is_valid FROM {{ ranking.call }} AS verified)
 )
 
 SELECT * FROM query(concat(

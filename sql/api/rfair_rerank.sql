@@ -13,15 +13,15 @@
 --   B1       1         2                  Y     2
 --   B1       2         1                  X     1
 --   B1       3         3                  Y     3
-{% import 'api/door.jinja' as door %}
-{% set options = ['item_id'] + door.input_options + ['slice_by', 'items', 'items_key', 'snapshot'] %}
+{% import 'api/interface.jinja' as interface %}
+{% set options = ['item_id'] + interface.input_options + ['slice_by', 'items', 'items_key', 'snapshot'] %}
 {% set supplied = {'policy': 'policy', 'slicing': 'slice_by', 'query_rows': 'NULL', 'with_whole_rows': 'TRUE'} %}
 CREATE OR REPLACE MACRO rfair_rerank(
     source, group_by, policy,
     {{ parameters(options) }}
 ) AS TABLE
 WITH _rfair_moved AS (
-    {{ door.measure('reranked', options, supplied, "[{'name': 'whole', 'sql': '_rfair_whole_row'}]") }}
+    {{ interface.measure('reranked', options, supplied, "[{'name': 'whole', 'sql': '_rfair_whole_row'}]") }}
 )
 
 -- A column whose name is taken gets a suffix. So goes the source's position, or a group that is a column.

@@ -6,14 +6,14 @@
 --   group_name  exposure_lift  chance_low  chance_high  verdict
 --   X           1.226          0.956       1.044        over-exposed
 --   Y           0.774          0.956       1.044        under-exposed
-{% import 'api/door.jinja' as door %}
+{% import 'api/interface.jinja' as interface %}
 {% set options =
-    ['queries'] + door.query_options + door.verdict_options + ['with_interval'] + door.log_options
-    + ['ties', 'slice_by'] + door.source_options %}
+    ['queries'] + interface.query_options + interface.verdict_options + ['with_interval'] + interface.log_options
+    + ['ties', 'slice_by'] + interface.source_options %}
 CREATE OR REPLACE MACRO rfair_summary(
     source, group_by,
     {{ parameters(options) }}
 ) AS TABLE
-{{ door.measure('summary', options) }};
+{{ interface.measure('summary', options) }};
 
 COMMENT ON MACRO TABLE rfair_summary IS 'Exposure lift of each group, its parts, and whether it is more than chance'; -- noqa: PRS

@@ -7,12 +7,12 @@
 --   group_by  item_id  group_name  other_group  wre
 --   side      B1       X           Y             1.0
 --   side      B1       Y           X            -1.0
-{% import 'api/door.jinja' as door %}
-{% set options = door.list_options + ['slice_by'] + door.source_options %}
+{% import 'api/interface.jinja' as interface %}
+{% set options = interface.list_options + ['slice_by'] + interface.source_options %}
 CREATE OR REPLACE MACRO rfair_wre_pairs(
     source, group_by,
     {{ parameters(options) }}
 ) AS TABLE
-{{ door.measure('pairs', options, {'query_rows': 'NULL'}) }};
+{{ interface.measure('pairs', options, {'query_rows': 'NULL'}) }};
 
 COMMENT ON MACRO TABLE rfair_wre_pairs IS 'WRE between each two groups in each item'; -- noqa: PRS

@@ -1,9 +1,9 @@
 -- How many lists have each length: length, lists.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_length_sums(placed) AS TABLE
+CREATE OR REPLACE MACRO _rfair_length_sums(ranked_reviews) AS TABLE
 WITH _rfair_lengths AS (
     SELECT count(*) AS length
-    FROM query_table(placed)
+    FROM query_table(ranked_reviews)
     GROUP BY item_id, snapshot
 )
 

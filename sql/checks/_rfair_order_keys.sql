@@ -1,13 +1,13 @@
 -- How many reviews lack each key of order_by, or have NaN for it:
 -- key, place, reviews, empty, empty_example, nan, nan_example. `place` is where the empty ones stand.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_order_keys(placed, order_by) AS TABLE
+CREATE OR REPLACE MACRO _rfair_order_keys(ranked_reviews, order_by) AS TABLE
 WITH _rfair_fault_counts AS (
     SELECT
         key_faults,
         count(*) AS reviews,
         min(CASE WHEN key_faults > 0 THEN item_id END) AS item_id
-    FROM query_table(placed)
+    FROM query_table(ranked_reviews)
     WHERE order_by IS NOT NULL
     GROUP BY key_faults
 ),

@@ -5,7 +5,7 @@
 {% macro characters(first) -%}
     {{ ('%c' * 94) | format(*range(first, first + 94)) | literal }}
 {%- endmacro %}
-CREATE OR REPLACE MACRO _rfair_warnings(oddities, order_problems, group_names, length_sums, has_utility) AS TABLE
+CREATE OR REPLACE MACRO _rfair_warnings(quality_counts, order_problems, group_names, length_sums, has_utility) AS TABLE
 WITH _rfair_lookalikes AS (
     SELECT
         group_by,
@@ -23,7 +23,7 @@ _rfair_flagged AS (
         problem,
         sum(count)::BIGINT AS count,
         min(example) AS example
-    FROM query_table(oddities)
+    FROM query_table(quality_counts)
     GROUP BY problem
     UNION ALL
     SELECT

@@ -1,4 +1,4 @@
--- The attention of each position in `placed`, and of positions 1 to the length of its longest list.
+-- The attention of each position in `positioned`, and of positions 1 to the length of its longest list.
 -- best_exposure is that of positions 1 to this one. The model runs once per position, however many
 -- rows hold it, so a Python UDF costs little.
 --
@@ -13,9 +13,9 @@
 --   1         1.0            1.0       true
 --   2         1.5            0.5       true
 --   3         NULL           0.0       false
-CREATE OR REPLACE MACRO _rfair_attention(placed, model, cut_off, model_option, cut_off_option) AS TABLE
+CREATE OR REPLACE MACRO _rfair_attention(positioned, model, cut_off, model_option, cut_off_option) AS TABLE
 WITH _rfair_taken AS MATERIALIZED (
-    SELECT DISTINCT coalesce(placed_rows.position, 1) AS position FROM query_table(placed) AS placed_rows
+    SELECT DISTINCT coalesce(held.position, 1) AS position FROM query_table(positioned) AS held
 ),
 
 _rfair_needed AS MATERIALIZED (

@@ -1,4 +1,4 @@
--- `given`, one text or a list of two, as the columns given_1 and given_2 for `placed` to carry.
+-- `given`, one text or a list of two, as the columns given_1 and given_2 for `ranked_reviews` to carry.
 CREATE OR REPLACE MACRO _rfair_covariates(given) AS
 CASE
     WHEN len(_rfair_groupings(given)) IN (1, 2)

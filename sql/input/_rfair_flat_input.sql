@@ -1,9 +1,9 @@
 -- The source of a flat metric under fixed names, read and checked as for every other measure:
 -- ranking_id, position, candidate_id, group_name, utility, clicks, query_id, slice_by, exposure, is_shown.
-{% import 'api/door.jinja' as door %}
-{% set carried = door.carried(['candidate_id', 'clicks', 'query_id', 'slice_by']) %}
-{% set supplied = dict(door.derived, item_id='ranking_id', query_rows='NULL', carried=carried) %}
-{% set ranking = chain('ranked', door.input_options, supplied) %}
+{% import 'api/interface.jinja' as interface %}
+{% set carried = interface.carried(['candidate_id', 'clicks', 'query_id', 'slice_by']) %}
+{% set supplied = dict(interface.derived, item_id='ranking_id', query_rows='NULL', carried=carried) %}
+{% set ranking = chain('grouped_reviews', interface.input_options, supplied) %}
 CREATE OR REPLACE MACRO _rfair_flat_input(
     source, group_by, ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility,
     max_groups, top_k, attention, candidate_id, clicks, query_id, slice_by

@@ -5,7 +5,7 @@ WITH _rfair_ranked AS NOT MATERIALIZED (
     SELECT
         {{ ranking_id }} AS ranking_id,
         *
-    FROM {{ placed }}
+    FROM {{ ranked_reviews }}
     WHERE {{ (judgments is not none) | literal }} OR list_has_any({{ measured | literal }}, {{ of_relevance }})
 ),
 

@@ -10,7 +10,7 @@ import pytest
 
 import rfair_sql
 from rfair_sql import RFairError, RFairWarning
-from rfair_sql._measure import parts
+from rfair_sql._pipeline import partitions
 from tests.support import assert_same_table, shell
 
 REVIEWS = pd.DataFrame(
@@ -118,8 +118,8 @@ def test_parts_give_the_whole_result(audit, monkeypatch):
     for order in ("item_id asc", "item_id desc"):
         audit.add_query(order)
     summary = audit.summary("tier", with_interval=True).df()
-    monkeypatch.setattr(parts, "_BYTES_PER_REVIEW", audit._engine.memory_limit())
-    monkeypatch.setattr(parts, "_REVIEWS_AT_A_TIME", 1)
+    monkeypatch.setattr(partitions, "_BYTES_PER_REVIEW", audit._engine.memory_limit())
+    monkeypatch.setattr(partitions, "_REVIEWS_AT_A_TIME", 1)
     assert_same_table(audit.summary("tier", with_interval=True).df(), summary)
     assert_same_table(audit.item_fairness("tier").df(), whole)
     assert_same_table(audit.wre_pairs("tier").df(), pairs)

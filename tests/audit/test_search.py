@@ -70,7 +70,7 @@ def test_bad_files(ndcg, files, message):
 
 
 def test_lines_are_counted_across_blocks(ndcg, monkeypatch):
-    monkeypatch.setattr("rfair_sql._readers.trec_lines._BLOCK_CHARACTERS", 19)
+    monkeypatch.setattr("rfair_sql._io.formats.trec_lines._BLOCK_CHARACTERS", 19)
     assert ndcg(RUN.replace("\n", "\r\n")) == pytest.approx(NDCG)
     with pytest.raises(RFairError, match="line 6: it has 1 field,"):
         ndcg(RUN.replace("\n", "\r\n") + "\r\ncut")

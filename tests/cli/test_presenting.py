@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from rfair_sql import RFairError
 from rfair_sql._cli import app
-from rfair_sql._report import printing
+from rfair_sql._report.text import printing
 from tests.report.cases import AWKWARD_LABELS, blocks
 from tests.support import read_table, real
 

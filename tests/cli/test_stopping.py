@@ -13,7 +13,7 @@ import rfair_sql
 # or, for `output`, when a file is complete under its temporary name.
 STOPPING = """
 import logging, os, resource, sys, time
-from rfair_sql._readers import writing
+from rfair_sql._io import writing
 from rfair_sql._cli import main
 
 moment, number = sys.argv.pop(1), int(sys.argv.pop(1))

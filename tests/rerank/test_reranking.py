@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import rfair_sql
 from rfair_sql import RFairWarning
-from rfair_sql._rerank import balanced, search
+from rfair_sql._rerank.methods.balanced import bonuses, search
 from tests.rerank.cases import (
     biased_lists,
     biased_reviews,
@@ -29,7 +29,7 @@ def audit():
 @pytest.fixture(autouse=True)
 def give_up_sooner(monkeypatch):
     monkeypatch.setattr(search, "EFFORT_TO_REACH", 1_000_000)
-    monkeypatch.setattr(balanced, "_EFFORT_TO_IMPROVE", 500_000)
+    monkeypatch.setattr(bonuses, "_EFFORT_TO_IMPROVE", 500_000)
 
 
 def column(result, name):

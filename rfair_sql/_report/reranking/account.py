@@ -7,8 +7,8 @@ from functools import partial
 from rich.cells import cell_len
 
 from rfair_sql._base import words
-from rfair_sql._report import page
-from rfair_sql._report.tables import Cells, Row, Table, interval, table_of
+from rfair_sql._report.page import html
+from rfair_sql._report.text.tables import Cells, Row, Table, interval, table_of
 from rfair_sql._rerank.result import Result, records
 
 _WIDTH = 100
@@ -31,7 +31,7 @@ def as_text(result: Result) -> str:
 
 def as_html(result: Result) -> str:
     parts: list[str | Table] = [*verdict(result), *tables(result), " ".join(costs(result))]
-    return page.fragment(page.Section(scope(result), parts))
+    return html.fragment(html.Section(scope(result), parts))
 
 
 def scope(result: Result) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 
 import altair as alt
 
-from rfair_sql._report import theme
-from rfair_sql._report.tables import Row
+from rfair_sql._report.charts import theme
+from rfair_sql._report.text.tables import Row
 
 MOST_GROUPS = 30
 _COLOUR = theme.DISTINCT_COLOURS[0]

@@ -1,8 +1,8 @@
 """The report's section on a re-ranking."""
 
-from rfair_sql._report.page import Figure, Section
+from rfair_sql._report.page.html import Figure, Section
 from rfair_sql._report.reranking import account, charts
-from rfair_sql._report.tables import Table
+from rfair_sql._report.text.tables import Table
 from rfair_sql._rerank.result import Result, records
 
 _LEAD = "The rest of this report describes the order before re-ranking."

@@ -2,7 +2,7 @@
 -- slice and −ψ in the baseline, so that an item or a reviewer that is in both is compared with itself.
 -- Stage: overall
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_comparison(weighed, lifts, baseline, alpha, min_effect, min_reviews) AS TABLE
+CREATE OR REPLACE MACRO _rfair_comparison(weighted_reviews, lifts, baseline, alpha, min_effect, min_reviews) AS TABLE
 WITH _rfair_slice_names AS MATERIALIZED (
     SELECT DISTINCT
         slice,
@@ -24,7 +24,7 @@ _rfair_baseline_check AS (
             WHEN count(*) = 1
                 THEN error('The baseline is the only slice, so there is nothing to compare. Check slice_by.')
             ELSE TRUE
-        END AS is_sound
+        END AS is_valid
     FROM _rfair_slice_names
 ),
 
@@ -90,7 +90,7 @@ _rfair_difference_terms AS (
         sides.scale * (g * reviews.own - sides.pull * reviews.a) AS psi,
         sides.scale * reviews.a AS a,
         g - sides.s AS h
-    FROM query_table(weighed) AS reviews
+    FROM query_table(weighted_reviews) AS reviews
     INNER JOIN _rfair_sides AS sides ON reviews.family = sides.family
 ),
 
@@ -118,5 +118,5 @@ SELECT
 -- The outer join makes the check run, even where nothing is compared.
 FROM _rfair_baseline_check AS checked
 LEFT JOIN _rfair_judged_differences AS judged ON TRUE
-WHERE checked.is_sound
+WHERE checked.is_valid
 ORDER BY {{ fragments.by_slice }}, group_by, query, group_name;

@@ -1,6 +1,6 @@
--- The few columns of `weighed` that `explain` needs.
+-- The few columns of `weighted_reviews` that `explain` needs.
 -- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_covariate_rows(weighed) AS TABLE
+CREATE OR REPLACE MACRO _rfair_covariate_rows(weighted_reviews) AS TABLE
 SELECT
     family,
     estimate AS own_estimate,
@@ -11,4 +11,4 @@ SELECT
     exposure AS x,
     given_1,
     given_2
-FROM query_table(weighed);
+FROM query_table(weighted_reviews);

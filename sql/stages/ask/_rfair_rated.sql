@@ -1,15 +1,15 @@
 -- The reviews that have a value, as y with their attention x. One without keeps its position.
 -- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_rated(seen) AS TABLE
+CREATE OR REPLACE MACRO _rfair_rated(exposed_reviews) AS TABLE
 SELECT
     item_id,
     snapshot,
     reviewer,
     exposure AS x,
     value::DOUBLE AS y
-FROM query_table(seen)
+FROM query_table(exposed_reviews)
 WHERE
-    group_by = (SELECT min(any_rows.group_by) FROM query_table(seen) AS any_rows)
+    group_by = (SELECT min(any_rows.group_by) FROM query_table(exposed_reviews) AS any_rows)
     AND CASE
         WHEN NOT isfinite(y)
             THEN error(concat(

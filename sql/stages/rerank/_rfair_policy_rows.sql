@@ -82,11 +82,11 @@ _rfair_policy_check AS (
             WHEN lower(min(slice_by)) != lower(coalesce(slicing, ''))
                 THEN error(concat('The policy differs by ', min(slice_by), '. Pass that as slice_by.'))
             ELSE TRUE
-        END AS is_sound
+        END AS is_valid
     FROM _rfair_policy_values INNER JOIN _rfair_policy_damage USING (source_row)
 )
 
 SELECT policy_values.* EXCLUDE (source_row) REPLACE (seed::BIGINT AS seed, draw::BIGINT AS draw)
 FROM _rfair_policy_check AS checked
 LEFT JOIN _rfair_policy_values AS policy_values ON TRUE
-WHERE checked.is_sound;
+WHERE checked.is_valid;

@@ -1,11 +1,11 @@
--- The rows of `ranked` under a policy, with the new position and the previous_position.
+-- The rows of `grouped_reviews` under a policy, with the new position and the previous_position.
 -- The reviews of a group or slice that it does not know (`is_known`) keep their positions, and the
 -- others share out the rest.
 -- Stage: by item
 {% import 'stages/rerank/policy.jinja' as policy %}
 {% set draw = policy.draw("concat(rules.seed, '.', rules.draw)", 'reviews.item_id', 'reviews.group_name') %}
 {% set taper = "coalesce(rules.taper, 'inf'::DOUBLE)" %}
-CREATE OR REPLACE MACRO _rfair_reranked(ranked, slices, policy_rows) AS TABLE
+CREATE OR REPLACE MACRO _rfair_reranked(grouped_reviews, slices, policy_rows) AS TABLE
 WITH _rfair_keyed_reviews AS (
     SELECT
         reviews.*,
@@ -17,7 +17,7 @@ WITH _rfair_keyed_reviews AS (
                 THEN {{ policy.stretched('(reviews.position - drawn)', 'rules.factor', 'rules.cap', taper) }}
             ELSE -({{ policy.boosted('reviews.utility', 'lowest_utility', 'bonus', 'jitter', 'drawn') }})
         END AS sort_key
-    FROM query_table(ranked) AS reviews
+    FROM query_table(grouped_reviews) AS reviews
     LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
     LEFT JOIN query_table(policy_rows) AS rules
         ON
@@ -42,7 +42,7 @@ _rfair_rerank_check AS (
             WHEN count(utility) = 0 AND (SELECT min(keep) FROM query_table(policy_rows)) = 'utility'
                 THEN error('The policy keeps the utility, and no review has one. Pass the one it was fitted to.')
             ELSE TRUE
-        END AS is_sound
+        END AS is_valid
     FROM _rfair_turns
 )
 
@@ -54,4 +54,4 @@ INNER JOIN _rfair_turns AS slots
     ON
         reviews.item_id = slots.item_id AND reviews.snapshot = slots.snapshot
         AND reviews.is_known = slots.is_known AND reviews.new_turn = slots.turn
-WHERE (SELECT checked.is_sound FROM _rfair_rerank_check AS checked);
+WHERE (SELECT checked.is_valid FROM _rfair_rerank_check AS checked);

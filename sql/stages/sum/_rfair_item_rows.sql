@@ -3,7 +3,7 @@
 -- reviews = 0.
 -- Stage: by item
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_item_rows(seen, positions, slices, attention, top_k, with_wre, wre_macro) AS TABLE
+CREATE OR REPLACE MACRO _rfair_item_rows(exposed_reviews, positions, slices, attention, top_k, with_wre, wre_macro) AS TABLE
 WITH _rfair_cells AS (
     SELECT
         group_by,
@@ -18,13 +18,13 @@ WITH _rfair_cells AS (
         sum(exposure * exposure) AS exposure_squared,
         sum(exposure * exposure * exposure) AS exposure_cubed,
         favg(CASE WHEN shown THEN utility END) AS mean_utility
-    FROM query_table(seen)
+    FROM query_table(exposed_reviews)
     GROUP BY group_by, item_id, snapshot, group_name
 ),
 
 _rfair_scored AS NOT MATERIALIZED (
-    SELECT * REPLACE (by_position AS exposure) FROM query_table(seen)
-    -- A plain `shown` would make the join in `seen` an inner one.
+    SELECT * REPLACE (by_position AS exposure) FROM query_table(exposed_reviews)
+    -- A plain `shown` would make the join in `exposed_reviews` an inner one.
     WHERE shown IS NOT FALSE AND utility IS NOT NULL AND position IS NOT NULL
 ),
 

@@ -1,7 +1,7 @@
 -- WRE between each two groups of a list. It is the WRE of a list that holds those two alone.
 -- Stage: by item
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_pairs(seen, slices, wre_macro, is_sliced, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_pairs(exposed_reviews, slices, wre_macro, is_sliced, has_snapshots) AS TABLE
 WITH _rfair_visible AS MATERIALIZED (
     SELECT
         group_by,
@@ -10,7 +10,7 @@ WITH _rfair_visible AS MATERIALIZED (
         group_name,
         utility,
         by_position AS exposure
-    FROM query_table(seen)
+    FROM query_table(exposed_reviews)
     WHERE shown
 ),
 

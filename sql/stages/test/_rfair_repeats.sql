@@ -1,9 +1,9 @@
 -- The pairs of an item and a reviewer that have several reviews, or several snapshots of one.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_repeats(placed) AS TABLE
+CREATE OR REPLACE MACRO _rfair_repeats(ranked_reviews) AS TABLE
 WITH _rfair_repeated_hashes AS (
     SELECT hash(item_id, reviewer) AS pair
-    FROM query_table(placed)
+    FROM query_table(ranked_reviews)
     WHERE reviewer >= 0
     GROUP BY pair
     HAVING count(*) > 1
@@ -12,5 +12,5 @@ WITH _rfair_repeated_hashes AS (
 SELECT DISTINCT
     reviews.item_id,
     reviews.reviewer
-FROM query_table(placed) AS reviews
+FROM query_table(ranked_reviews) AS reviews
 WHERE hash(reviews.item_id, reviews.reviewer) IN (SELECT repeated.pair FROM _rfair_repeated_hashes AS repeated);

@@ -1,6 +1,6 @@
 -- What is summed by reviewer. Each review counts as a unit, and further rows take back the repeats.
 -- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_reviewer_terms(weighed, units) AS TABLE
+CREATE OR REPLACE MACRO _rfair_reviewer_terms(weighted_reviews, units) AS TABLE
 SELECT
     family,
     estimate,
@@ -9,7 +9,7 @@ SELECT
     1::DOUBLE AS shares,
     own,
     a
-FROM query_table(weighed)
+FROM query_table(weighted_reviews)
 UNION ALL
 SELECT
     family,

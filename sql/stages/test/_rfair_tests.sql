@@ -10,11 +10,11 @@
         WHEN {{ a }} > 1e-6 THEN 2 / {{ a }} * ((1 + {{ a }} * ({{ z95 }} - {{ a }} / 6) / 6) ** 3 - 1)
     END)
 {%- endmacro %}
-CREATE OR REPLACE MACRO _rfair_tests(lifts, shuffles, tosses, errors) AS TABLE
+CREATE OR REPLACE MACRO _rfair_tests(lifts, permutation_test, cluster_randomisation_test, cluster_robust_variance) AS TABLE
 WITH _rfair_both_tests AS (
-    SELECT * FROM query_table(shuffles)
+    SELECT * FROM query_table(permutation_test)
     UNION ALL
-    SELECT * FROM query_table(tosses)
+    SELECT * FROM query_table(cluster_randomisation_test)
 ),
 
 _rfair_standardised AS (
@@ -51,7 +51,7 @@ _rfair_sized AS (
         sqrt(greatest(0, width * binomial) + width * width / 4) AS half
     FROM query_table(lifts)
     INNER JOIN _rfair_cautious USING (estimate)
-    INNER JOIN query_table(errors) USING (estimate)
+    INNER JOIN query_table(cluster_robust_variance) USING (estimate)
 )
 
 SELECT

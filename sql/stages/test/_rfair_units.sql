@@ -1,7 +1,7 @@
 -- A unit is all that a reviewer wrote of one item. Most are one review. These are the others, with a
 -- row for each group in them: its sums, and its `share` of the unit.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_units(seen, cells, repeats) AS TABLE
+CREATE OR REPLACE MACRO _rfair_units(exposed_reviews, cells, repeats) AS TABLE
 WITH _rfair_repeated AS MATERIALIZED (
     SELECT
         group_by,
@@ -10,7 +10,7 @@ WITH _rfair_repeated AS MATERIALIZED (
         group_name,
         reviewer,
         exposure
-    FROM query_table(seen)
+    FROM query_table(exposed_reviews)
     SEMI JOIN query_table(repeats) USING (item_id, reviewer)
 )
 
@@ -26,6 +26,6 @@ SELECT
     sum(own) ** 2 - sum(own * own) AS own_own,
     sum(own) * all_a - sum(own * a) AS own_a,
     sum(a) * all_a - sum(a * a) AS a_a
-FROM _rfair_weighed('_rfair_repeated', cells)
+FROM _rfair_weighted_reviews('_rfair_repeated', cells)
 GROUP BY family, estimate, item_id, reviewer
 WINDOW one_unit AS (PARTITION BY family, item_id, reviewer);

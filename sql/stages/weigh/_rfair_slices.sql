@@ -1,13 +1,13 @@
 -- The slice of each list: item_id, snapshot, slice. Without slice_by, it has no rows.
 -- Stage: by item
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_slices(placed, is_sliced) AS TABLE
+CREATE OR REPLACE MACRO _rfair_slices(ranked_reviews, is_sliced) AS TABLE
 WITH _rfair_values AS (
     SELECT DISTINCT
         item_id,
         snapshot,
         slice_by
-    FROM query_table(placed)
+    FROM query_table(ranked_reviews)
     WHERE is_sliced
 )
 

@@ -1,8 +1,8 @@
 -- With ties = 'share', the mean attention of the positions that each tie holds.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_tied(placed, ties, attention, top_k, positions_given, has_exposure) AS TABLE
+CREATE OR REPLACE MACRO _rfair_tied(ranked_reviews, ties, attention, top_k, positions_given, has_exposure) AS TABLE
 WITH _rfair_sharing AS NOT MATERIALIZED (
-    SELECT * FROM query_table(placed)
+    SELECT * FROM query_table(ranked_reviews)
     WHERE CASE
         WHEN ties = 'source_row' THEN FALSE
         WHEN ties IS DISTINCT FROM 'share' THEN error(concat('ties is "source_row" or "share", not "', ties, '".'))

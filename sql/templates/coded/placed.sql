@@ -1,4 +1,4 @@
--- The stored rows, as the stage `placed`.
+-- The stored rows, as the stage `ranked_reviews`.
 {% import 'templates/coded/wanted.jinja' as wanted %}
 SELECT
     items.item_id,

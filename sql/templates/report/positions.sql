@@ -5,7 +5,7 @@ WITH _rfair_counts AS MATERIALIZED (
         group_name,
         position,
         count(*) AS reviews
-    FROM {{ ranked }}
+    FROM {{ grouped_reviews }}
     WHERE position IS NOT NULL
     GROUP BY group_by, group_name, position
 ),

@@ -1,7 +1,7 @@
 -- A row like those of _rfair_warnings, if some of a log's items match no item.
 {% import 'fragments.jinja' as fragments %}
 WITH _rfair_reviewed AS (
-    SELECT DISTINCT item_id FROM {{ placed }}
+    SELECT DISTINCT item_id FROM {{ ranked_reviews }}
 )
 
 SELECT

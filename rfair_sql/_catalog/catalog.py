@@ -1,0 +1,99 @@
+"""What a database knows of its data, groups and queries."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+from rfair_sql._base.errors import RFairError
+from rfair_sql._catalog.layout import Layout
+from rfair_sql._io import Reading
+from rfair_sql._options.loading import NamedSearchOptions
+
+
+@dataclass(kw_only=True)
+class Dataset:
+    layout: Layout
+    readings: dict[str, Reading]
+    """By role: reviews, items, reviewers. A role that is missing is derived from the reviews."""
+    size: int = 0
+    preset: str | None = None
+    name_column: str | None = None
+    text_column: str | None = None
+    """Where the preset finds a reviewer's name and a review's text."""
+    assumptions: list[str] = field(default_factory=list)
+    impressions: Reading | None = None
+    """The log whose counts are in `rfair_impressions`."""
+
+    @property
+    def has_exposure(self) -> bool:
+        """Whether attention was observed, and is not modelled."""
+        return bool(self.layout.exposure or self.impressions)
+
+    @property
+    def inputs(self) -> dict[str, Reading]:
+        return self.readings | ({"impressions": self.impressions} if self.impressions else {})
+
+    @property
+    def paths(self) -> list[str]:
+        return [path for reading in self.inputs.values() for path in reading.paths]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [text for reading in self.inputs.values() for text in reading.warnings]
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    expression: str
+    method: str | None = None
+    """How an inferred group got its labels."""
+    labelled_top_k: int | None = None
+    """The last position with a label, when only what readers see was labelled."""
+
+    def require_labels(self, advice: str, *, down_to: int | None = None) -> None:
+        """Refuses a group that lacks a label down to this position, or anywhere."""
+        last = self.labelled_top_k
+        if last is not None and (down_to is None or down_to > last):
+            raise RFairError(
+                f"The group {self.name} has labels for the first {last} reviews of each item "
+                f"only. {advice} To label them all, infer it again without top_k."
+            )
+
+
+@dataclass(frozen=True)
+class Query:
+    name: str
+    order_by: str
+    filter_by: str | None = None
+    near: list[float] | None = None
+
+    @classmethod
+    def of(cls, order_by: str, options: NamedSearchOptions) -> Self:
+        near = options.get("near")
+        try:
+            point = None if near is None else [float(degrees) for degrees in near]
+        except (TypeError, ValueError):
+            raise RFairError(f"near takes (latitude, longitude), not {near!r}.") from None
+        return cls(options.get("name") or order_by, order_by, options.get("filter_by"), point)
+
+
+@dataclass
+class Catalog:
+    dataset: Dataset
+    groups: list[Group] = field(default_factory=list)
+    queries: list[Query] = field(default_factory=list)
+    last_top_k: int | None = None
+    """The last --top-k that a command was given for this data. It is no default."""
+
+    def group(self, name: str) -> Group | None:
+        return next((each for each in self.groups if each.name.lower() == name.lower()), None)
+
+    def put_group(self, group: Group, *, overwrite: bool) -> None:
+        taken = self.group(group.name)
+        if taken and taken != group and not overwrite:
+            raise RFairError(
+                f"The group {taken.name} already stands for {taken.expression}. "
+                "Choose another name, or pass replace=True."
+            )
+        self.groups = [group if each is taken else each for each in self.groups]
+        self.groups += [] if taken else [group]

@@ -1,0 +1,139 @@
+"""The catalog as `rfair_meta` stores it: a row per key, with JSON as the value.
+
+Each stored key is spelt out here beside the attribute that it fills, so that renaming an attribute
+changes no database. What an earlier release could not read needs a new `FORMAT_VERSION`, and a
+step in `_MIGRATIONS`.
+"""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from rfair_sql import __version__
+from rfair_sql._base.errors import RFairError
+from rfair_sql._catalog.catalog import Catalog, Dataset, Group, Query
+from rfair_sql._catalog.layout import Layout
+from rfair_sql._db import templates
+from rfair_sql._db.engine import Engine
+from rfair_sql._io import Reading
+from rfair_sql._options.declaring import filled
+from rfair_sql._options.loading import ReadOptions
+
+Stored = dict[str, Any]
+
+FORMAT_VERSION = 2
+
+
+def _from_version_1(stored: Stored) -> Stored:
+    for reading in stored["dataset"]["readings"].values():
+        reading["options"] |= dict.fromkeys(["records", "columns", "delimiter"])
+    stored["dataset"] |= dict.fromkeys(["snapshot", "exposure", "review_id", "impressions"])
+    return stored
+
+
+# By version, what turns its dataset, groups and queries into those of the next.
+_MIGRATIONS: dict[int, Callable[[Stored], Stored]] = {1: _from_version_1}
+
+
+def _same(keys: str) -> dict[str, str]:
+    return {key: key for key in keys.split()}
+
+
+# The attribute for each stored key.
+_LAYOUT = _same(
+    "item_id reviewer_id items_key reviewers_key order_by utility dedupe "
+    "snapshot exposure review_id"
+)
+_DATASET = _same("size preset name_column text_column assumptions")
+_READING = _same("origin paths warnings keys unread stamps likely_decimal")
+_READ_OPTIONS = _same(
+    "date_format decimal encoding sheet skip_bad_rows copy records columns delimiter"
+)
+_GROUP = _same("name expression method labelled_top_k")
+_QUERY = _same("name order_by filter_by near")
+
+
+def read(engine: Engine) -> Catalog | None:
+    """None until something is loaded."""
+    meta = _meta(engine)
+    if "dataset" not in meta:
+        return None
+    stored = {key: json.loads(meta[key]) for key in ("dataset", "groups", "queries")}
+    for version in range(int(meta["format_version"]), FORMAT_VERSION):
+        stored = _MIGRATIONS[version](stored)
+    dataset = stored["dataset"]
+    return Catalog(
+        Dataset(
+            layout=Layout(**_decoded(_LAYOUT, dataset)),
+            readings={role: _decoded_reading(each) for role, each in dataset["readings"].items()},
+            impressions=dataset["impressions"] and _decoded_reading(dataset["impressions"]),
+            **_decoded(_DATASET, dataset),
+        ),
+        [Group(**_decoded(_GROUP, each)) for each in stored["groups"]],
+        [Query(**_decoded(_QUERY, each)) for each in stored["queries"]],
+        json.loads(meta.get("last_top_k", "null")),
+    )
+
+
+def write(engine: Engine, catalog: Catalog) -> None:
+    dataset = _encoded(_LAYOUT, vars(catalog.dataset.layout)) | _encoded(
+        _DATASET, vars(catalog.dataset)
+    )
+    readings, impressions = catalog.dataset.readings, catalog.dataset.impressions
+    dataset["readings"] = {role: _encoded_reading(each) for role, each in readings.items()}
+    dataset["impressions"] = impressions and _encoded_reading(impressions)
+    stored = {
+        "dataset": dataset,
+        "groups": [_encoded(_GROUP, vars(each)) for each in catalog.groups],
+        "queries": [_encoded(_QUERY, vars(each)) for each in catalog.queries],
+        "last_top_k": catalog.last_top_k,
+    }
+    meta = {
+        "format_version": str(FORMAT_VERSION),
+        "written_by": __version__,
+        "macros": templates.digest(),
+    }
+    meta |= {key: json.dumps(value, ensure_ascii=False) for key, value in stored.items()}
+    engine.run(
+        "CREATE OR REPLACE TABLE rfair_meta AS SELECT unnest(?) AS key, unnest(?) AS value",
+        [list(meta), list(meta.values())],
+    )
+
+
+def require_known_format(engine: Engine) -> None:
+    _meta(engine)
+
+
+def is_outdated(engine: Engine) -> bool:
+    """Whether other macros than these wrote the database. Raises if its format is too new."""
+    meta = _meta(engine)
+    return "dataset" in meta and meta.get("macros") != templates.digest()
+
+
+def _encoded(attributes: Mapping[str, str], values: Mapping[str, Any]) -> Stored:
+    return {key: values[attribute] for key, attribute in attributes.items()}
+
+
+def _decoded(attributes: Mapping[str, str], stored: Stored) -> dict[str, Any]:
+    return {attribute: stored[key] for key, attribute in attributes.items()}
+
+
+def _encoded_reading(reading: Reading) -> Stored:
+    return _encoded(_READING, vars(reading)) | {"options": _encoded(_READ_OPTIONS, reading.options)}
+
+
+def _decoded_reading(stored: Stored) -> Reading:
+    options = filled(ReadOptions, _decoded(_READ_OPTIONS, stored["options"]))
+    return Reading(**_decoded(_READING, stored), options=options)
+
+
+def _meta(engine: Engine) -> dict[str, str]:
+    if engine.kind_of("rfair_meta") is None:
+        return {}
+    meta = dict(engine.rows("SELECT key, value FROM rfair_meta"))
+    if int(meta.get("format_version", FORMAT_VERSION)) > FORMAT_VERSION:
+        raise RFairError(
+            f"This database has format version {meta['format_version']}, and rfair-sql "
+            f"{__version__} reads up to version {FORMAT_VERSION}. Upgrade rfair-sql to open it."
+        )
+    return meta

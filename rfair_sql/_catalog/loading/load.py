@@ -1,0 +1,71 @@
+"""Reads reviews, items and reviewers into the database, and refuses them if they are unsound."""
+
+from collections.abc import Mapping
+
+from rfair_sql._base.errors import RFairError
+from rfair_sql._catalog import codec, views
+from rfair_sql._catalog.catalog import Catalog, Dataset, Group
+from rfair_sql._catalog.loading import impressions
+from rfair_sql._catalog.loading.preparing import Preparation
+from rfair_sql._catalog.loading.validation import require_valid_rows
+from rfair_sql._catalog.presets import Preset, find_preset
+from rfair_sql._catalog.ranking import Ranking
+from rfair_sql._db.engine import Engine
+from rfair_sql._db.progress import progress
+from rfair_sql._expressions.attribution import with_hints
+from rfair_sql._expressions.expression import ROLES
+from rfair_sql._options.declaring import without_none
+from rfair_sql._options.loading import LoadOptions, Source
+
+
+def load(engine: Engine, reviews: Source, options: LoadOptions) -> list[str]:
+    """Replaces the data, groups and queries, inside the caller's transaction. Returns warnings."""
+    preset = None if options["preset"] is None else find_preset(options["preset"])
+    sources = preset.sources(reviews) if preset else {"reviews": reviews}
+    sources |= without_none({"items": options["items"], "reviewers": options["reviewers"]})
+    earlier = codec.read(engine)
+    views.drop_queries(engine, earlier.queries if earlier else [])
+    catalog = Catalog(_read(engine, sources, preset.under(options) if preset else options, preset))
+    if earlier and earlier.dataset.impressions:
+        engine.drop(impressions.TABLE)
+    _check(engine, catalog.dataset, options)
+    if preset:
+        columns = Ranking(engine, catalog.dataset).columns
+        catalog.groups = [Group(*each) for each in preset.supported_groups(columns).items()]
+    views.write_all(engine, catalog)
+    return catalog.dataset.assumptions + catalog.dataset.warnings
+
+
+def _read(
+    engine: Engine, sources: Mapping[str, Source], options: LoadOptions, preset: Preset | None
+) -> Dataset:
+    for role in ROLES:
+        engine.drop(f"rfair_{role}")
+    prepared = Preparation(engine, sources, options, preset)
+    size = engine.value("SELECT count(*) FROM rfair_reviews")
+    dataset = Dataset(layout=prepared.layout, readings=prepared.readings, size=size)
+    if preset:
+        dataset.preset = preset.name
+        dataset.name_column = preset.name_column or None
+        dataset.text_column = preset.text_column or None
+        if preset.assumed_order and options.get("order_by") == preset.load.get("order_by"):
+            dataset.assumptions.append(
+                f"The preset {preset.name} assumes that reviews are shown {preset.assumed_order}."
+            )
+    for role in ("items", "reviewers"):
+        if role not in prepared.readings:
+            views.write_derived(engine, role, dataset.layout.key_to(role))
+    return dataset
+
+
+def _check(engine: Engine, dataset: Dataset, options: LoadOptions) -> None:
+    ranking = Ranking(engine, dataset)
+    if not dataset.size:
+        raise RFairError(f"There are no reviews in {dataset.readings['reviews'].origin}.")
+    for option, sql in ({"order_by": "position"} | dataset.layout.expressions).items():
+        if option != "snapshot":  # It is a label, and may be any text.
+            ranking.require_parsed(sql, option)
+    if (log := options["impressions"]) is not None:
+        dataset.impressions = impressions.count(engine, log, dataset.layout, options)
+    with progress("Checking the data"), with_hints(engine, dataset.readings):
+        require_valid_rows(engine, dataset)

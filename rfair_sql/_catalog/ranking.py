@@ -1,0 +1,249 @@
+"""Builds the SQL that ranks and groups the loaded reviews, with the macro that the shell uses."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.quoting import Struct, call, identifier, literal
+from rfair_sql._catalog.catalog import Dataset, Group
+from rfair_sql._catalog.stamps import Stamps
+from rfair_sql._db.engine import Engine
+from rfair_sql._expressions.attribution import require_valid
+from rfair_sql._expressions.expression import ROLES, Expression, as_expression
+from rfair_sql._expressions.mentions import Mention
+from rfair_sql._expressions.order_keys import require_sortable
+from rfair_sql._io import UsedColumn, read_unread
+
+_NUMBERS = ("utility", "exposure")
+# Under these, a cast may never meet the values that it would fail on.
+_GUARDS = ("CASE_EXPR", "OPERATOR_TRY", "CONJUNCTION_AND", "CONJUNCTION_OR")
+
+
+class Ranking:
+    def __init__(self, engine: Engine, dataset: Dataset) -> None:
+        self.engine, self.dataset, self.layout = engine, dataset, dataset.layout
+        self._labels: dict[str, str] = {}
+
+    @cached_property
+    def columns(self) -> dict[str, list[str]]:
+        """The columns of each relation that was read, by role."""
+        read = [role for role in ROLES if role in self.dataset.readings]
+        return {role: list(self.engine.columns(f"FROM rfair_{role}")) for role in read}
+
+    @cached_property
+    def stamps(self) -> Stamps:
+        return Stamps(self.engine, self.dataset)
+
+    @property
+    def every_column(self) -> list[str]:
+        return [name for names in self.columns.values() for name in names]
+
+    def typed(self, text: str) -> str:
+        """An option's text as SQL."""
+        self.read_named(text)
+        sql = as_expression(text, self.every_column)
+        self.read_named(sql)  # Its headings may have kept the text from parsing.
+        return sql
+
+    def read_named(self, text: str, roles: Collection[str] = ROLES) -> None:
+        """Reads any column in `text` that a preset left unread."""
+        for role, reading in self.dataset.readings.items():
+            named = [name for name in reading.unread if Expression(text).reads(name, role)]
+            if (
+                role in roles
+                and named
+                and read_unread(self.engine, f"rfair_{role}", reading, named)
+            ):
+                vars(self).pop("columns", None)
+
+    def sides(self, groups: Sequence[Group], options: Mapping[str, str]) -> dict[str, str]:
+        """The tables that these and the layout need joined, each with an option that needs it."""
+        found: dict[str, str] = {}
+        for name, sql in {**self.layout.expressions, **options}.items():
+            found |= {role: name for role, _ in self._uses(Expression(sql, name))}
+        for name, sql in _by_option(groups).items():
+            found |= {role: name for role, _ in self._uses(Expression(sql, name), alone=True)}
+        return {role: name for role, name in found.items() if role != "reviews"}
+
+    def select(
+        self,
+        groups: Sequence[Group] = (),
+        *,
+        labels: Sequence[str] | None = None,
+        options: Mapping[str, str] = {},
+        carried: Mapping[str, str] = {},
+        only_items: str | None = None,
+        codes: str | None = None,
+        distinct_keys: bool = False,
+        with_ties: bool = False,
+    ) -> str:
+        """The query of `_rfair_ranking_sql`, which joins only the tables that are needed.
+
+        `carried` is the SQL for further columns, by name, and `options` is the users' SQL in it.
+        `labels` is the result of `label_sql` for each group, if that is known.
+        """
+        layout, sides = self.layout, self.sides(groups, options)
+        if "reviewers" in sides and layout.reviewer_id is None:
+            raise RFairError("The reviews have no reviewer column. Name it with reviewer_id.")
+        select: str = self.engine.evaluate(
+            "_rfair_ranking_sql",
+            "rfair_reviews",
+            list(labels or map(self.label_sql, groups)),
+            *(layout.item_id, layout.author, layout.order_by, layout.utility),
+            _structs(carried),
+            only_items=only_items,
+            codes=codes,
+            dedupe=layout.dedupe,
+            snapshot=layout.snapshot,
+            exposure=self._counted() if self.dataset.impressions else layout.exposure,
+            with_ties=with_ties,
+            **{f"{role}_sql": self.keyed(role, distinct_keys=distinct_keys) for role in sides},
+        )
+        given = {**layout.expressions, **_by_option(groups), **options, "item_id": layout.item_id}
+        require_valid(self.engine, select, given, self.every_column)
+        return select
+
+    def _counted(self) -> str:
+        """SQL for a review's number of impressions."""
+        keys = {"review_id": self.layout.review_id, "snapshot": self.layout.snapshot}
+        matches = " AND ".join(
+            f"_rfair_counts._rfair_{name} = "
+            + self.engine.evaluate("_rfair_key_sql", self.engine.expression(key))
+            for name, key in keys.items()
+            if key
+        )
+        counts = "rfair_impressions AS _rfair_counts"
+        return f"(SELECT sum(_rfair_impressions) FROM {counts} WHERE {matches})"
+
+    def keyed(self, role: str, *, distinct_keys: bool = False) -> str:
+        arguments = f"rfair_{role}", self.layout.key_of(role), role
+        return str(
+            self.engine.evaluate("_rfair_keyed_sql", *arguments, distinct_keys=distinct_keys)
+        )
+
+    def narrow(self, select: str, group_count: int, carried: Mapping[str, str] = {}) -> str:
+        """Checked rows of `select`: the columns of `_rfair_narrow_sql`."""
+        narrow = self.engine.evaluate("_rfair_narrow_sql", select, group_count, _structs(carried))
+        valid = call("_rfair_valid_rows", "_rfair_narrow", has_snapshots=bool(self.layout.snapshot))
+        return f"WITH _rfair_narrow AS ({narrow}) FROM {valid}"
+
+    def view(
+        self, groups: Sequence[Group], *, slice_by: str | None = None, with_ties: bool = False
+    ) -> str:
+        """The query behind `rfair_ranked`. The options add `rfair_slice` and `rfair_tie`."""
+        first = {
+            "item_id": "_rfair_item",
+            "position": "_rfair_position::BIGINT",
+            "utility": "_rfair_utility",
+        }
+        first |= {group.name: f"_rfair_group_{number}" for number, group in enumerate(groups, 1)}
+        last = {
+            "reviewer_id": self.layout.author and "_rfair_reviewer",
+            "snapshot": self.layout.snapshot and "_rfair_snapshot",
+            "exposure": self.dataset.has_exposure and "_rfair_observed",
+            "rfair_slice": slice_by and "_rfair_carried_slice",
+            "rfair_tie": with_ties and "_rfair_tie",
+        }
+        columns = {name.lower(): (name, identifier(name)) for name in self.columns["reviews"]}
+        columns |= {name: (name, value) for name, value in last.items() if isinstance(value, str)}
+        taken = set(map(str.lower, first))
+        kept = first | dict(column for name, column in columns.items() if name not in taken)
+        select = self.select(
+            groups,
+            options={"slice_by": slice_by} if slice_by else {},
+            carried={"slice": self.engine.expression(self.labels(slice_by, "slice_by"))}
+            if slice_by
+            else {},
+            with_ties=with_ties,
+        )
+        listed = ", ".join(f"{value} AS {identifier(name)}" for name, value in kept.items())
+        return f"SELECT {listed} FROM ({select})"
+
+    def require_sortable(self, select: str) -> None:
+        """Refuses a query of `select` whose order would sort numbers or dates as text."""
+        require_sortable(self.engine, select, self.layout.order_by, "reviews")
+
+    def require_parsed(self, sql: str | None, option: str, roles: Collection[str] = ROLES) -> None:
+        """Converts, for good, the stored columns in `sql` that hold numbers or dates as text."""
+        for mention, column in self._columns_in(sql, option, roles):
+            need = mention.need if column.is_text else None
+            if need == "list" or not mention.as_text:
+                is_number = option in _NUMBERS and not mention.taker
+                column.convert("number" if is_number else need or "order")
+
+    def parsed(self, sql: str, option: str) -> str:
+        """The same SQL with those conversions inside it, so that nothing stored changes."""
+        conversions = {
+            mention.path: column.conversion(mention.need or "order")
+            for mention, column in self._columns_in(sql, option, ROLES)
+            if column.is_text and (mention.need == "list" or not mention.as_text)
+        }
+        return Expression(sql, option).replacing(conversions)
+
+    def label_sql(self, group: Group) -> str:
+        if group.method:
+            return group.expression
+        return self.labels(group.expression, f"The group {group.name}")
+
+    def labels(self, sql: str, option: str) -> str:
+        """As `parsed`, but a column that only gives labels may hold anything."""
+        if sql not in self._labels:
+            used = self._columns_in(sql, option, ROLES)
+            as_text = {mention.path for mention, _ in used if mention.as_text and not mention.need}
+            conversions = {}
+            for mention, column in used:
+                if not mention.taker:
+                    column.note_stray_words()
+                elif mention.path not in as_text and column.is_text and mention.need:
+                    conversions[mention.path] = column.conversion(mention.need)
+            self._labels[sql] = Expression(sql, option).replacing(conversions)
+        return self._labels[sql]
+
+    def _columns_in(
+        self, sql: str | None, option: str, roles: Collection[str]
+    ) -> list[tuple[Mention, UsedColumn]]:
+        """Those of the tables that were read. Refuses a cast that is bound to fail."""
+        expression, found = Expression(sql or "NULL", option), []
+        is_guarded = any(
+            node["type"] in _GUARDS or node.get("function_name") == "if"
+            for node in expression.nodes
+        )
+        for role, mention in self._uses(expression, roles=roles):
+            if reading := self.dataset.readings.get(role):
+                path = mention.within(role)
+                alias = role if path != mention.path else None
+                column = UsedColumn(self.engine, f"rfair_{role}", reading, path, option, alias)
+                if not is_guarded and column.is_text and (type_ := mention.strict_cast):
+                    column.require_castable(type_)
+                found.append((mention, column))
+        return found
+
+    def _uses(
+        self, expression: Expression, *, alone: bool = False, roles: Collection[str] = ROLES
+    ) -> list[tuple[str, Mention]]:
+        """Each column's table: the first that has it or, with `alone`, the only."""
+        uses = []
+        for mention in expression.mentions:
+            name = mention.path[0]
+            having = [
+                role
+                for role, columns in self.columns.items()
+                if role in roles and name in map(str.lower, columns)
+            ]
+            if name in roles and len(mention.path) > 1:
+                having = [name]
+            if alone and len(having) > 1:
+                choices = " or ".join(f"{role}.{name}" for role in having)
+                raise RFairError(
+                    f"{expression.name} uses {literal(name)}, which is ambiguous. Write {choices}."
+                )
+            uses += [(role, mention) for role in having[:1]]
+        return uses
+
+
+def _by_option(groups: Sequence[Group]) -> dict[str, str]:
+    return {f"The group {group.name}": group.expression for group in groups}
+
+
+def _structs(carried: Mapping[str, str]) -> list[Struct]:
+    return [Struct(name=name, sql=sql) for name, sql in carried.items()]

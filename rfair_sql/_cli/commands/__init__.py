@@ -1,0 +1,1 @@
+"""A module per command. It parses, calls the façade and prints."""

@@ -1,1 +1,0 @@
-"""What is loaded: its layout, its groups and queries, and how a database stores them."""

@@ -1,0 +1,1 @@
+"""Turns columns of text into the numbers, dates and lists that they hold."""

@@ -1,0 +1,105 @@
+"""Hands each file to the reader of its format."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.urls import is_url, without_credentials
+from rfair_sql._db.engine import Engine
+from rfair_sql._db.progress import progress
+from rfair_sql._io.cleaning import damage
+from rfair_sql._io.cleaning.headers import spelling
+from rfair_sql._io.formats.csv import scan_csv
+from rfair_sql._io.formats.json import scan_json, studied
+from rfair_sql._io.formats.parquet import parquet_columns, parquet_select
+from rfair_sql._io.formats.text import text_file
+from rfair_sql._io.formats.xlsx import scan_xlsx
+from rfair_sql._io.locations.paths import format_of
+from rfair_sql._io.locations.remote import can_stay, find_sources
+from rfair_sql._io.locations.unpacking import unzipped
+from rfair_sql._io.reading import Context, DataFile, Reading, Request, Scan, scratch_folder
+from rfair_sql._io.relation import create, require_row_numbers
+from rfair_sql._io.staging import load_scans
+
+
+def read_files(
+    engine: Engine, patterns: Sequence[str | os.PathLike[str]], request: Request, reading: Reading
+) -> None:
+    with scratch_folder() as scratch, engine.connection.cursor() as cursor:
+        keys = frozenset(map(spelling, reading.keys))
+        context = Context(Engine(cursor), reading.options, keys, scratch, reading.warnings)
+        found, reading.paths = find_sources(engine, patterns, context)
+        more = f" and {len(patterns) - 1:,} more" if len(patterns) > 1 else ""
+        reading.origin = f"{without_credentials(os.fspath(patterns[0]))}{more}"
+        if is_url(patterns[0]):  # Nothing would tell, later, that it is still the same file.
+            request = replace(request, unread=())
+        files = [unzipped(each, context) for each in found]
+        _require_options_apply(files, context)
+        if _are_parquet(files):
+            select = parquet_select(engine, files, with_filename=request.with_filename)
+            create(
+                engine,
+                select,
+                request,
+                reading,
+                in_place=files == found and can_stay(engine, files),
+            )
+            if len(files) > 1:
+                reading.warnings += damage.differing_columns(parquet_columns(engine, files))
+        else:
+            with progress(f"Reading {reading.origin}"):
+                _read_text(engine, files, context, request, reading)
+
+
+def _read_text(
+    engine: Engine, files: list[DataFile], context: Context, request: Request, reading: Reading
+) -> None:
+    scanned = _scans(files, context)
+    reading.likely_decimal = scanned[0][1].likely_decimal
+    load_scans(engine, scanned, request, reading)
+    require_row_numbers(engine, request.name, reading)
+    reading.warnings += damage.differing_columns(
+        {file.shown: set(map(str.lower, scan.columns)) for file, scan in scanned}
+    )
+    reading.warnings += damage.lost_ids(engine, request.name, reading)
+    reading.warnings += damage.totals_row(engine, request.name, reading)
+    reading.warnings += damage.nested_reviews(engine, request.name, reading)
+
+
+def _are_parquet(files: Sequence[DataFile]) -> bool:
+    others = [file for file in files if format_of(file.path) != "parquet"]
+    if others and len(others) < len(files):
+        raise RFairError(
+            f"Cannot read {others[0].shown} together with Parquet files. Convert it to Parquet."
+        )
+    return not others
+
+
+def _scans(files: list[DataFile], context: Context) -> list[tuple[DataFile, Scan]]:
+    records = None
+    if path := context.options["records"]:
+        texts = [text_file(file, replace(context, warnings=[])) for file in files]
+        records = studied(texts, path, context)
+    scanned = []
+    for file in files:
+        if format_of(file.path) == "xlsx":
+            scanned += scan_xlsx(file, context)
+            continue
+        text = text_file(file, context)
+        guess = "json" if text.head.lstrip().startswith(("{", "[")) else "csv"
+        is_json = (format_of(file.path) or guess) == "json"
+        scanned.append(
+            (file, scan_json(text, context, records) if is_json else scan_csv(text, context))
+        )
+    return [(file, scan) for file, scan in scanned if scan.columns]
+
+
+def _require_options_apply(files: Sequence[DataFile], context: Context) -> None:
+    for option, formats in ("records", ["json"]), ("columns", ["csv", "xlsx"]):
+        for file in files if dict(context.options)[option] else []:
+            if format_of(file.path) not in [*formats, None]:
+                raise RFairError(
+                    f"{option} is for {' and '.join(formats)} files, which {file.shown} is not. "
+                    "Leave it out."
+                )

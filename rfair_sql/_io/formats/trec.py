@@ -1,0 +1,117 @@
+"""Reads TREC's runs and qrels into a table, and checks what their lines say together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.quoting import literal
+from rfair_sql._base.words import counted, listed
+from rfair_sql._db import templates
+from rfair_sql._db.engine import Engine
+from rfair_sql._db.progress import progress
+from rfair_sql._io.formats.trec_lines import stream
+from rfair_sql._io.locations.remote import find_sources
+from rfair_sql._io.locations.unpacking import unzipped
+from rfair_sql._io.reading import Context, DataFile, Reading, Request, scratch_folder
+from rfair_sql._options.loading import ReadOptions, StrPath
+
+
+@dataclass(frozen=True)
+class TrecFiles:
+    """A source. Its table has a column per field, `filename` and `line`."""
+
+    patterns: Sequence[StrPath]
+    kind: Literal["run", "qrels"]
+
+    def read(self, engine: Engine, request: Request, reading: Reading) -> None:
+        with scratch_folder() as scratch, progress("Reading"):
+            context = Context(engine, reading.options, frozenset(), scratch, reading.warnings)
+            files, reading.paths = find_sources(engine, self.patterns, context, in_place=False)
+            reading.origin = listed([file.shown for file in files])
+            self._create(engine, request.name, files, context)
+        check = _check_run if self.kind == "run" else _check_qrels
+        reading.warnings += check(engine, request.name, {file.label: file.shown for file in files})
+
+    def _create(self, engine: Engine, table: str, files: list[DataFile], context: Context) -> None:
+        last = 0
+        for file in files:
+            plain = unzipped(file, context)
+            with stream(plain, self.kind, context) as lines, engine.registered(lines) as name:
+                method = f"INSERT INTO {table}" if last else f"CREATE TABLE {table} AS"
+                engine.run(f"{method} {self._select(name, file, last, is_alone=len(files) == 1)}")
+            last = engine.value(f"SELECT max(source_row) FROM {table}")
+
+    def _select(self, lines: str, file: DataFile, earlier: int, *, is_alone: bool) -> str:
+        # Two runs answer the same queries, and their rankings must stay apart.
+        prefix = literal("" if is_alone else f"{file.label} ")
+        ranking = f"concat({prefix}, query_id, ' ', sample) AS ranking_id, "
+        return (
+            f"SELECT {ranking if self.kind == 'run' else ''}*, "
+            f"{literal(file.label)} AS filename, line + {earlier} AS source_row FROM {lines}"
+        )
+
+
+def read_qrels(patterns: Sequence[StrPath], options: ReadOptions) -> tuple[pa.Table, list[str]]:
+    """The judgments and the warnings on them. The audit's own database may be read-only."""
+    reading = Reading("the judgments", options)
+    with duckdb.connect() as connection:
+        request = Request("qrels", wanted=(), unread=(), with_filename=True)
+        TrecFiles(patterns, "qrels").read(Engine(connection), request, reading)
+        return pa.table(connection.table("qrels")), reading.warnings
+
+
+def _check_run(engine: Engine, table: str, shown: dict[str, str]) -> list[str]:
+    """Raises on a document that is twice in a ranking. Returns the warnings."""
+    _refuse_repeats(engine, table, shown)
+    for is_sorted in (True, False):  # Most files are in order of rank, and need no sort.
+        (order,) = engine.records(
+            templates.render("io/trec_order.sql", table=table, is_sorted=is_sorted)
+        )
+        if order["is_in_order"]:
+            break
+    if not order["rankings"]:
+        return []
+    return [
+        f"The rank disagrees with the score in {counted(order['rankings'], 'ranking')}, as at line "
+        f"{order['line']} of {shown[order['filename']]}. The preset orders as trec_eval does: by "
+        'score, then by document id, both descending. To follow the rank, pass order_by="rank".'
+    ]
+
+
+def _refuse_repeats(engine: Engine, table: str, shown: dict[str, str]) -> None:
+    key = "hash(ranking_id, candidate_id)"
+    hashes = np.sort(engine.arrays(f"SELECT {key} AS key FROM {table}")["key"])
+    if np.diff(hashes).all():  # Much quicker than to group every row.
+        return
+    if twice := engine.rows(
+        f"SELECT filename, min(line, 2), candidate_id, query_id FROM {table} "
+        "GROUP BY filename, query_id, sample, candidate_id HAVING count(*) > 1 "
+        "ORDER BY min(source_row) ASC LIMIT 1"
+    ):
+        label, (first, again), document, query = twice[0]
+        raise RFairError(
+            f"{shown[label]}, line {again}: the document {document} is twice in the ranking for "
+            f"query {query}, here and on line {first}. Keep one of the two."
+        )
+
+
+def _check_qrels(engine: Engine, table: str, shown: dict[str, str]) -> list[str]:
+    """Raises on two grades for one document, and lifts those below 0. Returns the warnings."""
+    if conflict := engine.rows(
+        f"SELECT arg_max(filename, source_row), arg_max(line, source_row) AS again, query_id, "
+        f"candidate_id, arg_min(line, source_row) FROM {table} GROUP BY query_id, candidate_id "
+        "HAVING min(utility) < max(utility) ORDER BY again ASC LIMIT 1"
+    ):
+        label, again, query, document, first = conflict[0]
+        raise RFairError(
+            f"{shown[label]}, line {again}: the document {document} has another grade for query "
+            f"{query} on line {first}. Keep one of the two."
+        )
+    below = engine.value(f"UPDATE {table} SET utility = 0 WHERE utility < 0")
+    note = f"Grades below 0 count as 0, as in trec_eval. The qrels have {below:,}."
+    return [note] if below else []

@@ -1,0 +1,188 @@
+"""Excel workbooks."""
+
+import datetime
+import posixpath
+import re
+import shutil
+import zipfile
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from rfair_sql._base.errors import RFairError, require_choice
+from rfair_sql._base.words import listed
+from rfair_sql._io import limits
+from rfair_sql._io.cleaning.headers import column_names, find_header, spelling
+from rfair_sql._io.formats.csv import clean_copy
+from rfair_sql._io.locations.unpacking import require_unpacked_size
+from rfair_sql._io.reading import Context, DataFile, Scan
+
+_TOP_ROWS = 200
+_EVERY_SHEET = "*"
+_ERROR_CELL = re.compile(
+    rb'<(?:\w+:)?c(?=[^>]* t="e")[^>]* r="([A-Z]+)(\d+)"[^>]*(?<!/)>.*?<(?:\w+:)?v>([^<]*)', re.S
+)
+_CELL_PLACE = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*>')
+
+
+def scan_xlsx(file: DataFile, context: Context) -> list[tuple[DataFile, Scan]]:
+    """One sheet or, with `sheet="*"`, each."""
+    try:
+        sheets = _sheets(file, context)
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        CalamineError,
+        KeyError,
+        SyntaxError,
+        EOFError,
+    ) as error:
+        raise RFairError(
+            f"Cannot open {file.shown} as a workbook: it is empty, cut off, locked or of another "
+            f"format ({error}). Save it again as .xlsx or CSV."
+        ) from error
+    if context.options["sheet"] != _EVERY_SHEET or not any(sheets.values()):
+        return [(file, _scan(sheets[_data_sheet(sheets, file, context)], file, context))]
+    parts = {name: replace(file, shown=f"the sheet {name!r} of {file.shown}") for name in sheets}
+    scans = {name: _scan(rows, parts[name], context, name) for name, rows in sheets.items() if rows}
+    headers = {
+        name: frozenset(map(str.lower, scan.columns)) - {"sheet"} for name, scan in scans.items()
+    }
+    usual = max(headers.values(), key=lambda each: ([*headers.values()].count(each), len(each)))
+    if others := [repr(name) for name, header in headers.items() if not header & usual]:
+        context.warnings.append(
+            f"Skipped {listed(others)} of {file.shown}, with no column of the other sheets."
+        )
+    return [(parts[name], scan) for name, scan in scans.items() if headers[name] & usual]
+
+
+def _scan(
+    cells: list[list[object]], file: DataFile, context: Context, sheet: str | None = None
+) -> Scan:
+    top = [list(map(_as_text, row)) for row in cells[:_TOP_ROWS]]
+    header, start = find_header(top, file, context)
+    rows = (
+        [row[: len(header)] for row in cells[start:]]
+        if len(header) < len(top[0])
+        else cells[start:]
+    )
+    if any(cell != "" for row in cells[start:] for cell in row[len(header) :]):
+        raise RFairError(f"{file.shown} has more columns than columns names. Name each, in order.")
+    if sheet is not None:
+        header, rows = ["sheet", *header], [[sheet, *row] for row in rows]
+    names = column_names(header, file)
+    numeric = [
+        name
+        for place, name in enumerate(names)
+        if all(type(row[place]) in (int, float) or row[place] == "" for row in rows)
+    ]
+    scan = clean_copy((list(map(_as_text, row)) for row in rows), names, context)
+    return replace(scan, stored_as=dict.fromkeys(numeric, "number"))
+
+
+def _sheets(file: DataFile, context: Context) -> dict[str, list[list[object]]]:
+    """The rows of each sheet that may be the one to read, less blank rows and the margin."""
+    path, sheets = _unpacked(file, context), {}
+    with zipfile.ZipFile(path) as archive, CalamineWorkbook.from_path(path) as workbook:
+        for name in _candidate_sheets(workbook, file, context):
+            markup = _sheet_markup(archive, name)
+            _require_compact(markup, file)
+            cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = [row for row in _with_errors(cells, markup) if any(cell != "" for cell in row)]
+            firsts = (next(i for i, cell in enumerate(row) if cell != "") for row in rows)
+            margin = min(firsts, default=0)
+            sheets[name] = [row[margin:] for row in rows] if margin else rows
+    return sheets
+
+
+def _unpacked(file: DataFile, context: Context) -> Path:
+    """A plain, uncompressed copy. Calamine refuses the odd zips of programs such as Hancom."""
+    path = context.scratch_file(".xlsx")
+    with zipfile.ZipFile(file.path) as archive, zipfile.ZipFile(path, "w") as copy:
+        members = {member.filename.replace("\\", "/"): member for member in archive.infolist()}
+        require_unpacked_size(file, sum(m.file_size for m in members.values()), limits.XLSX_BYTES)
+        for name, member in members.items():
+            with archive.open(member) as packed, copy.open(name, "w") as unpacked:
+                shutil.copyfileobj(packed, unpacked)
+    return path
+
+
+def _candidate_sheets(workbook: CalamineWorkbook, file: DataFile, context: Context) -> list[str]:
+    sheet = context.options["sheet"]
+    if sheet not in (None, _EVERY_SHEET) and len(workbook.sheet_names) > 1:
+        require_choice("sheet", str(sheet), workbook.sheet_names)
+        return [str(sheet)]
+    sheets = [each for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+    if sheet == _EVERY_SHEET and (
+        hidden := [repr(s.name) for s in sheets if s.name not in visible]
+    ):
+        context.warnings.append(f"Skipped what is hidden in {file.shown}: {listed(hidden)}.")
+    return visible or workbook.sheet_names[:1]
+
+
+def _data_sheet(sheets: dict[str, list[list[object]]], file: DataFile, context: Context) -> str:
+    """The one sheet that names the key columns or, failing that, holds a table."""
+    tables = [name for name, rows in sheets.items() if len(rows) > 1 and len(rows[0]) > 1]
+
+    def keys_named(name: str) -> int:
+        return len(context.keys & {spelling(str(c)) for row in sheets[name][:30] for c in row})
+
+    best = [name for name in tables if keys_named(name) == max(map(keys_named, tables))]
+    if len(best) > 1:
+        raise RFairError(
+            f"{file.shown} has tables on the sheets {', '.join(map(repr, best))}. Choose one with "
+            "sheet (--sheet), or all with '*'."
+        )
+    if len(tables) > 1:
+        context.warnings.append(f"Read only the sheet {best[0]!r} of {file.shown}.")
+    return best[0] if best else max(sheets, key=lambda name: len(sheets[name]))
+
+
+def _sheet_markup(archive: zipfile.ZipFile, name: str) -> bytes:
+    workbook = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    targets = {link.get("Id"): link.attrib["Target"] for link in links}
+    sheet = {each.get("name"): each for each in workbook.iterfind(".//{*}sheet")}[name]
+    link = next(value for key, value in sheet.attrib.items() if key.endswith("}id"))
+    return archive.read(posixpath.join("/xl", targets[link]).lstrip("/"))
+
+
+def _require_compact(markup: bytes, file: DataFile) -> None:
+    """Calamine allocates the whole rectangle, so one stray cell far away could exhaust memory."""
+    columns = rows = 0
+    for cell in _CELL_PLACE.finditer(markup):
+        if len(cell[1]) > 1:
+            columns = max(columns, _column_number(cell[1]))
+        rows = int(cell[2])
+    if columns * rows > limits.XLSX_CELLS:
+        raise RFairError(
+            f"A sheet of {file.shown} spans {rows:,} rows and {columns:,} columns, past the limit "
+            f"of {limits.XLSX_CELLS:,} cells. Delete stray cells, or save it as CSV."
+        )
+
+
+def _with_errors(rows: list[list[Any]], markup: bytes) -> list[list[object]]:
+    """Puts back cells such as #DIV/0!, which calamine reads as empty."""
+    if b't="e"' in markup:
+        for letters, number, error in _ERROR_CELL.findall(markup):
+            rows[int(number) - 1][_column_number(letters) - 1] = error.decode()
+    return rows
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _as_text(cell: object) -> str:
+    match cell:
+        case float() if cell.is_integer() and abs(cell) < 2**53:
+            return str(int(cell))
+        case datetime.datetime():
+            return cell.isoformat(" ")
+        case _:
+            return str(cell)

@@ -1,0 +1,40 @@
+"""Says which option would find a column that a file seems to lack."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import duckdb
+
+from rfair_sql._base.errors import RFairError
+from rfair_sql._db.engine import Engine
+from rfair_sql._io.cleaning.headers import is_figure
+from rfair_sql._io.formats.json import path_to
+from rfair_sql._io.formats.text import text_file
+from rfair_sql._io.locations.paths import format_of
+from rfair_sql._io.locations.unpacking import unzipped
+from rfair_sql._io.reading import Context, DataFile, Reading, scratch_folder
+
+
+def hint_for(reading: Reading, missing: str, columns: list[str]) -> str | None:
+    if not reading.paths or reading.options["columns"]:
+        return None
+    file = DataFile(Path(reading.paths[0]), reading.origin, "")
+    with (
+        suppress(RFairError, RecursionError),
+        scratch_folder() as scratch,
+        duckdb.connect() as connection,
+    ):
+        context = Context(Engine(connection), reading.options, frozenset(), scratch, [])
+        file = unzipped(file, context)
+        if format_of(file.path) == "parquet":
+            return None
+        if format_of(file.path) == "json":
+            path = path_to(missing, text_file(file, context), context)
+            return (
+                path and f"If the reviews are nested, give records='{path}' (--records '{path}')."
+            )
+        if any(map(is_figure, columns)):
+            return "If the file has no header, name its columns with columns (--columns)."
+        if len(set(columns) - {"filename", "source_row"}) == 1:
+            return "If the file has an unusual separator, give delimiter (--delimiter)."
+    return None

@@ -1,0 +1,1 @@
+"""Finds files: by path, in archives, and at URLs."""

@@ -1,0 +1,181 @@
+"""fsspec's stores, as DuckDB sees them: only the ranges asked for, and errors with no secret."""
+
+import io
+import re
+import uuid
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import fsspec
+
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.urls import without_credentials
+from rfair_sql._db.engine import Engine
+from rfair_sql._io.locations.paths import format_of
+from rfair_sql._io.reading import SIGNED
+
+_PROTOCOL = "rfair"
+
+
+class Store:
+    """The file system of a URL."""
+
+    def __init__(self, url: str) -> None:
+        self._url, self._scheme = url, url.partition("://")[0].lower()
+        self.is_web = self._scheme in ("http", "https")
+        if self._scheme == "s3" and without_credentials(url) != url:
+            raise RFairError(
+                f"Take the credentials out of {url}. Set AWS_ACCESS_KEY_ID and "
+                "AWS_SECRET_ACCESS_KEY, or AWS_PROFILE."
+            )
+        # A signature covers the URL as it is written.
+        options = {"encoded": "?" in url} if self.is_web else {}
+        with self.reading():
+            self.system, self.path = fsspec.url_to_fs(url, **options)
+            self.system.invalidate_cache()
+
+    def url_of(self, path: str) -> str:
+        if path == self.path:
+            return self._url
+        return self._url[: self._url.rindex(self.path.rstrip("/"))] + path
+
+    def list(self, pattern: str, *, only_data: bool = False) -> dict[str, int]:
+        """The size of each file that a glob matches."""
+        with self.reading():
+            found = self.system.glob(pattern, detail=True)
+        return {
+            name: info["size"]
+            for name, info in found.items()
+            if info["type"] == "file" and (not only_data or format_of(Path(name)))
+        }
+
+    def object(self, path: str, size: int | None = None) -> "Object":
+        if size is None:
+            with self.reading():
+                size = self.system.info(path)["size"]
+        return Object(self, path, self.url_of(path), size)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Each store raises errors of its own. None is chained, as it may quote the URL."""
+        try:
+            yield
+            return
+        except ImportError as error:
+            fault = f"{error}. For S3 and HTTP, run: pip install aiohttp s3fs"
+        except Exception as error:
+            cause = error.__cause__ if isinstance(error, FileNotFoundError) else None
+            fault = (
+                f"{type(cause or error).__name__}: {str(cause or error).rstrip('.')}. Check the "
+                "address, the credentials and the connection, and try again."
+            )
+        raise RFairError(f"Cannot read {self._url}: {fault}") from None
+
+
+@dataclass(frozen=True)
+class Object:
+    store: Store
+    path: str
+    url: str = field(repr=False)
+    size: int | None
+    found_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    _endings: dict[int, bytes] = field(default_factory=dict, repr=False)
+
+    def download(self, target: Path) -> None:
+        with self.store.reading():
+            self.store.system.get_file(self.path, str(target))
+
+    def between(self, start: int, end: int) -> bytes:
+        """Every statement reads the footer again, so that is kept."""
+        if end != self.size:
+            return self._fetched(start, end)
+        if start not in self._endings:
+            self._endings[start] = self._fetched(start, end)
+        return self._endings[start]
+
+    def _fetched(self, start: int, end: int) -> bytes:
+        with self.store.reading():
+            data: bytes = self.store.system.cat_file(self.path, start=start, end=end)
+        if len(data) != end - start:
+            raise RFairError(
+                f"Cannot read {self.url} by ranges: its server has none, or the file has changed. "
+                "Load it again, or download it first."
+            )
+        return data
+
+
+# By the name under which DuckDB reads each.
+_OBJECTS: dict[str, Object] = {}
+_SIGNED_URLS: dict[str, str] = {}
+
+
+def offered(engine: Engine, file: Object, label: str) -> str:
+    """The name under which DuckDB can read a file. It spells the URL, unless that has a secret.
+
+    Under the URL itself, DuckDB 2.0 would fetch blocks of 2 MB around each range.
+    """
+    if file.size is None:
+        raise RFairError(f"The server of {file.url} tells no size for it. Download it first.")
+    name = f"{_PROTOCOL}://{file.url.replace('://', '/', 1)}"
+    if without_credentials(file.url) != file.url:
+        name = f"{SIGNED}{uuid.uuid4().hex}/{label}"
+        _SIGNED_URLS[name] = file.url
+    _OBJECTS[name] = file
+    register(engine)
+    return name
+
+
+def register(engine: Engine) -> None:
+    if not engine.connection.filesystem_is_registered(_PROTOCOL):
+        engine.connection.register_filesystem(_System())
+
+
+def forget(urls: Collection[str]) -> None:
+    """Drops the sizes and footers of these files, which may have changed."""
+    stale = set(urls)
+    for name, file in list(_OBJECTS.items()):
+        if without_credentials(file.url) in stale:
+            del _OBJECTS[name]
+
+
+def _object(name: str) -> Object:
+    if name not in _OBJECTS:
+        spelt = name.removeprefix(f"{_PROTOCOL}://").replace("/", "://", 1)
+        store = Store(_SIGNED_URLS.get(name, spelt))
+        _OBJECTS[name] = store.object(store.path)
+    return _OBJECTS[name]
+
+
+class _System(fsspec.AbstractFileSystem):  # type: ignore[misc]
+    """The stores' own files read ahead, S3's by 50 MB, and would fetch every column."""
+
+    protocol = _PROTOCOL
+    cachable = False
+
+    @classmethod
+    def _strip_protocol(cls, path: str) -> str:
+        return path
+
+    def glob(self, path: str, **_: Any) -> list[str]:
+        """DuckDB is given exact names, escaped."""
+        return [re.sub(r"\[([*?\[])\]", r"\1", path)]
+
+    def info(self, path: str, **_: Any) -> dict[str, Any]:
+        return {"name": path, "size": _object(path).size, "type": "file"}
+
+    def modified(self, path: str) -> datetime:
+        """DuckDB keeps the ranges that it has read until this changes, at the next method."""
+        return _object(path).found_at
+
+    def _open(self, path: str, mode: str = "rb", **_: Any) -> io.IOBase:
+        file: io.IOBase = _File(self, path, mode, cache_type="none")
+        return file
+
+
+class _File(fsspec.spec.AbstractBufferedFile):  # type: ignore[misc]
+    def _fetch_range(self, start: int, end: int) -> bytes:
+        return _object(self.path).between(start, min(end, self.size))

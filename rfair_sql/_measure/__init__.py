@@ -1,1 +1,0 @@
-"""One ranking of the reviews, and every table that follows from it."""

@@ -1,0 +1,1 @@
+"""Plans a request as a list of steps, and runs them."""

@@ -1,0 +1,1 @@
+"""Altair charts. Nothing else imports Altair."""

@@ -1,0 +1,59 @@
+"""The families of tests that findings rest on, and how a row of one is placed in words."""
+
+from collections.abc import Iterable, Sequence
+
+from rfair_sql._base import words
+from rfair_sql._db import templates
+from rfair_sql._pipeline.measurement import Measurement
+from rfair_sql._report.text.tables import Row
+
+
+def families(measurement: Measurement) -> list[Measurement]:
+    """The one that leads comes first.
+
+    Each query of a large log is too small to convict, so the log is tested as a whole as well.
+    The two families then share alpha.
+    """
+    settings = measurement.settings
+    if measurement.searches.log is None or settings["pooled"]:
+        return [measurement]
+    several = f"SELECT min(query) < max(query) FROM {measurement.table('query_rows')}"
+    if not measurement.engine.value(several):
+        return [measurement]
+    half = settings["alpha"] / 2
+    return [measurement.under(pooled=pooled, alpha=half) for pooled in (True, False)]
+
+
+def rows_of(measurements: Sequence[Measurement], stage: str) -> str:
+    """A query for the stage's rows in each."""
+    return " UNION ALL ".join(f"FROM {each.table(stage)}" for each in measurements)
+
+
+def fetched(measurement: Measurement, template: str, **values: object) -> list[Row]:
+    return list(measurement.engine.records(templates.render(f"report/{template}.sql", **values)))
+
+
+def label(measurement: Measurement, grouping: str) -> str:
+    inferred = any(group.method for group in measurement.groups if group.name == grouping)
+    return f"{grouping} (inferred)" if inferred else grouping
+
+
+def described(measurement: Measurement, rows: Iterable[Row]) -> list[Row]:
+    """Adds `grouping`, and phrases for the query (`under`), and with it the slice (`place`)."""
+    slice_by, has_query = measurement.settings["slice_by"], bool(measurement.searches)
+    whole = " over all searches together" * has_query
+
+    def with_phrases(row: Row) -> Row:
+        query, part = row.get("query"), row.get("slice")
+        under = whole if query is None else f" under the query {words.quoted(query)}"
+        within = "" if part is None else f" in lists where {slice_by} is {words.quoted(part)}"
+        return {
+            **row,
+            "slice": part,
+            "grouping": label(measurement, row.get("group_by", "")),
+            "has_query": has_query,
+            "under": under,
+            "place": within + under,
+        }
+
+    return list(map(with_phrases, rows))

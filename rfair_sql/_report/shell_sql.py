@@ -1,0 +1,76 @@
+"""SQL that gives a measurement's table in the stock shell, on the saved database."""
+
+import re
+
+from rfair_sql._base.quoting import call, identifier, literal
+from rfair_sql._base.urls import without_credentials
+from rfair_sql._expressions.expression import Expression
+from rfair_sql._options.declaring import declared
+from rfair_sql._options.measuring import LEVELS
+from rfair_sql._pipeline.measurement import Measurement
+
+
+def shell_sql(measurement: Measurement, level: str) -> str:
+    method, taken = LEVELS[level]
+    given = dict(measurement.settings)
+    options = {
+        name: given[name] for name, each in declared(taken).items() if given[name] != each.default
+    }
+    source, ctes, groups = "rfair_ranked", [], measurement.groups
+    ranking, layout = measurement.ranking, measurement.layout
+    slice_by, with_ties = options.get("slice_by"), "ties" in options
+    typed = ranking.typed(str(slice_by)) if slice_by else None
+    is_stored = all(group in measurement.catalog.groups for group in groups)
+    if is_stored and not with_ties and not _is_hidden(measurement, typed):
+        if typed and "items" in ranking.sides([], {"slice_by": typed}):
+            options |= {"items": "rfair_items", "items_key": layout.items_key}
+        slice_by = typed
+    else:
+        source, slice_by = "grouped_reviews", typed and "rfair_slice"
+        ctes.append(f"ranked AS ({ranking.view(groups, slice_by=typed, with_ties=with_ties)})")
+    columns = {
+        "slice_by": slice_by,
+        "order_by": with_ties and "rfair_tie",
+        "snapshot": layout.snapshot and "snapshot",
+        "exposure": measurement.catalog.dataset.has_exposure and "exposure",
+    }
+    options |= {name: column for name, column in columns.items() if column}
+    group_by = [
+        name if name.isidentifier() else f"{identifier(name)} AS {identifier(name)}"
+        for name in (group.name for group in groups)
+    ]
+    arguments: list[object] = [source, group_by[0] if len(group_by) == 1 else group_by]
+    if level != "item" and measurement.searches:
+        queries, cte = _queries(measurement)
+        ctes += cte
+        if level == "query":
+            arguments.append(queries)
+        else:
+            options = {"queries": queries} | options
+    opening = f"WITH {', '.join(ctes)}\n" if ctes else ""
+    return f"{opening}FROM {call(f'rfair_{method}', *arguments, **options)};"
+
+
+def _is_hidden(measurement: Measurement, sql: str | None) -> bool:
+    """Whether it reads a reviewer's column, or one whose name `rfair_ranked` gives to another."""
+    if sql is None:
+        return False
+    taken = {"item_id", "position", "utility", "reviewer_id", "snapshot", "exposure"}
+    taken |= {group.name.lower() for group in measurement.catalog.groups}
+    named = {part for mention in Expression(sql).mentions for part in mention.path}
+    uses_reviewers = "reviewers" in measurement.ranking.sides([], {"slice_by": sql})
+    return uses_reviewers or bool(named & taken)
+
+
+def _queries(measurement: Measurement) -> tuple[str, list[str]]:
+    """The `queries` argument, and the CTE that it needs, if any."""
+    log, names = measurement.searches.log, measurement.searches.names
+    log = without_credentials(log) if isinstance(log, str) else log
+    if isinstance(log, str) and re.search(r"(?i)\.[ct]sv(\.gz|\.zst)?$", log):
+        as_text = "types := {'query': 'VARCHAR', 'item_id': 'VARCHAR'}"
+        return "logged", [f"logged AS (FROM read_csv({literal(log)}, {as_text}))"]
+    if log is not None:
+        return log if isinstance(log, str) else "your_query_log", []
+    if set(names) == {query.name for query in measurement.catalog.queries}:
+        return "rfair_queries", []
+    return "chosen", [f"chosen AS (FROM rfair_queries WHERE query IN {literal(names)})"]

@@ -1,0 +1,184 @@
+"""What a report must disclose: the choices behind its figures, and the faults in its data."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from rfair_sql._base import words
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.files import check_page
+from rfair_sql._catalog.catalog import Dataset, Group, Query
+from rfair_sql._expressions.expression import Expression
+from rfair_sql._options.loading import StrPath
+from rfair_sql._options.measuring import ATTENTION
+from rfair_sql._pipeline.measurement import Measurement
+
+_PERSONAL_COLUMN = re.compile(
+    r"reviewers\.name|(\w+\.)?((reviewer|user|author|profile)[_ ]?(name|id)|(review[_ ]?)?text)"
+)
+_NO_REVIEWER = "None was given, so reviews are taken as independent."
+_QUOTED = re.compile(r"""(?<!\w)(['"])(\\.|(?!\1).)*\1""")
+
+
+@dataclass(frozen=True)
+class Assumption:
+    name: str
+    sql: str | None = None
+    text: str = ""
+
+    @property
+    def code(self) -> str:
+        """The SQL on one line, and without the quotes that a plain name does not need."""
+        return re.sub(r'"([a-z_]+)"', r"\1", re.sub(r"\s*\n\s*", " ", self.sql or ""))
+
+
+def check_report(measurement: Measurement, path: StrPath) -> None:
+    """Refuses a path that cannot hold the page, and groups that would identify reviewers."""
+    dataset, layout = measurement.catalog.dataset, measurement.layout
+    check_page(path, [*dataset.paths, *measurement.engine.files()])
+    known = layout.reviewer_id, layout.reviewers_key, dataset.name_column, dataset.text_column
+    keys, personal = ({_plain(each) for each in pair if each} for pair in (known[:2], known[2:]))
+    slice_by = measurement.settings["slice_by"]
+    slices = [Group(slice_by, measurement.ranking.typed(slice_by))] if slice_by else []
+    for group in [*measurement.groups, *slices]:
+        column = _plain(group.expression)
+        is_key = column.removeprefix("reviews.").removeprefix("reviewers.") in keys
+        if is_key or column in personal or _PERSONAL_COLUMN.fullmatch(column):
+            raise RFairError(
+                f"A report holds aggregates only, and the groups of {group.name} would identify "
+                "reviewers. Group by something that they share, or leave the report out."
+            )
+
+
+def assumptions(measurement: Measurement) -> list[Assumption]:
+    dataset, layout, settings = (
+        measurement.catalog.dataset,
+        measurement.layout,
+        measurement.settings,
+    )
+    ties = "share their attention" if settings["ties"] == "share" else "keep the order of the rows"
+    order = f"Ties {ties}." if layout.order_by else "As given in the data."
+    no_utility = "None was given, so the treatment ratio and WRE are left out."
+    stated = [
+        Assumption("Data", text=_sources(dataset)),
+        Assumption("Item", layout.item_id),
+        Assumption(
+            "Order of reviews",
+            layout.order_by or "position",
+            " ".join([*dataset.assumptions, order]),
+        ),
+        Assumption("Utility", layout.utility, "" if layout.utility else no_utility),
+        *_attention(measurement),
+        Assumption(
+            "Reviewer",
+            layout.reviewer_id and layout.author,
+            "" if layout.reviewer_id else _NO_REVIEWER,
+        ),
+    ]
+    parted = {"Snapshots": layout.snapshot, "Slices": settings["slice_by"]}
+    stated += [Assumption(name, sql) for name, sql in parted.items() if sql]
+    if layout.dedupe:
+        stated.append(
+            Assumption(
+                "Repeated reviews", text="Only a reviewer's best-placed review of an item is kept."
+            )
+        )
+    stated += [
+        Assumption(
+            f"Groups: {group.name}",
+            None if group.method else group.expression,
+            f"Inferred. Method: {group.method}." if group.method else "",
+        )
+        for group in measurement.groups
+    ]
+    least = words.counted(settings["min_reviews"], "review")
+    verdicts = (
+        f"A disparity needs at least {least}, an adjusted p below {settings['alpha']:g}, and a "
+        f"lift more than {settings['min_effect']:g} away from 1."
+    )
+    return [*stated, *_queries(measurement), Assumption("Verdicts", text=verdicts)]
+
+
+def data_warnings(measurement: Measurement) -> list[tuple[str, str]]:
+    """Each warning's name and text. None quotes a cell of the data."""
+    problems = measurement.engine.records(f"{measurement.problems()} ORDER BY problem")
+    found = [
+        (words.capitalised(row["problem"]), f"Count: {row['count']:,}. {row['advice']}")
+        for row in problems
+    ]
+    dataset = measurement.catalog.dataset
+    columns = {repr(name) for name in measurement.ranking.every_column}
+    return found + [
+        (
+            "Reading",
+            _QUOTED.sub(lambda value: value[0] if value[0] in columns else "[withheld]", text),
+        )
+        for text in dataset.warnings
+    ]
+
+
+def _attention(measurement: Measurement) -> list[Assumption]:
+    dataset, settings = measurement.catalog.dataset, measurement.settings
+    if dataset.has_exposure:
+        how = "The number of its impressions." if dataset.impressions else "Observed."
+        text = f"{how} A review that was never shown counts as 0."
+        return [Assumption("Attention to a review", dataset.layout.exposure, text)]
+    return [
+        Assumption("Attention to a review", settings["attention"], _curve(settings["attention"])),
+        Assumption("Cut-off of reviews", text=_cut_off(settings["top_k"], "review", "an item")),
+    ]
+
+
+def _queries(measurement: Measurement) -> list[Assumption]:
+    if not measurement.searches:
+        return [Assumption("Order of items", text="None: every item counts the same.")]
+    settings = measurement.settings
+    named = [_query(query) for query in measurement.searches.added]
+    log = "Taken from a log. The items that it lists are the only candidates."
+    divisor = {
+        "count": "the number of items that hold the group",
+        "exposure": "all items' attention",
+    }
+    return [
+        *(named or [Assumption("Order of items", text=log)]),
+        *[Assumption("Weight of a query", settings["query_weight"])]
+        * bool(settings["query_weight"]),
+        Assumption(
+            "Attention to an item", settings["item_attention"], _curve(settings["item_attention"])
+        ),
+        Assumption("Cut-off of items", text=_cut_off(settings["top_items"], "item", "a query")),
+        Assumption("Query-level measures", text=f"Divided by {divisor[settings['normalize']]}."),
+    ]
+
+
+def _query(query: Query) -> Assumption:
+    where = f"WHERE {query.filter_by} " if query.filter_by else ""
+    near = "Distance is from latitude {}, longitude {}.".format(*query.near) if query.near else ""
+    return Assumption(f"Query: {query.name}", f"{where}ORDER BY {query.order_by}", near)
+
+
+def _sources(dataset: Dataset) -> str:
+    """File names without their folders, which say more of the auditor than of the data."""
+    parts = []
+    for role, reading in dataset.readings.items():
+        files = words.listed([PurePath(path).name for path in reading.paths])
+        parts.append(f"{role.capitalize()}: {files or 'a table'}.")
+    if dataset.preset:
+        parts.append(f"Preset: {PurePath(dataset.preset).name}.")
+    return " ".join(parts)
+
+
+def _curve(attention: str) -> str:
+    falls = "The second position gets 63% of the attention of the first, and the tenth 29%."
+    return falls if attention == ATTENTION else ""
+
+
+def _cut_off(count: int | None, noun: str, within: str) -> str:
+    if count is None:
+        return "None."
+    return f"Readers see only the first {words.counted(count, noun)} of {within}."
+
+
+def _plain(expression: str) -> str:
+    """A column's path, or else the SQL as it is."""
+    return ".".join(Expression(expression).column or [expression])

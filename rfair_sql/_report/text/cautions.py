@@ -1,0 +1,185 @@
+"""What a reader must know to trust the figures."""
+
+import re
+from collections.abc import Sequence
+
+from rfair_sql._base import words
+from rfair_sql._infer.store import NOT_LABELLED
+from rfair_sql._pipeline.measurement import Measurement
+from rfair_sql._report import fetching
+from rfair_sql._report.text.tables import Row
+
+FIRST_PLACES = 10
+# Lists are long when the average review is in one of more than this many.
+_LONG_LIST = 40
+# Sharing ties that moves no lift by this much is not worth a second test.
+_NO_MOVEMENT = 1e-3
+_COUNT_OF_RUNS = re.compile(
+    r"(?i)(\w+_)?(freq(uency)?|count|weight|volume|searches|runs|traffic|hits|n)"
+)
+# The warnings on the data that the findings repeat.
+_GRAVE = ("empty order key", "empty query key", "unmatched query item", "lists of one length")
+_INDEPENDENT = (
+    "The reviews name no reviewer, so they are taken as independent. If people wrote several, the "
+    "tests can raise false alarms and the intervals be too narrow. Name the author with "
+    "reviewer_id."
+)
+
+
+def on_findings(families: Sequence[Measurement]) -> list[str]:
+    measurement = families[0]
+    return [
+        *_inferred(measurement),
+        *on_reviewers(measurement),
+        *_nothing_tested(families),
+        *_two_families(families),
+        *_ties(families),
+        *on_options(measurement),
+        *(row["advice"] for name in _GRAVE for row in _problem(measurement, name)),
+    ]
+
+
+def on_options(measurement: Measurement) -> list[str]:
+    """On an option that was left out, and that the data call for."""
+    return [*_unweighted(measurement), *_weighed_twice(measurement), *_long_lists(measurement)]
+
+
+def on_reviewers(measurement: Measurement) -> list[str]:
+    return [] if measurement.layout.reviewer_id else [_INDEPENDENT]
+
+
+def first_places(measurement: Measurement) -> Measurement | None:
+    """The same with a `top_k`, if it has none and its lists are long."""
+    is_modelled = not measurement.catalog.dataset.has_exposure
+    if not (measurement.is_thorough and is_modelled and measurement.settings["top_k"] is None):
+        return None
+    typical = "SELECT sum(lists * length * length) / sum(lists * length) FROM "
+    if measurement.engine.value(typical + measurement.table("length_sums")) <= _LONG_LIST:
+        return None
+    return measurement.under(top_k=FIRST_PLACES, with_wre=False)
+
+
+def _long_lists(measurement: Measurement) -> list[str]:
+    if (first := first_places(measurement)) is None:
+        return []
+    rows = _rows(
+        measurement,
+        "first_places",
+        whole=measurement.table("lifts"),
+        first_places=first.table("lifts"),
+        min_reviews=measurement.settings["min_reviews"],
+    )
+    return [
+        "The lists are long and there is no top_k, so most attention goes to places that few "
+        f"readers reach. That can hide a gap. Here {_who(row)} has a lift of "
+        f"{words.decimal(row['exposure_lift'])}{row['place']}, and of "
+        f"{words.decimal(row['first_lift'])} in the first {FIRST_PLACES}, which is not tested. "
+        "Pass top_k to test what readers see."
+        for row in rows
+    ]
+
+
+def _unweighted(measurement: Measurement) -> list[str]:
+    if measurement.settings["query_weight"] is not None:
+        return []
+    return [
+        f"The log's column {name} is not used, so every query counts the same. If it says how "
+        "often a query was run, pass it as query_weight, which weighs the pooled log."
+        for name in filter(_COUNT_OF_RUNS.fullmatch, measurement.log_columns)
+    ][:1]
+
+
+def _weighed_twice(measurement: Measurement) -> list[str]:
+    return [
+        "The observed exposure is multiplied by the attention to each item in its query. If it "
+        "already reflects how often items were found, that counts twice: pass queries=[]."
+    ] * (measurement.catalog.dataset.has_exposure and bool(measurement.searches))
+
+
+def _nothing_tested(families: Sequence[Measurement]) -> list[str]:
+    counts = families[0].engine.rows(
+        "SELECT group_by, count(exposure_lift), count(p_value) "
+        f"FROM ({fetching.rows_of(families, 'verdicts')}) GROUP BY group_by ORDER BY group_by"
+    )
+    if not any(lifts for _, lifts, _ in counts):
+        return [
+            "No review gets any attention, so nothing was tested. Check exposure, query_weight, "
+            "top_items and the models of attention."
+        ]
+    return [
+        f"Nothing was tested by {grouping}: no shuffle would change what its groups get, as when "
+        "each list holds one group, or all positions get the same attention."
+        for grouping, _, tests in counts
+        if not tests
+    ]
+
+
+def _two_families(families: Sequence[Measurement]) -> list[str]:
+    alpha = families[0].settings["alpha"]
+    return [f"The log is tested as a whole and query by query, each at a level of {alpha:g}."] * (
+        len(families) > 1
+    )
+
+
+def _ties(families: Sequence[Measurement]) -> list[str]:
+    measurement = families[0]
+    is_shared = measurement.settings["ties"] == "share"
+    if is_shared or measurement.catalog.dataset.has_exposure:
+        return []
+    if not _problem(measurement, "tied order"):
+        return []
+    shared = [each.under(ties="share", with_wre=False) for each in families]
+    moved = (
+        f"SELECT max(abs(one.exposure_lift - other.exposure_lift)) >= {_NO_MOVEMENT} "
+        "FROM {} AS one JOIN {} AS other USING (estimate)"
+    )
+    pairs = zip(families, shared, strict=True)
+    if not any(
+        measurement.engine.value(moved.format(*(m.table("lifts") for m in pair))) for pair in pairs
+    ):
+        return []
+    one, other = (fetching.rows_of(each, "verdicts") for each in (families, shared))
+    return [
+        f"Many reviews tie, and the order of the file's rows decides "
+        f"{words.counted(row['changes'], 'verdict')}. If ties share their attention, {_who(row)} "
+        f"goes from {_verdict(row['verdict'], row['exposure_lift'])} to "
+        f"{_verdict(row['other_verdict'], row['other_lift'])}{row['place']}. Unless readers saw "
+        "the file's order, pass ties='share' (--ties share), or add a tie-breaker to order_by."
+        for row in _rows(measurement, "changed_verdicts", one=one, other=other)
+    ]
+
+
+def _inferred(measurement: Measurement) -> list[str]:
+    inferred = [group for group in measurement.groups if group.method]
+    sizes = (
+        _rows(measurement, "sizes", item_rows=measurement.table("item_rows")) if inferred else []
+    )
+    shares = {(row["group_by"], row["group_name"]): row["share"] for row in sizes}
+    notes = []
+    for group in inferred:
+        unknown = words.percent(shares.get((group.name, words.UNKNOWN), 0))
+        failed = shares.get((group.name, NOT_LABELLED))
+        rest = f", {words.percent(failed)} could not be labelled" if failed else ""
+        notes.append(
+            f"The groups of {group.name} are inferred, not stated by the reviewers. Method: "
+            f"{group.method}. {unknown} of the reviews are left unknown{rest}, and other labels "
+            "may be wrong."
+        )
+    return notes
+
+
+def _problem(measurement: Measurement, name: str) -> list[Row]:
+    found = measurement.engine.records(f"FROM {measurement.table('warnings')} ORDER BY advice")
+    return [row for row in found if row["problem"] == name]
+
+
+def _rows(measurement: Measurement, template: str, **values: object) -> list[Row]:
+    return fetching.described(measurement, fetching.fetched(measurement, template, **values))
+
+
+def _who(row: Row) -> str:
+    return f"the group {words.quoted(row['group_name'])} of {row['grouping']}"
+
+
+def _verdict(verdict: str, lift: float | None) -> str:
+    return f"{verdict} ({words.decimal(lift)})"

@@ -1,0 +1,105 @@
+"""What a reader of flat metrics should be told, which a macro has no way to say."""
+
+from collections.abc import Iterator
+
+from duckdb import DuckDBPyRelation
+
+from rfair_sql._base.quoting import call
+from rfair_sql._base.words import counted, listed
+from rfair_sql._db import templates
+from rfair_sql._pipeline.flat import FlatMeasurement
+
+# Scraped reviews should not all stop at one depth, but rankings do.
+_USUAL_IN_RUNS = "Lists of one length"
+_USED_BY_SOME = ("attention", "clicks", "p", "decay", "stop", "pooling", "target", "judgments")
+_OF_QUERIES = {
+    "left out": "Left out {queries} with nothing relevant{where}, such as {example}.",
+    "unanswered": "Counted as empty {queries} with judgments but no ranking{where}, such as "
+    "{example}. To measure only those that were answered, leave the others out of the judgments.",
+}
+_INFINITE = {
+    "NDKL": "shows a group whose target is 0",
+    "Skew": "shows none of the group, or shows it against a target of 0",
+    "MinSkew": "shows none of a group",
+    "MaxSkew": "shows a group whose target is 0",
+}
+
+
+def notes(flat: FlatMeasurement, result: DuckDBPyRelation) -> Iterator[str]:
+    measured = list(dict.fromkeys(name for (name,) in result.select("metric").fetchall()))
+    yield from flat.measurement.catalog.dataset.warnings + flat.warnings
+    yield from (each for each in flat.measurement.warnings() if not each.startswith(_USUAL_IN_RUNS))
+    yield from _on_metrics(flat, measured)
+    yield from _on_options(flat, measured)
+    yield from _on_queries(flat, measured)
+    yield from _on_runs(flat)
+    undefined = {name for (name,) in result.filter("value IS NULL").select("metric").fetchall()}
+    for metric in sorted(undefined & _INFINITE.keys()):
+        yield (
+            f"{metric} is NULL where it would be infinite, because a ranking {_INFINITE[metric]}. "
+            "per_ranking shows which."
+        )
+
+
+def _on_metrics(flat: FlatMeasurement, measured: list[str]) -> Iterator[str]:
+    """Those of the usual metrics that the data does not allow."""
+    has_judgments = flat.options["judgments"] is not None
+    has_utility = flat.measurement.layout.utility is not None
+    if has_judgments and has_utility:
+        yield "The judgments give the utility, so that of the rankings is not used."
+    if flat.options["metric"] is not None:
+        return
+    if has_utility and "EXPU" not in measured:
+        yield (
+            "EXPU, EXPRU, ERBR and IAA are left out, because they need a utility from 0 to 1 on "
+            "every shown row. Scale the utility, or name the metrics that you want."
+        )
+    if has_judgments and "NDKL" in measured and "IAA" not in measured:
+        yield "IAA is left out, because it needs judgments from 0 to 1."
+    if flat.options["membership"] is not None and "ARP" not in measured:
+        yield "ARP is left out, because it needs whole memberships."
+
+
+def _on_options(flat: FlatMeasurement, measured: list[str]) -> Iterator[str]:
+    if flat.measurement.catalog.dataset.has_exposure:
+        yield "These metrics model attention from position, so the observed exposure is not used."
+    given = {name: flat.options[name] for name in _USED_BY_SOME}
+    uses = call("_rfair_flat_uses", measured, **given)
+    for name, users, others, _ in flat.measurement.engine.rows(f"FROM {uses}"):
+        if users and others:
+            yield f"{name} applies to {listed(users, most=30)}, not to {listed(others, most=30)}."
+
+
+def _on_queries(flat: FlatMeasurement, measured: list[str]) -> Iterator[str]:
+    select = templates.render(
+        "flat_notes.sql",
+        ranked_reviews=flat.measurement.table("ranked_reviews"),
+        ranking_id=flat.ranking_id,
+        measured=measured,
+        judgments=flat.options["judgments"],
+        is_sliced=flat.options["slice_by"] is not None,
+        per_ranking=flat.options["per_ranking"],
+    )
+    for problem, slice_, count, example in flat.measurement.engine.rows(select):
+        if problem == "unjudged":
+            yield "No ranked candidate is judged. Check that both spell the candidates' ids alike."
+        else:
+            yield _OF_QUERIES[problem].format(
+                queries=counted(count, "query", "queries"),
+                where="" if slice_ is None else f" in the slice {slice_}",
+                example=example,
+            )
+
+
+def _on_runs(flat: FlatMeasurement) -> Iterator[str]:
+    dataset, options = flat.measurement.catalog.dataset, flat.options
+    is_apart = options["slice_by"] or options["per_ranking"]
+    if dataset.preset != "trec" or is_apart or len(dataset.readings["reviews"].paths) < 2:
+        return
+    if flat.measurement.engine.rows(
+        "SELECT 1 FROM rfair_reviews GROUP BY query_id HAVING min(filename) < max(filename) LIMIT 1"
+    ):
+        yield (
+            "Several files answer the same queries, so they count as samples of one system. To "
+            'measure each run apart, pass slice_by="filename" (--slice-by filename).'
+        )

@@ -1,0 +1,36 @@
+"""Chooses how results are printed for people: for a terminal, or as Markdown."""
+
+from types import ModuleType
+
+from duckdb import DuckDBPyRelation
+
+from rfair_sql._base.errors import require_choice
+from rfair_sql._options.loading import READABLE_FORMATS
+from rfair_sql._report.text.tables import Table
+
+_MOST_ROWS = 200
+
+
+def printer(format: str) -> ModuleType:
+    """The two modules have the same `print_` functions."""
+    require_choice("format", format, READABLE_FORMATS)
+    from rfair_sql._report.text import markdown, terminal
+
+    return markdown if format == "markdown" else terminal
+
+
+def print_table(relation: DuckDBPyRelation, format: str) -> None:
+    """Prints any result, rounded. A long one is cut short, with a note that says so."""
+    rows, note = relation.limit(_MOST_ROWS + 1).fetchall(), ""
+    cells = [[_cell(value) for value in row] for row in rows[:_MOST_ROWS]]
+    texts = {index for row in rows for index, value in enumerate(row) if isinstance(value, str)}
+    if len(rows) > _MOST_ROWS:
+        ((count,),) = relation.aggregate("count(*)").fetchall()
+        note = f"These are the first {_MOST_ROWS} of {count:,} rows. --format csv prints them all."
+    printer(format).print_text_table(Table(relation.columns, cells, texts), note)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.2e}" if 0 < abs(value) < 0.00005 else f"{value:z.4f}"
+    return "" if value is None else str(value)

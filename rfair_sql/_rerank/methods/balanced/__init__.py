@@ -1,0 +1,1 @@
+"""The balanced method: a policy under which every lift is near 1."""

@@ -1,0 +1,1 @@
+"""Settles options and users' expressions into one request."""

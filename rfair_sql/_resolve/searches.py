@@ -1,0 +1,101 @@
+"""What the argument `queries` stands for: no query, some that were added, or a log."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from rfair_sql._base.errors import RFairError, suggest
+from rfair_sql._base.quoting import identifier
+from rfair_sql._base.urls import is_url
+from rfair_sql._catalog.catalog import Catalog, Query
+from rfair_sql._catalog.ranking import Ranking
+from rfair_sql._catalog.views import ordered_items, query_view, require_sortable_items
+from rfair_sql._db import templates
+from rfair_sql._db.engine import Engine
+from rfair_sql._db.scratch import Scratch
+from rfair_sql._io import find_table, read_apart
+from rfair_sql._options.loading import Source
+
+Queries = Source | None
+"""None means every added query."""
+
+LOG_COLUMNS = "query, item_id, position"
+_READ_IN_PLACE = (".parquet", ".parq", ".pq")
+
+
+@dataclass(frozen=True)
+class Searches:
+    added: list[Query]
+    log: object = None
+    """The name of a file or table, or a frame."""
+
+    @classmethod
+    def of(cls, engine: Engine, catalog: Catalog, queries: Queries) -> Self:
+        if queries is None:
+            return cls(catalog.queries)
+        is_one = isinstance(queries, str | os.PathLike)
+        given: Any = [queries] if is_one else queries
+        if not isinstance(given, list | tuple):
+            return cls([], queries)
+        names = list(dict.fromkeys(map(os.fspath, given)))
+        known = {query.name: query for query in catalog.queries}
+        for name in (name for name in names if name not in known):
+            if is_one and (
+                is_url(name) or Path(name).suffix[1:].isalnum() or find_table(engine, name)
+            ):
+                return cls([], name)
+            raise RFairError(f"There is no query '{name}'. {suggest(name, known)}")
+        return cls([known[name] for name in names])
+
+    def __bool__(self) -> bool:
+        return bool(self.added) or self.log is not None
+
+    def require(self) -> None:
+        if not self:
+            raise RFairError("There is no query. Add one with add_query, or --query.")
+
+    @property
+    def names(self) -> list[str]:
+        return [query.name for query in self.added]
+
+    def source(self, engine: Engine, catalog: Catalog, scratch: Scratch) -> str | None:
+        """Their rows, under a name that the macros take as `queries`."""
+        for query in self.added:  # The items may have changed since it was added.
+            require_sortable_items(engine, catalog.dataset.layout.items_key, query)
+        if self.added:
+            return scratch.table(*(f"FROM {identifier(query_view(name))}" for name in self.names))
+        if not isinstance(self.log, str):
+            return None if self.log is None else scratch.frame(self.log)
+        is_in_place = self.log.lower().endswith(_READ_IN_PLACE) and not is_url(self.log)
+        if is_in_place or find_table(engine, self.log):
+            return self.log
+        options = catalog.dataset.readings["reviews"].options | {"sheet": None, "copy": False}
+        keys = ["query", "item_id"]
+        return scratch.frame(
+            read_apart(self.log, "queries", keys, numbers=["position"], options=options)
+        )
+
+    def problems(self, engine: Engine, catalog: Catalog, query_rows: str, placed: str) -> list[str]:
+        """Queries for warnings on the items of a log, or on the keys of the added queries."""
+        dataset = catalog.dataset
+        key, items = dataset.layout.items_key, None
+        if self.added:
+            return [
+                templates.render(
+                    "views/empty_query_keys.sql",
+                    name=query.name,
+                    ordered=ordered_items(engine, key, query),
+                )
+                for query in self.added
+            ]
+        if "items" in dataset.readings:
+            items = Ranking(engine, dataset).keyed("items", distinct_keys=True)
+        return [
+            templates.render(
+                "views/unmatched_query_items.sql",
+                query_rows=query_rows,
+                ranked_reviews=placed,
+                items=items,
+            )
+        ]

@@ -1,0 +1,27 @@
+-- One row, is_valid = true, unless there are no reviews, or they repeat a given position, or fall
+-- into too many groups, or a key of their order cannot rank: then it raises.
+-- Stage: overall
+{% import 'fragments.jinja' as fragments %}
+{% import 'checks/problems.jinja' as problems %}
+{% set repeat = "'item ', item_id, ' has position ', position, ' more than once'" %}
+{% set excess = "group_by, ' has ', count(DISTINCT group_name), ' values, and max_groups is ', max_groups" %}
+CREATE OR REPLACE MACRO _rfair_validated(group_names, repeated_positions, order_problems, max_groups) AS TABLE
+WITH _rfair_input_faults AS (
+    SELECT {{ problems.message('empty source', "'there are no reviews to measure'") }} AS message
+    WHERE NOT EXISTS (SELECT 1 FROM query_table(group_names))
+    UNION ALL
+    SELECT {{ problems.message('repeated position', repeat) }} AS message
+    FROM query_table(repeated_positions)
+    UNION ALL
+    SELECT concat(problem, ': ', example, '. ', advice) AS message
+    FROM query_table(order_problems)
+    WHERE severity = 'error'
+    UNION ALL
+    SELECT {{ problems.message('too many groups', excess) }} AS message
+    FROM query_table(group_names)
+    GROUP BY group_by
+    HAVING count(DISTINCT group_name) > max_groups
+)
+
+SELECT {{ fragments.unless('count(*) > 0', 'min(message)') }} AS is_valid
+FROM _rfair_input_faults;

@@ -1,0 +1,33 @@
+-- A public macro's source as a row per review, with the columns of _rfair_narrow_sql less
+-- source_row. Raises on a bad row, and on an order that would sort numbers or dates as text.
+-- With queries, it reads only the reviews of their items.
+-- Stage: by item
+{% import 'checks/naming.jinja' as naming %}
+{% set ranking -%}
+    _rfair_ranking_sql(
+        {{ naming.reviews_sql("carried", "with_whole_rows") }},
+        group_by, item_id, reviewer_id, order_by, utility, carried,
+        snapshot := snapshot, exposure := exposure, with_ties := ties = 'share',
+        items_sql := _rfair_keyed_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items'),
+        only_items := CASE
+            WHEN queries IS NOT NULL THEN query_rows || CASE WHEN only_shown THEN ' WHERE shown' ELSE '' END
+        END,
+        reviewers_sql := _rfair_keyed_sql(
+            _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers'
+        )
+    )
+{%- endset %}
+CREATE OR REPLACE MACRO _rfair_ranked_reviews(
+    source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, carried,
+    queries, query_rows, only_shown, items, items_key, snapshot, exposure, ties, with_whole_rows
+) AS TABLE
+WITH _rfair_joined AS NOT MATERIALIZED (
+    SELECT * FROM query({{ ranking }})
+),
+
+_rfair_narrow AS (
+    SELECT * FROM query(_rfair_narrow_sql('FROM _rfair_joined', len(_rfair_groupings(group_by)), carried))
+)
+
+SELECT * FROM _rfair_valid_rows('_rfair_narrow', has_snapshots := snapshot IS NOT NULL)
+WHERE (SELECT verified.is_valid FROM _rfair_require_sortable('_rfair_joined', order_by) AS verified);

@@ -1,0 +1,127 @@
+import csv
+import errno
+import io
+import json
+from pathlib import Path
+
+import duckdb
+import openpyxl
+import pandas as pd
+import pytest
+
+from rfair_sql import RFairError
+from rfair_sql._base.files import whole_file
+from rfair_sql._io.writing import write_file, write_stream
+
+FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", " =A1", "\t1", "-x|'y'!A0"]
+HARMLESS = ["-1Fhx_y", "-T1s-Yi2", "-1.5", "+3", "007", "a=b", 'é, "q"\nline']
+
+
+def exact(text):
+    return float(text or "nan")
+
+
+READERS = {
+    "parquet": pd.read_parquet,
+    "csv": lambda path: pd.read_csv(path, dtype={"id": str}, converters={"value": exact}),
+    "tsv": lambda path: pd.read_table(path, dtype={"id": str}, converters={"value": exact}),
+    "json": lambda path: pd.DataFrame(json.loads(path.read_text())),
+    "jsonl": lambda path: pd.DataFrame(map(json.loads, path.read_text().splitlines())),
+}
+
+
+def relation(**columns):
+    return duckdb.from_df(pd.DataFrame(columns))
+
+
+@pytest.mark.parametrize("extension", READERS)
+def test_files_hold_every_digit(tmp_path, extension):
+    columns = {"id": ["007", "b"], "value": [0.1 + 0.2, None]}
+    write_file(relation(**columns), tmp_path / f"out.{extension}")
+    written = READERS[extension](tmp_path / f"out.{extension}")
+    pd.testing.assert_frame_equal(written, pd.DataFrame(columns), check_exact=True)
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+@pytest.mark.parametrize("raw", [False, True])
+def test_csv_guards_formulas_only(raw):
+    stream = io.StringIO(newline="")
+    write_stream(relation(**{"=h": FORMULAS + HARMLESS, "n": -1.5}), stream, format="csv", raw=raw)
+    cells, numbers = zip(*csv.reader(io.StringIO(stream.getvalue(), newline="")), strict=True)
+    guard = "" if raw else "'"
+    assert list(cells) == [guard + text for text in ["=h", *FORMULAS]] + HARMLESS
+    assert set(numbers[1:]) == {"-1.5"}
+
+
+def test_csv_guards_headings_too():
+    stream = io.StringIO(newline="")
+    write_stream(relation(**{name: [1] for name in FORMULAS}), stream, format="csv")
+    assert next(csv.reader(io.StringIO(stream.getvalue()))) == [f"'{name}" for name in FORMULAS]
+
+
+def test_a_stream_is_utf8_in_any_locale():
+    stream = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+    write_stream(relation(city=["São Paulo"]), stream, format="csv")
+    assert stream.buffer.getvalue().decode() == "city\nSão Paulo\n"
+
+
+@pytest.mark.parametrize("rows", [0, 25_000])
+def test_json_is_one_valid_array(rows):
+    stream = io.StringIO()
+    table = duckdb.sql(f"SELECT range AS n, 'inf'::DOUBLE AS x FROM range({rows})")
+    write_stream(table, stream, format="json")
+    assert json.loads(stream.getvalue()) == [{"n": n, "x": None} for n in range(rows)]
+
+
+def test_xlsx_stores_text_as_text(tmp_path):
+    texts = [*FORMULAS, *HARMLESS, "https://example.org"]
+    write_file(relation(text=texts, n=0.25, id=10**18 + 1), tmp_path / "out.xlsx")
+    _, *rows = openpyxl.load_workbook(tmp_path / "out.xlsx").active.iter_rows()
+    assert [[(cell.value, cell.data_type) for cell in row] for row in rows] == [
+        [(text, "s"), (0.25, "n"), (str(10**18 + 1), "s")] for text in texts
+    ]
+
+
+@pytest.mark.parametrize(
+    ("select", "message"),
+    [("FROM range(1048576)", "a sheet holds"), ("SELECT repeat('x', 40000)", "a cell holds")],
+)
+def test_xlsx_never_truncates(tmp_path, select, message):
+    with pytest.raises(RFairError, match=message):
+        write_file(duckdb.sql(select), tmp_path / "out.xlsx")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("failure", "raised", "message"),
+    [
+        (KeyboardInterrupt(), KeyboardInterrupt, None),
+        (OSError(errno.ENOSPC, "No space"), RFairError, "the disk is full"),
+    ],
+)
+def test_a_failure_leaves_the_old_file(tmp_path, failure, raised, message):
+    path = tmp_path / "out.csv"
+    path.write_text("old")
+    with pytest.raises(raised, match=message), whole_file(path) as draft:
+        draft.write_text("half")
+        raise failure
+    assert [(each, each.read_text()) for each in tmp_path.iterdir()] == [(path, "old")]
+
+
+def test_destinations_that_are_refused(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = tmp_path / "in.csv"
+    source.write_text("input")
+    Path("link.csv").symlink_to(source)
+    Path("folder.csv").mkdir()
+    for path, message in [
+        ("in.csv", "is an input"),
+        ("link.csv", "is an input"),
+        ("folder.csv", "is a folder"),
+        ("absent/out.csv", "no folder absent"),
+        ("out.txt", ".parquet, .csv"),
+        ("x" * 300 + ".csv", "too long"),
+    ]:
+        with pytest.raises(RFairError, match=message):
+            write_file(relation(n=[1]), path, inputs=[source])
+    assert source.read_text() == "input"
