@@ -1,11 +1,54 @@
+from functools import cache
+
+import duckdb
 import pytest
 from hypothesis import settings
 
 import rfair_sql
+from rfair_sql._base.quoting import literal
+from rfair_sql._db.engine import Engine
 
 pytest.register_assert_rewrite("tests.support")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
+
+_CREATE_MACROS = Engine.create_macros
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _copied_macros(tmp_path_factory):
+    """Each new database in memory copies the macros from one file, and so skips the parser.
+
+    Files, a caller's connection and other processes install them as they do for users.
+    """
+
+    @cache
+    def installed():
+        path = tmp_path_factory.mktemp("macros") / "macros.duckdb"
+        with duckdb.connect(path) as connection:
+            _CREATE_MACROS(Engine(connection), temporary=False)
+        return literal(path)
+
+    def create_macros(engine, *, temporary):
+        in_transaction = engine.in_transaction or engine.is_in_callers_transaction()
+        if temporary or in_transaction or engine.files():
+            _CREATE_MACROS(engine, temporary=temporary)
+        else:
+            engine.connection.execute(
+                f"ATTACH {installed()} AS macros (READ_ONLY); "
+                "COPY FROM DATABASE macros TO memory; DETACH macros"
+            )
+
+    with pytest.MonkeyPatch.context() as patch:
+        if not duckdb.__version__.startswith("1."):  # There, copying is the slower way.
+            patch.setattr(Engine, "create_macros", create_macros)
+        yield
+
+
+@pytest.fixture
+def real_install(monkeypatch):
+    """Within the test, nothing copies the macros."""
+    monkeypatch.setattr(Engine, "create_macros", _CREATE_MACROS)
 
 
 @pytest.fixture

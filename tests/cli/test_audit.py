@@ -1,4 +1,4 @@
-"""The core of the command line, each run in a process of its own."""
+"""The core of the command line. Exit statuses and streams are tested in a process of its own."""
 
 import json
 import os
@@ -10,7 +10,7 @@ import sys
 import pytest
 
 import rfair_sql
-from tests.support import assert_same_table, read_table, rfair, run, shell
+from tests.support import assert_same_table, invoke, read_table, rfair, run, shell
 
 REVIEWS = "product,day,tier,votes\na,3,x,1\na,2,y,5\na,1,x,2\nb,1,y,1\nb,2,x,1\n"
 RANKING = ["reviews.csv", "--item-id", "product", "--order-by", "day desc", "--utility", "votes"]
@@ -24,8 +24,8 @@ def _folder(tmp_path, monkeypatch):
 
 def test_help_and_version_do_not_import_the_engine():
     assert rfair("--version").stdout == f"rfair {rfair_sql.__version__}\n"
-    assert "--order-by" in rfair("audit", "--help").stdout
-    assert "..." not in rfair("--help").stdout.partition("Commands:")[2]
+    assert "--order-by" in invoke("audit", "--help")
+    assert "..." not in invoke("--help").partition("Commands:")[2]
     heavy = "{'duckdb', 'numpy', 'pandas', 'pyarrow', 'jinja2'}"
     probe = f"import sys, rfair_sql._cli; print(sorted({heavy} & sys.modules.keys()))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "[]\n"
@@ -45,11 +45,9 @@ def test_shown_sql_gives_the_same_table_in_the_shell(level):
         "--db",
         "a.duckdb",
     ]
-    table = rfair("audit", *RANKING, *options, "--format", "csv")
-    assert table.returncode == 0, table.stderr
-    assert set(read_table(table.stdout).group_by) == {"tier", "votes > 1", "odd"}
-    shown = rfair("audit", *options, "--show-sql").stdout
-    assert_same_table(shell(shown, "a.duckdb"), read_table(table.stdout))
+    table = read_table(invoke("audit", *RANKING, *options, "--format", "csv"))
+    assert set(table.group_by) == {"tier", "votes > 1", "odd"}
+    assert_same_table(shell(invoke("audit", *options, "--show-sql"), "a.duckdb"), table)
 
 
 def test_results_and_warnings_go_to_different_streams():
@@ -64,7 +62,7 @@ def test_a_failed_command_leaves_the_database_as_it_was(tmp_path):
     bad = ["--group-by", "votes", "--attention", "position"]
     assert rfair("audit", *RANKING, *bad, "--db", "a.duckdb").returncode == 2
     assert [path.name for path in tmp_path.iterdir()] == ["reviews.csv"]
-    rfair("audit", *RANKING, "--group-by", "tier", "--db", "a.duckdb")
+    invoke("audit", *RANKING, "--group-by", "tier", "--db", "a.duckdb")
     before = shell("FROM rfair_ranked ORDER BY source_row;", "a.duckdb")
     done = rfair("audit", *RANKING, "--order-by", "votes", *bad, "--db", "a.duckdb")
     assert (done.returncode, done.stdout) == (2, "")
@@ -81,7 +79,7 @@ def test_a_reader_that_leaves_early_costs_no_file(tmp_path):
 
 
 def test_install_stores_the_macros_with_their_comments():
-    assert rfair("install", "mine.duckdb").returncode == 0
+    invoke("install", "mine.duckdb")
     listed = shell(
         "FROM duckdb_functions() WHERE starts_with(function_name, 'rfair_');", "mine.duckdb"
     )
