@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,11 +11,12 @@ from typing import BinaryIO, TextIO
 import pyarrow as pa
 
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.words import excerpt
 from rfair_sql._io import limits
+from rfair_sql._io.formats.encoding import likely_encodings
 from rfair_sql._io.locations.paths import COMPRESSIONS
 from rfair_sql._io.reading import Context, DataFile
 
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _BLOCK_BYTES = 4 * 2**20
 _HEAD_BYTES = 2**18
 END_MARK = "\x1a"
@@ -76,28 +78,31 @@ class TextFile:
 
 
 def text_file(file: DataFile, context: Context) -> TextFile:
-    import chardet  # Slow to load, and Parquet has no need of it.
-
     with _open_bytes(file) as stream:
         start = stream.read(_BLOCK_BYTES)
-    encoding = (
-        context.options["encoding"]
-        or chardet.detect(
-            start.rstrip(END_MARK.encode()), max_bytes=_BLOCK_BYTES, include_encodings=_ENCODINGS
-        )["encoding"]
-    )
-    if encoding is None:
+    encoding = context.options["encoding"] or _detected(start, file, context)
+    head = start[:_HEAD_BYTES].decode(encoding, "replace").removeprefix("\ufeff")
+    has_mark = start.startswith((codecs.BOM_LE, codecs.BOM_BE))
+    return TextFile(file, encoding, head.rstrip(END_MARK), has_mark)
+
+
+def _detected(start: bytes, file: DataFile, context: Context) -> str:
+    """Any encoding but Unicode's is a guess, so a warning shows a word as it was read."""
+    if not (encodings := likely_encodings(start.rstrip(END_MARK.encode()))):
         raise RFairError(
             f"{file.shown} is not text. Give Parquet, CSV, JSON or xlsx, with that extension. If "
             "it is text, give encoding (--encoding)."
         )
-    head = start[:_HEAD_BYTES].decode(encoding, "replace").removeprefix("\ufeff")
-    head = head.rstrip(END_MARK)
-    if encoding == "Windows-1252":
+    encoding, *rivals = encodings
+    if not encoding.lower().startswith(("utf", "ascii")):
+        word = re.search(r"\w{0,20}[^\0-\x7f]+\w*", start.decode(encoding, "replace"))
+        example = f", which gives {excerpt(word[0])}" if word else ""
+        rival = f", such as '{rivals[0]}'" if rivals else ""
         context.warnings.append(
-            f"Read {file.shown} as Windows-1252. If letters look wrong, give encoding (--encoding)."
+            f"Read {file.shown} as {encoding}{example}. If letters look wrong, give encoding "
+            f"(--encoding){rival}."
         )
-    return TextFile(file, encoding, head, start.startswith((codecs.BOM_LE, codecs.BOM_BE)))
+    return encoding
 
 
 @contextmanager

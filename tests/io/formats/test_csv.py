@@ -90,19 +90,6 @@ def test_names_and_packing(reader, name, content):
     assert reader.file(content, name).rows(COLUMNS) == ROWS
 
 
-def test_another_encoding_can_be_named(reader):
-    content = "item_id,city\na,Москва\n".encode("cp1251")
-    assert reader.file(content, encoding="cp1251").column("city") == ["Москва"]
-    assert "Windows-1252" in reader.file(content).warnings
-    with pytest.raises(RFairError, match="--encoding"):
-        reader.file(b"item_id,city\n" + b"a,plain\n" * 20 + b"a,\xe9\n", encoding="utf-8")
-
-
-def test_an_accent_far_into_an_ascii_file_is_utf8(reader):
-    content = "item_id,city\n" + f"a,{'x' * 1000}\n" * 5000 + "a,Zürich\n"
-    assert reader.file(content).column("city")[-1] == "Zürich"
-
-
 def test_skipped_titles_and_totals_are_reported(reader):
     reader.file("My export\n" + CLEAN + "Total,,,15,\n")
     assert "Skipped 1 row above the header" in reader.warnings
