@@ -2,28 +2,26 @@
 
 import os
 import re
+import threading
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import islice
 from numbers import Real
 from typing import Any
+from urllib.parse import urlsplit
 
 from rfair_sql._base.checks import require_count
 from rfair_sql._base.errors import RFairError
 from rfair_sql._infer import prompt
 from rfair_sql._infer.classifier import Classifier, Failure, Outcomes, import_extra
-from rfair_sql._infer.pacing import Pacer
-from rfair_sql._infer.refusals import Refusal
 from rfair_sql._options.inferring import CONCURRENCY, TIMEOUT
 
 _KEY_VARIABLE = "OPENAI_API_KEY"
 _RETRIES = 5
 _INVALID_REPLIES = 3
-_PAUSE_SECONDS = 1.0
-_LONGEST_WAIT_SECONDS = 600
-_HARMLESS_TEXT = "neutral"
 
 _Answer = Future[dict[str, str | Failure]]
 
@@ -87,25 +85,25 @@ class _Client:
         self._openai = import_extra("openai", extra="llm", packages="openai")
         self._endpoint = endpoint
         self._key = _key_from_environment()
-        self._pacer = Pacer(endpoint.requests_per_minute)
+        self._stopped, self._turn = threading.Event(), threading.Lock()
+        self._next_turn = 0.0
         self._optional: dict[str, Any] = {
             "temperature": 0,
             "response_format": prompt.RESPONSE_FORMAT,
         }
-        self._is_admitted = False
         self._client = self._openai.OpenAI(
             base_url=endpoint.url,
             api_key=self._key or "none",  # The client insists on a key; local servers need none.
             timeout=endpoint.timeout,
             max_retries=_RETRIES,
             http_client=self._openai.DefaultHttpxClient(
-                follow_redirects=False,  # It would send the text where the user did not say.
-                event_hooks={"request": [self._take_turn], "response": [self._pace]},
+                follow_redirects=False,  # Neither the text nor the key may go to another host.
+                event_hooks={"request": [self._take_turn, self._drop_other_keys]},
             ),
         )
 
     def give_up(self) -> None:
-        self._pacer.stopped.set()
+        self._stopped.set()
 
     def close(self) -> None:
         self._client.close()
@@ -120,9 +118,8 @@ class _Client:
         except _Stopped:
             return {}
         except self._openai.APIStatusError as error:
-            refusal = _refusal_in(error)
-            reason = self._describe(refusal)
-            if advice := _hopeless(refusal) or self._barred(refusal):
+            reason = self._describe(error)
+            if advice := _advice(error.status_code):
                 raise self._stop(reason, advice) from None
         except self._openai.APITimeoutError:
             reason = f"no reply came within the timeout of {self._endpoint.timeout:g} s"
@@ -139,49 +136,34 @@ class _Client:
                 model=self._endpoint.model, messages=prompt.messages(text), **optional
             )
         except self._openai.APIStatusError as error:
-            if (accepted := _without_refused(optional, _refusal_in(error))) == optional:
+            if (accepted := _without_refused(optional, error.response)) == optional:
                 raise
             self._optional = accepted
             return self._request(text)
-        self._is_admitted = True
         return str(reply.text)
 
-    def _barred(self, refusal: Refusal) -> str | None:
-        """A 403 may be for the key, or a filter's for one text. A harmless text tells which."""
-        if refusal.status != 403 or refusal.is_about_the_text or self._is_admitted:
-            return None
-        try:
-            self._request(_HARMLESS_TEXT)
-        except self._openai.APIStatusError as error:
-            return f"Check {_KEY_VARIABLE}." if error.status_code in (401, 403) else None
-        except (self._openai.APIConnectionError, _Stopped):
-            pass
-        return None
-
-    def _take_turn(self, request: Any) -> None:
-        if not self._pacer.wait_for_turn():
+    def _take_turn(self, request: object) -> None:
+        """Before every attempt. The client has no limit on the rate, and no way to be stopped."""
+        if rate := self._endpoint.requests_per_minute:
+            with self._turn:
+                self._stopped.wait(max(0, self._next_turn - time.monotonic()))
+                self._next_turn = time.monotonic() + 60 / rate
+        if self._stopped.is_set():
             raise _Stopped
 
-    def _pace(self, response: Any) -> None:
-        """The client would hold back one thread, and a 429 is meant for all."""
-        response.read()
-        if not (refusal := Refusal.of(response)):
-            return
-        response.status_code = refusal.status
-        if _hopeless(refusal) or _without_refused(self._optional, refusal) != self._optional:
-            response.headers["x-should-retry"] = "false"
-        elif refusal.wait is not None:
-            self._pacer.hold(refusal.wait)
-            response.headers["retry-after-ms"] = "1"  # The pacer waits, and can be interrupted.
-        elif refusal.status == 429:
-            self._pacer.hold(_PAUSE_SECONDS)
+    def _drop_other_keys(self, request: Any) -> None:
+        """The client adds OPENAI_CUSTOM_HEADERS, which may hold the key of another host."""
+        for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines():
+            request.headers.pop(line.partition(":")[0].strip(), None)
+        request.headers["Authorization"] = f"Bearer {self._client.api_key}"
 
-    def _describe(self, refusal: Refusal) -> str:
-        status, message = f"the server answered {refusal.status}", refusal.message
-        # Servers quote the key, whole or in part, when they refuse it.
-        if refusal.is_about_the_key or refusal.status == 403:
-            return status
-        message = message.replace(self._key, "[key]") if self._key else message
+    def _describe(self, error: Any) -> str:
+        status = f"the server answered {error.status_code}"
+        body = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
+        message = str(body or "").replace(self._key, "[key]") if self._key else str(body or "")
+        # Servers quote a part of the key when they refuse it.
+        if error.status_code in (401, 403) or re.search(r"(?i)api.key", message):
+            return f"{status}, which may be about {_KEY_VARIABLE}"
         return f"{status} ({message[:200]!r})" if message else status
 
     def _stop(self, reason: str, advice: str) -> RFairError:
@@ -189,33 +171,28 @@ class _Client:
         return RFairError(f"Cannot use {self._endpoint.url}: {reason}. {advice}")
 
 
-def _refusal_in(error: Any) -> Refusal:
-    refusal = Refusal.of(error.response)
-    assert refusal
-    return refusal
-
-
-def _hopeless(refusal: Refusal) -> str | None:
-    """What to do, if this refusal means that no text can succeed."""
-    if refusal.is_out_of_quota:
-        return "Check the account's quota."
-    if refusal.is_about_the_key:
-        return f"Check {_KEY_VARIABLE}."
-    if refusal.status < 400 or refusal.status in (404, 405):
+def _advice(status: int) -> str | None:
+    """What to do, if a status that has outlasted the retries is not about the one text."""
+    if status == 401:
+        return "Check the key."
+    if status in (402, 429):
+        return (
+            "Check the account's quota, or set requests_per_minute (--infer-requests-per-minute), "
+            "and run it again."
+        )
+    if status < 400 or status in (404, 405):
         return "Check the model's name, and the URL, which usually ends in /v1."
-    if refusal.wait is not None and refusal.wait > _LONGEST_WAIT_SECONDS:
-        return f"It asks to wait {refusal.wait:,.0f} s."
     return None
 
 
-def _without_refused(optional: dict[str, Any], refusal: Refusal) -> dict[str, Any]:
+def _without_refused(optional: dict[str, Any], refusal: Any) -> dict[str, Any]:
     """The parameters less those that the refusal names. JSON mode stands in for a schema."""
     accepted = dict(optional)
-    if refusal.status in (400, 422, 500, 501):
-        if "temperature" in refusal.body:
+    if refusal.status_code in (400, 422, 500, 501):
+        if "temperature" in refusal.text:
             accepted.pop("temperature", None)
         is_format = re.search(
-            r"(?i)response.format|json.(schema|object|mode)|structured.output", refusal.body
+            r"(?i)response.format|json.(schema|object|mode)|structured.output", refusal.text
         )
         if is_format and accepted.pop("response_format", None) == prompt.RESPONSE_FORMAT:
             accepted["response_format"] = prompt.JSON_MODE
@@ -235,5 +212,9 @@ def _require_plain_url(url: str) -> None:
         raise RFairError(
             f"endpoint must have no user, password or query. Put the key in {_KEY_VARIABLE}."
         )
-    if not re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[!-~]*)?", url):
-        raise RFairError("endpoint must be a base URL, such as http://localhost:8080/v1.")
+    with suppress(ValueError):  # From a host or port that is malformed.
+        parts = urlsplit(url)
+        is_whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        if is_whole and url.isprintable() and " " not in url:
+            return
+    raise RFairError("endpoint must be a base URL, such as http://localhost:8080/v1.")

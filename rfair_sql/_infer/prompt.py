@@ -47,8 +47,11 @@ def messages(text: str) -> list[dict[str, str]]:
 
 def label_in(body: str) -> str | None:
     """The label in a chat completion: the JSON object asked for, or the bare word."""
-    with suppress(ValueError, LookupError, TypeError):
-        reply = json.loads(body)["choices"][0]["message"]["content"]
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        choice = json.loads(body)["choices"][0]
+        if choice.get("error"):  # A gateway's 200 around a reply that broke off.
+            return None
+        reply = choice["message"]["content"]
         if isinstance(reply, list):
             reply = "".join(part["text"] for part in reply if part["type"] == "text")
         reply = re.sub(r"^\s*```(json)?|```\s*$", "", _REASONING.sub("", reply)).strip()

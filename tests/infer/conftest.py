@@ -5,8 +5,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from rfair_sql._infer import endpoint
-
 
 class Server(ThreadingHTTPServer):
     """A chat endpoint on loopback. By default it answers with the first word of the review.
@@ -36,6 +34,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request |= {"path": self.path, "authorization": self.headers["Authorization"]}
+        request["headers"] = self.headers.values()
         review = json.loads(request["messages"][-1]["content"])["review"]
         with self.server.lock:
             self.server.requests.append(request)
@@ -61,7 +60,6 @@ class _Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     pytest.importorskip("openai", reason="needs the llm extra")
-    monkeypatch.setattr(endpoint, "_PAUSE_SECONDS", 0.001)
     monkeypatch.setattr("openai._base_client.INITIAL_RETRY_DELAY", 0.001)
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")

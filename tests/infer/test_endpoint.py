@@ -2,11 +2,12 @@ import json
 import logging
 import threading
 import traceback
+from types import SimpleNamespace
 
 import pytest
 
 from rfair_sql import RFairError
-from rfair_sql._infer import pacing, prompt
+from rfair_sql._infer import endpoint, prompt
 from rfair_sql._infer.classifier import Failure
 from rfair_sql._infer.endpoint import Endpoint, by_endpoint
 
@@ -23,18 +24,14 @@ def error(status, message="no", code=None, **headers):
     return status, headers, {"error": {"message": message, "code": code}}
 
 
-def google(quota):
-    details = [{"violations": [{"quotaId": quota}]}, {"retryDelay": "0s"}]
-    return [{"error": {"message": "You exceeded your current quota", "details": details}}]
-
-
 @pytest.mark.parametrize(
     "trouble",
     [
         error(429),
         error(429, **{"Retry-After": "0"}),
         error(500),
-        (429, {}, google("RequestsPerMinutePerProject")),
+        error(200, "Upstream is down", code=502),
+        (200, {}, {"choices": [{"error": "Broke off", "message": {"content": "neutral"}}]}),
         (503, {}, b"<html>Busy</html>"),
         (200, {}, b"{not json"),
         (200, {"Content-Length": 999}, b"cut off"),
@@ -57,13 +54,12 @@ def test_a_time_out_is_retried(server):
 
 def test_a_server_that_never_answers_gives_no_label(server):
     server.script = lambda *_: server.hang()
-    assert set(label(server, timeout=0.05).values()) == {
-        Failure("no reply came within the timeout of 0.05 s")
-    }
+    (failure,) = set(label(server, timeout=0.05).values())
+    assert "timeout" in failure.reason
 
 
 @pytest.mark.parametrize(
-    ("trouble", "attempts"), [(error(429), 6), (error(500), 6), ("Maybe", 3), (error(400), 1)]
+    ("trouble", "attempts"), [(error(500), 6), ("Maybe", 3), (error(400), 1), (error(403), 1)]
 )
 def test_trouble_that_lasts_fails_that_text_alone(server, trouble, attempts):
     server.script = lambda review, *_: trouble if review == TEXTS[0] else None
@@ -79,17 +75,8 @@ def test_trouble_that_lasts_fails_that_text_alone(server, trouble, attempts):
         (error(401), "OPENAI_API_KEY"),
         (error(404), "model's name"),
         (error(307, Location="/elsewhere"), "the URL"),
-        (error(429, code="insufficient_quota"), "quota"),
-        (error(429, code="credit_balance_exhausted"), "quota"),
-        (error(429, code="project_spend_limit_exceeded"), "quota"),
-        (error(400, "Your credit balance is too low"), "quota"),
-        (error(403, "Key limit exceeded"), "quota"),
-        ((429, {}, {"error": "The team has used all available credits"}), "quota"),
-        ((429, {}, google("RequestsPerDayPerProject")), "quota"),
-        (error(200, "Insufficient credits", code=402), r"402 \('Insufficient credits'\).*quota"),
+        (error(402, "Insufficient credits"), "Insufficient credits.*quota"),
         ((404, {}, [{"error": {"message": "No such model"}}]), "No such model.*model's name"),
-        ((400, {}, [{"error": {"message": "API key not valid"}}]), "OPENAI_API_KEY"),
-        (error(429, **{"Retry-After": "86400"}), "86,400 s"),
     ],
 )
 def test_hopeless_trouble_stops_at_the_first_request(server, trouble, advice):
@@ -99,37 +86,11 @@ def test_hopeless_trouble_stops_at_the_first_request(server, trouble, advice):
     assert [request["path"] for request in server.requests] == ["/v1/chat/completions"]
 
 
-@pytest.mark.parametrize(
-    "refusal", [error(403, "Your input was flagged"), (403, {}, b"<html>Blocked</html>")]
-)
-def test_a_403_for_one_text_fails_that_text_alone(server, refusal):
-    server.script = lambda review, *_: refusal if review == TEXTS[0] else None
-    assert label(server, concurrency=1) == RIGHT | {TEXTS[0]: Failure("the server answered 403")}
-
-
-def test_a_403_for_every_text_stops_the_run(server):
-    server.script = lambda *_: error(403)
-    with pytest.raises(RFairError, match="OPENAI_API_KEY"):
+def test_a_429_that_outlasts_the_retries_stops_the_run(server):
+    server.script = lambda *_: error(429, "Quota exceeded")
+    with pytest.raises(RFairError, match=r"Quota exceeded.*--infer-requests-per-minute"):
         label(server, concurrency=1)
-    assert list(server.attempts) == [TEXTS[0], "neutral"]
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        {"error": {"message": "Upstream is down", "code": 502}},
-        {
-            "choices": [
-                {"error": {"message": "Upstream is down"}, "message": {"content": "neutral"}}
-            ]
-        },
-    ],
-)
-def test_an_error_inside_a_200_is_retried_and_reported_as_one(server, body):
-    server.script = lambda *_: (200, {}, body)
-    reason = "the server answered 502 ('Upstream is down')"
-    assert label(server, TEXTS[:1]) == {TEXTS[0]: Failure(reason)}
-    assert server.attempts[TEXTS[0]] == 6
+    assert server.attempts == {TEXTS[0]: 6}
 
 
 @pytest.mark.parametrize(
@@ -141,10 +102,6 @@ def test_an_error_inside_a_200_is_retried_and_reported_as_one(server, body):
         (
             [{"type": "thinking", "thinking": "positive"}, {"type": "text", "text": "negative"}],
             "negative",
-        ),
-        (
-            '<think>{"sentiment": "positive"}',
-            Failure("the reply was not positive, neutral or negative"),
         ),
     ],
 )
@@ -168,7 +125,7 @@ def test_a_server_without_schemas_is_asked_for_json(server, refusal):
 
     server.script = script
     assert label(server, concurrency=1) == RIGHT
-    assert len(server.requests) == len(TEXTS) + 1
+    assert [server.attempts[text] for text in TEXTS[1:]] == [1, 1]
 
 
 def test_a_server_that_drops_every_connection_stops_the_run(server):
@@ -187,40 +144,29 @@ def test_requests_overlap(server):
     assert label(server, concurrency=3) == RIGHT
 
 
-def test_a_429_holds_back_every_thread_for_as_long_as_asked(server, monkeypatch):
-    holds = []
-    monkeypatch.setattr(pacing.Pacer, "hold", lambda _, seconds: holds.append(seconds))
-    refusal = error(429, **{"Retry-After": "7"})
-    server.script = lambda _, attempt, __: refusal if attempt == 1 else None
-    assert label(server) == RIGHT
-    assert holds == [7, 7, 7]
-
-
-def test_turns_keep_to_the_rate_and_to_holds(monkeypatch):
-    clock = [100.0]
-    pacer = pacing.Pacer(requests_per_minute=30)
-    monkeypatch.setattr(pacing.time, "monotonic", lambda: clock[-1])
-    monkeypatch.setattr(pacer.stopped, "wait", lambda seconds: clock.append(clock[-1] + seconds))
-    for _ in range(3):
-        pacer.wait_for_turn()
-    pacer.hold(10)
-    pacer.wait_for_turn()
-    assert clock == [100, 102, 104, 114]
+def test_every_attempt_waits_its_turn(server, monkeypatch):
+    waits = []
+    stopped = SimpleNamespace(wait=waits.append, is_set=lambda: False, set=lambda: None)
+    monkeypatch.setattr(endpoint, "time", SimpleNamespace(monotonic=lambda: sum(waits)))
+    monkeypatch.setattr(
+        endpoint, "threading", SimpleNamespace(Event=lambda: stopped, Lock=threading.Lock)
+    )
+    server.script = lambda _, attempt, __: error(429) if attempt == 1 else None
+    assert label(server, requests_per_minute=30) == RIGHT
+    assert waits == [0, 2, 2, 2, 2, 2]
 
 
 @pytest.mark.parametrize(
-    ("headers", "seconds"),
+    ("variable", "value"),
     [
-        ({"retry-after-ms": "250", "retry-after": "1"}, 0.25),
-        ({"retry-after": "Thu, 01 Jan 1970 00:01:00 GMT"}, 50),
-        ({"retry-after": "soon"}, None),
-        ({"retry-after": "nan"}, None),
-        ({}, None),
+        ("OPENAI_ADMIN_KEY", "made-up"),
+        ("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer made-up\nX-Gateway-Key: made-up"),
     ],
 )
-def test_requested_wait(headers, seconds, monkeypatch):
-    monkeypatch.setattr(pacing.time, "time", lambda: 10)
-    assert pacing.requested_wait(headers) == seconds
+def test_a_key_for_another_service_is_not_sent(server, monkeypatch, variable, value):
+    monkeypatch.setenv(variable, value)
+    assert label(server) == RIGHT
+    assert "made-up" not in str(server.requests)
 
 
 @pytest.mark.parametrize("parameter", ["temperature", "response_format"])
@@ -256,8 +202,27 @@ def test_the_key_is_sent_and_never_shown(server, status, monkeypatch, caplog):
     assert key not in shown + caplog.text
 
 
+@pytest.mark.parametrize("status", [400, 401, 403])
+def test_a_part_of_the_key_is_not_shown(server, status):
+    server.script = lambda *_: error(status, "Incorrect API key: made-up***test")
+    try:
+        shown = str(label(server))
+    except RFairError as raised:
+        shown = str(raised)
+    assert "OPENAI_API_KEY" in shown
+    assert "made-up" not in shown
+
+
 @pytest.mark.parametrize(
-    "url", ["", "127.0.0.1:1/v1", "http://me:secret@127.0.0.1/v1", "http://127.0.0.1/v1?key=secret"]
+    "url",
+    [
+        "",
+        "127.0.0.1:1/v1",
+        "http://127.0.0.1:port/v1",
+        "http://[::1/v1",
+        "http://me:secret@127.0.0.1/v1",
+        "http://127.0.0.1/v1?key=secret",
+    ],
 )
 def test_a_url_that_is_incomplete_or_holds_a_secret_is_refused(url):
     with pytest.raises(RFairError, match="endpoint must") as raised:
@@ -272,6 +237,7 @@ def test_a_url_that_is_incomplete_or_holds_a_secret_is_refused(url):
         ('```json\n{"sentiment": "Negative"}\n```', "negative"),
         (" Positive.\n", "positive"),
         ("<think>positive?</think>\nnegative", "negative"),
+        ('<think>{"sentiment": "positive"}', None),
         ("not positive", None),
         ("positive or negative", None),
         ('{"sentiment": ["positive"]}', None),
