@@ -10,6 +10,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, TextIO
 
+import duckdb
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._base.errors import RFairError, require_choice
@@ -80,27 +81,24 @@ def _without_formulas(relation: DuckDBPyRelation) -> DuckDBPyRelation:
     for name, type_ in zip(relation.columns, relation.types, strict=True):
         column = identifier(name)
         cell = guarded(f"{column}::VARCHAR") if type_.id in ("varchar", "enum") else column
-        heading = f"'{name}" if re.match(_FORMULA, name) else name
-        columns.append(f"{cell} AS {identifier(heading)}")
+        guarded_name = f"'{name}" if re.match(_FORMULA, name) else name
+        columns.append(f"{cell} AS {identifier(guarded_name)}")
     return relation.project(", ".join(columns))
 
 
 def _write_json(relation: DuckDBPyRelation, path: Path, raw: bool) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.write("[")
-        for number, record in enumerate(_json_records(relation)):
-            file.write(f",\n{record}" if number else f"\n{record}")
-        file.write("\n]\n")
-
-
-def _write_json_lines(relation: DuckDBPyRelation, path: Path, raw: bool) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(f"{record}\n" for record in _json_records(relation))
-
-
-def _json_records(relation: DuckDBPyRelation) -> Iterator[str]:
-    fields = ", ".join(f"{name} := {value}" for name, value in _finite_columns(relation).items())
-    return (record for (record,) in _rows(relation.project(f"to_json(struct_pack({fields}))")))
+    """COPY needs a view, which DuckDB 1.4 cannot make in a read-only database. So it runs in
+    another, and the cells cross over as JSON, since Arrow would change some of their types.
+    """
+    cells = [
+        f"to_json({sql})::VARCHAR AS {name}" for name, sql in _finite_columns(relation).items()
+    ]
+    with duckdb.connect() as connection:
+        connection.register("cells", relation.project(", ".join(cells)).arrow(_BATCH_ROWS))
+        connection.execute(
+            f"COPY (SELECT COLUMNS(*)::JSON FROM cells) TO {literal(path)} "
+            f"(FORMAT json, ARRAY {literal(path.suffix.lower() == '.json')})"
+        )
 
 
 def _finite_columns(relation: DuckDBPyRelation) -> dict[str, str]:
@@ -160,6 +158,6 @@ _WRITERS: dict[str, Callable[[DuckDBPyRelation, Path, bool], None]] = {
     ".csv": _write_csv,
     ".tsv": _write_csv,
     ".json": _write_json,
-    ".jsonl": _write_json_lines,
+    ".jsonl": _write_json,
     ".xlsx": _write_xlsx,
 }

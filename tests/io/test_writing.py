@@ -125,3 +125,21 @@ def test_destinations_that_are_refused(tmp_path, monkeypatch):
         with pytest.raises(RFairError, match=message):
             write_file(relation(n=[1]), path, inputs=[source])
     assert source.read_text() == "input"
+
+
+def test_json_keeps_each_type_and_needs_no_right_to_write(tmp_path):
+    duckdb.connect(tmp_path / "a.duckdb").close()
+    with duckdb.connect(tmp_path / "a.duckdb", read_only=True) as connection:
+        table = connection.sql(
+            """SELECT 2::HUGEINT AS n, '7' AS "it's", DATE '2020-01-31' AS day, [{'a': 1}] AS s"""
+        )
+        write_file(table, tmp_path / "out.jsonl")
+    expected = """{"n":2,"it's":"7","day":"2020-01-31","s":[{"a":1}]}\n"""
+    assert (tmp_path / "out.jsonl").read_text() == expected
+
+
+def test_a_query_that_fails_late_writes_no_json(tmp_path):
+    table = duckdb.sql("SELECT if(range < 500_000, range, error('too far')) FROM range(600_000)")
+    with pytest.raises(RFairError, match="too far"):
+        write_file(table, tmp_path / "out.json")
+    assert not list(tmp_path.iterdir())

@@ -1,3 +1,4 @@
+# ruff: noqa: RUF001
 import json
 
 import pytest
@@ -17,8 +18,8 @@ REVIEWS = {
     "cp874": "สินค้าดีมาก",
     "shift_jis": "とても良い商品です。ポイントも十分",
     "euc-jp": "とても良い商品です",
-    "gb18030": "质量很好，非常满意",  # noqa: RUF001
-    "big5": "品質很好，非常滿意",  # noqa: RUF001
+    "gb18030": "质量很好，非常满意",
+    "big5": "品質很好，非常滿意",
     "euc-kr": "정말 좋은 제품입니다",
     "utf-16-le": "Zürich",
     "utf-32": "Zürich",
