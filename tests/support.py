@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 _SHARED = ROOT.parent / "shared"
 _PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 

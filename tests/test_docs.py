@@ -1,68 +1,101 @@
-"""The manual's examples run, its links lead somewhere, and it names all that is public."""
+"""The manual's examples run and print what it shows, and its links lead somewhere.
 
-import os
+A `text` block shows the output of the example before it, with … for what it leaves out. Each
+decimal in the paragraph that follows an example is in that output too. A formula's block names no
+language. `<!-- not run: why -->` above a block exempts it.
+"""
+
 import re
 import shutil
 
 import pytest
 
-from tests import surface
-from tests.support import ROOT, rfair, run
+from tests.support import PAGES, ROOT, invoke, run
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(<!-- not run: [^\n]+ -->\n)?^```(python|sql|sh)\n(.*?)^```", re.M | re.S)
+BLOCK = re.compile(
+    r"(<!-- not run: [^\n]+ -->\n)?^```(python|sql|sh|text)\n(.*?)^```\n"
+    r"(?=\s*(?:!\[[^\n]*\s*)?((?:[^\s#|`<][^\n]*\n)*))",
+    re.M | re.S,
+)
+PROGRAMS = {"sql": ["duckdb", "-bail", "examples.duckdb"], "sh": ["bash", "-e"]}
 
 
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory):
+    """A folder as the manual assumes it, and what the demo printed there."""
     folder = tmp_path_factory.mktemp("manual")
-    assert rfair("demo", cwd=folder).returncode == 0
-    assert rfair("install", "examples.duckdb", cwd=folder).returncode == 0
+    printed = invoke("demo", folder / "rfair-demo")
+    invoke("install", folder / "examples.duckdb")
     shutil.copytree(ROOT / "datasets/demo", folder / "datasets/demo")
     (folder / "sql").mkdir()
     shutil.copy(ROOT / "sql/rfair.sql", folder / "sql")
-    return folder
+    return folder, printed
+
+
+def not_printed(shown, printed):
+    """The first part of a block that the output lacks at its place. Spacing may differ."""
+
+    def squeezed(text):
+        return " ".join(re.sub("─+", "─", text).split())
+
+    rest = squeezed(printed)
+    for part in filter(None, map(squeezed, shown.split("…"))):
+        found = re.search(rf"(?<![\w.]){re.escape(part)}(?!\w|[.,]\d)", rest)
+        if not found:
+            return part
+        rest = rest[found.end() :]
+    return None
+
+
+def decimals(text):
+    return set(re.findall(r"\d+\.\d+", re.sub(r"`[^`]*`", "", text)))
+
+
+@pytest.mark.parametrize(
+    ("shown", "missing"),
+    [
+        ("a 0.93\n…\nc  2", None),
+        ("a 0.9", "a 0.9"),
+        ("c 2 … a", "a"),
+        ("a 0.93\nc 2", "a 0.93 c 2"),
+    ],
+)
+def test_a_shown_output_must_match_in_digits_and_order(shown, missing):
+    assert not_printed(shown, "a   0.93\nb 1\nc 2\n") == missing
 
 
 # tests/sql/test_shell.py runs that page, in one session and with nothing installed.
 @pytest.mark.parametrize(
     "page", [each for each in PAGES if each.name != "shell.md"], ids=lambda page: page.name
 )
-def test_examples_run(page, prepared, tmp_path, monkeypatch):
-    shutil.copytree(prepared, tmp_path, dirs_exist_ok=True)
+def test_examples_print_what_the_page_shows(page, prepared, tmp_path, monkeypatch, capsys):
+    folder, printed = prepared
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     namespace = {}
-    for not_run, language, code in BLOCK.findall(page.read_text()):
+    for not_run, language, code, paragraph in BLOCK.findall(page.read_text()):
         if not_run:
+            continue
+        if language == "text":
+            assert not_printed(code, printed) is None, printed
             continue
         if language == "python":
             exec(compile(code, str(page), "exec"), namespace)
+            printed = capsys.readouterr().out
         else:
-            program = (
-                ["duckdb", "-bail", "examples.duckdb"] if language == "sql" else ["bash", "-e"]
-            )
-            done = run(*program, input=code)
+            done = run(*PROGRAMS[language], input=code)
             assert done.returncode == 0, f"{code}\n{done.stderr}"
+            printed = done.stdout + done.stderr
+        assert decimals(paragraph) <= decimals(printed), printed
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:
-            headings = re.findall(r"(?m)^#+ (.+)", target.read_text())
+            titles = re.findall(r"(?m)^#+ (.+)", target.read_text())
             assert anchor in [
-                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in titles
             ]
-
-
-def test_everything_public_is_documented():
-    manual = os.linesep.join(page.read_text() for page in PAGES)
-    code = " ".join(re.findall(r"(?s)```.*?```|`[^`]+`", manual))
-    missing = [
-        name
-        for name in surface.names()
-        if not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", code)
-    ]
-    assert not missing

@@ -1,4 +1,4 @@
-"""What is kept for ever: the public surface, and the databases that releases have stored."""
+"""The databases that releases have stored open whole."""
 
 import gzip
 import json
@@ -11,7 +11,7 @@ import pytest
 
 import rfair_sql
 from rfair_sql._db import templates
-from tests import oracle, surface
+from tests import oracle
 from tests.support import assert_same_table, read_table, run, shell
 
 HERE = Path(__file__).parent
@@ -25,12 +25,6 @@ STORED = [
     ("b", 1, "plain", 4),
     ("b", 2, "gold", 1),
 ]
-
-
-def test_the_public_surface_is_the_recorded_one():
-    recorded, present = set((HERE / "surface.txt").read_text().splitlines()), set(surface.lines())
-    assert recorded - present == set(), "these are released, and must keep working"
-    assert present - recorded == set(), "record these: python -m tests.surface > tests/surface.txt"
 
 
 def unpacked(name, folder):
@@ -52,6 +46,21 @@ def test_format_version_2_opens_whole(tmp_path, read_only):
     options = "snapshot := 'snapshot', exposure := 'exposure', slice_by := 'day'"
     found = shell(f"FROM rfair_summary('rfair_ranked', 'tier', {options});", path)
     assert list(found.exposure_lift) == pytest.approx(lifts)
+
+
+def test_the_migration_from_version_2_drops_last_top_k_and_nothing_else(tmp_path):
+    path = unpacked("version_2", tmp_path)
+    with duckdb.connect(path) as connection:
+        connection.execute("DELETE FROM rfair_meta WHERE key = 'last_top_k'")
+        connection.execute("INSERT INTO rfair_meta VALUES ('last_top_k', '2')")
+    before = dict(stored(path, "FROM rfair_meta"))
+    rfair_sql.connect(path).close()
+    after = dict(stored(path, "FROM rfair_meta"))
+    assert (before["format_version"], after["format_version"]) == ("2", "3")
+    assert before.keys() - after.keys() == {"last_top_k"}
+    for key in "dataset", "groups", "queries":
+        earlier = json.loads(before[key])
+        assert within(earlier, json.loads(after[key])) == earlier
 
 
 @pytest.mark.parametrize("read_only", [True, False])

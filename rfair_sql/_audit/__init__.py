@@ -1,12 +1,17 @@
 """The façade: `Audit` and its methods, a file per topic. Signatures, and little else."""
 
-from rfair_sql._audit.commands import connect_unsaved, last_top_k, print_account, split_alias
+from rfair_sql._audit.commands import (
+    connect_unsaved,
+    findings_and_report,
+    print_account,
+    split_alias,
+)
 from rfair_sql._db.database import is_writable, remove_if_empty
 
 __all__ = [
     "connect_unsaved",
+    "findings_and_report",
     "is_writable",
-    "last_top_k",
     "print_account",
     "remove_if_empty",
     "split_alias",

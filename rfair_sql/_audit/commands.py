@@ -1,16 +1,19 @@
 """What the command line needs beyond the public methods."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Unpack
 
 from rfair_sql._audit.audit import Audit, connect
-from rfair_sql._catalog import codec
 from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db.database import overlay
 from rfair_sql._expressions import expression
 from rfair_sql._options.loading import LimitOptions, StrPath
+from rfair_sql._options.measuring import FindingsOptions, GroupBy
+from rfair_sql._report.findings import Findings
 from rfair_sql._report.text.printing import printer
+from rfair_sql._resolve.searches import Queries
 
 
 @contextmanager
@@ -26,13 +29,18 @@ def split_alias(audit: Audit, text: str) -> tuple[str, str]:
     return expression.split_alias(text, Ranking(audit._engine, audit._catalog.dataset).every_column)
 
 
-def last_top_k(audit: Audit, given: int | None) -> int | None:
-    """The last --top-k that was given for the loaded data. The database keeps a new one."""
-    catalog = audit._catalog
-    if given is not None and given != catalog.last_top_k:
-        catalog.last_top_k = given
-        codec.write(audit._engine, catalog)
-    return catalog.last_top_k
+def findings_and_report(
+    audit: Audit,
+    group_by: GroupBy | None = None,
+    queries: Queries = None,
+    *,
+    compare_order: Sequence[str] = (),
+    report: StrPath | None,
+    title: str | None = None,
+    **options: Unpack[FindingsOptions],
+) -> Findings:
+    """The findings, and from the same ranking their report, if it has a path."""
+    return audit._findings(group_by, queries, compare_order, options, report=report, title=title)
 
 
 def print_account(account: str, format: str) -> None:

@@ -20,8 +20,8 @@ class LoadMethods(Session):
         """Reads reviews, and optionally items and reviewers, in place of any earlier data.
 
         `order_by` ranks the reviews within each `item_id`; without it, they need a `position`
-        column. `ranking_id` is another name for `item_id`, for flat rankings. A `preset`, such as
-        "yelp", supplies the groups, and the options that are not given.
+        column. `item_id` is by default the column of that name, or else `ranking_id`. A `preset`,
+        such as "yelp", supplies the groups, and the options that are not given.
         """
         self._kept.drop()
         with self.transaction():

@@ -45,25 +45,15 @@ class PresentMethods(Session):
         queries: Queries = None,
         *,
         compare_order: str | Sequence[str] = (),
-        report: StrPath | None = None,
-        title: str | None = None,
         **options: Unpack[FindingsOptions],
     ) -> Findings:
-        """The summary with what it shows in words. `report` also writes them to an HTML file.
+        """The summary with what it shows in words.
 
         `given`, `baseline` and `value` add the answers of `explain`, `compare` and `perceived`.
         """
-        settings = settings_of(FindingsOptions, options)
-        with self._measure(group_by, settings, queries, thorough=True) as measurement:
-            if report is None:
-                return Findings(measurement, compare_order)
-            from rfair_sql._report.page.document import write_report
+        return self._findings(group_by, queries, compare_order, options)
 
-            assumptions.check_report(measurement, report)
-            findings = Findings(measurement, compare_order)
-            write_report(measurement, findings, report, title=title)
-            return findings
-
+    @spelt_out
     def report(
         self,
         path: StrPath,
@@ -75,7 +65,27 @@ class PresentMethods(Session):
         **options: Unpack[FindingsOptions],
     ) -> Path:
         """Writes findings, charts and assumptions to one self-contained HTML file."""
-        self.findings(
-            group_by, queries, compare_order=compare_order, report=path, title=title, **options
-        )
+        self._findings(group_by, queries, compare_order, options, report=path, title=title)
         return Path(path).expanduser()
+
+    def _findings(
+        self,
+        group_by: GroupBy | None,
+        queries: Queries,
+        compare_order: str | Sequence[str],
+        options: FindingsOptions,
+        *,
+        report: StrPath | None = None,
+        title: str | None = None,
+    ) -> Findings:
+        """Ranks once, for the findings and for their report."""
+        settings = settings_of(FindingsOptions, options)
+        with self._measure(group_by, settings, queries, thorough=True) as measurement:
+            if report is None:
+                return Findings(measurement, compare_order)
+            from rfair_sql._report.page.document import write_report
+
+            assumptions.check_report(measurement, report)
+            findings = Findings(measurement, compare_order)
+            write_report(measurement, findings, report, title=title)
+            return findings

@@ -82,8 +82,6 @@ class Catalog:
     dataset: Dataset
     groups: list[Group] = field(default_factory=list)
     queries: list[Query] = field(default_factory=list)
-    last_top_k: int | None = None
-    """The last --top-k that a command was given for this data. It is no default."""
 
     def group(self, name: str) -> Group | None:
         return next((each for each in self.groups if each.name.lower() == name.lower()), None)

@@ -1,7 +1,7 @@
 """The catalog as `rfair_meta` stores it: a row per key, with JSON as the value.
 
 Each stored key is spelt out here beside the attribute that it fills, so that renaming an attribute
-changes no database. What an earlier release could not read needs a new `FORMAT_VERSION`, and a
+changes no database. Any change to what is stored needs a new `FORMAT_VERSION`, and a
 step in `_MIGRATIONS`.
 """
 
@@ -21,7 +21,9 @@ from rfair_sql._options.loading import ReadOptions
 
 Stored = dict[str, Any]
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+# The rows that say who wrote the others. Their values are plain text.
+_HEADER = ("format_version", "written_by", "macros")
 
 
 def _from_version_1(stored: Stored) -> Stored:
@@ -31,8 +33,12 @@ def _from_version_1(stored: Stored) -> Stored:
     return stored
 
 
-# By version, what turns its dataset, groups and queries into those of the next.
-_MIGRATIONS: dict[int, Callable[[Stored], Stored]] = {1: _from_version_1}
+def _from_version_2(stored: Stored) -> Stored:
+    return {key: value for key, value in stored.items() if key != "last_top_k"}
+
+
+# By version, what turns its rows into those of the next.
+_MIGRATIONS: dict[int, Callable[[Stored], Stored]] = {1: _from_version_1, 2: _from_version_2}
 
 
 def _same(keys: str) -> dict[str, str]:
@@ -58,7 +64,7 @@ def read(engine: Engine) -> Catalog | None:
     meta = _meta(engine)
     if "dataset" not in meta:
         return None
-    stored = {key: json.loads(meta[key]) for key in ("dataset", "groups", "queries")}
+    stored = {key: json.loads(value) for key, value in meta.items() if key not in _HEADER}
     for version in range(int(meta["format_version"]), FORMAT_VERSION):
         stored = _MIGRATIONS[version](stored)
     dataset = stored["dataset"]
@@ -71,7 +77,6 @@ def read(engine: Engine) -> Catalog | None:
         ),
         [Group(**_decoded(_GROUP, each)) for each in stored["groups"]],
         [Query(**_decoded(_QUERY, each)) for each in stored["queries"]],
-        json.loads(meta.get("last_top_k", "null")),
     )
 
 
@@ -86,13 +91,8 @@ def write(engine: Engine, catalog: Catalog) -> None:
         "dataset": dataset,
         "groups": [_encoded(_GROUP, vars(each)) for each in catalog.groups],
         "queries": [_encoded(_QUERY, vars(each)) for each in catalog.queries],
-        "last_top_k": catalog.last_top_k,
     }
-    meta = {
-        "format_version": str(FORMAT_VERSION),
-        "written_by": __version__,
-        "macros": templates.digest(),
-    }
+    meta = dict(zip(_HEADER, [str(FORMAT_VERSION), __version__, templates.digest()], strict=True))
     meta |= {key: json.dumps(value, ensure_ascii=False) for key, value in stored.items()}
     engine.run(
         "CREATE OR REPLACE TABLE rfair_meta AS SELECT unnest(?) AS key, unnest(?) AS value",

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from rfair_sql._base.errors import RFairError
 from rfair_sql._db.engine import Engine
 from rfair_sql._expressions.attribution import require_valid
 from rfair_sql._expressions.expression import as_expression, as_order
@@ -91,9 +90,7 @@ class Layout:
 
 def typed_keys(options: LayoutOptions, review_columns: Collection[str] = ()) -> dict[str, str]:
     """The keys as the user gave them, or their defaults: those of a review, and each side's."""
-    given = [key for key in (options.get("item_id"), options.get("ranking_id")) if key is not None]
-    if len(given) > 1:
-        raise RFairError("item_id and ranking_id both name the list. Give one of them.")
+    given = [] if options.get("item_id") is None else [options["item_id"]]
     present = [name for name in ("item_id", "ranking_id") if name in review_columns]
     item_id = str([*given, *present, "item_id"][0])
     reviewer_id = options.get("reviewer_id") or "reviewer_id"

@@ -18,6 +18,7 @@ from rfair_sql._catalog.dumps import sources_in
 from rfair_sql._expressions.expression import ROLES
 from rfair_sql._options.declaring import declared, without_none
 from rfair_sql._options.loading import LayoutOptions, LoadOptions, ReadOptions, Source
+from rfair_sql._options.migration import migrated
 
 _SETTINGS = "preset.toml"
 _LOAD_SETTINGS = [
@@ -49,10 +50,8 @@ class Preset:
 
     def under(self, options: LoadOptions) -> LoadOptions:
         """The options that are given, and the preset's own for the rest."""
-        given = without_none(options)
-        lists = ("item_id", "ranking_id") if given.keys() & {"item_id", "ranking_id"} else ()
-        own: Any = {name: value for name, value in self.load.items() if name not in lists}
-        merged: LoadOptions = own | given
+        own: Any = self.load
+        merged: LoadOptions = own | without_none(options)
         return merged
 
     def sources(self, source: Source) -> dict[str, Source]:
@@ -126,6 +125,8 @@ def _settings(name: str | os.PathLike[str]) -> tuple[list[Path], dict[str, Any]]
         raise RFairError(f"There is no preset '{name}'. {suggest(os.fspath(name), sorted(known))}")
     with (folder / _SETTINGS).open("rb") as file:
         settings = tomllib.load(file)
+    if "load" in settings:
+        settings["load"] = migrated(settings["load"])
     if "based_on" not in settings:
         return [folder], settings
     folders, base = _settings(settings.pop("based_on"))

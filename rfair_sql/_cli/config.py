@@ -15,6 +15,7 @@ from rfair_sql._base.messages import say
 from rfair_sql._base.urls import is_url, without_credentials
 from rfair_sql._cli import config_paths
 from rfair_sql._options.as_toml import as_toml, key_of
+from rfair_sql._options.migration import migrated
 
 
 def _take_defaults(context: typer.Context, path: Path | None) -> None:
@@ -24,7 +25,7 @@ def _take_defaults(context: typer.Context, path: Path | None) -> None:
     parameters = {key_of(name): each for name, each in _parameters(context).items()}
     folder = path.expanduser().resolve().parent
     context.default_map = {}
-    for key, value in _read(path).items():
+    for key, value in migrated(_read(path)).items():
         if (parameter := parameters.get(key)) is None:
             raise RFairError(
                 f"{path} has the key '{key}', which is no option of rfair {context.info_name}. "

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import rfair_sql
 from rfair_sql._base.errors import RFairError
-from rfair_sql._base.messages import say
 from rfair_sql._cli.option_groups import given
 from rfair_sql._cli.options import Database, Inputs
 from rfair_sql._options.loading import LoadOptions
@@ -17,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def opened(inputs: Inputs, database: Database, top_k: int | None) -> Iterator["Audit"]:
+def opened(inputs: Inputs, database: Database) -> Iterator["Audit"]:
     """An audit with the data loaded. If the block fails, --db stays as it was.
 
     Labels are costly, so once inference has begun, they and the data that they label are kept.
@@ -44,26 +42,14 @@ def opened(inputs: Inputs, database: Database, top_k: int | None) -> Iterator["A
                     audit.load(reviews[0] if len(reviews) == 1 else reviews, **inputs.options)
                 if not inferring.infer:
                     yield audit
-                    _note_top_k(audit, db, top_k)
                     return
                 inferring.add_to(audit, is_saved=db is not None and not is_read_only)
             with audit.transaction() if db else nullcontext():
                 yield audit
-                _note_top_k(audit, db, top_k)
     except BaseException:
         if db and is_new:
             remove_if_empty(db)
         raise
-
-
-def _note_top_k(audit: "Audit", db: Path | None, top_k: int | None) -> None:
-    from rfair_sql._audit import last_top_k
-
-    if db and (last := last_top_k(audit, top_k)) != top_k:
-        say(
-            f"Note: {db} was audited with --top-k {last}. This run has no --top-k, so whole lists "
-            f"count. For figures that compare, add --top-k {last}."
-        )
 
 
 def add_groups(audit: "Audit", group_by: list[str] | None) -> list[str]:

@@ -11,7 +11,8 @@ from rfair_sql._options.measuring import PerceivedOptions, SummaryOptions
 QUERIES = Option("A log of searches, with the columns query, item_id and position.", "PATH")
 
 _GROUPS = (LoadOptions, NamedSearchOptions, SummaryOptions, PerceivedOptions, MetricOptions)
-OPTIONS = {"queries": QUERIES} | {
+_RANKING_ID = Option("The list that a row belongs to; 1 makes one list.", default="ranking_id")
+OPTIONS = {"queries": QUERIES, "ranking_id": _RANKING_ID} | {
     name: option for group in _GROUPS for name, option in declared(group).items()
 }
 _KEYWORDS = {"normalize"}

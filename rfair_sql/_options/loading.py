@@ -48,9 +48,6 @@ class LayoutOptions(RowOptions, total=False):
         str | int | None,
         Option("The list of a review; 1 makes one list.", "SQL", fallback="item_id"),
     ]
-    ranking_id: Annotated[
-        str | int | None, Option("Another name for the list.", "SQL", fallback="ranking_id")
-    ]
 
 
 class ReadOptions(TypedDict, total=False):

@@ -26,7 +26,7 @@ def shell_sql(measurement: Measurement, level: str) -> str:
             options |= {"items": "rfair_items", "items_key": layout.items_key}
         slice_by = typed
     else:
-        source, slice_by = "grouped_reviews", typed and "rfair_slice"
+        source, slice_by = "ranked", typed and "rfair_slice"
         ctes.append(f"ranked AS ({ranking.view(groups, slice_by=typed, with_ties=with_ties)})")
     columns = {
         "slice_by": slice_by,

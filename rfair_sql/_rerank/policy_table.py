@@ -1,6 +1,5 @@
 """A policy as a small table, a row per group and slice, and what else is made from those rows."""
 
-import math
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -44,16 +43,6 @@ def as_table(rows: Rows, slice_by: str | None) -> pa.Table:
     unused = _UNUSED[rows[0]["keep"]] + ["slice_by", "slice"] * (not is_sliced)
     schema = pa.schema([column for column in _TYPES.items() if column[0] not in unused])
     return pa.Table.from_pylist([{**row, "slice_by": slice_by} for row in rows], schema)
-
-
-def bonuses(rows: Rows) -> dict[Any, float]:
-    """By group, or by slice and group. A factor f counts as −ln f."""
-    return {
-        row["group_name"] if row["slice"] is None else (row["slice"], row["group_name"]): (
-            -math.log(row["factor"]) + 0.0 if row["keep"] == "order" else row["bonus"]
-        )
-        for row in rows
-    }
 
 
 def order_by(rows: Rows, *, group: str, is_fractional: bool, slice_by: str | None) -> str:

@@ -66,7 +66,6 @@ def rerank(
         policy=kept(engine, policy_table.as_table(outcome.policy, slice_by))
         if outcome.policy
         else None,
-        bonuses=policy_table.bonuses(outcome.policy),
         order_by=staging.order_by(outcome.policy) if outcome.policy and not strangers else None,
         **cost._asdict(),
         _aim=outcome.aim,

@@ -38,8 +38,6 @@ class Result:
     """The attention-weighted mean utility of the new order, over that of the old."""
     policy: DuckDBPyRelation | None
     """The balanced method's policy, as a table that `rerank` and `rfair_rerank` take back."""
-    bonuses: dict[Any, float]
-    """By group, or by slice and group: what is added to its utility, or −ln of its factor."""
     order_by: str | None
     """SQL that gives the balanced order of each item's reviews in `rfair_ranked`."""
 

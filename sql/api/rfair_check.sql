@@ -28,7 +28,7 @@
 } %}
 CREATE OR REPLACE MACRO rfair_check(
     source, group_by := NULL,
-    {{ parameters(['item_id'] + interface.input_options + interface.source_options) }}
+    {{ parameters(interface.review_options) }}
 ) AS TABLE
 WITH _rfair_joined AS NOT MATERIALIZED (
     SELECT * FROM query(_rfair_ranking_sql(

@@ -14,8 +14,8 @@
 {% set options = interface.attention_options + interface.verdict_options %}
 CREATE OR REPLACE MACRO rfair_compare(
     source, group_by, slice_by, baseline,
-    {{ parameters(options) }}
+    {{ parameters(options | reject('eq', 'slice_by')) }}
 ) AS TABLE
-{{ interface.measure('comparison', options + ['slice_by'], {'baseline': 'baseline', 'with_wre': 'FALSE'}) }};
+{{ interface.measure('comparison', options, {'baseline': 'baseline', 'with_wre': 'FALSE'}) }};
 
 COMMENT ON MACRO TABLE rfair_compare IS 'How each lift differs between each slice and a baseline'; -- noqa: PRS

@@ -11,7 +11,7 @@
 --   X           1.137        0.000        no evidence
 --   Y           0.863        0.000        no evidence
 {% import 'api/interface.jinja' as interface %}
-{% set options = interface.attention_options + ['slice_by'] + interface.verdict_options %}
+{% set options = interface.attention_options + interface.verdict_options %}
 CREATE OR REPLACE MACRO rfair_explain(
     source, group_by, given,
     {{ parameters(options) }}

@@ -8,7 +8,7 @@
 --   side      NULL   B1       X           1           1         1.000      0.815     0.226
 --   side      NULL   B1       Y           2           2         0.631      0.815     -0.226
 {% import 'api/interface.jinja' as interface %}
-{% set options = interface.attention_options + ['slice_by'] %}
+{% set options = interface.attention_options %}
 CREATE OR REPLACE MACRO rfair_exposures(
     source, group_by,
     {{ parameters(options) }}

@@ -19,7 +19,7 @@
 } %}
 CREATE OR REPLACE MACRO rfair_group_metrics(
     source, group_by,
-    {{ parameters(steps.options + ['target'] + steps.search_options) }}
+    {{ parameters(steps.options) }}
 ) AS TABLE
 WITH {{ steps.inputs('group') }},
 

@@ -8,7 +8,7 @@
 --   side      B1       X           1        1.0      1.0        1.0           1.0
 --   side      B1       Y           1        0.63     0.63       0.21         -1.0
 {% import 'api/interface.jinja' as interface %}
-{% set options = interface.list_options + ['with_wre', 'slice_by'] + interface.source_options %}
+{% set options = interface.list_options + ['with_wre'] %}
 CREATE OR REPLACE MACRO rfair_item_fairness(
     source, group_by,
     {{ parameters(options) }}

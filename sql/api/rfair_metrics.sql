@@ -27,7 +27,7 @@
 } %}
 CREATE OR REPLACE MACRO rfair_metrics(
     source, group_by,
-    {{ parameters(steps.options + ['combo', 'target'] + steps.search_options) }}
+    {{ parameters(steps.options + ['combo']) }}
 ) AS TABLE
 WITH {{ steps.inputs('summary') }},
 

@@ -7,8 +7,7 @@
 --   value  item_id  reviews  mean  perceived  gap
 --   stars  B1       2        3.00  3.45       0.45
 {% import 'api/interface.jinja' as interface %}
-{% set options =
-    ['per_item'] + interface.attention_options | reject('in', ['utility', 'max_groups']) | list + ['slice_by'] %}
+{% set options = ['per_item'] + interface.attention_options | reject('in', ['utility', 'max_groups']) | list %}
 {% set supplied = {
     'group_by': "'1'",
     'groupings': "['all']",

@@ -18,7 +18,7 @@
 --   side      Q      X           2      0.5218   0.6399     NULL         NULL
 --   side      Q      Y           2      0.5227   0.6409     NULL         NULL
 {% import 'api/interface.jinja' as interface %}
-{% set options = interface.query_options + interface.log_options + ['slice_by'] + interface.source_options %}
+{% set options = interface.query_options + ['normalize', 'with_wre'] %}
 CREATE OR REPLACE MACRO rfair_query_fairness(
     source, group_by, queries,
     {{ parameters(options) }}

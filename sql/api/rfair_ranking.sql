@@ -9,7 +9,7 @@
 --   B1       2         NULL     true   2      5      1
 {% import 'api/interface.jinja' as interface %}
 {% import 'fragments.jinja' as fragments %}
-{% set options = ['item_id'] + interface.input_options + interface.source_options %}
+{% set options = interface.review_options %}
 {% set ranking = chain('validated', options, dict(
     interface.derived, query_rows='NULL', with_whole_rows='TRUE',
     carried="[{'name': 'whole', 'sql': '_rfair_whole_row'}, {'name': 'author', 'sql': '_rfair_reviewer'}]"

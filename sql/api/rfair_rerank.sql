@@ -14,7 +14,7 @@
 --   B1       2         1                  X     1
 --   B1       3         3                  Y     3
 {% import 'api/interface.jinja' as interface %}
-{% set options = ['item_id'] + interface.input_options + ['slice_by', 'items', 'items_key', 'snapshot'] %}
+{% set options = interface.review_options | reject('eq', 'exposure') | list + ['slice_by'] %}
 {% set supplied = {'policy': 'policy', 'slicing': 'slice_by', 'query_rows': 'NULL', 'with_whole_rows': 'TRUE'} %}
 CREATE OR REPLACE MACRO rfair_rerank(
     source, group_by, policy,

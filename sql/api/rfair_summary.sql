@@ -8,8 +8,7 @@
 --   Y           0.774          0.956       1.044        under-exposed
 {% import 'api/interface.jinja' as interface %}
 {% set options =
-    ['queries'] + interface.query_options + interface.verdict_options + ['with_interval'] + interface.log_options
-    + ['ties', 'slice_by'] + interface.source_options %}
+    interface.attention_options + interface.verdict_options + ['normalize', 'with_wre', 'with_interval'] %}
 CREATE OR REPLACE MACRO rfair_summary(
     source, group_by,
     {{ parameters(options) }}

@@ -8,7 +8,7 @@
 --   side      B1       X           Y             1.0
 --   side      B1       Y           X            -1.0
 {% import 'api/interface.jinja' as interface %}
-{% set options = interface.list_options + ['slice_by'] + interface.source_options %}
+{% set options = interface.list_options %}
 CREATE OR REPLACE MACRO rfair_wre_pairs(
     source, group_by,
     {{ parameters(options) }}

@@ -13,7 +13,7 @@ CASE = random_case(2)
 
 
 def test_defaults_and_options_are_the_macros(audit):
-    audit.load(CASE.long_table(), ranking_id="ranking_id")
+    audit.load(CASE.long_table())
     macro = "FROM rfair_{}('rfair_ranked', 'team', ranking_id := 'item_id'{})"
     found = audit.metrics("team").df()
     assert len(found) == 58
@@ -30,7 +30,7 @@ def test_defaults_and_options_are_the_macros(audit):
 
 def test_columns_under_other_names(audit):
     rows = CASE.long_table().rename(columns={"candidate_id": "who is it", "clicks": "percent"})
-    audit.load(rows.eval("percent = percent * 100"), ranking_id="ranking_id")
+    audit.load(rows.eval("percent = percent * 100"))
     options = {"candidate_id": "who is it", "clicks": "percent / 100", "pooling": "sum"}
     found = audit.metrics("team", metric=["EXP", "EXPRU"], combo="LTwo", **options).df()
     assert list(found.value) == pytest.approx([CASE.call(peer, m, "LTwo")[0] for m in found.metric])
@@ -42,7 +42,7 @@ def test_a_pool_that_holds_the_groups(audit, tmp_path, form):
     pool = pd.DataFrame(groups.items(), columns=["candidate_id", "the team"])
     pool.to_csv(tmp_path / "pool.csv", index=False)
     audit.sql(f"CREATE TABLE pool AS FROM '{tmp_path}/pool.csv'")
-    audit.load(CASE.long_table().drop(columns="team"), ranking_id="ranking_id")
+    audit.load(CASE.long_table().drop(columns="team"))
     candidates = {"frame": pool, "file": tmp_path / "pool.csv", "table": "pool"}[form]
     found = audit.group_metrics("the team", metric="EXP", candidates=candidates, pooling="sum").df()
     wanted = peer.EXP(CASE.rankings, groups, "LTwo")[1]
@@ -76,7 +76,7 @@ def test_a_saved_review_audit_with_several_groupings(tmp_path):
     ],
 )
 def test_bad_options(audit, options, message):
-    audit.load(CASE.long_table(), ranking_id="ranking_id")
+    audit.load(CASE.long_table())
     with pytest.raises(RFairError, match=message):
         audit.metrics(**{"group_by": "team", **options})
 
@@ -99,6 +99,6 @@ def test_each_snapshot_of_a_list_is_a_ranking(audit):
 
 
 def test_observed_exposure_is_said_to_be_unused(audit):
-    audit.load(CASE.long_table(), ranking_id="ranking_id", exposure="clicks")
+    audit.load(CASE.long_table(), exposure="clicks")
     with pytest.warns(RFairWarning, match="observed exposure is not used"):
         audit.metrics("team", metric="EXP")

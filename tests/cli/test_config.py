@@ -1,4 +1,4 @@
-"""--config, --save-config, the report's copy of them, and what a --db remembers."""
+"""--config, --save-config, and the report's copy of them."""
 
 import html
 import re
@@ -139,11 +139,27 @@ def test_the_reports_config_gives_its_table():
     assert_same_csv(invoke("audit", "--config", "data/a.toml", "--format", "csv"), first)
 
 
-def test_a_database_says_that_its_top_k_is_no_default():
-    whole = attempt("audit", "data/r.csv", *FLAGS)
-    cut = attempt("audit", "data/r.csv", *FLAGS, "--top-k", 2, "--db", "a.duckdb")
-    later = attempt("audit", "--db", "a.duckdb", *FLAGS[2:])
-    assert_same_csv(later.stdout, whole.stdout)
-    assert "a.duckdb was audited with --top-k 2" in later.stderr
-    assert "was audited" not in cut.stderr
-    assert "was audited" not in attempt("audit", "data/r.csv", *FLAGS, "--db", "a.duckdb").stderr
+def test_a_database_does_not_store_top_k():
+    whole = invoke("audit", "data/r.csv", *FLAGS)
+    assert invoke("audit", "data/r.csv", *FLAGS, "--top-k", 2, "--db", "a.duckdb") != whole
+    assert_same_csv(invoke("audit", "--db", "a.duckdb", *FLAGS[2:]), whole)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "option"),
+    [
+        ("a.toml", 'ranking-id = "votes % 2"', ["--config", "configs/a.toml"]),
+        ("preset.toml", '[load]\nranking_id = "votes % 2"', ["--preset", "configs"]),
+    ],
+)
+def test_a_stored_file_that_names_the_list_ranking_id_still_opens(name, text, option):
+    command = ["audit", "data/r.csv", *FLAGS, "--level=item"]
+    Path("configs", name).write_text(text)
+    assert_same_csv(invoke(*command, *option), invoke(*command, "--item-id", "votes % 2"))
+    assert_same_csv(invoke(*command, *option, "--item-id", "item_id"), invoke(*command))
+
+
+def test_a_config_that_names_the_list_twice_is_refused():
+    Path("a.toml").write_text('ranking-id = "votes"\nitem-id = "tier"')
+    with pytest.raises(RFairError, match=r"item-id.*Remove ranking-id"):
+        invoke("audit", "data/r.csv", *FLAGS, "--config", "a.toml")

@@ -11,7 +11,7 @@ from rfair_sql._base.quoting import call
 from rfair_sql._cli import app
 from tests import market
 from tests.rerank.cases import biased_reviews
-from tests.support import shell
+from tests.support import assert_same_table, shell
 
 
 def served(audit, result):
@@ -49,7 +49,8 @@ def test_every_door_gives_the_order_of_the_fit(audit, tmp_path, keep, ending, la
     assert wanted == served(audit, fitted) == served(audit, applied)
     assert wanted == ids(applied.rows.df()) == ids(in_shell)
     assert list(in_shell)[:4] == ["item_id", "position", "previous_position", "side"]
-    assert (applied.bonuses, applied.warnings) == (fitted.bonuses, fitted.warnings)
+    assert applied.warnings == fitted.warnings
+    assert_same_table(applied.policy.df(), fitted.policy.df())
     pd.testing.assert_frame_equal(applied.lifts.df(), fitted.lifts.df())
 
 

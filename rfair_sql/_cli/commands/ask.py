@@ -47,7 +47,7 @@ def explain(
     \b
     rfair explain reviews.csv --order-by "score desc" --group-by tier --given length
     """
-    with opened(inputs, database, options["top_k"]) as audit:
+    with opened(inputs, database) as audit:
         groups, chosen = add_groups(audit, group_by), _prepared(audit, queries, output)
         disparities = _present(audit, audit.explain(groups, given, chosen, **options), output)
     gate(disparities * fail_on_disparity)
@@ -75,7 +75,7 @@ def compare(
     rfair compare weeks.parquet --snapshot week --group-by tier \\
       --slice-by "week >= 4" --baseline false
     """
-    with opened(inputs, database, options["top_k"]) as audit:
+    with opened(inputs, database) as audit:
         groups, chosen = add_groups(audit, group_by), _prepared(audit, queries, output)
         table = audit.compare(groups, slice_by, baseline, chosen, **options)
         disparities = _present(audit, table, output)
@@ -98,7 +98,7 @@ def perceived(
     \b
     rfair perceived reviews.csv --order-by "votes desc" --value stars --top-k 5
     """
-    with opened(inputs, database, options["top_k"]) as audit:
+    with opened(inputs, database) as audit:
         table = audit.perceived(value, _prepared(audit, queries, output), **options)
         if options["per_item"]:
             output.write(audit, table)

@@ -83,6 +83,8 @@ def audit(
     rfair audit reviews.csv --item-id product --order-by "date desc" --group-by stars
     rfair audit yelp/ --preset yelp --query "stars desc" --top-k 15 --report out.html
     """
+    from rfair_sql._audit import findings_and_report
+
     if results.level == "item" and not results.need_findings:
         for each in set(given(WeightOptions, options)) - {"--item-attention"}:
             raise RFairError(f"--level item covers every item. Leave out {each}.")
@@ -96,7 +98,7 @@ def audit(
     with (
         opened_on_spark(runner, inputs, queries, results, database)
         if runner.engine == "spark"
-        else opened(inputs, database, options["top_k"])
+        else opened(inputs, database)
     ) as opened_audit:
         groups, chosen = add_groups(opened_audit, group_by), queries.add_to(opened_audit)
         results.output.check(*opened_audit.inputs, queries.queries)
@@ -110,8 +112,14 @@ def audit(
             results.output.write(opened_audit, table)
         if results.need_findings:
             compared, report = results.compare_order or (), results.report
-            findings = opened_audit.findings(
-                groups, chosen, compare_order=compared, report=report, **options, **questions
+            findings = findings_and_report(
+                opened_audit,
+                groups,
+                chosen,
+                compare_order=compared,
+                report=report,
+                **options,
+                **questions,
             )
             _present(opened_audit, findings, results)
     if findings:

@@ -32,6 +32,8 @@ def demo(
     ),
 ) -> None:
     """Audit a small synthetic platform, offline, and write its data and report to a folder."""
+    from rfair_sql._audit import findings_and_report
+
     files = _copy_data(folder)
     print("Synthetic data, in which premium members are favoured and devices are not.\n")
     with rfair_sql.connect() as opened:
@@ -46,7 +48,7 @@ def demo(
             opened.add_group(group)
         for query in ("stars desc", "price asc"):
             opened.add_query(query)
-        opened.findings(report=folder / "report.html", title=_TITLE).show()
+        findings_and_report(opened, report=folder / "report.html", title=_TITLE).show()
     print(_NEXT.format(**{role: shlex.quote(path.as_posix()) for role, path in files.items()}))
     print(f"Open the report: {folder / 'report.html'}")
 

@@ -34,13 +34,13 @@ def metrics(
 
     \b
     rfair metrics rankings.csv --group-by gender --combo MinMaxRatio
-    rfair metrics people.csv --ranking-id 1 --order-by "score desc" --group-by gender --level group
+    rfair metrics people.csv --item-id 1 --order-by "score desc" --group-by gender --level group
     rfair metrics runs/ --preset trec --judgments qrels.txt --metric nDCG --slice-by filename
     """
     if level == "group" and options["combo"]:
         raise RFairError("--combo has no part in --level group. Leave it out.")
     output.check(options["candidates"], options["judgments"])
-    with opened(inputs, database, options["top_k"]) as audit:
+    with opened(inputs, database) as audit:
         if options["candidates"] and group_by:
             names = group_by
         else:  # Some of the metrics that can be named compare no groups.

@@ -44,7 +44,7 @@ def rerank(
 
     \b
     rfair rerank yelp/ --preset yelp --group-by attitude --query "stars desc" --output fair.parquet
-    rfair rerank jobs.csv --ranking-id search --group-by sex --method fa-ir --protected F
+    rfair rerank jobs.csv --item-id search --group-by sex --method fa-ir --protected F
     """
     method = method_options(options)["method"]
     has_rows = output.options["format"] not in READABLE_FORMATS
@@ -67,7 +67,7 @@ def rerank(
     for each in output, of_items, of_policy:
         each.check(queries.queries, options["policy"])
 
-    with opened(inputs, database, options["top_k"]) as audit:
+    with opened(inputs, database) as audit:
         groups = add_groups(audit, group_by) if group_by or method != "epsilon-greedy" else []
         chosen = queries.add_to(audit)
         if items_output and (options["pooled"] or not (chosen or audit.queries)):

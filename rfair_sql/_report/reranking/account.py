@@ -23,7 +23,7 @@ def as_text(result: Result) -> str:
         *("\n".join(filter(None, [each.title, _aligned(each)])) for each in tables(result)),
         _wrapped(costs(result)),
     ]
-    if result.order_by and len(result.bonuses) <= _MOST_IN_SQL:
+    if result.order_by and result.policy is not None and len(result.policy) <= _MOST_IN_SQL:
         lines = map(words.harmless, result.order_by.split("\n"))
         parts.append("ORDER BY\n" + textwrap.indent("\n".join(lines), "    "))
     return "\n\n".join(parts)

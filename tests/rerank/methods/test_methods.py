@@ -40,7 +40,7 @@ def test_every_method_gives_the_same_shape(audit, method):
     lifts = result.lifts.df().set_index("group_name").lift_after.to_dict()
     assert lifts == pytest.approx(lifts_of(rows, top_k=10))
     assert result.items.fetchall() == []
-    assert (result.order_by is not None) == bool(result.bonuses) == (method == "balanced")
+    assert (result.order_by is not None) == (result.policy is not None) == (method == "balanced")
     assert method in str(result)
 
 
@@ -48,7 +48,7 @@ def test_no_column_of_the_input_is_lost(audit):
     flat = pd.DataFrame(
         {"search": 1, "item_id": list("wxyz"), "position": [9, 8, 7, 6], "n": range(4)}
     )
-    audit.load(flat, ranking_id="search", order_by="n")
+    audit.load(flat, item_id="search", order_by="n")
     rows = audit.rerank("n > 1 AS n", method="detconstsort").rows.df()
     assert rows.source_item_id.tolist() == list("wyxz")
     assert rows.source_position.tolist() == [9, 7, 8, 6]
