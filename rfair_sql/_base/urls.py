@@ -1,4 +1,8 @@
-"""Tells a URL from a path, and keeps the credentials in one out of all that is stored or shown."""
+"""Tells a URL from a path, and keeps the credentials in one out of all that is stored or shown.
+
+By patterns, as `urllib.parse` finds no URL inside a message, and would leave in the path a password
+that holds a slash, as AWS's keys do.
+"""
 
 import re
 

@@ -37,7 +37,7 @@ class Inference:
         self._is_unnamed_function = callable(kind) and options["model"] is None
         ranking = Ranking(engine, catalog.dataset)
         source = Group(name, ranking.typed(column or _preset_column(catalog.dataset, kind)))
-        ranking.select([source])  # Blames a mistake on the column as the user wrote it.
+        ranking.select([source])  # So that an error quotes the column as the user wrote it.
         texts = ranking.select([Group(name, store.text_sql(source.expression))])
         seen = "" if top_k is None else f" WHERE _rfair_position <= {top_k}"
         self._values = f"SELECT _rfair_group_1 AS value FROM ({texts}){seen}"

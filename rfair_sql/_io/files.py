@@ -11,7 +11,8 @@ from rfair_sql._db.progress import progress
 from rfair_sql._io.cleaning import damage
 from rfair_sql._io.cleaning.headers import spelling
 from rfair_sql._io.formats.csv import scan_csv
-from rfair_sql._io.formats.json import scan_json, studied
+from rfair_sql._io.formats.json import scan_json
+from rfair_sql._io.formats.json_repair import studied
 from rfair_sql._io.formats.parquet import parquet_columns, parquet_select
 from rfair_sql._io.formats.text import text_file
 from rfair_sql._io.formats.xlsx import scan_xlsx

@@ -7,8 +7,8 @@ import duckdb
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._db.engine import Engine
-from rfair_sql._io.cleaning.headers import is_figure
-from rfair_sql._io.formats.json import path_to
+from rfair_sql._io.cleaning.headers import looks_numeric
+from rfair_sql._io.formats.json_repair import path_to
 from rfair_sql._io.formats.text import text_file
 from rfair_sql._io.locations.paths import format_of
 from rfair_sql._io.locations.unpacking import unzipped
@@ -33,7 +33,7 @@ def hint_for(reading: Reading, missing: str, columns: list[str]) -> str | None:
             return (
                 path and f"If the reviews are nested, give records='{path}' (--records '{path}')."
             )
-        if any(map(is_figure, columns)):
+        if any(map(looks_numeric, columns)):
             return "If the file has no header, name its columns with columns (--columns)."
         if len(set(columns) - {"filename", "source_row"}) == 1:
             return "If the file has an unusual separator, give delimiter (--delimiter)."

@@ -37,8 +37,8 @@ def read_unread(engine: Engine, name: str, reading: Reading, named: list[str]) -
                 f"(SELECT min(source_row) FROM {again} GROUP BY {key})"
             )
         engine.run(
-            f"CREATE OR REPLACE TABLE {name} AS SELECT kept.*, {added} "
-            f"FROM {name} AS kept LEFT JOIN {again} AS added USING ({key})"
+            f"CREATE OR REPLACE TABLE {name} AS SELECT loaded.*, {added} "
+            f"FROM {name} AS loaded LEFT JOIN {again} AS added USING ({key})"
         )
         engine.drop(again)
     return True

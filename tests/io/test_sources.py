@@ -118,7 +118,7 @@ def test_a_file_per_item(reader):
     ]
 
 
-def test_a_bad_value_is_placed_in_its_own_file(reader):
+def test_a_bad_value_is_traced_to_its_own_file(reader):
     paths = [reader.save("n\n1\n2\n", "b.csv"), reader.save('{"n": 3}\n{"n": "x"}', "a.json")]
     with pytest.raises(RFairError, match=r"'x', in data row 2 of a\.json"):
         reader.source(paths, ranks=["n"])

@@ -53,7 +53,7 @@ def test_csv_guards_formulas_only(raw):
     assert set(numbers[1:]) == {"-1.5"}
 
 
-def test_csv_guards_headings_too():
+def test_csv_guards_column_names_too():
     stream = io.StringIO(newline="")
     write_stream(relation(**{name: [1] for name in FORMULAS}), stream, format="csv")
     assert next(csv.reader(io.StringIO(stream.getvalue()))) == [f"'{name}" for name in FORMULAS]

@@ -11,15 +11,15 @@ from rfair_sql._io import limits
 from rfair_sql._io.reading import Context, DataFile
 
 _LATEST_HEADER = 30
-_FIGURE = re.compile(r"[-+]?\d[\d.,:/ -]*")
+_NUMERIC = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
 
 def is_blank(row: Sequence[str]) -> bool:
     return not "".join(row).strip()
 
 
-def is_figure(cell: str) -> bool:
-    return bool(_FIGURE.fullmatch(cell.strip()))
+def looks_numeric(cell: str) -> bool:
+    return bool(_NUMERIC.fullmatch(cell.strip()))
 
 
 def usual_width(rows: Iterable[Sequence[str]]) -> tuple[int, int]:
@@ -47,7 +47,7 @@ def find_header(
         # The first column counts as named, as pandas and R leave their index without a name.
         return 1 + sum(bool(cell.strip()) for cell in row[1:width])
 
-    worded = [row for row in top.values() if not any(map(is_figure, row))]
+    worded = [row for row in top.values() if not any(map(looks_numeric, row))]
     needed = max([*map(fullness, worded), max(map(fullness, top.values())) // 2])
     # Below a full row that names a key there is only data, however much of it is words.
     header = next(
@@ -63,20 +63,20 @@ def find_header(
         )
     if _is_like_data(top[header], [row for index, row in top.items() if index > header]):
         context.warnings.append(
-            f"The first row of {file.shown} has figures where its data has, yet is taken for its "
+            f"The first row of {file.shown} has numbers where its data has, yet is taken for its "
             "header. If it is data, name the columns with columns (--columns)."
         )
     return top[header], header + 1
 
 
 def _is_like_data(header: Sequence[str], rows: list[Sequence[str]]) -> bool:
-    """Whether figures head every column of figures."""
-    above_figures = [
+    """Whether numbers head every column of numbers."""
+    above_numbers = [
         cell
         for place, cell in enumerate(header)
-        if rows and all(len(row) > place and is_figure(row[place]) for row in rows)
+        if rows and all(len(row) > place and looks_numeric(row[place]) for row in rows)
     ]
-    return all(map(is_figure, above_figures or header))
+    return all(map(looks_numeric, above_numbers or header))
 
 
 def _given_header(
@@ -92,7 +92,9 @@ def _given_header(
         )
     if [*map(spelling, first[: len(names)])] == [*map(spelling, names)]:
         return names, index + 1
-    if not any(map(is_figure, first)) and any(any(map(is_figure, row)) for _, row in top[1:2]):
+    if not any(map(looks_numeric, first)) and any(
+        any(map(looks_numeric, row)) for _, row in top[1:2]
+    ):
         context.warnings.append(
             f"The first row of {file.shown} looks like a header, yet is read as data, since "
             "columns is given. If it is one, leave columns out."

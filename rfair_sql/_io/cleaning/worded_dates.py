@@ -14,7 +14,7 @@ _BASE = datetime(2000, 8, 31)
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _WORD = re.compile(r"[^\W\d]")
 # Whether the day or the month comes first is for the whole column to settle.
-_IN_FIGURES = re.compile(r"(?<![\d:./-])\d\d?[-/.] ?\d\d?[-/.] ?\d\d")
+_IN_DIGITS = re.compile(r"(?<![\d:./-])\d\d?[-/.] ?\d\d?[-/.] ?\d\d")
 _ONE = re.compile(r"(?i)\b(un[ao]?|uma?|een|en|ett?)\b'?")
 _EDGE = re.compile(r"[\s:\uff1a()\uff08\uff09·|]+|(?<=[日前])(?=\D)|(?<=[^\0-\x7f\d])(?=\d{4})")
 _LONGEST = 100
@@ -92,7 +92,7 @@ def _in_one_language(found: dict[str, Worded]) -> dict[str, Worded]:
 
 
 def _parsed(phrase: str, locale: str | None) -> Worded | None:
-    if not _WORD.search(phrase) or _IN_FIGURES.search(phrase):
+    if not _WORD.search(phrase) or _IN_DIGITS.search(phrase):
         return None
     is_relative = not _YEAR.search(phrase)
     moment, locale = _asked(phrase, locale, is_relative)

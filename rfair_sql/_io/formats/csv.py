@@ -1,4 +1,8 @@
-"""CSV and its kin. DuckDB reads a regular file as it is; any other is first copied row by row."""
+"""CSV and its kin. DuckDB reads a regular file as it is; any other is first copied row by row.
+
+DuckDB's sniffer is not used: it reads a file with one ragged row as a single column, and parts
+`1,5;2,5` at the commas. Nor are its rejects: after a stray quote, several rows count as one.
+"""
 
 import csv
 import io
@@ -170,12 +174,12 @@ def _checked_rows(
             space_after_quote.sub(r"\1", line) if '" ' in line else line
             for line in text.lines(stream)
         )
-        heading, body = _Rows(lines, separator), _Rows(lines, separator, strict=True)
-        list(islice(heading, start))
+        top, body = _Rows(lines, separator), _Rows(lines, separator, strict=True)
+        list(islice(top, start))
         reader, rows = body.reader, iter(body)
         while True:
             before = reader.line_num
-            line = heading.reader.line_num + before + 1
+            line = top.reader.line_num + before + 1
             try:
                 row = next(rows, None)
             except csv.Error as error:

@@ -27,7 +27,7 @@ _BLOCK_CHARACTERS = 2**22
 
 @contextmanager
 def stream(file: DataFile, kind: str, context: Context) -> Iterator[pa.RecordBatchReader]:
-    """The sound lines of a file, parsed as they are read. A fault is raised when the block ends."""
+    """The valid lines of a file, parsed as they are read. A fault is raised when the block ends."""
     blocks, faults = _parsed(file, kind, context), []
     if (first := next(blocks, None)) is None:
         raise RFairError(f"{file.shown} is empty. Fetch it again, or leave it out.")
@@ -118,6 +118,6 @@ def _with_numbers(block: pa.Table, name: str) -> tuple[pa.Table, dict[int, str]]
         if not pc.any(pc.is_nan(numbers)).as_py():
             return block.set_column(place, name, numbers), {}
     is_number = pc.match_substring_regex(block[name], _NUMBER)
-    sound, others = block.filter(is_number), block.filter(pc.invert(is_number)).to_pydict()
-    sound = sound.set_column(place, name, pc.cast(sound[name], pa.float64()))
-    return sound, dict(zip(others["line"], others[name], strict=True))
+    valid, others = block.filter(is_number), block.filter(pc.invert(is_number)).to_pydict()
+    valid = valid.set_column(place, name, pc.cast(valid[name], pa.float64()))
+    return valid, dict(zip(others["line"], others[name], strict=True))

@@ -67,19 +67,21 @@ def _expand(pattern: str) -> list[Any]:
     is_glob = bool(re.search(r"[*?\[]", store.path))
     listed = store.list(store.path) or store.list(f"{store.path.rstrip('/')}/**", only_data=True)
     named = set(store.path.split("/"))
-    kept = [name for name in listed if not any(map(paths.is_clutter, set(name.split("/")) - named))]
-    if not kept:
+    names = [
+        name for name in listed if not any(map(paths.is_clutter, set(name.split("/")) - named))
+    ]
+    if not names:
         raise RFairError(f"Found no file '{pattern}'. Check the bucket and the path.")
-    if is_glob or kept != [store.path]:
+    if is_glob or names != [store.path]:
         _require_no_table_log(store)
-    formats = sorted({str(paths.format_of(Path(name))) for name in kept})
+    formats = sorted({str(paths.format_of(Path(name))) for name in names})
     if len(formats) > 1 and not is_glob:
         raise RFairError(
             f"The folder {pattern} mixes {' and '.join(formats)} files. Name the ones to read "
             "with a glob."
         )
-    in_order = paths.by_name(map(Path, kept))
-    by_path = {Path(name): name for name in kept}
+    in_order = paths.by_name(map(Path, names))
+    by_path = {Path(name): name for name in names}
     return [store.object(by_path[path], listed[by_path[path]]) for path in in_order]
 
 

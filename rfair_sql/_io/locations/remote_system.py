@@ -1,4 +1,8 @@
-"""fsspec's stores, as DuckDB sees them: only the ranges asked for, and errors with no secret."""
+"""fsspec's stores, as DuckDB sees them: only the ranges asked for, and errors with no secret.
+
+Registered as it is, s3fs fetches whole files for one column, and a signed URL would stand in the
+SQL of a view. Stored views name the protocol `rfair`, so that must stay.
+"""
 
 import io
 import re
@@ -90,7 +94,7 @@ class Object:
             self.store.system.get_file(self.path, str(target))
 
     def between(self, start: int, end: int) -> bytes:
-        """Every statement reads the footer again, so that is kept."""
+        """Every statement reads the footer again, so that is cached."""
         if end != self.size:
             return self._fetched(start, end)
         if start not in self._endings:

@@ -156,7 +156,7 @@ def test_a_file_that_is_rewritten_is_never_sorted_as_text(tmp_path, loaded, late
         shell("FROM rfair_ranked;", tmp_path / "a.duckdb")
 
 
-def test_headings_work_as_typed_on_the_command_line(tmp_path):
+def test_column_names_work_as_typed_on_the_command_line(tmp_path):
     (path := tmp_path / "r.csv").write_text(
         'Product ID,at,Helpful Votes,2024,Identifies as female,"Screen 15"""\n'
         "a,2020-01-01,1,x,yes,1\na,2021-01-01,3,y,no,2\n"

@@ -126,7 +126,7 @@ def test_a_saved_database_reads_the_files_where_they_lie(s3):
 
 
 @pytest.mark.parametrize("is_signed", [False, True])
-def test_a_file_that_is_replaced_between_two_verbs(s3, audit, is_signed):
+def test_a_file_that_is_replaced_between_two_calls(s3, audit, is_signed):
     def on_top(tiers, votes):
         rows = pd.DataFrame({"item_id": 1, "tier": tiers, "votes": votes})
         s3.put("changing.parquet", rows.to_parquet(compression=None))
@@ -141,16 +141,16 @@ def test_a_file_that_is_replaced_between_two_verbs(s3, audit, is_signed):
     assert on_top(["x", "y", "z"], [1, 2, 3]) == "z"
 
 
-def test_credentials_are_kept_nowhere(s3):
+def test_credentials_are_stored_nowhere(s3):
     flags = [s3.signed("t/a.parquet"), *FLAGS, "--queries", s3.signed("q.parquet")]
     assert KEY in flags[0]
     local = invoke("audit", s3.folder / "t/a.parquet", *FLAGS, "--queries", s3.folder / "q.parquet")
     assert_same_csv(invoke("audit", *flags), local)
     invoke("audit", *flags, "--db", "a.duckdb", "--report", "r.html", "--save-config", "a.toml")
-    kept = [path.read_bytes() for path in Path().iterdir()]
-    kept.append(invoke("audit", *flags, "--show-sql").encode())
-    assert len(kept) == 4
-    assert not [text for text in kept if KEY.encode() in text or b"Signature" in text]
+    stored = [path.read_bytes() for path in Path().iterdir()]
+    stored.append(invoke("audit", *flags, "--show-sql").encode())
+    assert len(stored) == 4
+    assert not [text for text in stored if KEY.encode() in text or b"Signature" in text]
     s3.sent = 0
     invoke("audit", "--db", "a.duckdb")
     assert not s3.sent
