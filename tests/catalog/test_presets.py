@@ -50,7 +50,7 @@ def yelp(tmp_path):
 
 
 def test_yelp(audit, yelp):
-    with pytest.warns(RFairWarning, match="assumes that reviews are shown newest first"):
+    with pytest.warns(RFairWarning, match="newest first"):
         audit.load(yelp, preset="yelp")
     columns = "position, utility, activity, fans, years, attitude"
     assert rows(audit, f"SELECT {columns} FROM rfair_ranked ORDER BY source_row") == [
@@ -211,4 +211,4 @@ def test_real_metadata_never_multiplies_reviews():
         *("--group-by", "items.price IS NULL", "--level", "item"),
     )
     assert read_table(done.stdout)["reviews"].sum() == 2375
-    assert "assumes that reviews are shown newest first" in done.stderr
+    assert "newest first" in done.stderr

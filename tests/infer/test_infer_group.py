@@ -137,7 +137,7 @@ def test_failures_are_not_labels_and_lose_none(audit, server):
     )
     audit.load(reviews(["positive 1", "negative 2", "neutral 3"]))
     server.script = lambda review, *_: "Bananas" if review == "negative 2" else None
-    with pytest.raises(RFairError, match=r"No label for 1 of.*keeps the labels of 2 of 3"):
+    with pytest.raises(RFairError, match=r"1 of.*2 of 3.*--infer-skip-failed"):
         infer()
     with pytest.warns(RFairWarning, match="No label for 1 of"):
         infer(skip_failed=True)

@@ -67,6 +67,6 @@ def test_the_error_names_the_cause(audit, name):
 
 def test_reviews_without_a_date_are_counted_in_the_report(audit, tmp_path):
     audit.load(real("data/small/half_dated.csv"), **USUAL | {"order_by": "date desc, votes desc"})
-    with pytest.warns(RFairWarning, match="6 reviews have no date, and stand last"):
-        audit.findings("tier", report=tmp_path / "report.html")
-    assert "6 reviews have no date, and stand last" in (tmp_path / "report.html").read_text()
+    with pytest.warns(RFairWarning, match="6 reviews.*date.*last"):
+        audit.report(tmp_path / "report.html", "tier")
+    assert "6 reviews have no date" in (tmp_path / "report.html").read_text()

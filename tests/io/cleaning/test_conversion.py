@@ -46,7 +46,7 @@ def test_a_stray_word_is_named_wherever_its_column_is_used(audit, expression):
 
 def test_labels_may_hold_a_stray_word_which_is_reported(audit):
     load(audit, ["5", "4", "Like", "1", "2", "3"])
-    with pytest.warns(RFairWarning, match="mostly numbers, but holds 'Like' in data row 3"):
+    with pytest.warns(RFairWarning, match="numbers.*'Like'.*row 3"):
         audit.summary("stars")
     assert groups(audit, "coalesce(stars, 'none')")[1:3] == ["4", "Like"]
     assert groups(audit, "nullif(stars, 'Like')::INT > 4")[:3] == ["true", "false", "unknown"]

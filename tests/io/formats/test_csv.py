@@ -128,8 +128,8 @@ def test_rows_keep_their_order_in_a_file_read_by_several_threads(reader):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ('a,"two\nlines"\nb,1,2\nc,3\n', "line 4: the row has 3 fields and the header 2"),
-        ("a,1\nb\nc,3\n", "line 3: the row has 1 field and"),
+        ('a,"two\nlines"\nb,1,2\nc,3\n', "line 4: .*3 fields.* 2.*--skip-bad-rows"),
+        ("a,1\nb\nc,3\n", "line 3: .*1 field.*--skip-bad-rows"),
         ("a,1\nb", "line 3: .* cut off"),
         ('a,1\nb,"unfinished', "line 3: .* cut off"),
         ('a,"open\nb,2\nc,"x"\n', "line 2: .* stray quote"),
