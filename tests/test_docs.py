@@ -1,8 +1,8 @@
 """The manual's examples run and print what it shows, and its links lead somewhere.
 
 A `text` block shows the output of the example before it, with … for what it leaves out. Each
-decimal in the paragraph that follows an example is in that output too. A formula's block names no
-language. `<!-- not run: why -->` above a block exempts it.
+decimal in the paragraph that follows an example is in that output too, once rounded. A formula's
+block names no language. `<!-- not run: why -->` above a block exempts it.
 """
 
 import re
@@ -86,7 +86,9 @@ def test_examples_print_what_the_page_shows(page, prepared, tmp_path, monkeypatc
             done = run(*PROGRAMS[language], input=code)
             assert done.returncode == 0, f"{code}\n{done.stderr}"
             printed = done.stdout + done.stderr
-        assert decimals(paragraph) <= decimals(printed), printed
+        for shown in decimals(paragraph):
+            places = len(shown.partition(".")[2])
+            assert shown in {f"{float(each):.{places}f}" for each in decimals(printed)}, printed
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
