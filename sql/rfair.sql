@@ -2917,6 +2917,243 @@ WHERE CASE
     ELSE TRUE
 END;
 
+-- The moments that _rfair_clustered takes. `influences` has a row per estimate and review: item_id,
+-- reviewer, psi, and the two factors of ψ that a reviewer's reviews may share, a and h.
+CREATE OR REPLACE MACRO _rfair_influence_moments(influences) AS TABLE
+WITH _rfair_unit_terms AS MATERIALIZED (
+    SELECT
+        estimate,
+        item_id,
+        reviewer,
+        sum(psi) AS psi,
+        sum(a) AS a,
+        avg(h) AS h
+    FROM query_table(influences)
+    GROUP BY estimate, item_id, reviewer
+),
+
+_rfair_item_terms AS (
+    SELECT
+        estimate,
+        sum(psi) ** 2 AS square
+    FROM _rfair_unit_terms
+    GROUP BY estimate, item_id
+),
+
+_rfair_reviewer_terms AS (
+    SELECT
+        estimate,
+        sum(psi) ** 2 AS square,
+        sum(psi * psi) AS unit2,
+        sum(a) ** 2 - sum(a * a) AS pairs_a,
+        sum(h) ** 2 - sum(h * h) AS pairs_h,
+        count(*) * (count(*) - 1) AS pairs
+    FROM _rfair_unit_terms
+    GROUP BY estimate, reviewer
+),
+
+_rfair_item_moments AS (
+    SELECT
+        estimate,
+        count(*) AS items,
+        sum(square) AS item2,
+        sum(square * square) AS item4
+    FROM _rfair_item_terms
+    GROUP BY estimate
+),
+
+_rfair_reviewer_moments AS (
+    SELECT
+        estimate,
+        sum(square) AS reviewer2,
+        sum(square * square) AS reviewer4,
+        sum(COLUMNS('unit2|pairs'))
+    FROM _rfair_reviewer_terms
+    GROUP BY estimate
+)
+
+SELECT * FROM _rfair_item_moments INNER JOIN _rfair_reviewer_moments USING (estimate);
+
+-- For each of `differences`, sums over the clusters of its slice and of the baseline: their number,
+-- Σψ² and Σψ⁴, Σa², Σh² and Σunits². A cluster is the rows of `terms` that share item_id and reviewer.
+-- paired.jinja has the method. The baseline is paired with itself too, which gives its totals.
+CREATE OR REPLACE MACRO _rfair_paired_sums(terms, differences) AS TABLE
+WITH _rfair_paired_members AS MATERIALIZED (
+    SELECT
+        family,
+        baseline_family,
+        group_number,
+        item_id,
+        reviewer,
+        sum(COLUMNS('^(own|a|shares|later_shares)$'))
+    FROM query_table(terms)
+    GROUP BY family, baseline_family, group_number, item_id, reviewer
+),
+
+_rfair_baseline_members AS (
+    SELECT * FROM _rfair_paired_members
+    WHERE family = baseline_family
+),
+
+_rfair_paired_totals AS MATERIALIZED (
+    SELECT
+        family,
+        baseline_family,
+        item_id,
+        reviewer,
+        sum(a) AS a,
+        round(sum(shares)) AS units,
+        sum(later_shares) AS later_shares
+    FROM _rfair_paired_members
+    GROUP BY family, baseline_family, item_id, reviewer
+),
+
+_rfair_baseline_totals AS (
+    SELECT * FROM _rfair_paired_totals
+    WHERE family = baseline_family
+),
+
+_rfair_paired_clusters AS MATERIALIZED (
+    SELECT
+        later.family,
+        later.baseline_family,
+        later.item_id,
+        later.reviewer,
+        later.later_shares,
+        earlier.family IS NOT NULL AS is_shared,
+        coalesce(earlier.a, 0) AS base_a,
+        later.a - base_a AS a_change,
+        coalesce(earlier.units, 0) AS base_units,
+        later.units + base_units AS units
+    FROM _rfair_paired_totals AS later
+    LEFT JOIN _rfair_baseline_totals AS earlier USING (baseline_family, item_id, reviewer)
+),
+
+_rfair_paired_slice_sums AS MATERIALIZED (
+    SELECT
+        family,
+                    fsum(a_change * a_change) AS psi2_0,
+                    fsum(a_change * base_a) AS psi2_1,
+                    fsum(base_a * base_a) AS psi2_2,
+                fsum(base_a * base_a) AS base_psi2,
+                    fsum(a_change * a_change * a_change * a_change) AS psi4_0,
+                    fsum(a_change * a_change * a_change * base_a) AS psi4_1,
+                    fsum(a_change * a_change * base_a * base_a) AS psi4_2,
+                    fsum(a_change * base_a * base_a * base_a) AS psi4_3,
+                    fsum(base_a * base_a * base_a * base_a) AS psi4_4,
+                fsum(base_a * base_a * base_a * base_a) AS base_psi4,
+                    fsum(a_change * a_change) AS a2_0,
+                    fsum(a_change * base_a) AS a2_1,
+                    fsum(base_a * base_a) AS a2_2,
+                fsum(base_a * base_a) AS base_a2,
+                    fsum(later_shares * later_shares) AS h2_0,
+                    fsum(later_shares * units) AS h2_1,
+                    fsum(units * units) AS h2_2,
+                fsum(base_units * base_units) AS base_h2,
+        sum(units * units) AS units2,
+        sum(base_units * base_units) AS base_units2,
+        count(*) AS clusters,
+        count(*) FILTER (is_shared) AS base_clusters
+    FROM _rfair_paired_clusters
+    GROUP BY family
+),
+
+-- A row for each cluster of a slice and each group that it holds, there or in the baseline.
+_rfair_paired_cells AS (
+    SELECT
+        family,
+        group_number,
+        item_id,
+        reviewer,
+        sum(COLUMNS('own|shares'))
+    FROM (
+        SELECT
+            * EXCLUDE (baseline_family, a, later_shares),
+            0 AS base_own,
+            0 AS base_shares
+        FROM _rfair_paired_members
+        WHERE family != baseline_family
+        UNION ALL BY NAME
+        SELECT
+            clusters.family,
+            members.group_number,
+            item_id,
+            reviewer,
+            -members.own AS own,
+            members.shares,
+            -members.own AS base_own,
+            members.shares AS base_shares
+        FROM _rfair_paired_clusters AS clusters
+        INNER JOIN _rfair_baseline_members AS members USING (baseline_family, item_id, reviewer)
+        WHERE clusters.is_shared
+    )
+    GROUP BY family, group_number, item_id, reviewer
+),
+
+_rfair_paired_values AS (
+    SELECT
+            (-exposure_lift) * a_change + (-effect) * base_a AS psi_without,
+            psi_without + own AS psi_with,
+            (baseline_lift) * base_a AS base_psi_without,
+            base_psi_without + base_own AS base_psi_with,
+            (baseline_s - s) * later_shares + (-baseline_s) * units AS h_without,
+            h_without + shares AS h_with,
+            (-baseline_s) * base_units AS base_h_without,
+            base_h_without + base_shares AS base_h_with,
+        family,
+        group_number
+    FROM _rfair_paired_cells
+    -- Outer joins keep their order. The planner might first pair every cluster with every group.
+    LEFT JOIN _rfair_paired_clusters USING (family, item_id, reviewer)
+    LEFT JOIN query_table(differences) USING (family, group_number)
+),
+
+_rfair_paired_member_sums AS MATERIALIZED (
+    SELECT
+                    fsum(psi_with * psi_with) AS psi2_with,
+                    fsum(psi_without * psi_without) AS psi2_without,
+                    fsum(psi_with * psi_with * psi_with * psi_with) AS psi4_with,
+                    fsum(psi_without * psi_without * psi_without * psi_without) AS psi4_without,
+                    fsum(base_psi_with * base_psi_with) AS base_psi2_with,
+                    fsum(base_psi_without * base_psi_without) AS base_psi2_without,
+                    fsum(base_psi_with * base_psi_with * base_psi_with * base_psi_with) AS base_psi4_with,
+                    fsum(base_psi_without * base_psi_without * base_psi_without * base_psi_without) AS base_psi4_without,
+                    fsum(h_with * h_with) AS h2_with,
+                    fsum(h_without * h_without) AS h2_without,
+                    fsum(base_h_with * base_h_with) AS base_h2_with,
+                    fsum(base_h_without * base_h_without) AS base_h2_without,
+        family,
+        group_number
+    FROM _rfair_paired_values
+    GROUP BY family, group_number
+)
+
+SELECT
+                    members.psi2_with
+        + CASE WHEN 1 * (-exposure_lift) * (-exposure_lift) * later.psi2_0 + 2 * (-exposure_lift) * (-effect) * later.psi2_1 + 1 * (-effect) * (-effect) * later.psi2_2 - members.psi2_without > 1e-14 * (1 * (-exposure_lift) * (-exposure_lift) * later.psi2_0 + 1 * (-effect) * (-effect) * later.psi2_2) THEN 1 * (-exposure_lift) * (-exposure_lift) * later.psi2_0 + 2 * (-exposure_lift) * (-effect) * later.psi2_1 + 1 * (-effect) * (-effect) * later.psi2_2 - members.psi2_without ELSE 0 END
+        + CASE WHEN (baseline_lift) ** 2 * (earlier.base_psi2 - later.base_psi2) + (base_members.base_psi2_with - members.base_psi2_with) - (base_members.base_psi2_without - members.base_psi2_without) > 1e-14 * ((baseline_lift) ** 2 * earlier.base_psi2 + base_members.base_psi2_with) THEN (baseline_lift) ** 2 * (earlier.base_psi2 - later.base_psi2) + (base_members.base_psi2_with - members.base_psi2_with) - (base_members.base_psi2_without - members.base_psi2_without) ELSE 0 END
+ AS psi2,
+                    members.psi4_with
+        + CASE WHEN 1 * (-exposure_lift) * (-exposure_lift) * (-exposure_lift) * (-exposure_lift) * later.psi4_0 + 4 * (-exposure_lift) * (-exposure_lift) * (-exposure_lift) * (-effect) * later.psi4_1 + 6 * (-exposure_lift) * (-exposure_lift) * (-effect) * (-effect) * later.psi4_2 + 4 * (-exposure_lift) * (-effect) * (-effect) * (-effect) * later.psi4_3 + 1 * (-effect) * (-effect) * (-effect) * (-effect) * later.psi4_4 - members.psi4_without > 1e-14 * (1 * (-exposure_lift) * (-exposure_lift) * (-exposure_lift) * (-exposure_lift) * later.psi4_0 + 1 * (-effect) * (-effect) * (-effect) * (-effect) * later.psi4_4) THEN 1 * (-exposure_lift) * (-exposure_lift) * (-exposure_lift) * (-exposure_lift) * later.psi4_0 + 4 * (-exposure_lift) * (-exposure_lift) * (-exposure_lift) * (-effect) * later.psi4_1 + 6 * (-exposure_lift) * (-exposure_lift) * (-effect) * (-effect) * later.psi4_2 + 4 * (-exposure_lift) * (-effect) * (-effect) * (-effect) * later.psi4_3 + 1 * (-effect) * (-effect) * (-effect) * (-effect) * later.psi4_4 - members.psi4_without ELSE 0 END
+        + CASE WHEN (baseline_lift) ** 4 * (earlier.base_psi4 - later.base_psi4) + (base_members.base_psi4_with - members.base_psi4_with) - (base_members.base_psi4_without - members.base_psi4_without) > 1e-14 * ((baseline_lift) ** 4 * earlier.base_psi4 + base_members.base_psi4_with) THEN (baseline_lift) ** 4 * (earlier.base_psi4 - later.base_psi4) + (base_members.base_psi4_with - members.base_psi4_with) - (base_members.base_psi4_without - members.base_psi4_without) ELSE 0 END
+ AS psi4,
+                    1 * (1 / s) * (1 / s) * later.a2_0 + 2 * (1 / s) * (1 / s - 1 / baseline_s) * later.a2_1 + 1 * (1 / s - 1 / baseline_s) * (1 / s - 1 / baseline_s) * later.a2_2 + CASE WHEN (-1 / baseline_s) ** 2 * (earlier.base_a2 - later.base_a2) > 1e-14 * ((-1 / baseline_s) ** 2 * earlier.base_a2) THEN (-1 / baseline_s) ** 2 * (earlier.base_a2 - later.base_a2) ELSE 0 END
+ AS a2,
+                    members.h2_with
+        + CASE WHEN 1 * (baseline_s - s) * (baseline_s - s) * later.h2_0 + 2 * (baseline_s - s) * (-baseline_s) * later.h2_1 + 1 * (-baseline_s) * (-baseline_s) * later.h2_2 - members.h2_without > 1e-14 * (1 * (baseline_s - s) * (baseline_s - s) * later.h2_0 + 1 * (-baseline_s) * (-baseline_s) * later.h2_2) THEN 1 * (baseline_s - s) * (baseline_s - s) * later.h2_0 + 2 * (baseline_s - s) * (-baseline_s) * later.h2_1 + 1 * (-baseline_s) * (-baseline_s) * later.h2_2 - members.h2_without ELSE 0 END
+        + CASE WHEN (-baseline_s) ** 2 * (earlier.base_h2 - later.base_h2) + (base_members.base_h2_with - members.base_h2_with) - (base_members.base_h2_without - members.base_h2_without) > 1e-14 * ((-baseline_s) ** 2 * earlier.base_h2 + base_members.base_h2_with) THEN (-baseline_s) ** 2 * (earlier.base_h2 - later.base_h2) + (base_members.base_h2_with - members.base_h2_with) - (base_members.base_h2_without - members.base_h2_without) ELSE 0 END
+ AS h2,
+    later.units2 + earlier.base_units2 - later.base_units2 AS units2,
+    later.clusters + earlier.base_clusters - later.base_clusters AS clusters,
+    compared.estimate
+FROM query_table(differences) AS compared
+LEFT JOIN _rfair_paired_slice_sums AS later ON compared.family = later.family
+LEFT JOIN _rfair_paired_slice_sums AS earlier ON compared.baseline_family = earlier.family
+LEFT JOIN _rfair_paired_member_sums AS members
+    ON compared.family = members.family AND compared.group_number = members.group_number
+LEFT JOIN _rfair_paired_member_sums AS base_members
+    ON compared.baseline_family = base_members.family AND compared.group_number = base_members.group_number;
+
 -- The variance of a sum of ψ, clustered by item and by reviewer, with its effective degrees of
 -- freedom and Student's 95% quantile. `moments` has the number of items; Σψ² and Σψ⁴ over items and
 -- over reviewers; Σψ² over units; and sums of a·a, h·h and 1 over the pairs of a reviewer's units.
@@ -3490,6 +3727,101 @@ FROM _rfair_judged('_rfair_gaps', alpha, min_effect, min_reviews) AS judged
 LEFT JOIN _rfair_query_level(query_sums, query_rows, "normalize", pooled, TRUE) AS measures
     ON judged.slice IS NOT DISTINCT FROM measures.slice AND judged.group_by IS NOT DISTINCT FROM measures.group_by AND judged.query IS NOT DISTINCT FROM measures.query AND judged.group_name IS NOT DISTINCT FROM measures.group_name;
 
+-- The moments that _rfair_clustered takes, for each of `differences`: of ψ in its slice and −ψ in the
+-- baseline. `sides` is the lifts, each with its baseline_family and group_number.
+-- A unit is one reviewer's reviews of one item, on both sides, and its h is their mean.
+CREATE OR REPLACE MACRO _rfair_paired_moments(weighted_reviews, sides, differences) AS TABLE
+-- On these scales, a cluster's ψ on one side is own − lift·a.
+WITH _rfair_side_reviews AS MATERIALIZED (
+    SELECT
+        lifted.family,
+        lifted.baseline_family,
+        lifted.group_number,
+        reviews.item_id,
+        reviews.reviewer,
+        reviews.own / nullif(lifted.expected, 0) AS own,
+        reviews.a / nullif(lifted.wt, 0) AS a
+    FROM query_table(weighted_reviews) AS reviews
+    -- Each has a match. An outer join keeps its place in the plan.
+    LEFT JOIN query_table(sides) AS lifted ON reviews.estimate = lifted.estimate
+),
+
+_rfair_baseline_reviews AS (
+    SELECT * FROM _rfair_side_reviews
+    WHERE family = baseline_family
+),
+
+_rfair_side_units AS MATERIALIZED (
+    SELECT
+        family,
+        baseline_family,
+        item_id,
+        reviewer,
+        count(*) AS n
+    FROM _rfair_side_reviews
+    GROUP BY family, baseline_family, item_id, reviewer
+),
+
+_rfair_baseline_units AS (
+    SELECT * FROM _rfair_side_units
+    WHERE family = baseline_family
+),
+
+-- `share` is a review's weight in its unit's mean: in the baseline alone, or with a slice.
+_rfair_unit_shares AS MATERIALIZED (
+    SELECT
+        later.*,
+        earlier.n AS base_n,
+        1 / (later.n + coalesce(earlier.n, 0)) AS share
+    FROM _rfair_side_units AS later
+    LEFT JOIN _rfair_baseline_units AS earlier
+        ON
+            later.baseline_family = earlier.family
+            AND later.item_id = earlier.item_id AND later.reviewer = earlier.reviewer
+            AND later.family != earlier.family
+),
+
+-- A slice's `shares` are what it changes in those of the baseline, so in a unit that both have they add up to 0.
+_rfair_paired_terms AS MATERIALIZED (
+    SELECT
+        reviews.*,
+        units.share AS shares,
+        units.share AS later_shares
+    FROM _rfair_side_reviews AS reviews
+    INNER JOIN _rfair_unit_shares AS units USING (family, item_id, reviewer)
+    UNION ALL
+    SELECT
+        reviews.* REPLACE (units.family AS family, 0 AS own, 0 AS a),
+        units.share - 1 / units.base_n AS shares,
+        0 AS later_shares
+    FROM _rfair_baseline_reviews AS reviews
+    INNER JOIN _rfair_unit_shares AS units USING (baseline_family, item_id, reviewer)
+    WHERE units.base_n IS NOT NULL
+),
+
+_rfair_paired_item_terms AS (
+    SELECT * REPLACE (0 AS reviewer) FROM _rfair_paired_terms
+),
+
+_rfair_paired_reviewer_terms AS (
+    SELECT * REPLACE (0 AS item_id) FROM _rfair_paired_terms
+)
+
+SELECT
+    estimate,
+    by_item.clusters AS items,
+    by_item.psi2 AS item2,
+    by_item.psi4 AS item4,
+    by_reviewer.psi2 AS reviewer2,
+    by_reviewer.psi4 AS reviewer4,
+    by_unit.psi2 AS unit2,
+    by_reviewer.a2 - by_unit.a2 AS pairs_a,
+    by_reviewer.h2 - by_unit.h2 AS pairs_h,
+    by_reviewer.units2 - by_unit.units2 AS pairs
+FROM _rfair_paired_sums('_rfair_paired_item_terms', differences) AS by_item
+LEFT JOIN _rfair_paired_sums('_rfair_paired_reviewer_terms', differences) AS by_reviewer USING (estimate)
+LEFT JOIN _rfair_paired_sums('_rfair_paired_terms', differences) AS by_unit USING (estimate);
+
 -- The clustered variance of each lift: estimate, variance, df, quantile.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_cluster_robust_variance(lifts, item_power_sums, reviewer_power_sums, unit_sums) AS TABLE
@@ -3536,66 +3868,9 @@ SELECT * FROM _rfair_clustered('_rfair_lift_moments');
 
 -- A 95% interval and a p-value for each of `effects`, which has estimate, effect, `least_variance`
 -- and `stretch`. Its standard error is `stretch` times the root of the clustered variance of Σψ, or
--- of `least_variance`. `influences` has a row per estimate and review: item_id, reviewer, psi, and
--- the two factors of ψ that a reviewer's reviews may share, a and h.
-CREATE OR REPLACE MACRO _rfair_t_test(effects, influences) AS TABLE
-WITH _rfair_unit_terms AS MATERIALIZED (
-    SELECT
-        estimate,
-        item_id,
-        reviewer,
-        sum(psi) AS psi,
-        sum(a) AS a,
-        avg(h) AS h
-    FROM query_table(influences)
-    GROUP BY estimate, item_id, reviewer
-),
-
-_rfair_item_terms AS (
-    SELECT
-        estimate,
-        sum(psi) ** 2 AS square
-    FROM _rfair_unit_terms
-    GROUP BY estimate, item_id
-),
-
-_rfair_reviewer_terms AS (
-    SELECT
-        estimate,
-        sum(psi) ** 2 AS square,
-        sum(psi * psi) AS unit2,
-        sum(a) ** 2 - sum(a * a) AS pairs_a,
-        sum(h) ** 2 - sum(h * h) AS pairs_h,
-        count(*) * (count(*) - 1) AS pairs
-    FROM _rfair_unit_terms
-    GROUP BY estimate, reviewer
-),
-
-_rfair_item_moments AS (
-    SELECT
-        estimate,
-        count(*) AS items,
-        sum(square) AS item2,
-        sum(square * square) AS item4
-    FROM _rfair_item_terms
-    GROUP BY estimate
-),
-
-_rfair_reviewer_moments AS (
-    SELECT
-        estimate,
-        sum(square) AS reviewer2,
-        sum(square * square) AS reviewer4,
-        sum(COLUMNS('unit2|pairs'))
-    FROM _rfair_reviewer_terms
-    GROUP BY estimate
-),
-
-_rfair_effect_moments AS (
-    SELECT * FROM _rfair_item_moments INNER JOIN _rfair_reviewer_moments USING (estimate)
-),
-
-_rfair_studentised AS (
+-- of `least_variance`. `moments` is as _rfair_clustered takes it.
+CREATE OR REPLACE MACRO _rfair_t_test(effects, moments) AS TABLE
+WITH _rfair_studentised AS (
     SELECT
         measured.*,
         clustered.quantile,
@@ -3606,7 +3881,7 @@ _rfair_studentised AS (
                 THEN (8 * df + 1) / (8 * df + 3) * sqrt(df * ln(1 + (measured.effect / error) ** 2 / df) / 2)
         END AS tail
     FROM query_table(effects) AS measured
-    LEFT JOIN _rfair_clustered('_rfair_effect_moments') AS clustered USING (estimate)
+    LEFT JOIN _rfair_clustered(moments) AS clustered USING (estimate)
 )
 
 SELECT
@@ -4435,24 +4710,51 @@ _rfair_baseline_check AS (
     FROM _rfair_slice_names
 ),
 
--- A group that only one side has keeps its row.
-_rfair_compared_groups AS (
-    SELECT DISTINCT
-        others.slice,
-        lifted.group_by,
-        lifted.query,
-        lifted.group_name
+_rfair_sides AS MATERIALIZED (
+    SELECT
+        lifted.*,
+        slices.is_baseline,
+        max(CASE WHEN slices.is_baseline THEN lifted.family END)
+            OVER (PARTITION BY lifted.group_by, lifted.query) AS baseline_family,
+        dense_rank() OVER (ORDER BY lifted.group_by, lifted.query, lifted.group_name)::INTEGER AS group_number
     FROM query_table(lifts) AS lifted
-    INNER JOIN _rfair_slice_names AS own ON lifted.slice = own.slice
-    INNER JOIN _rfair_slice_names AS others ON own.is_baseline OR own.slice = others.slice
-    WHERE NOT others.is_baseline
+    INNER JOIN _rfair_slice_names AS slices USING (slice)
 ),
 
+_rfair_baseline_sides AS (
+    SELECT * FROM _rfair_sides
+    WHERE is_baseline
+),
+
+-- A group that only one side has keeps its row.
+_rfair_compared_groups AS (
+    SELECT
+        slices.slice,
+        sides.group_by,
+        sides.query,
+        sides.group_name,
+        sides.group_number
+    FROM _rfair_baseline_sides AS sides
+    CROSS JOIN _rfair_slice_names AS slices
+    UNION
+    SELECT
+        slice,
+        group_by,
+        query,
+        group_name,
+        group_number
+    FROM _rfair_sides
+),
+
+-- The baseline is among them, as its own sums are needed.
 _rfair_differences AS MATERIALIZED (
     SELECT
         compared.*,
-        row_number() OVER () AS estimate,
-        [later.estimate, earlier.estimate] AS sides,
+        later.estimate,
+        later.family,
+        later.baseline_family,
+        later.s,
+        earlier.s AS baseline_s,
         least(coalesce(later.reviews, 0), coalesce(earlier.reviews, 0)) AS reviews,
         later.exposure_lift,
         earlier.exposure_lift AS baseline_lift,
@@ -4461,49 +4763,23 @@ _rfair_differences AS MATERIALIZED (
         0 AS least_variance,
         1 AS stretch
     FROM _rfair_compared_groups AS compared
-    LEFT JOIN query_table(lifts) AS later
-        ON compared.slice IS NOT DISTINCT FROM later.slice AND compared.group_by IS NOT DISTINCT FROM later.group_by AND compared.query IS NOT DISTINCT FROM later.query AND compared.group_name IS NOT DISTINCT FROM later.group_name
-    LEFT JOIN query_table(lifts) AS earlier
-        ON
-            compared.group_by IS NOT DISTINCT FROM earlier.group_by AND compared.query IS NOT DISTINCT FROM earlier.query AND compared.group_name IS NOT DISTINCT FROM earlier.group_name
-            AND earlier.slice = coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((baseline)::VARCHAR, '\.0+$', '') ELSE (baseline)::VARCHAR END, 'unknown')
+    LEFT JOIN _rfair_sides AS later USING (slice, group_number)
+    LEFT JOIN _rfair_baseline_sides AS earlier ON compared.group_number = earlier.group_number
 ),
 
-_rfair_sides AS MATERIALIZED (
-    SELECT
-        differences.estimate,
-        lifted.estimate AS side,
-        lifted.family,
-        lifted.s,
-        lifted.exposure_share AS pull,
-        differences.direction / lifted.expected AS scale
-    FROM (
-        SELECT
-            estimate,
-            unnest(sides) AS side,
-            unnest([1, -1]) AS direction
-        FROM _rfair_differences
-        WHERE effect IS NOT NULL
-    ) AS differences
-    INNER JOIN query_table(lifts) AS lifted ON differences.side = lifted.estimate
+_rfair_defined_differences AS (
+    SELECT * FROM _rfair_differences
+    WHERE effect IS NOT NULL
 ),
 
-_rfair_difference_terms AS (
-    SELECT
-        sides.estimate,
-        reviews.item_id,
-        reviews.reviewer,
-        (reviews.estimate = sides.side)::DOUBLE AS g,
-        sides.scale * (g * reviews.own - sides.pull * reviews.a) AS psi,
-        sides.scale * reviews.a AS a,
-        g - sides.s AS h
-    FROM query_table(weighted_reviews) AS reviews
-    INNER JOIN _rfair_sides AS sides ON reviews.family = sides.family
+_rfair_difference_moments AS (
+    SELECT * FROM _rfair_paired_moments(weighted_reviews, '_rfair_sides', '_rfair_defined_differences')
 ),
 
 _rfair_difference_tests AS (
-    SELECT * FROM _rfair_t_test('_rfair_differences', '_rfair_difference_terms')
+    SELECT * FROM _rfair_t_test('_rfair_differences', '_rfair_difference_moments')
+    WHERE slice != coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((baseline)::VARCHAR, '\.0+$', '') ELSE (baseline)::VARCHAR END, 'unknown')
 ),
 
 _rfair_judged_differences AS (
@@ -4613,11 +4889,15 @@ _rfair_left_over_terms AS (
     INNER JOIN _rfair_fits AS fit USING (estimate)
 ),
 
+_rfair_left_over_moments AS (
+    SELECT * FROM _rfair_influence_moments('_rfair_left_over_terms')
+),
+
 _rfair_left_over_tests AS (
     SELECT
         *,
         effect AS unexplained
-    FROM _rfair_t_test('_rfair_left_over', '_rfair_left_over_terms')
+    FROM _rfair_t_test('_rfair_left_over', '_rfair_left_over_moments')
 ),
 
 _rfair_explained AS (
@@ -4683,6 +4963,10 @@ _rfair_rating_terms AS (
     INNER JOIN _rfair_rating_gaps AS gaps ON lists.estimate = gaps.estimate
 ),
 
+_rfair_rating_moments AS (
+    SELECT * FROM _rfair_influence_moments('_rfair_rating_terms')
+),
+
 _rfair_rating_tests AS (
     SELECT
         slice,
@@ -4695,7 +4979,7 @@ _rfair_rating_tests AS (
         low AS gap_low,
         high AS gap_high,
         p_value
-    FROM _rfair_t_test('_rfair_rating_gaps', '_rfair_rating_terms')
+    FROM _rfair_t_test('_rfair_rating_gaps', '_rfair_rating_moments')
 )
 
 SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))

@@ -1,5 +1,7 @@
 """The test for repeat reviewers, the intervals and the follow-up questions, against brute force."""
 
+import re
+
 import duckdb
 import numpy as np
 import pandas as pd
@@ -171,8 +173,12 @@ def assert_t_test(low, high, p_value, *, effect, variance, df):
     assert p_value == pytest.approx(2 * stats.t.sf(abs(effect) / np.sqrt(variance), df), abs=0.01)
 
 
-def test_compare_equals_brute_force(db):
+@pytest.mark.parametrize("is_uneven", [False, True])
+def test_compare_equals_brute_force(db, is_uneven):
     reviews, log = made_up(9, weeks=3)
+    if is_uneven:  # Each week lacks some items, and a review's group may change between weeks.
+        reviews = reviews[reviews.item_id % 4 != reviews.week]
+        reviews = reviews.assign(side=reviews.side.mask(reviews.index % 5 == 0, "y"))
     options = {"log": log, "pooled": True, "query_weight": "frequency", "top_k": TOP_K}
     table = run(db, "rfair_compare", reviews, "side", "week", 1.0, snapshot="week", **options)
     assert list(table["slice"]) == ["0"] * 3 + ["2"] * 3
@@ -185,6 +191,38 @@ def test_compare_equals_brute_force(db):
         assert (row.exposure_lift, row.baseline_lift) == pytest.approx((lift, baseline))
         found = row.difference_low, row.difference_high, row.p_value
         assert_t_test(*found, effect=lift - baseline, variance=variance, df=df)
+
+
+def test_compare_takes_no_rounding_for_a_variance(db):
+    reviews, _ = made_up(9, weeks=2)
+    week = reviews[reviews.week == 1]
+    twice = pd.concat([week.assign(week=n, views=n / week.position) for n in (1, 3)])
+    options = {"snapshot": "week", "exposure": "views"}
+    table = run(db, "rfair_compare", twice, ["side", "1 AS everyone"], "week", 1, **options)
+    assert list(table.p_value.isna()) == [True] * 4
+    assert table[["difference_low", "difference_high"]].abs().max(axis=None) < 1e-12
+
+
+def rows_processed(db, select):
+    """By all the operators of the plan."""
+    ((_, profile),) = db.execute(f"EXPLAIN (ANALYZE, FORMAT json) {select}").fetchall()
+    counts = re.findall(r'"(?:intermediate_rows|operator_cardinality)":\s*(\d+)', profile)
+    return sum(map(int, counts))
+
+
+@pytest.mark.parametrize(("few", "many"), [((30, 2), (300, 2)), ((3, 10), (3, 100))])
+def test_the_work_of_compare_does_not_grow_with_the_groups_or_the_slices(db, few, many):
+    db.execute("""CREATE TEMP TABLE reviews AS
+        SELECT n // 20 AS item_id, n % 20 + 1 AS position, hash(n) % 9000 AS reviewer_id
+        FROM range(30000) AS t (n)""")
+
+    def work(groups, slices):
+        # Half of the items are the baseline.
+        slice_by = f"item_id % 2 * (1 + item_id // 2 % {slices - 1})"
+        compare = call("rfair_compare", "reviews", f"reviewer_id % {groups}", slice_by, 0)
+        return rows_processed(db, f"FROM {compare}")
+
+    assert work(*many) < 1.3 * work(*few)
 
 
 def test_a_group_that_one_side_lacks_keeps_its_row(db):

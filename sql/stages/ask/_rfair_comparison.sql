@@ -28,24 +28,51 @@ _rfair_baseline_check AS (
     FROM _rfair_slice_names
 ),
 
--- A group that only one side has keeps its row.
-_rfair_compared_groups AS (
-    SELECT DISTINCT
-        others.slice,
-        lifted.group_by,
-        lifted.query,
-        lifted.group_name
+_rfair_sides AS MATERIALIZED (
+    SELECT
+        lifted.*,
+        slices.is_baseline,
+        max(CASE WHEN slices.is_baseline THEN lifted.family END)
+            OVER (PARTITION BY lifted.group_by, lifted.query) AS baseline_family,
+        dense_rank() OVER (ORDER BY lifted.group_by, lifted.query, lifted.group_name)::INTEGER AS group_number
     FROM query_table(lifts) AS lifted
-    INNER JOIN _rfair_slice_names AS own ON lifted.slice = own.slice
-    INNER JOIN _rfair_slice_names AS others ON own.is_baseline OR own.slice = others.slice
-    WHERE NOT others.is_baseline
+    INNER JOIN _rfair_slice_names AS slices USING (slice)
 ),
 
+_rfair_baseline_sides AS (
+    SELECT * FROM _rfair_sides
+    WHERE is_baseline
+),
+
+-- A group that only one side has keeps its row.
+_rfair_compared_groups AS (
+    SELECT
+        slices.slice,
+        sides.group_by,
+        sides.query,
+        sides.group_name,
+        sides.group_number
+    FROM _rfair_baseline_sides AS sides
+    CROSS JOIN _rfair_slice_names AS slices
+    UNION
+    SELECT
+        slice,
+        group_by,
+        query,
+        group_name,
+        group_number
+    FROM _rfair_sides
+),
+
+-- The baseline is among them, as its own sums are needed.
 _rfair_differences AS MATERIALIZED (
     SELECT
         compared.*,
-        row_number() OVER () AS estimate,
-        [later.estimate, earlier.estimate] AS sides,
+        later.estimate,
+        later.family,
+        later.baseline_family,
+        later.s,
+        earlier.s AS baseline_s,
         least(coalesce(later.reviews, 0), coalesce(earlier.reviews, 0)) AS reviews,
         later.exposure_lift,
         earlier.exposure_lift AS baseline_lift,
@@ -54,48 +81,22 @@ _rfair_differences AS MATERIALIZED (
         0 AS least_variance,
         1 AS stretch
     FROM _rfair_compared_groups AS compared
-    LEFT JOIN query_table(lifts) AS later
-        ON {{ fragments.same('compared', 'later', ['slice', 'group_by', 'query', 'group_name']) }}
-    LEFT JOIN query_table(lifts) AS earlier
-        ON
-            {{ fragments.same('compared', 'earlier', ['group_by', 'query', 'group_name']) }}
-            AND earlier.slice = {{ fragments.label('baseline') }}
+    LEFT JOIN _rfair_sides AS later USING (slice, group_number)
+    LEFT JOIN _rfair_baseline_sides AS earlier ON compared.group_number = earlier.group_number
 ),
 
-_rfair_sides AS MATERIALIZED (
-    SELECT
-        differences.estimate,
-        lifted.estimate AS side,
-        lifted.family,
-        lifted.s,
-        lifted.exposure_share AS pull,
-        differences.direction / lifted.expected AS scale
-    FROM (
-        SELECT
-            estimate,
-            unnest(sides) AS side,
-            unnest([1, -1]) AS direction
-        FROM _rfair_differences
-        WHERE effect IS NOT NULL
-    ) AS differences
-    INNER JOIN query_table(lifts) AS lifted ON differences.side = lifted.estimate
+_rfair_defined_differences AS (
+    SELECT * FROM _rfair_differences
+    WHERE effect IS NOT NULL
 ),
 
-_rfair_difference_terms AS (
-    SELECT
-        sides.estimate,
-        reviews.item_id,
-        reviews.reviewer,
-        (reviews.estimate = sides.side)::DOUBLE AS g,
-        sides.scale * (g * reviews.own - sides.pull * reviews.a) AS psi,
-        sides.scale * reviews.a AS a,
-        g - sides.s AS h
-    FROM query_table(weighted_reviews) AS reviews
-    INNER JOIN _rfair_sides AS sides ON reviews.family = sides.family
+_rfair_difference_moments AS (
+    SELECT * FROM _rfair_paired_moments(weighted_reviews, '_rfair_sides', '_rfair_defined_differences')
 ),
 
 _rfair_difference_tests AS (
-    SELECT * FROM _rfair_t_test('_rfair_differences', '_rfair_difference_terms')
+    SELECT * FROM _rfair_t_test('_rfair_differences', '_rfair_difference_moments')
+    WHERE slice != {{ fragments.label('baseline') }}
 ),
 
 _rfair_judged_differences AS (

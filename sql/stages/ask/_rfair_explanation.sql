@@ -81,11 +81,15 @@ _rfair_left_over_terms AS (
     INNER JOIN _rfair_fits AS fit USING (estimate)
 ),
 
+_rfair_left_over_moments AS (
+    SELECT * FROM _rfair_influence_moments('_rfair_left_over_terms')
+),
+
 _rfair_left_over_tests AS (
     SELECT
         *,
         effect AS unexplained
-    FROM _rfair_t_test('_rfair_left_over', '_rfair_left_over_terms')
+    FROM _rfair_t_test('_rfair_left_over', '_rfair_left_over_moments')
 ),
 
 _rfair_explained AS (

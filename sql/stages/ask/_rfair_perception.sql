@@ -42,6 +42,10 @@ _rfair_rating_terms AS (
     INNER JOIN _rfair_rating_gaps AS gaps ON lists.estimate = gaps.estimate
 ),
 
+_rfair_rating_moments AS (
+    SELECT * FROM _rfair_influence_moments('_rfair_rating_terms')
+),
+
 _rfair_rating_tests AS (
     SELECT
         slice,
@@ -54,7 +58,7 @@ _rfair_rating_tests AS (
         low AS gap_low,
         high AS gap_high,
         p_value
-    FROM _rfair_t_test('_rfair_rating_gaps', '_rfair_rating_terms')
+    FROM _rfair_t_test('_rfair_rating_gaps', '_rfair_rating_moments')
 )
 
 SELECT {{ fragments.columns_if({'slice': 'is_sliced'}) }}

@@ -1,65 +1,8 @@
 -- A 95% interval and a p-value for each of `effects`, which has estimate, effect, `least_variance`
 -- and `stretch`. Its standard error is `stretch` times the root of the clustered variance of Σψ, or
--- of `least_variance`. `influences` has a row per estimate and review: item_id, reviewer, psi, and
--- the two factors of ψ that a reviewer's reviews may share, a and h.
-CREATE OR REPLACE MACRO _rfair_t_test(effects, influences) AS TABLE
-WITH _rfair_unit_terms AS MATERIALIZED (
-    SELECT
-        estimate,
-        item_id,
-        reviewer,
-        sum(psi) AS psi,
-        sum(a) AS a,
-        avg(h) AS h
-    FROM query_table(influences)
-    GROUP BY estimate, item_id, reviewer
-),
-
-_rfair_item_terms AS (
-    SELECT
-        estimate,
-        sum(psi) ** 2 AS square
-    FROM _rfair_unit_terms
-    GROUP BY estimate, item_id
-),
-
-_rfair_reviewer_terms AS (
-    SELECT
-        estimate,
-        sum(psi) ** 2 AS square,
-        sum(psi * psi) AS unit2,
-        sum(a) ** 2 - sum(a * a) AS pairs_a,
-        sum(h) ** 2 - sum(h * h) AS pairs_h,
-        count(*) * (count(*) - 1) AS pairs
-    FROM _rfair_unit_terms
-    GROUP BY estimate, reviewer
-),
-
-_rfair_item_moments AS (
-    SELECT
-        estimate,
-        count(*) AS items,
-        sum(square) AS item2,
-        sum(square * square) AS item4
-    FROM _rfair_item_terms
-    GROUP BY estimate
-),
-
-_rfair_reviewer_moments AS (
-    SELECT
-        estimate,
-        sum(square) AS reviewer2,
-        sum(square * square) AS reviewer4,
-        sum(COLUMNS('unit2|pairs'))
-    FROM _rfair_reviewer_terms
-    GROUP BY estimate
-),
-
-_rfair_effect_moments AS (
-    SELECT * FROM _rfair_item_moments INNER JOIN _rfair_reviewer_moments USING (estimate)
-),
-
-_rfair_studentised AS (
+-- of `least_variance`. `moments` is as _rfair_clustered takes it.
+CREATE OR REPLACE MACRO _rfair_t_test(effects, moments) AS TABLE
+WITH _rfair_studentised AS (
     SELECT
         measured.*,
         clustered.quantile,
@@ -70,7 +13,7 @@ _rfair_studentised AS (
                 THEN (8 * df + 1) / (8 * df + 3) * sqrt(df * ln(1 + (measured.effect / error) ** 2 / df) / 2)
         END AS tail
     FROM query_table(effects) AS measured
-    LEFT JOIN _rfair_clustered('_rfair_effect_moments') AS clustered USING (estimate)
+    LEFT JOIN _rfair_clustered(moments) AS clustered USING (estimate)
 )
 
 SELECT

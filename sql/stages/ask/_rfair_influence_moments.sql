@@ -1,0 +1,56 @@
+-- The moments that _rfair_clustered takes. `influences` has a row per estimate and review: item_id,
+-- reviewer, psi, and the two factors of ψ that a reviewer's reviews may share, a and h.
+CREATE OR REPLACE MACRO _rfair_influence_moments(influences) AS TABLE
+WITH _rfair_unit_terms AS MATERIALIZED (
+    SELECT
+        estimate,
+        item_id,
+        reviewer,
+        sum(psi) AS psi,
+        sum(a) AS a,
+        avg(h) AS h
+    FROM query_table(influences)
+    GROUP BY estimate, item_id, reviewer
+),
+
+_rfair_item_terms AS (
+    SELECT
+        estimate,
+        sum(psi) ** 2 AS square
+    FROM _rfair_unit_terms
+    GROUP BY estimate, item_id
+),
+
+_rfair_reviewer_terms AS (
+    SELECT
+        estimate,
+        sum(psi) ** 2 AS square,
+        sum(psi * psi) AS unit2,
+        sum(a) ** 2 - sum(a * a) AS pairs_a,
+        sum(h) ** 2 - sum(h * h) AS pairs_h,
+        count(*) * (count(*) - 1) AS pairs
+    FROM _rfair_unit_terms
+    GROUP BY estimate, reviewer
+),
+
+_rfair_item_moments AS (
+    SELECT
+        estimate,
+        count(*) AS items,
+        sum(square) AS item2,
+        sum(square * square) AS item4
+    FROM _rfair_item_terms
+    GROUP BY estimate
+),
+
+_rfair_reviewer_moments AS (
+    SELECT
+        estimate,
+        sum(square) AS reviewer2,
+        sum(square * square) AS reviewer4,
+        sum(COLUMNS('unit2|pairs'))
+    FROM _rfair_reviewer_terms
+    GROUP BY estimate
+)
+
+SELECT * FROM _rfair_item_moments INNER JOIN _rfair_reviewer_moments USING (estimate);
