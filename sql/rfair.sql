@@ -2673,6 +2673,61 @@ SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced) AND (name != 'snapsho
 FROM _rfair_measured
 ORDER BY ALL;
 
+-- The first of `suspects` that stands unquoted in an option's text, and is also an expression over the
+-- `known` columns. It comes with advice on how to write each meaning. NULL if there is none.
+--
+-- SELECT _rfair_ambiguity('a-b desc', true, ['a-b'], ['a', 'b'])['advice'] AS advice;
+--
+--   advice
+--   Write "a-b" for the column, or a - b for the expression.
+CREATE OR REPLACE MACRO _rfair_ambiguity(text, is_order, suspects, known) AS
+list_transform(
+    list_filter(
+        list_transform(
+        list_filter(
+            suspects::VARCHAR[],
+            lambda name: NOT regexp_full_match(trim(name), '[\w[:^ascii:]]*|"[^"]*"')
+            AND contains(lower(text), lower(split_part(trim(name), ' ', 1)))
+        ),
+        lambda name: {
+            'name': name,
+            'pattern': regexp_replace(regexp_escape(trim(name)), '(\\ )+', '\\s+', 'g'),
+            'operands': regexp_extract_all(json_serialize_sql('SELECT (' || name || ')')::VARCHAR, '(?i)"column_names":\[(?:"(?:reviews|reviewers|items)",)?"([^"\\]+)"', 1),
+            'keys': regexp_extract_all(json_serialize_sql('SELECT 1 ORDER BY ' || name)::VARCHAR, '(?i)"column_names":\[(?:"(?:reviews|reviewers|items)",)?"([^"\\]+)"', 1)
+        }
+    ),
+        lambda each: CASE
+        WHEN len(each['operands']) > 0
+            THEN list_aggregate(regexp_extract_all(text, concat(
+                '(?i)(', each['pattern'], ')',
+                CASE WHEN regexp_matches(trim(each['name']), '[\w[:^ascii:]]$') THEN '(?:[^\w[:^ascii:]]|$)' END,
+                '|''[^'']*''|"[^"]*"|--[^\n]*|/\*.*?\*/|[\w[:^ascii:]]+'
+            ), 1), 'max') != ''
+        -- Such as Product Desc, which is SQL only as a whole term of an order.
+        ELSE is_order AND len(each['keys']) > 0
+        AND regexp_matches(text, '(?i)(^|,)\s*' || each['pattern'] || '\s*(,|$|nulls\b)')
+    END AND list_has_all(
+            list_transform(known::VARCHAR[], lambda name: lower(name)),
+            list_transform(each['keys'], lambda name: lower(name))
+        )
+    ),
+    lambda each: {
+        'name': each['name'],
+        'advice': concat(
+            'Write "', replace(each['name'], '"', '""'), '" for the column, or ', CASE
+        WHEN regexp_matches(each['name'], '^[^''"]*[\w[:^ascii:])][-+*/%][\w[:^ascii:](][^''"]*$')
+            THEN regexp_replace(each['name'], '([\w[:^ascii:])])([-+*/%])', '\1 \2 ', 'g')
+        WHEN contains(each['name'], '"') THEN regexp_replace(each['name'], '"[^"]*"', '(\0)')
+        ELSE regexp_replace(
+            each['name'],
+            '(^|[^\w[:^ascii:]])(' || regexp_escape(each['keys'][1]) || ')($|[^\w[:^ascii:]])', '\1"\2"\3'
+        )
+    END,
+            ' for the expression.'
+        )
+    }
+)[1];
+
 -- An attention model, unless it names what a row holds. Any other column is simply not found.
 CREATE OR REPLACE MACRO _rfair_flat_attention(model) AS
 CASE
@@ -4399,13 +4454,14 @@ coalesce(
     error('order_by is empty. Give ORDER BY text, such as "date DESC".')
 ) || last;
 
--- `rows_sql`, a subquery, made to refuse an option that names a column which is not there.
+-- `rows_sql`, a subquery, made to refuse an option that names a column which is not there,
+-- or that has two meanings (_rfair_ambiguity). `order_by` is the whole text of the order.
 -- `named` is a list of {option, sql}. `beside` names the other sources whose columns they may read,
 -- and `stand_ins` the columns that are added later.
 -- DuckDB's own complaint comes when it binds a query, so ours must too: within COLUMNS(), * is the
 -- list of the columns' names. error() is barred there, so the message is a name that DuckDB quotes
 -- as missing. typeof() leaves nothing of its subquery to run.
-CREATE OR REPLACE MACRO _rfair_named_columns_sql(rows_sql, named, beside := [], stand_ins := []) AS
+CREATE OR REPLACE MACRO _rfair_named_columns_sql(rows_sql, named, beside := [], stand_ins := [], order_by := NULL) AS
 concat(
     '(SELECT * FROM ', rows_sql, ' AS _rfair_rows WHERE typeof(EXISTS (SELECT COLUMNS(',
     format($$list_transform([{}]::STRUCT(option VARCHAR, name VARCHAR)[], lambda each: CASE
@@ -4433,6 +4489,27 @@ concat(
             lambda name: '(''' || each['option'] || ''', ''' || replace(name, '''', '''''') || ''')'
         )
     )), 'string_agg', ', '), '')),
+    ' || ', format($$list_transform(
+        list_transform([{}]::STRUCT(option VARCHAR, text VARCHAR)[], lambda given: struct_pack(
+            option := given['option'], found := _rfair_ambiguity(given['text'], given['option'] = 'order_by', *, *)
+        )),
+        lambda given: CASE WHEN given['found'] IS NULL THEN list_extract(*, 1) ELSE concat(
+            given['found']['name'], '", in ', given['option'], ', is ambiguous: it is also an expression over other columns. ',
+            given['found']['advice'], ' As it stands, "', given['found']['name']
+        ) END
+    )$$, coalesce(list_aggregate(list_transform(
+        list_filter(
+            list_concat(
+                list_transform(
+                    list_filter(named, lambda each: each['option'] != 'order_by' AND starts_with(each['sql'], '(')),
+                    lambda each: {'option': each['option'], 'text': each['sql'][2:-2]}
+                ),
+                [{'option': 'order_by', 'text': order_by::VARCHAR}]
+            ),
+            lambda each: each['text'] IS NOT NULL
+        ),
+        lambda each: '(''' || each['option'] || ''', ''' || replace(each['text'], '''', '''''') || ''')'
+    ), 'string_agg', ', '), '')),
     ' || list_slice(*, 1, 1)) FROM ', rows_sql,
     list_aggregate(list_transform(beside::VARCHAR[], lambda other: ', ' || _rfair_scan_sql(other)), 'string_agg', ''),
     ')) IS NOT NULL)'
@@ -5329,13 +5406,15 @@ WITH _rfair_joined AS NOT MATERIALIZED (
         list_concat(
             [{'option': 'item_id', 'sql': _rfair_expression_sql(item_id)}, {'option': 'reviewer_id', 'sql': _rfair_expression_sql(reviewer_id)}, {'option': 'utility', 'sql': _rfair_expression_sql(utility)}, {'option': 'snapshot', 'sql': _rfair_expression_sql(snapshot)}, {'option': 'exposure', 'sql': _rfair_expression_sql(exposure)}],
     list_transform(_rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']}),
+                [{'option': 'items_key', 'sql': CASE WHEN items IS NOT NULL THEN _rfair_expression_sql(items_key) END}],
+                [{'option': 'reviewers_key', 'sql': CASE WHEN reviewers IS NOT NULL THEN _rfair_expression_sql(reviewers_key) END}],
             list_transform(_rfair_groupings(group_by), lambda each: {'option': 'group_by', 'sql': each['expression']}),
             list_transform(
                 list_filter([]::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each: NOT starts_with(each['sql'], 'NULL::')),
                 lambda each: {'option': regexp_replace(each['name'], '_\d$', ''), 'sql': each['sql']}
             )
         ),
-        beside := [reviewers::VARCHAR, items::VARCHAR], stand_ins := ['position', 'utility']
+        beside := [reviewers::VARCHAR, items::VARCHAR], stand_ins := ['position', 'utility'], order_by := order_by
     ), CASE
         WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
         ELSE [coalesce(group_by::VARCHAR, '1')]
@@ -5526,7 +5605,8 @@ WITH _rfair_ordered_items AS NOT MATERIALIZED (
     SELECT * FROM query(
         _rfair_item_order_sql(_rfair_named_columns_sql(
         _rfair_scan_sql(items), list_concat([{'option': 'item_id', 'sql': _rfair_expression_sql(item_id)}, {'option': 'filter_by', 'sql': _rfair_expression_sql(filter_by)}],
-    list_transform(_rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']})), stand_ins := ['distance']
+    list_transform(_rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']})),
+        stand_ins := ['distance'], order_by := order_by
     ), item_id, order_by, filter_by, name, near)
     )
 )
@@ -5559,13 +5639,15 @@ WITH _rfair_joined AS NOT MATERIALIZED (
         list_concat(
             [{'option': 'item_id', 'sql': _rfair_expression_sql(item_id)}, {'option': 'reviewer_id', 'sql': _rfair_expression_sql(reviewer_id)}, {'option': 'utility', 'sql': _rfair_expression_sql(utility)}, {'option': 'snapshot', 'sql': _rfair_expression_sql(snapshot)}, {'option': 'exposure', 'sql': _rfair_expression_sql(exposure)}],
     list_transform(_rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']}),
+                [{'option': 'items_key', 'sql': CASE WHEN items IS NOT NULL THEN _rfair_expression_sql(items_key) END}],
+                [{'option': 'reviewers_key', 'sql': CASE WHEN reviewers IS NOT NULL THEN _rfair_expression_sql(reviewers_key) END}],
             list_transform(_rfair_groupings(group_by), lambda each: {'option': 'group_by', 'sql': each['expression']}),
             list_transform(
                 list_filter(carried::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each: NOT starts_with(each['sql'], 'NULL::')),
                 lambda each: {'option': regexp_replace(each['name'], '_\d$', ''), 'sql': each['sql']}
             )
         ),
-        beside := [reviewers::VARCHAR, items::VARCHAR], stand_ins := ['position', 'utility']
+        beside := [reviewers::VARCHAR, items::VARCHAR], stand_ins := ['position', 'utility'], order_by := order_by
     ),
         group_by, item_id, reviewer_id, order_by, utility, carried,
         snapshot := snapshot, exposure := exposure, with_ties := ties = 'share',

@@ -13,7 +13,7 @@ Span = tuple[int, int, str]
 _SKIPPED = r"""'[^']*'|"[^"]*"|--[^\n]*|\d+\.\d+|\w+"""
 
 
-def headings_in(text: str, columns: Collection[str]) -> list[Span]:
+def names_in(text: str, columns: Collection[str]) -> list[Span]:
     """The longest that fits at each place, outside quotes. A heading may itself hold a quote."""
     pattern, names = _pattern(tuple(columns))
     return [

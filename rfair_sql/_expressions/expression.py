@@ -12,7 +12,8 @@ import duckdb
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.messages import warn
 from rfair_sql._base.quoting import identifier
-from rfair_sql._expressions.column_names import Span, headings_in, with_quotes
+from rfair_sql._expressions.ambiguity import require_one_meaning
+from rfair_sql._expressions.column_names import Span, names_in, with_quotes
 from rfair_sql._expressions.mentions import Mention
 from rfair_sql._expressions.parser import Node, nodes, parse, sql_of
 
@@ -84,8 +85,12 @@ class Expression:
 
 
 def as_expression(text: object, columns: Collection[str]) -> str:
-    """Each heading in the text, as typed, becomes an identifier. Valid SQL keeps its meaning."""
+    """Each column's name, as typed, becomes an identifier. Valid SQL keeps its meaning.
+
+    It is for what a user types. What is stored has been through it, and may not pass again.
+    """
     text = str(text).strip()
+    require_one_meaning(text, columns, is_order=False)
     table, _, rest = text.partition(".")
     known = {column.lower() for column in columns}
     # A constant 1 makes one list, or gives every review the same utility.
@@ -93,11 +98,12 @@ def as_expression(text: object, columns: Collection[str]) -> str:
         return identifier(text)
     if table.lower() in ROLES and rest.lower() in known:
         return f"{table}.{identifier(rest)}"
-    return _with_headings(text, columns)
+    return _with_quoted_names(text, columns)
 
 
 def as_order(text: str, columns: Collection[str]) -> str:
     """The same for ORDER BY text, as a whole or term by term."""
+    require_one_meaning(text, columns, is_order=True)
     known = {column.lower() for column in columns}
     for key, direction in (text.strip(), ""), _split(text):
         if key.lower() in known:
@@ -109,7 +115,7 @@ def as_order(text: str, columns: Collection[str]) -> str:
         return term if quoted == key else quoted + direction
 
     # The commas and quotes of a heading split no terms.
-    marked = [span for span in headings_in(text, columns) if re.search(r"""[,'"]""", span[2])]
+    marked = [span for span in names_in(text, columns) if re.search(r"""[,'"]""", span[2])]
     if marked and _unknown(text, known):
         text = with_quotes(text, marked)
     return ",".join(map(as_term, _terms(text)))
@@ -117,7 +123,7 @@ def as_order(text: str, columns: Collection[str]) -> str:
 
 def split_alias(text: str, columns: Collection[str] = ()) -> tuple[str, str]:
     """The name and expression of `expression AS name`. Without AS, the text is both."""
-    headings = headings_in(text, columns)
+    headings = names_in(text, columns)
     # What comes before AS may be a heading, and no SQL, so only what follows is parsed.
     for keyword in reversed(list(re.finditer(r"(?i)(?<=\S)\s+AS\s+", text))):
         if any(start < keyword.end() < end for start, end, _ in headings):
@@ -131,9 +137,9 @@ def split_alias(text: str, columns: Collection[str] = ()) -> tuple[str, str]:
     return text, text
 
 
-def _with_headings(text: str, columns: Collection[str]) -> str:
+def _with_quoted_names(text: str, columns: Collection[str]) -> str:
     known = {column.lower() for column in columns}
-    spans = [span for span in headings_in(text, columns) if not _is_plain(span[2])]
+    spans = [span for span in names_in(text, columns) if not _is_plain(span[2])]
     if not spans:
         return text
     numbers = [span for span in spans if re.fullmatch(r"\d+(\.\d+)?", span[2])]

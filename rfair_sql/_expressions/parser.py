@@ -43,8 +43,12 @@ def branches(tree: Any) -> Iterator[Node]:
 def ask(select: str, text: str) -> Any:
     """The one value of a query, with the text in place of its last `?`."""
     before, _, after = select.rpartition("?")
+    return value_of(before + literal(text) + after)
+
+
+def value_of(sql: str) -> Any:
     with _database(os.getpid()).cursor() as cursor:
-        return cursor.execute(before + literal(text) + after).fetchall()[0][0]
+        return cursor.execute(sql).fetchall()[0][0]
 
 
 @cache

@@ -58,6 +58,8 @@ def _is_hidden(measurement: Measurement, sql: str | None) -> bool:
     taken = {"item_id", "position", "utility", "reviewer_id", "snapshot", "exposure"}
     taken |= {group.name.lower() for group in measurement.catalog.groups}
     named = {part for mention in Expression(sql).mentions for part in mention.path}
+    # A group that is named after its expression would make that expression ambiguous.
+    named |= {name for name in taken if not name.isidentifier() and name in sql.lower()}
     uses_reviewers = "reviewers" in measurement.ranking.sides([], {"slice_by": sql})
     return uses_reviewers or bool(named & taken)
 

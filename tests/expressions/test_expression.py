@@ -74,7 +74,7 @@ HEADINGS += ["Reviewer's age", "Age (years)", "City, State", "user.name", "a-b",
         ),
         ("year(at)", 'year("at")'),
         ("CASE WHEN end > 1 THEN 1 END", 'CASE WHEN "end" > 1 THEN 1 END'),
-        ("a-b + 1", "a-b + 1"),
+        ("a - b + 1", "a - b + 1"),
         ('"Helpful Votes" + 20240', '"Helpful Votes" + 20240'),
     ],
 )
