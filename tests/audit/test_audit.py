@@ -272,7 +272,7 @@ MISTAKES = {
     ),
     "conflicting items": (
         lambda a: load(a, items=ITEMS.assign(item_id="a")),
-        "items hold the key a",
+        r"items.* key a\b.*one row",
     ),
     "rising attention": (lambda a: a.item_fairness(attention="position"), "rises"),
     "unknown attention": (lambda a: a.item_fairness(attention="1 / rank"), "attention.*position"),

@@ -58,7 +58,7 @@ def test_a_saved_review_audit_with_several_groupings(tmp_path):
         audit.add_group("device", "device")
     with (
         rfair_sql.connect(tmp_path / "audit.duckdb", read_only=True) as audit,
-        pytest.warns(RFairWarning, match="EXPU, EXPRU, ERBR and IAA are left out"),
+        pytest.warns(RFairWarning, match=r"EXPU, EXPRU, ERBR and IAA.*utility.*Scale"),
     ):
         found = audit.metrics(combo="MinMaxRatio").df()
     exposure = found[found.metric == "EXP"].set_index("group_by").value

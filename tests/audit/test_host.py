@@ -123,7 +123,7 @@ def test_a_reviewer_that_is_repeated_later_multiplies_no_review(host):
         host.execute("UPDATE people SET reviewer_id = 1, side = 1 WHERE reviewer_id = 4")
         assert_same_table(audit.item_fairness("side").df(), before)
         host.execute("UPDATE people SET side = 7 WHERE rowid = 0")
-        with pytest.raises(RFairError, match="hold the key 1 more than once"):
+        with pytest.raises(RFairError, match=r"reviewers.* key 1\b.*one row"):
             audit.item_fairness("side")
 
 

@@ -52,16 +52,16 @@ def test_files_as_they_are_saved_with_ids_as_text(ndcg, saved, names):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"run": RUN + "\n3 Q0 d 1 0.5\n"}, r"a\.run, line 6: it has 5 fields, where .* has 6"),
-        ({"run": RUN + "3 Q0 d 1 0,5 sys\n4\n"}, r"a\.run, line 5: the score is '0,5'"),
-        ({"run": RUN + "3 Q0 d 1 NaN sys\n"}, "line 5: the score is 'NaN'"),
+        ({"run": RUN + "\n3 Q0 d 1 0.5\n"}, r"a\.run, line 6.*5 fields.* 6\b.*skip_bad_rows"),
+        ({"run": RUN + "3 Q0 d 1 0,5 sys\n4\n"}, r"a\.run, line 5.*score.*'0,5'.*skip_bad_rows"),
+        ({"run": RUN + "3 Q0 d 1 NaN sys\n"}, r"line 5.*score.*'NaN'.*skip_bad_rows"),
         ({"run": "qid Q0 doc rank score tag\n" + RUN}, "line 1: the .* not a number"),
-        ({"run": RUN + "1 Q0 7 4 -2 sys\n"}, r"a\.run, line 5: the document 7 is twice .* line 2"),
+        ({"run": RUN + "1 Q0 7 4 -2 sys\n"}, r"a\.run, line 5.* 7 .*twice.*line 2.*Keep one"),
         ({"run": " \n"}, r"a\.run is empty"),
         ({"run": QRELS}, "line 1: it has 4 fields"),
-        ({"qrels": QRELS + "1 0 d yes\n"}, r"a\.qrels, line 5: the utility is 'yes'"),
+        ({"qrels": QRELS + "1 0 d yes\n"}, r"a\.qrels, line 5.*utility.*'yes'.*skip_bad_rows"),
         ({"qrels": QRELS + "1 0 7 0\n"}, r"a\.qrels, line 5: .* another grade .* line 1"),
-        ({"qrels": "2 0 7 1\n"}, r"a\.run and .*a\.qrels share no query"),
+        ({"qrels": "2 0 7 1\n"}, r"a\.run.*a\.qrels.*no query.*query_id"),
     ],
 )
 def test_bad_files(ndcg, files, message):
@@ -82,10 +82,10 @@ def test_lines_are_counted_across_blocks(ndcg, monkeypatch):
         ({"run": RUN.replace("007 1 2.5", "007 9 2.5")}, "rank disagrees .* 1 ranking", NDCG),
         ({"run": RUN.replace("2.5", "1")}, r"disagrees .* line 2 of .*a\.run", 0.8800937667159),
         ({"run": RUN + "x\n", "skip_bad_rows": True}, "Left out 1 bad row", NDCG),
-        ({"run": RUN + "3 Q0 d 1 1 sys\n"}, "Left out 1 query with nothing .* such as 3", NDCG),
+        ({"run": RUN + "3 Q0 d 1 1 sys\n"}, r"\b1 query.*relevant.* 3\b", NDCG),
         ({"qrels": QRELS + "4 0 d 1\n"}, "as empty 1 query .* such as 4", NDCG * 2 / 3),
         ({"qrels": QRELS + "1 0 007 -2\n"}, "below 0 count as 0", NDCG),
-        ({"qrels": "1 0 D7 1\n"}, "No ranked candidate is judged", 0),
+        ({"qrels": "1 0 D7 1\n"}, r"No .*judged.*ids", 0),
     ],
 )
 def test_warnings(ndcg, files, message, value):
@@ -175,7 +175,7 @@ def test_a_folder_of_runs_gives_a_table_of_runs_by_metrics(audit, tmp_path):
         ("bm25", pytest.approx(NDCG, abs=1e-3)),
     ]
     audit.load(tmp_path, preset="trec")
-    with pytest.warns(RFairWarning, match="count as samples of one system"):
+    with pytest.warns(RFairWarning, match=r'one system.*slice_by="filename"'):
         audit.metrics(metric="Entropy")
 
 
@@ -215,9 +215,9 @@ def test_a_list_is_refused_and_the_advice_works(audit):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"attention": "1 / position"}, "attention applies to EXP and NDKL, not to AWRF"),
-        ({"target": {"a": 0.5, "b": 0.5}}, "target applies to NDKL, not to EXP and AWRF"),
-        ({"metric": "MinSkew", "top_k": 1}, "MinSkew is NULL .* shows none of a group"),
+        ({"attention": "1 / position"}, r"attention.*EXP and NDKL.*not.*AWRF"),
+        ({"target": {"a": 0.5, "b": 0.5}}, r"target.*NDKL.*not.*EXP and AWRF"),
+        ({"metric": "MinSkew", "top_k": 1}, r"MinSkew.*NULL.*infinite.*per_ranking"),
     ],
 )
 def test_notes(audit, options, message):
@@ -229,10 +229,10 @@ def test_notes(audit, options, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"metric": "AWRF", "attention": "1 / position"}, "attention has no part in AWRF"),
-        ({"attention": "(1 - 0.5*utility) / position"}, "attention may read only position"),
-        ({"judgments": ROWS}, "judgments names the column 'query_id'"),
-        ({"candidates": ROWS, "membership": "weight"}, "membership names the column 'weight'"),
+        ({"metric": "AWRF", "attention": "1 / position"}, r"attention.*AWRF.*Leave it out"),
+        ({"attention": "(1 - 0.5*utility) / position"}, r"attention.*only position.*stop"),
+        ({"judgments": ROWS}, r"judgments.*'query_id'.*ranking_id"),
+        ({"candidates": ROWS, "membership": "weight"}, r"membership.*'weight'.*tags"),
     ],
 )
 def test_bad_options(audit, options, message):
@@ -243,5 +243,5 @@ def test_bad_options(audit, options, message):
 
 def test_a_query_with_nothing_relevant_is_counted_in_a_warning_without_judgments(audit):
     audit.load(pd.concat([ROWS.assign(utility=[0, 1]), ROWS.assign(ranking_id=2, utility=0)]))
-    with pytest.warns(RFairWarning, match="Left out 1 query with nothing relevant, such as 2"):
+    with pytest.warns(RFairWarning, match=r"\b1 query.*relevant.* 2\b"):
         assert audit.metrics(metric="nDCG").fetchall()[0][2] == pytest.approx(1 / np.log2(3))

@@ -39,7 +39,7 @@ def test_rankings_of_the_candidates_in_a_file(command, tmp_path):
     with pytest.raises(RFairError, match="which is an input"):
         command(f"{line} --output people.csv")
     (tmp_path / "people.csv").write_text("id,sex\n01,M\n01,F\n")
-    with pytest.raises(RFairError, match=r"Row 2 of people\.csv gives 01 a second group"):
+    with pytest.raises(RFairError, match=r"Row 2 of people\.csv.* 01 .*group.*one row"):
         command(line)
 
 
@@ -56,7 +56,7 @@ def test_generated_reviews_are_pythons(command):
         ("generate reviews out --shares a=half", "takes shares as in"),
         ("generate reviews out --shares a=0.5,a=0.5", "'a' twice"),
         ("generate rankings --candidates 10 --phi 1", "needs shares"),
-        ("metrics r.csv --level group --combo LTwo", "no part in --level group"),
+        ("metrics r.csv --level group --combo LTwo", r"--combo.*--level group.*Leave"),
     ],
 )
 def test_bad_options(command, line, message):

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 
 import duckdb
 import pytest
@@ -43,7 +44,7 @@ def test_the_summary_fits_100_columns_and_shows_labels_as_typed(audit_of):
     assert max(map(cell_len, lines)) <= 100
     for label in [*labels[:-2], r"\x1b[2J\r"]:
         assert any(line.startswith(f"{label} ") for line in lines)
-    assert "Reviews where side is “<script>” get 2.1 times the attention" in done.stdout
+    assert re.search(r"“<script>”.* 2\.1 times", done.stdout)
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def test_a_name_in_a_string_is_no_column():
 
 
 def test_broken_sql_is_blamed_on_its_option():
-    with pytest.raises(RFairError, match="utility is neither a column nor valid SQL"):
+    with pytest.raises(RFairError, match=r"^utility.*valid SQL: 1 \+"):
         _ = Expression("1 +", "utility").mentions
 
 
@@ -83,7 +83,7 @@ def test_a_heading_works_as_typed_inside_an_expression(typed, sql):
 
 
 def test_a_number_that_is_also_a_heading_is_never_taken_silently():
-    with pytest.warns(UserWarning, match='2024 is a number. For the column, write "2024"'):
+    with pytest.warns(UserWarning, match=r'2024.*number.*"2024"'):
         assert as_order("votes - 2024", HEADINGS) == "votes - 2024"
 
 

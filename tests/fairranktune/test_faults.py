@@ -55,7 +55,7 @@ def test_detconstsort_sorts_by_score_first():
 
 
 def test_detconstsort_warns_of_a_target_out_of_reach():
-    with pytest.warns(RFairWarning, match="needs 2 of group 'B', and has 1"):
+    with pytest.warns(RFairWarning, match=r"distribution.*needs 2.*'B'.*has 1"):
         frt.DETCONSTSORT(*ranked("A1 A2 A3 B1"), HALVES, 4)
 
 
@@ -108,19 +108,19 @@ TWICE = ranked("A1 B1", "B1 B1")
     ("function", "arguments", "message"),
     [
         (frt.EXP, (RANKING, GROUPS, "MinMax"), "Did you mean 'MinMaxRatio'"),
-        (frt.EXPU, (RANKING, GROUPS, SCORES * 2, "LTwo"), "is 2.0 for item 'A1' at position 1"),
+        (frt.EXPU, (RANKING, GROUPS, SCORES * 2, "LTwo"), r"2\.0.*'A1'.*position 1.*Scale"),
         (frt.EXPU, (RANKING, GROUPS, SCORES[:1], "LTwo"), "no value for item 'B1'"),
         (frt.EXPU, (RANKING, GROUPS, RANKING, "LTwo"), "must hold numbers"),
         (frt.EXPU, (RANKING, GROUPS, None, "LTwo"), "must be a pandas DataFrame"),
-        (frt.EXPRU, (RANKING, GROUPS, SCORES, -SCORES, "LTwo"), "ctr_df must be from 0 to 1"),
+        (frt.EXPRU, (RANKING, GROUPS, SCORES, -SCORES, "LTwo"), r"ctr_df.*0 to 1.*-1\.0.*Scale"),
         (frt.ERBR, (RANKING, GROUPS, SCORES * 2, 0.5, "LTwo"), "from 0 to 1"),
         (frt.IAA, (RANKING, SCORES * 2), "from 0 to 1"),
         (frt.AWRF, (RANKING, GROUPS, 1.5, "LTwo"), "p must be"),
         (frt.ERBE, (RANKING, GROUPS, -1, "LTwo"), "decay must be"),
-        (frt.EXP, (*TWICE[:2], "LTwo"), "twice: item 'B1' at position 2 of ranking 1"),
+        (frt.EXP, (*TWICE[:2], "LTwo"), r"twice.*'B1'.*position 2.*ranking 1.*Keep one"),
         (frt.IAA, TWICE[::2], "twice"),
-        (frt.EXP, (RANKING, {"A1": "A"}, "LTwo"), "'B1' has no group"),
-        (frt.EXP, (RANKING, {"A1": "A", "B1": None}, "LTwo"), "'B1' has no group"),
+        (frt.EXP, (RANKING, {"A1": "A"}, "LTwo"), r"'B1'.*no group.*item_group_dict"),
+        (frt.EXP, (RANKING, {"A1": "A", "B1": None}, "LTwo"), r"'B1'.*no group.*item_group_dict"),
         (frt.NDKL, (RANKING[:0], GROUPS), "empty"),
         (frt.DETCONSTSORT, (RANKING, GROUPS, SCORES, {"A": 1}, 2), "leaves out group 'B'"),
         (frt.DETCONSTSORT, (RANKING, GROUPS, SCORES, {"A": 0.5, "B": 0.4}, 2), "sum to 1"),

@@ -27,5 +27,5 @@ def test_an_option_of_another_verb_is_refused(audit):
         audit.item_fairness(alpha=0.1)
     with pytest.raises(TypeError, match="Did you mean 'top_k'"):
         audit.charts.lift(topk=3)
-    with pytest.raises(RFairError, match="top_k must be a whole number"):
+    with pytest.raises(RFairError, match=r"top_k.*whole number.*1 or more"):
         audit.summary(top_k=0)

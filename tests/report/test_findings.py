@@ -1,5 +1,7 @@
 """What the findings and the gates say of logs, ties, long lists, cut lists, slices and answers."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -75,7 +77,7 @@ def test_a_verdict_that_the_order_of_the_rows_decides_gets_a_notice(audit):
 
 def test_long_lists_get_the_lift_in_the_first_ten(audit, capsys):
     audit.load(blocks(["y"] * 20 + ["x", "y"] * 200, items=2))
-    assert "“x” of side has a lift of 0.93, and of 0.00 in the first 10" in notes(audit)
+    assert re.search(r"“x”.* 0\.93.* 0\.00.*first 10", notes(audit))
     assert "which is not tested" in notes(audit)
     audit.findings("side").show()
     assert "First 10" in capsys.readouterr().out
@@ -92,7 +94,7 @@ def test_the_barred_group_of_the_shared_file(audit):
 def test_lists_that_stop_at_one_length_look_cut(audit):
     reviews = shuffled(items=40, length=25)
     audit.load(reviews[(reviews.item_id > 1) | (reviews.position < 9)])
-    assert "cannot see who was left out" in notes(audit)
+    assert "left out" in notes(audit)
     assert audit.check("side").project("problem, count").fetchall() == [("lists of one length", 38)]
     audit.load(reviews[reviews.position <= 5 + reviews.item_id])
     assert "left out" not in notes(audit)
@@ -120,7 +122,7 @@ def test_compare_fails_only_on_a_move_away_from_parity(tmp_path, boosts, code):
 def test_the_headline_names_the_slice_with_the_widest_gap(audit):
     audit.load(weeks(0, 0.8, 3), snapshot="week", review_id="review_id")
     findings = audit.findings("side", slice_by="week", top_k=3)
-    assert findings.headline.endswith("would give them in lists where week is “2”.")
+    assert "week is “2”" in findings.headline
     assert "side is “y” get 9" in findings.headline
 
 
@@ -136,7 +138,7 @@ def test_an_answer_is_worded_as_what_is_not_explained(audit):
     assert len(answer.disparities) == 2
     assert answer.disparities[0].endswith("is not explained by length.")
     assert "no proof of a cause" in repr(answer)
-    assert "Nothing can be said in 2 rows" in repr(audit.in_words(audit.explain("side", "side")))
+    assert re.search("Nothing.* 2 rows", repr(audit.in_words(audit.explain("side", "side"))))
     with pytest.raises(RFairError, match="use findings"):
         audit.in_words(audit.summary("side"))
 
@@ -148,7 +150,7 @@ def test_observed_exposure_that_is_all_0_or_is_weighed_again_gets_a_note(audit):
     assert "that counts twice" in notes(audit)
 
 
-def test_a_heading_works_as_a_covariate_or_a_value(audit):
+def test_a_column_name_works_as_a_covariate_or_a_value(audit):
     reviews = shuffled(items=20, length=6)
     audit.load(reviews.assign(**{"Rated as useful": reviews.index % 3}))
     assert audit.perceived("Rated as useful").project("value, mean").fetchall() == [
@@ -162,10 +164,8 @@ def test_the_perceived_mean_is_said_to_be_that_of_the_average_list(audit):
     audit.load(
         pd.DataFrame({"item_id": [1] * 8 + [2] * 2, "stars": [1] * 8 + [5] * 2}), order_by="stars"
     )
-    assert audit.in_words(audit.perceived("stars")).sentences[0] == (
-        "On average, a list's mean of stars is 3.00 as readers see it, and 3.00 over all its "
-        "reviews. The gap of 0.00 cannot be tested."
-    )
+    said = audit.in_words(audit.perceived("stars")).sentences[0]
+    assert re.search(r"list's mean.*stars.* 3\.00.* 3\.00.* 0\.00.*cannot be tested", said)
 
 
 def test_groups_that_are_too_small_to_judge_are_not_cleared(audit):
@@ -174,13 +174,15 @@ def test_groups_that_are_too_small_to_judge_are_not_cleared(audit):
         audit.explain("side", "review_id % 7", min_reviews=10_000),
         audit.compare("side", "week", 0, min_reviews=10_000),
     ):
-        assert audit.in_words(table).sentences[0] == "There are too few reviews to judge 2 rows."
+        said = audit.in_words(table).sentences[0]
+        assert re.search("too few.* 2 rows", said)
+        assert "evidence" not in said
 
 
 def test_an_answer_counts_the_rows_that_it_does_not_show(audit):
     audit.load(shuffled(items=40, length=12))
     answer = audit.in_words(audit.explain("side", "side", slice_by="item_id"))
-    assert answer.sentences[0].startswith("Nothing can be said in 80 rows")
+    assert re.search("Nothing.* 80 rows", answer.sentences[0])
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """A policy as a table: fitted to a log or to slices, saved, and applied at every door."""
 
+import re
+
 import duckdb
 import pandas as pd
 import pytest
@@ -108,7 +110,7 @@ def test_a_group_that_the_policy_does_not_know_is_left_in_place(audit):
     audit.load(biased_reviews(2))
     result = audit.rerank("side", policy=POLICY)
     rows = result.rows.df()
-    assert "does not know “c”, so those reviews are left in place" in result.warnings[0]
+    assert re.search("“c”.*in place", result.warnings[0])
     assert (rows.position != rows.previous_position).groupby(rows.side).any().tolist() == [1, 1, 0]
     assert result.order_by is None
 
@@ -117,17 +119,17 @@ def test_a_group_that_the_policy_does_not_know_is_left_in_place(audit):
     ("policy", "message"),
     [
         (POLICY[:0], "has no rows"),
-        (POLICY.drop(columns="factor"), "row 1 needs a factor that is a number, 1 or more"),
+        (POLICY.drop(columns="factor"), r"row 1.*factor.*1 or more.*--policy-output"),
         (POLICY.assign(factor=["3", "x"]), "row 2 needs a factor"),
         (POLICY.assign(factor=[0.5, 1]), "row 1 needs a factor"),
         (POLICY.assign(cap=[6, None]), "row 2 needs a cap"),
         (POLICY.assign(cap=[6, 7]), "row 2 has another cap"),
         (POLICY.assign(keep="utility"), "row 1 needs a bonus"),
-        (POLICY.assign(group_name="a"), "row 2 repeats the group a"),
+        (POLICY.assign(group_name="a"), r"row 2 repeats.* a\b.*--policy-output"),
         (pd.DataFrame({"item_id": [1]}), "row 1 has no group_by"),
-        (POLICY.assign(group_by="tier"), "for the grouping tier, not side"),
-        (POLICY.assign(group_name=["x", "y"]), "knows none of the groups"),
-        (POLICY.assign(slice_by="city", slice="Oslo"), "differs by city. Pass that as slice_by"),
+        (POLICY.assign(group_by="tier"), r"tier, not side.*group_by"),
+        (POLICY.assign(group_name=["x", "y"]), r"none of the groups.*group_by"),
+        (POLICY.assign(slice_by="city", slice="Oslo"), r"city.*slice_by"),
     ],
 )
 def test_a_damaged_or_foreign_policy_is_refused(loaded, policy, message):

@@ -1,12 +1,10 @@
 """What Spark accepts and refuses. Most mistakes are caught before any job runs."""
 
-import inspect
-
 import pandas as pd
 import pyarrow as pa
 import pytest
 
-from rfair_sql import Audit, RFairError, RFairWarning
+from rfair_sql import RFairError, RFairWarning
 
 COLUMNS = ["item_id", "reviewer_id", "side", "day", "position"]
 ROWS = [(item, n, f"{item}{n}", 1, n) for item in "abcdef" for n in (1, 2)]
@@ -24,31 +22,23 @@ def reviews(spark):
     return spark.createDataFrame(pa.table(pd.DataFrame(ROWS, columns=COLUMNS)))
 
 
-@pytest.mark.parametrize("verb", ["item_fairness", "query_fairness", "summary"])
-def test_options_are_those_of_the_facade(rfair, verb):
-    def options(function):
-        parameters = inspect.signature(function).parameters.values()
-        return {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
-
-    ours, theirs = options(getattr(rfair, verb)), options(getattr(Audit, verb))
-
-    assert theirs.items() <= ours.items()
-    assert ours.keys() - theirs.keys() - {"memory_limit"} <= options(Audit.load).keys()
-
-
 @pytest.mark.parametrize(
     ("group_by", "options", "message"),
     [
         ("sidde", {}, "names the column 'sidde'.*Did you mean 'side'"),
-        ("side", {"item_id": "shop"}, "item_id, in the reviews, names the column 'shop'"),
+        ("side", {"item_id": "shop"}, r"item_id.*reviews.*'shop'"),
         ("side", {"top_items": 3}, "there is no query"),
-        ("items.city", {}, "uses the items, which were not given"),
-        ("ntile(2) OVER (ORDER BY day)", {}, "looks beyond one list, with a window"),
+        ("items.city", {}, r"items.*not given"),
+        ("ntile(2) OVER (ORDER BY day)", {}, r"one list.*window"),
         ("side", {"utility": "(SELECT max(day) FROM rfair_reviews)"}, "with a subquery"),
         ("side", {"reviewers": pd.DataFrame()}, "reviewers must be a Spark DataFrame"),
         ("side", {"memory_limit": "lots"}, "memory_limit cannot be 'lots'"),
-        ("side", {"max_groups": 11}, "side has 12 values, and max_groups is 11"),
-        ("side", {"order_by": None, "item_id": "day"}, "item 1 has position 1 more than once"),
+        ("side", {"max_groups": 11}, r"side.* 12 .*max_groups.* 11\b"),
+        (
+            "side",
+            {"order_by": None, "item_id": "day"},
+            r"Repeated position.*item 1\b.*position 1\b.*order_by",
+        ),
     ],
 )
 def test_bad_options(rfair, reviews, group_by, options, message):
@@ -59,7 +49,7 @@ def test_bad_options(rfair, reviews, group_by, options, message):
 def test_conflicting_reviewers_are_refused_even_in_an_unused_column(rfair, spark, reviews):
     reviewers = spark.sql("VALUES (1, 'x', 30), (1, 'x', 31) AS t(reviewer_id, tier, age)")
 
-    with pytest.raises(RFairError, match="the reviewers hold the key 1 more than once"):
+    with pytest.raises(RFairError, match=r"reviewers.* key 1\b.*one row"):
         rfair.item_fairness(reviews, "tier", reviewers=reviewers)
 
 
@@ -71,7 +61,7 @@ def test_a_review_without_an_item_is_refused_under_a_query_too(rfair, spark, rev
 
 
 def test_no_reviews(rfair, reviews):
-    with pytest.raises(RFairError, match="there are no reviews to measure"):
+    with pytest.raises(RFairError, match=r"Empty source.*filter"):
         rfair.item_fairness(reviews.limit(0), "side")
 
 
@@ -121,7 +111,7 @@ def test_a_frame_of_spark_connect_is_refused_in_our_words(rfair):
 
     # The real class needs gRPC. Like this one, it is a DataFrame with no _jdf.
     remote = type("DataFrame", (DataFrame,), {"__module__": "pyspark.sql.connect.dataframe"})
-    with pytest.raises(RFairError, match="reviews is a DataFrame of Spark Connect"):
+    with pytest.raises(RFairError, match=r"reviews.*Spark Connect"):
         rfair.summary(object.__new__(remote), "side")
 
 

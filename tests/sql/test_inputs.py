@@ -92,7 +92,7 @@ def test_reviewers_join_once_and_the_reviews_columns_come_first(db):
     with pytest.raises(duckdb.Error, match="Ambiguous"):
         exp_avg(db, "r", "stars", order_by="stars", **options)
     db.execute("INSERT INTO p VALUES ('2', 2, 'z')")
-    with pytest.raises(duckdb.Error, match="the reviewers hold the key 2 more than once"):
+    with pytest.raises(duckdb.Error, match=r"reviewers.* key 2\b.*one row"):
         exp_avg(db, "r", "g", order_by="stars", **options)
 
 
@@ -135,7 +135,7 @@ def test_several_groupings_in_one_call(db):
 
 
 BAD = {
-    "no ranking": ("SELECT 1 AS item_id", {}, "no order_by and no position"),
+    "no ranking": ("SELECT 1 AS item_id", {}, "Pass order_by.*position"),
     "empty source": ("SELECT 1 AS item_id, 1 AS position WHERE false", {}, "no reviews"),
     "NULL item id": ("SELECT unnest([1, NULL]) AS item_id", {"order_by": "g"}, "row 2"),
     "rounded item id": ("SELECT 1e19 AS item_id, 1 AS position", {}, "as text"),
@@ -199,10 +199,10 @@ def test_an_order_that_would_mislead_is_refused(db, order_by, message):
         ({"top_k": 0}, "('q', 'a', 1)", "top_k must be"),
         ({"top_items": 1.5}, "('q', 'a', 1)", "top_items must be"),
         ({"normalize": "mean"}, "('q', 'a', 1)", "normalize is"),
-        ({}, "('q', 'a', 1), ('q', 'b', 1)", "query q has position 1 more than once"),
-        ({}, "('q', 'a', 1), ('q', 'a', 2)", "lists item a more than once"),
+        ({}, "('q', 'a', 1), ('q', 'b', 1)", r"Repeated position.*query q.*position 1\b.*order_by"),
+        ({}, "('q', 'a', 1), ('q', 'a', 2)", r"query q.*item a\b.*own name"),
         ({}, "('q', 'a', 0)", "row 1 of the queries"),
-        ({}, "('q', 'A', 1)", "item ids are those of the reviews"),
+        ({}, "('q', 'A', 1)", r"Empty source.*queries.*item ids"),
     ],
 )
 def test_bad_options_and_queries(db, options, log, message):

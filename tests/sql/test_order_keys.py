@@ -38,7 +38,7 @@ def order(db, order_by):
         ("strftime(v::DATE, '%d.%m.%Y')", ["2023-12-31", "2024-01-30", "2024-02-01"]),
     ],
 )
-def test_figures_as_text_are_refused_with_a_fix_that_works(db, key, values):
+def test_numbers_as_text_are_refused_with_a_fix_that_works(db, key, values):
     table(db, values)
     with pytest.raises(duckdb.Error, match="Text order") as refusal:
         order(db, key)
@@ -116,7 +116,7 @@ def test_a_key_that_is_nan_or_always_null_is_refused_at_every_door(db, audit, or
 
 def test_the_fix_for_nan_works(audit):
     rows = pd.DataFrame({"item_id": 1, "votes": [0, 1, 3], "total": [0, 2, 4]})
-    with pytest.raises(RFairError, match="votes / total is NaN in item 1") as refusal:
+    with pytest.raises(RFairError, match=r"votes / total.*NaN.*item 1\b.*nullif") as refusal:
         audit.load(rows, order_by="votes / total desc")
     audit.load(rows, order_by=re.search(r"order by (.*)\.$", str(refusal.value))[1] + " desc")
     assert audit.sql("SELECT votes FROM rfair_ranked ORDER BY position").fetchall() == [
@@ -144,11 +144,11 @@ def test_reviews_that_lack_a_key_are_counted_for_each_key(audit):
     with pytest.warns(RFairWarning) as caught:
         notes = audit.findings("g").notes
     for said in (
-        "2 reviews have no day, and stand last",
-        "1 review has no votes + 1, and stands first",
+        r"\b2 reviews.* day\b.*last",
+        r"\b1 review .*votes \+ 1.*first",
     ):
-        assert any(said in str(each.message) for each in caught)
-        assert any(said in note for note in notes)
+        assert any(re.search(said, str(each.message)) for each in caught)
+        assert any(re.search(said, note) for note in notes)
 
 
 def test_labels_that_differ_only_in_unicode_form_are_reported(db):

@@ -40,9 +40,9 @@ def test_each_snapshot_has_its_own_counts(audit):
     [
         ({"review_id": None}, "impressions needs review_id"),
         ({"exposure": "1"}, "Give one of them"),
-        ({"review_id": "side"}, "'x' is on several reviews"),
-        ({"snapshot": "item_id"}, "snapshot, in the impressions, names the column 'item_id'"),
-        ({"impressions": pd.DataFrame({"id": ["z"]})}, "No impression .* is of one of the reviews"),
+        ({"review_id": "side"}, r"review_id 'x'.*several.*snapshot"),
+        ({"snapshot": "item_id"}, r"snapshot.*impressions.*'item_id'.*side"),
+        ({"impressions": pd.DataFrame({"id": ["z"]})}, r"No impression.*Check review_id"),
     ],
 )
 def test_bad_input_is_refused(audit, options, message):

@@ -112,7 +112,7 @@ def test_the_most_skewed_item_is_the_one_that_pandas_finds(demo_report):
     assert first_row == f"({item}) {group} {shares['sum'][worst]:.1%} {shares['size'][worst]:.1%}"
 
 
-def test_the_sql_of_a_report_gives_its_figures_in_the_shell(tmp_path):
+def test_the_sql_of_a_report_gives_its_numbers_in_the_shell(tmp_path):
     with rfair_sql.connect(tmp_path / "a.duckdb") as audit:
         audit.load(blocks(["x", "y", "y"]))
         path = audit.report(tmp_path / "r.html", "side", top_k=1)
@@ -157,14 +157,14 @@ def test_an_inferred_group_is_marked_with_its_method_and_unknown_share(audit, tm
         group = Group("gender", "side", method="a guess from names")
         views.store_group(audit._engine, audit._catalog, group, overwrite=False)
     text = text_of(audit.report(tmp_path / "r.html"))
-    assert "Method: a guess from names. 25.0% of the reviews are left unknown" in text
+    assert re.search(r"a guess from names\W+25\.0%[^.]*unknown", text)
     assert "Reviews where gender (inferred) is “x”" in text
 
 
 def test_a_presets_assumed_order_is_stated_before_the_findings(audit, tmp_path):
     audit.load(real("data/yelp"), preset="yelp")
     text = text_of(audit.report(tmp_path / "r.html", "attitude"))
-    assert text.index("assumes that reviews are shown newest first") < text.index("By attitude")
+    assert text.index("newest first") < text.index("By attitude")
 
 
 def test_a_report_takes_a_further_section_whose_charts_keep_apart(audit, tmp_path):

@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 
@@ -26,43 +28,53 @@ def row(**values):
         "exposure_lift": lift,
         "expected_share": 0.25,
         "exposure_share": 0.25 * lift,
-        "wre": 0.3,
     } | values
 
 
 @pytest.mark.parametrize(
     ("values", "expected"),
     [
-        ({}, "get 20% more attention than a group-blind order would give them under the query “q”"),
-        ({}, "They receive 30.0% of all attention, where 25.0% is expected."),
-        ({}, "a 95% interval for their lift from 1.10 to 1.30"),
+        ({}, "20% more.*group-blind.*query “q”"),
+        ({}, r"receive 30\.0%.*25\.0%.*expected"),
+        ({}, r"95% interval.*1\.10 to 1\.30"),
         ({"review_lift": 0.7}, "30% less attention"),
         ({"review_lift": 2.93}, "2.9 times the attention"),
         ({"review_lift": 0.0}, "no attention at all"),
-        ({"query": None}, "The gap lies within items"),
-        ({"item_lift": 1.01}, "mainly from the order of reviews (+20%)"),
-        ({"item_lift": 2.0}, "mainly from the order of items (+100%)"),
-        ({"item_lift": 1.1}, "both the order of reviews (+20%) and the order of items (+10%)"),
-        ({"item_lift": 0.9}, "while the order of items (−10%) works against it"),
-        ({"review_lift": None, "item_lift": 0.0}, "readers reach none that the group reviewed"),
+        ({"query": None}, "within items"),
+        ({"item_lift": 1.01}, r"mainly.*reviews \(\+20%\)"),
+        ({"item_lift": 2.0}, r"mainly.*items \(\+100%\)"),
+        ({"item_lift": 1.1}, r"both.*reviews \(\+20%\).*items \(\+10%\)"),
+        ({"item_lift": 0.9}, r"items \(−10%\).*against"),
+        ({"review_lift": None, "item_lift": 0.0}, "reach none"),
     ],
 )
 def test_a_finding_says_how_much_and_where_from(values, expected):
     (finding,) = sentences.disparities([row(**values)])
-    assert expected in f"{finding.claim} {finding.support}"
+    assert re.search(expected, f"{finding.claim} {finding.support}")
 
 
-def test_wre_backs_no_claim():
-    assert "utility" not in sentences.disparities([row()])[0].support
+@pytest.mark.parametrize(("swapped", "disparities"), [(0, 2), (30, 0)])
+def test_wre_backs_no_claim(audit, capsys, swapped, disparities):
+    """WRE has no test, so what is said must be the same whether or not it is extreme."""
+    reviews = blocks(["x", "y"], items=60)
+    reviews["position"] = reviews.position.mask(reviews.item_id < swapped, 3 - reviews.position)
+    wre, said = [], []
+    for best in "xy":
+        audit.load(reviews, utility=f"1 + (side = '{best}')::INT")
+        findings = audit.findings("side")
+        findings.show()
+        wre.append(findings.table.df().wre)
+        said.append((capsys.readouterr().out, findings.headline, findings.unproven))
+        assert len(findings.disparities) == disparities
+    assert (wre[0] - wre[1]).abs().min() >= 0.5
+    assert said[0] == said[1]
 
 
 def test_a_group_is_one_finding_led_by_its_widest_gap():
     rows = [row(query="a", views_alike=5), row(query="b", review_lift=1.5, views_alike=5)]
     (finding,) = sentences.disparities(rows)
-    assert finding.figure == "+50%"
-    assert finding.support.endswith(
-        "also over-exposed under the query “a” (+20%) and in 3 other cases."
-    )
+    assert finding.number == "+50%"
+    assert re.search(r"also over-exposed.*“a” \(\+20%\).* 3 other", finding.support)
 
 
 @pytest.mark.parametrize(
@@ -71,16 +83,16 @@ def test_a_group_is_one_finding_led_by_its_widest_gap():
         (["under-exposed", "too few"], "1 of 2 groups gets"),
         (
             ["over-exposed", "negligible", "no evidence"],
-            "2 of 3 groups get more or less attention than chance explains, 1 of them only",
+            "2 of 3 groups.* 1 of them only",
         ),
-        (["negligible", "no evidence"], "all of those are small"),
+        (["negligible", "no evidence"], "all.*small"),
         (["no evidence", "too few"], "No evidence"),
-        (["too few", "too few"], "too few reviews to judge"),
+        (["too few", "too few"], "too few reviews"),
     ],
 )
 def test_the_headline_follows_the_gravest_verdict(verdicts, headline):
     rows = [row(group_name=str(number), verdict=each) for number, each in enumerate(verdicts)]
-    assert headline in sentences.tally(rows)
+    assert re.search(headline, sentences.tally(rows))
 
 
 def test_a_group_with_a_disparity_under_any_query_is_never_cleared():
@@ -89,9 +101,9 @@ def test_a_group_with_a_disparity_under_any_query_is_never_cleared():
         row(query="other", verdict="no evidence"),
         row(group_name="y", verdict="no evidence"),
     ]
-    assert sentences.remarks(rows) == [
-        "By side: no evidence of a gap for “y”. The data cannot rule out a gap of 30%."
-    ]
+    (remark,) = sentences.remarks(rows)
+    assert re.search("side.*no evidence.*“y”.*30%", remark)
+    assert "“x”" not in remark
 
 
 def test_a_long_log_is_cut_for_display_but_not_for_findings(audit):

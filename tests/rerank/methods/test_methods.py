@@ -1,5 +1,7 @@
 """What all four methods of `Audit.rerank` share, and the three that work list by list."""
 
+import re
+
 import pandas as pd
 import pytest
 
@@ -68,10 +70,7 @@ def test_detconstsort_takes_a_target_and_reports_a_shortage(audit):
     assert sides(audit.rerank("side", method="detconstsort", keep="utility")) == "babababa"
     result = audit.rerank("side", method="detconstsort", target={"a": 0.25, "b": 0.75})
     assert not result.reached
-    assert (
-        "“b” has too few reviews in 1 list, such as i0, which needs 6 and has 4"
-        in result.reasons[0]
-    )
+    assert re.search("“b”.*too few.* 1 list.*i0.*needs 6.*has 4", result.reasons[0])
 
 
 def test_epsilon_greedy_is_seeded_and_needs_no_grouping(audit):
@@ -96,29 +95,29 @@ def test_fa_ir_never_takes_unknown_for_the_protected_group(audit):
 def test_fa_ir_reports_a_list_that_cannot_pass(audit):
     audit.load(reviews_of(["a" * 19 + "b"]))
     result = audit.rerank("side", method="fa-ir", protected="b", min_share=0.6, alpha=0.05)
-    assert "“b” has too few reviews in 1 list" in result.reasons[0]
+    assert re.search("“b”.*too few.* 1 list", result.reasons[0])
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"method": "fair"}, "Did you mean 'fa-ir'"),
-        ({"epsilon": 0.1}, "balanced does not use epsilon, which is for epsilon-greedy"),
+        ({"epsilon": 0.1}, r"balanced.*epsilon.*epsilon-greedy.*Leave it out"),
         ({"method": "fa-ir", "tolerance": 0.01}, "does not use tolerance"),
         ({"method": "detconstsort", "seed": 0}, "does not use seed"),
         ({"method": "epsilon-greedy", "keep": "order"}, "does not use keep"),
-        ({"tolerance": 0}, "tolerance must be a number above 0"),
+        ({"tolerance": 0}, r"tolerance.*above 0"),
         ({"tolerance": float("nan")}, "tolerance must be"),
         ({"keep": "utility"}, "needs a utility"),
-        ({"max_item_shift": 2}, "max_item_shift moves the items of a query"),
-        ({"attention": "0"}, "No review gets any attention"),
+        ({"max_item_shift": 2}, r"max_item_shift.*query.*Give"),
+        ({"attention": "0"}, r"No review.*attention.*top_k"),
         ({"group_by": None}, "Name it with group_by"),
         ({"group_by": "position"}, "has its own position"),
         (
             {"queries": pd.concat([query_of(1), query_of(1).assign(query="r")])},
-            "one query at a time",
+            r"one query.*pooled=True",
         ),
-        ({"method": "fa-ir", "protected": "c"}, "protected names the group 'c'"),
+        ({"method": "fa-ir", "protected": "c"}, r"protected.*'c'.*a, b"),
         ({"method": "fa-ir", "min_share": 1}, "min_share must be"),
         ({"method": "detconstsort", "target": {"a": 1}}, "target leaves out “b”"),
         ({"method": "detconstsort", "target": {"a": 50, "b": 50}}, "from 0 to 1"),

@@ -118,7 +118,7 @@ def test_a_limit_on_moves_that_is_too_tight_is_named(audit):
     result = audit.rerank("side", top_k=4, max_review_shift=2)
     assert result.max_shift <= 2
     assert "max_review_shift, 2, do not suffice" in result.reasons[0]
-    with pytest.raises(RFairError, match="Leave one of them out"):
+    with pytest.raises(RFairError, match=r'max_review_shift.*keep="utility".*Leave one'):
         audit.rerank("side", keep="utility", max_review_shift=2)
 
 
