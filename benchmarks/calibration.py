@@ -30,7 +30,7 @@ class Design:
     queries: int = 0
     weeks: int = 1
     observed: bool = False
-    verb: str = "summary"
+    method: str = "summary"
 
 
 DESIGNS = {
@@ -41,8 +41,8 @@ DESIGNS = {
     "A pooled, weighted log": Design(0.9, queries=QUERIES),
     "Growing snapshots": Design(0.7, weeks=WEEKS),
     "Impressions": Design(0.9, observed=True),
-    "`compare`, three weeks with three": Design(0.3, weeks=WEEKS, verb="compare"),
-    "`explain`, one covariate": Design(0.9, verb="explain"),
+    "`compare`, three weeks with three": Design(0.3, weeks=WEEKS, method="compare"),
+    "`explain`, one covariate": Design(0.9, method="explain"),
 }
 
 
@@ -63,12 +63,12 @@ def platform(design: Design, runs: int, random: np.random.Generator) -> pd.DataF
             "reviewer_id": reviewer,
             "member": member,
             "length": length,
-            "score": score + length * (design.verb == "explain"),
+            "score": score + length * (design.method == "explain"),
             "since": random.integers(-design.weeks, design.weeks, len(run)),
         }
     ).merge(pd.DataFrame({"week": range(design.weeks)}), how="cross")
     reviews = reviews[reviews.week >= reviews.since]
-    is_favoured = reviews.member & (reviews.week >= WEEKS // 2 * (design.verb == "compare"))
+    is_favoured = reviews.member & (reviews.week >= WEEKS // 2 * (design.method == "compare"))
     noise = random.normal(size=len(reviews)) * 0.3
     scores = reviews.score + noise + design.effect * is_favoured
     position = scores.groupby([reviews.item_id, reviews.week]).rank(ascending=False)
@@ -101,11 +101,11 @@ def outcomes(design: Design, runs: int, *, seed: int = 0, named: bool = True) ->
     with rfair_sql.connect() as audit, warnings.catch_warnings():
         warnings.simplefilter("ignore", rfair_sql.RFairWarning)
         audit.load(reviews, snapshot="week", exposure="views" if design.observed else None)
-        if design.verb == "compare":
+        if design.method == "compare":
             later = f"week >= {WEEKS // 2}"
             table = audit.compare("member", later, False, log, top_k=TOP_K, item_attention="1")
             columns = "difference, difference_low, difference_high"
-        elif design.verb == "explain":
+        elif design.method == "explain":
             table = audit.explain("member", "length", top_k=TOP_K, slice_by="run")
             columns = "unexplained, unexplained_low, unexplained_high"
         else:
@@ -137,7 +137,7 @@ def _falling(count: int, power: float) -> np.ndarray:
     return np.asarray(weights / weights.sum())
 
 
-def _figures(design: Design, runs: int) -> Iterator[str]:
+def _numbers(design: Design, runs: int) -> Iterator[str]:
     blind, planted = outcomes(replace(design, effect=0), runs), outcomes(design, runs, seed=1)
     unnamed = outcomes(replace(design, effect=0), runs, named=False)
     effect = planted.effect.mean()
@@ -153,7 +153,7 @@ def main() -> None:
     print("| Coverage, blind | Coverage, planted | Planted effect | Found |")
     print("|---" + "|--:" * 7 + "|")
     for name, design in DESIGNS.items():
-        print(f"| {name} | {' | '.join(_figures(design, runs))} |", flush=True)
+        print(f"| {name} | {' | '.join(_numbers(design, runs))} |", flush=True)
 
 
 if __name__ == "__main__":

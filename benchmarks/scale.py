@@ -108,8 +108,10 @@ def queries_and_columns() -> None:
 
 def long_lists() -> None:
     folders = {length: one_list(length) for length in (100_000, 1_000_000)}
-    for door, run in (("Python", core.from_python), ("shell", core.in_shell)):
-        compare({f"One list of {n:,}, {door}": partial(run, path) for n, path in folders.items()})
+    for interface, run in (("Python", core.from_python), ("shell", core.in_shell)):
+        compare(
+            {f"One list of {n:,}, {interface}": partial(run, path) for n, path in folders.items()}
+        )
 
 
 def large_dumps() -> None:

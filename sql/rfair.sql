@@ -1729,7 +1729,7 @@ SELECT help.* FROM (
     ('rfair_perceived', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
     ('rfair_perceived', 'query_weight', 'NULL', 'How often each query of a log was run.'),
     ('rfair_perceived', 'ties', '''source_row''', 'Reviews that tie keep the order of the rows, or share their positions'' attention. One of: source_row, share.'),
-    ('rfair_query_fairness', NULL, NULL, 'The item-level measures of each group, weighted over the items of each query.'),
+    ('rfair_query_fairness', NULL, NULL, 'The item-level measures of each group, weighted over each query.'),
     ('rfair_query_fairness', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
     ('rfair_query_fairness', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
     ('rfair_query_fairness', 'queries', NULL, 'A log of searches, with the columns query, item_id and position.'),
@@ -3572,7 +3572,7 @@ list_transform(
 );
 
 -- The terms of ORDER BY text. Commas in quotes, comments and brackets do not split it. A term may
--- be a heading, which no parser reads, so this takes patterns.
+-- be a column name, which no parser reads, so this takes patterns.
 -- Read the fields with brackets: in an argument of query(), term.key would be taken for a string.
 --
 -- SELECT unnest(_rfair_order_terms('Credit Amount desc,f(a, b) asc'), recursive := true);
@@ -4470,7 +4470,9 @@ concat(
             each['name'], '", which ', each['option'], ' names, is not there. Did you mean "',
             list_sort(list_transform(
                 list_filter(*, lambda name: NOT regexp_full_match(name, '_rfair_.*|(source_row|rowid)([_:]\d)?')),
-                lambda name: struct_pack(far := -jaro_winkler_similarity(lower(name), lower(each['name'])), text := name)
+                lambda name: struct_pack(
+                    far := -jaro_winkler_similarity(lower(name), lower(each['name'])), text := name
+                )
             ), 'ASC')[1]['text'],
             '"? As it stands, "', each['name']
         )
@@ -4494,7 +4496,8 @@ concat(
             option := given['option'], found := _rfair_ambiguity(given['text'], given['option'] = 'order_by', *, *)
         )),
         lambda given: CASE WHEN given['found'] IS NULL THEN list_extract(*, 1) ELSE concat(
-            given['found']['name'], '", in ', given['option'], ', is ambiguous: it is also an expression over other columns. ',
+            given['found']['name'], '", in ', given['option'],
+            ', is ambiguous: it is also an expression over other columns. ',
             given['found']['advice'], ' As it stands, "', given['found']['name']
         ) END
     )$$, coalesce(list_aggregate(list_transform(
@@ -5323,7 +5326,8 @@ concat(
         THEN regexp_replace((_rfair_value_{0})::VARCHAR, '\.0+$', '') ELSE (_rfair_value_{0})::VARCHAR END, 'unknown') AS _rfair_group_{0}$$, number)), 'string_agg', ''),
         ', ', coalesce(_rfair_expression_sql(snapshot), 'false'), ' AS _rfair_snapshot',
         $$, CASE WHEN _rfair_reviewer IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT
-            ELSE (CASE WHEN regexp_full_match(typeof(_rfair_reviewer), 'U?(TINYINT|SMALLINT|INTEGER|BIGINT)|BOOLEAN|DOUBLE|DATE|TIMESTAMP')
+            ELSE (CASE
+        WHEN regexp_full_match(typeof(_rfair_reviewer), 'U?(TINYINT|SMALLINT|INTEGER|BIGINT)|BOOLEAN|DOUBLE|DATE|TIMESTAMP')
         THEN hash(_rfair_reviewer) ELSE hash(_rfair_reviewer::VARCHAR, '....' || _rfair_reviewer::VARCHAR) END >> 1)::BIGINT END AS _rfair_author$$,
         ', ', _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults FROM (', concat(
         'SELECT reviews.*',
@@ -5405,12 +5409,19 @@ WITH _rfair_joined AS NOT MATERIALIZED (
         _rfair_reviews_sql(source, reviewers, FALSE),
         list_concat(
             [{'option': 'item_id', 'sql': _rfair_expression_sql(item_id)}, {'option': 'reviewer_id', 'sql': _rfair_expression_sql(reviewer_id)}, {'option': 'utility', 'sql': _rfair_expression_sql(utility)}, {'option': 'snapshot', 'sql': _rfair_expression_sql(snapshot)}, {'option': 'exposure', 'sql': _rfair_expression_sql(exposure)}],
-    list_transform(_rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']}),
-                [{'option': 'items_key', 'sql': CASE WHEN items IS NOT NULL THEN _rfair_expression_sql(items_key) END}],
-                [{'option': 'reviewers_key', 'sql': CASE WHEN reviewers IS NOT NULL THEN _rfair_expression_sql(reviewers_key) END}],
+    list_transform(
+        _rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']}
+    ),
+                [{'option': 'items_key',
+                  'sql': CASE WHEN items IS NOT NULL THEN _rfair_expression_sql(items_key) END}],
+                [{'option': 'reviewers_key',
+                  'sql': CASE WHEN reviewers IS NOT NULL THEN _rfair_expression_sql(reviewers_key) END}],
             list_transform(_rfair_groupings(group_by), lambda each: {'option': 'group_by', 'sql': each['expression']}),
             list_transform(
-                list_filter([]::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each: NOT starts_with(each['sql'], 'NULL::')),
+                list_filter(
+                    []::STRUCT(name VARCHAR, sql VARCHAR)[],
+                    lambda each: NOT starts_with(each['sql'], 'NULL::')
+                ),
                 lambda each: {'option': regexp_replace(each['name'], '_\d$', ''), 'sql': each['sql']}
             )
         ),
@@ -5605,7 +5616,9 @@ WITH _rfair_ordered_items AS NOT MATERIALIZED (
     SELECT * FROM query(
         _rfair_item_order_sql(_rfair_named_columns_sql(
         _rfair_scan_sql(items), list_concat([{'option': 'item_id', 'sql': _rfair_expression_sql(item_id)}, {'option': 'filter_by', 'sql': _rfair_expression_sql(filter_by)}],
-    list_transform(_rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']})),
+    list_transform(
+        _rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']}
+    )),
         stand_ins := ['distance'], order_by := order_by
     ), item_id, order_by, filter_by, name, near)
     )
@@ -5638,12 +5651,19 @@ WITH _rfair_joined AS NOT MATERIALIZED (
         _rfair_reviews_sql(source, reviewers, with_whole_rows),
         list_concat(
             [{'option': 'item_id', 'sql': _rfair_expression_sql(item_id)}, {'option': 'reviewer_id', 'sql': _rfair_expression_sql(reviewer_id)}, {'option': 'utility', 'sql': _rfair_expression_sql(utility)}, {'option': 'snapshot', 'sql': _rfair_expression_sql(snapshot)}, {'option': 'exposure', 'sql': _rfair_expression_sql(exposure)}],
-    list_transform(_rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']}),
-                [{'option': 'items_key', 'sql': CASE WHEN items IS NOT NULL THEN _rfair_expression_sql(items_key) END}],
-                [{'option': 'reviewers_key', 'sql': CASE WHEN reviewers IS NOT NULL THEN _rfair_expression_sql(reviewers_key) END}],
+    list_transform(
+        _rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']}
+    ),
+                [{'option': 'items_key',
+                  'sql': CASE WHEN items IS NOT NULL THEN _rfair_expression_sql(items_key) END}],
+                [{'option': 'reviewers_key',
+                  'sql': CASE WHEN reviewers IS NOT NULL THEN _rfair_expression_sql(reviewers_key) END}],
             list_transform(_rfair_groupings(group_by), lambda each: {'option': 'group_by', 'sql': each['expression']}),
             list_transform(
-                list_filter(carried::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each: NOT starts_with(each['sql'], 'NULL::')),
+                list_filter(
+                    carried::STRUCT(name VARCHAR, sql VARCHAR)[],
+                    lambda each: NOT starts_with(each['sql'], 'NULL::')
+                ),
                 lambda each: {'option': regexp_replace(each['name'], '_\d$', ''), 'sql': each['sql']}
             )
         ),
@@ -6456,7 +6476,7 @@ WITH _rfair_the_query_sums AS MATERIALIZED (
 SELECT * FROM (
 SELECT * FROM _rfair_query_level('_rfair_the_query_sums', '_rfair_the_query_rows', "normalize", pooled, slice_by IS NOT NULL))))))))))))))))));
 
-COMMENT ON MACRO TABLE rfair_query_fairness IS 'The item-level measures of each group, weighted over the items of each query';
+COMMENT ON MACRO TABLE rfair_query_fairness IS 'The item-level measures of each group, weighted over each query';
 
 -- reviews:  item_id  votes  stars
 --           B1       2      5

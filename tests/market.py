@@ -33,12 +33,12 @@ def file(name):
 
 
 def case(name):
-    """The verb, its source and options, and the table that it must give."""
-    verb, source, options = CASES[name]
+    """The method, its source and options, and the table that it must give."""
+    method, source, options = CASES[name]
     wanted = expected(f"market_{name}.csv")
     options = options | {"reviewers": "reviewers"}
     files = options.keys() & {"queries", "items", "reviewers", "impressions"}
     options |= {option: file(options[option]) for option in files}
     if "group_by" in wanted:
         options["group_by"] = list(wanted.group_by.unique())
-    return verb, file(source), options, wanted
+    return method, file(source), options, wanted

@@ -38,8 +38,8 @@ def skewed_p(z, skewness):
     return 2 * stats.norm.sf(t)
 
 
-def toss(reviews):
-    """The p-value and the lift's standard deviation under a coin's toss for each reviewer."""
+def cluster_randomisation(reviews):
+    """The p-value and the lift's standard deviation when each reviewer's group is random."""
     lift, s, expected, a, h, _ = terms(reviews)
     ones, lists = np.ones(len(a)), reviews.groupby("list")
     in_list, by_author = sharing(reviews.list), sharing(reviews.reviewer)

@@ -25,7 +25,7 @@ def connect_unsaved(path: StrPath, limits: LimitOptions) -> Iterator[Audit]:
 
 
 def split_alias(audit: Audit, text: str) -> tuple[str, str]:
-    """The name and expression of `expression AS name`, unless the AS is part of a heading."""
+    """The name and expression of `expression AS name`, unless the AS is part of a column name."""
     return expression.split_alias(text, Ranking(audit._engine, audit._catalog.dataset).every_column)
 
 

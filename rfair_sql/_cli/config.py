@@ -77,7 +77,7 @@ def with_config(command: Callable[..., None]) -> Callable[..., None]:
             raise RFairError(f"A config is a TOML file, so end {save_config} in .toml.")
         try:
             command(**values)
-        except typer.Exit:  # A gate that fails has sound options all the same.
+        except typer.Exit:  # A gate that fails has valid options all the same.
             _save(context, save_config)
             raise
         _save(context, save_config)
@@ -148,6 +148,6 @@ def _save(context: typer.Context, path: Path) -> None:
                 else saved(parameter, value)
             )
     with whole_file(path) as draft:
-        heading = f"# Options of rfair {context.info_name}. Paths are relative to this file.\n"
-        draft.write_text(heading + as_toml(options), encoding="utf-8")
+        comment = f"# Options of rfair {context.info_name}. Paths are relative to this file.\n"
+        draft.write_text(comment + as_toml(options), encoding="utf-8")
     say(f"Wrote {path}")

@@ -37,11 +37,11 @@ GLOBALS = {
 
 @cache
 def _environment() -> jinja2.Environment:
-    # Compiling the templates takes as long as a small audit, so they are kept with the .pyc files.
-    kept = PACKAGE / "__pycache__"
+    # Compiling templates takes as long as a small audit, so they are cached with the .pyc files.
+    folder = PACKAGE / "__pycache__"
     environment = jinja2.Environment(
-        bytecode_cache=jinja2.FileSystemBytecodeCache(str(kept))
-        if os.access(kept, os.W_OK)
+        bytecode_cache=jinja2.FileSystemBytecodeCache(str(folder))
+        if os.access(folder, os.W_OK)
         else None,
         loader=jinja2.FileSystemLoader(shipped("sql")),
         undefined=jinja2.StrictUndefined,

@@ -1,4 +1,4 @@
-"""Finds a file's headings in an option's text, where they may be no SQL at all."""
+"""Finds a file's column names in an option's text, where they may be no SQL at all."""
 
 import re
 import unicodedata
@@ -8,13 +8,13 @@ from functools import lru_cache
 from rfair_sql._base.quoting import identifier
 
 Span = tuple[int, int, str]
-"""Where a heading starts and ends in the text, and the column that it names."""
+"""Where a name starts and ends in the text, and the column that it names."""
 
 _SKIPPED = r"""'[^']*'|"[^"]*"|--[^\n]*|\d+\.\d+|\w+"""
 
 
 def names_in(text: str, columns: Collection[str]) -> list[Span]:
-    """The longest that fits at each place, outside quotes. A heading may itself hold a quote."""
+    """The longest that fits at each place, outside quotes. A name may itself hold a quote."""
     pattern, names = _pattern(tuple(columns))
     return [
         (*found.span(), names[_folded(found[1])])

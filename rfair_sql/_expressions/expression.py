@@ -114,7 +114,7 @@ def as_order(text: str, columns: Collection[str]) -> str:
         quoted = as_expression(key, columns)
         return term if quoted == key else quoted + direction
 
-    # The commas and quotes of a heading split no terms.
+    # The commas and quotes of a column name split no terms.
     marked = [span for span in names_in(text, columns) if re.search(r"""[,'"]""", span[2])]
     if marked and _unknown(text, known):
         text = with_quotes(text, marked)
@@ -123,10 +123,10 @@ def as_order(text: str, columns: Collection[str]) -> str:
 
 def split_alias(text: str, columns: Collection[str] = ()) -> tuple[str, str]:
     """The name and expression of `expression AS name`. Without AS, the text is both."""
-    headings = names_in(text, columns)
-    # What comes before AS may be a heading, and no SQL, so only what follows is parsed.
+    spans = names_in(text, columns)
+    # What comes before AS may be a column name, and no SQL, so only what follows is parsed.
     for keyword in reversed(list(re.finditer(r"(?i)(?<=\S)\s+AS\s+", text))):
-        if any(start < keyword.end() < end for start, end, _ in headings):
+        if any(start < keyword.end() < end for start, end, _ in spans):
             continue
         name = text[keyword.end() :].strip()
         name = identifier(name) if _is_words(name) and " " not in name else name
@@ -149,7 +149,7 @@ def _with_quoted_names(text: str, columns: Collection[str]) -> str:
     subsets = (each for size in range(len(keywords) + 1) for each in combinations(keywords, size))
     choices: list[list[Span]] = [[], *([*others, *each] for each in islice(subsets, _MOST_TRIALS))]
     quoted = min(choices, key=lambda choice: _unknown(with_quotes(text, choice), known))
-    # An expression with no column would be pointless, so its 2024 or count(*) must be a heading.
+    # An expression with no column would be pointless, so its 2024 or count(*) must be a column.
     candidate = Expression(with_quotes(text, quoted))
     if candidate.is_valid and not candidate.mentions:
         quoted = [*others, *(span for span in numbers if len(span[2]) > 2)]
@@ -184,7 +184,7 @@ def _terms(text: str) -> list[str]:
 
 
 def _split(term: str) -> tuple[str, str]:
-    """The key of a term, which may be a heading and no SQL, and its direction."""
+    """The key of a term, which may be a column name and no SQL, and its direction."""
     key = term.strip()
     for words in _DIRECTION_WORDS:
         head, *tail = key.rsplit(None, len(words)) or [""]

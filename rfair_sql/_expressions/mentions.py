@@ -13,13 +13,13 @@ _TEXT_FUNCTION = re.compile(
     r"|split_part|string_split|contains|(starts|ends)_with|md5\w*|hash|concat\w*|\|\||!?~~\*?"
     r"|nfc_normalize|strip_accents|json_\w+|->>?"
 )
-_FIGURE_FUNCTION = re.compile(
+_NUMBER_FUNCTION = re.compile(
     r"[-+*/%^]+|rfair_(bin|distance_km)|date_?(part|trunc|diff|sub|add)|strftime"
 )
 _LIST_FUNCTION = re.compile(r"len(gth)?|(list|array)_(?!value)\w+")
 _EQUALITIES = {"COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN"}
 _ORDERINGS = re.compile(r"COMPARE_(LESS|GREATER|(NOT_)?BETWEEN)\w*|greatest|least")
-_FIGURE = re.compile(r"-?\d+(\.\d+)?|\d{4}-\d\d-\d\d.*")
+_NUMBER_OR_DATE = re.compile(r"-?\d+(\.\d+)?|\d{4}-\d\d-\d\d.*")
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,12 @@ class Mention:
     @property
     def as_text(self) -> bool:
         """Whether the expression casts the column, or treats it as the text that it may be."""
-        if self._verb in _EQUALITIES:
+        if self._operation in _EQUALITIES:
             return bool(self._strings)
-        if self._verb == "nullif":
-            return not all(map(_FIGURE.fullmatch, self._strings))
+        if self._operation == "nullif":
+            return not all(map(_NUMBER_OR_DATE.fullmatch, self._strings))
         is_cast = self.taker.get("class") in ("CAST", "COLLATE")
-        return is_cast or bool(_TEXT_FUNCTION.fullmatch(self._verb))
+        return is_cast or bool(_TEXT_FUNCTION.fullmatch(self._operation))
 
     @property
     def strict_cast(self) -> str | None:
@@ -58,23 +58,31 @@ class Mention:
     @property
     def need(self) -> Need | None:
         """None if text will do, as it does for a label."""
-        verb = self._verb
-        if verb in ("ARRAY_EXTRACT", "ARRAY_SLICE") or _LIST_FUNCTION.fullmatch(verb):
+        operation = self._operation
+        if operation in ("ARRAY_EXTRACT", "ARRAY_SLICE") or _LIST_FUNCTION.fullmatch(operation):
             return "list"
         if self.as_text:
             return None
-        if _ORDERINGS.fullmatch(verb) or verb in {*_EQUALITIES, "OPERATOR_COALESCE", "nullif"}:
+        if _ORDERINGS.fullmatch(operation) or operation in {
+            *_EQUALITIES,
+            "OPERATOR_COALESCE",
+            "nullif",
+        }:
             if self._has_number:
                 return "number"
-            is_ordered = _ORDERINGS.fullmatch(verb) and all(map(_FIGURE.fullmatch, self._strings))
+            is_ordered = _ORDERINGS.fullmatch(operation) and all(
+                map(_NUMBER_OR_DATE.fullmatch, self._strings)
+            )
             return "order" if is_ordered else None
         is_function = self.taker.get("class") == "FUNCTION"
-        if is_function and (_FIGURE_FUNCTION.fullmatch(verb) or _takes_only_figures(verb)):
+        if is_function and (
+            _NUMBER_FUNCTION.fullmatch(operation) or _takes_only_numbers(operation)
+        ):
             return "number"
         return None
 
     @property
-    def _verb(self) -> str:
+    def _operation(self) -> str:
         return str(self.taker.get("function_name", "").lower() or self.taker.get("type", ""))
 
     @property
@@ -102,7 +110,7 @@ class Mention:
 
 
 @cache
-def _takes_only_figures(function: str) -> bool:
+def _takes_only_numbers(function: str) -> bool:
     return bool(
         ask(
             "SELECT bool_and(function_type = 'scalar' AND NOT regexp_matches("

@@ -39,7 +39,7 @@ class RowOptions(TypedDict, total=False):
         str | None, Option("A review's own key, for impressions and snapshots.", "SQL")
     ]
     dedupe: Annotated[
-        bool, Option("Keep each reviewer's best-placed review of an item.", default=False)
+        bool, Option("Keep each reviewer's best-ranked review of an item.", default=False)
     ]
 
 

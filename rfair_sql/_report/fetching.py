@@ -1,4 +1,4 @@
-"""The families of tests that findings rest on, and how a row of one is placed in words."""
+"""The families of tests that findings rest on, and how a row of one is described in words."""
 
 from collections.abc import Iterable, Sequence
 

@@ -27,7 +27,7 @@ class Findings:
     unproven: list[str]
     """A sentence for each group whose interval does not lie within 1 ± `min_effect`."""
     notes: list[str]
-    """What a reader must know to trust the figures."""
+    """What a reader must know to trust the numbers."""
 
     def __init__(self, measurement: Measurement, compare_order: str | Sequence[str] = ()) -> None:
         families = fetching.families(measurement)

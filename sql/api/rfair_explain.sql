@@ -17,7 +17,8 @@ CREATE OR REPLACE MACRO rfair_explain(
     {{ parameters(options) }}
 ) AS TABLE
 {{ interface.measure(
-    'explanation', options, {'covariates': 'len(_rfair_groupings(given))', 'with_wre': 'FALSE'}, '_rfair_covariates(given)'
+    'explanation', options, {'covariates': 'len(_rfair_groupings(given))', 'with_wre': 'FALSE'},
+    '_rfair_covariates(given)'
 ) }};
 
 COMMENT ON MACRO TABLE rfair_explain IS 'The part of each gap that one or two covariates do not account for'; -- noqa: PRS

@@ -25,4 +25,4 @@ CREATE OR REPLACE MACRO rfair_query_fairness(
 ) AS TABLE
 {{ interface.measure('query_level', options, {'queries': 'queries', 'only_shown': 'TRUE'}) }};
 
-COMMENT ON MACRO TABLE rfair_query_fairness IS 'The item-level measures of each group, weighted over the items of each query'; -- noqa: PRS
+COMMENT ON MACRO TABLE rfair_query_fairness IS 'The item-level measures of each group, weighted over each query'; -- noqa: PRS

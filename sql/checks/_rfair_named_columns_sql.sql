@@ -33,7 +33,9 @@
             each['name'], '", which ', each['option'], ' names, is not there. Did you mean "',
             list_sort(list_transform(
                 list_filter(*, lambda name: NOT regexp_full_match(name, '_rfair_.*|(source_row|rowid)([_:]\d)?')),
-                lambda name: struct_pack(far := -jaro_winkler_similarity(lower(name), lower(each['name'])), text := name)
+                lambda name: struct_pack(
+                    far := -jaro_winkler_similarity(lower(name), lower(each['name'])), text := name
+                )
             ), 'ASC')[1]['text'],
             '"? As it stands, "', each['name']
         )
@@ -61,7 +63,8 @@
             option := given['option'], found := _rfair_ambiguity(given['text'], given['option'] = 'order_by', *, *)
         )),
         lambda given: CASE WHEN given['found'] IS NULL THEN list_extract(*, 1) ELSE concat(
-            given['found']['name'], '", in ', given['option'], ', is ambiguous: it is also an expression over other columns. ',
+            given['found']['name'], '", in ', given['option'],
+            ', is ambiguous: it is also an expression over other columns. ',
             given['found']['advice'], ' As it stands, "', given['found']['name']
         ) END
     )$$

@@ -1,5 +1,5 @@
 -- The terms of ORDER BY text. Commas in quotes, comments and brackets do not split it. A term may
--- be a heading, which no parser reads, so this takes patterns.
+-- be a column name, which no parser reads, so this takes patterns.
 -- Read the fields with brackets: in an argument of query(), term.key would be taken for a string.
 --
 -- SELECT unnest(_rfair_order_terms('Credit Amount desc,f(a, b) asc'), recursive := true);

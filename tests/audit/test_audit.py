@@ -125,7 +125,7 @@ def test_parts_give_the_whole_result(audit, monkeypatch):
     assert_same_table(audit.wre_pairs("tier").df(), pairs)
 
 
-def test_kept_oddities_are_counted_and_warned_of(audit):
+def test_doubtful_rows_are_counted_and_warned_of(audit):
     load(
         audit,
         REVIEWS.assign(reviewer_id=[1, 1, 9, 1, 2], stars=[1, None, 1, 1, 1]),

@@ -87,8 +87,8 @@ def test_the_documented_demonstration(monkeypatch, capsys):
     code, output = re.findall(r"```\w+\n(.*?)```", page, re.S)
     exec(code, {})
     assert capsys.readouterr().out == output
-    figures = [float(figure) for figure in re.findall(r"\d\.\d+", output)[:3]]
-    assert figures == pytest.approx([0.886236, 0.6441, 0.9146], abs=5e-5)
+    numbers = [float(number) for number in re.findall(r"\d\.\d+", output)[:3]]
+    assert numbers == pytest.approx([0.886236, 0.6441, 0.9146], abs=5e-5)
 
 
 def test_each_snapshot_of_a_list_is_a_ranking(audit):

@@ -42,7 +42,7 @@ def test_install_joins_an_open_transaction(host):
 
 
 @pytest.mark.parametrize(
-    "verb",
+    "method",
     [
         lambda audit: audit.load("reviews", order_by="total"),
         lambda audit: audit.add_group("tier"),
@@ -50,12 +50,12 @@ def test_install_joins_an_open_transaction(host):
         lambda audit: audit.infer_group("size", lambda texts: texts, column="tier"),
     ],
 )
-def test_a_verb_that_stores_refuses_an_open_transaction_and_leaves_it_whole(host, verb):
+def test_a_method_that_stores_refuses_an_open_transaction_and_leaves_it_whole(host, method):
     with rfair_sql.connect(host) as audit:
         audit.load("reviews", order_by="votes")
         begin_work(host)
         with pytest.raises(RFairError, match=r"transaction open.*Commit it first"):
-            verb(audit)
+            method(audit)
         assert committed_work(host) == [(42,)]
 
 
@@ -74,7 +74,7 @@ def tables(host):
         audit.load("reviews", order_by="votes / total", utility="votes / total")
         audit.add_group("year", "year(written)")
         audit.add_query("review_count")
-        return [verb(["tier", "year"]).df() for verb in (audit.item_fairness, audit.summary)]
+        return [method(["tier", "year"]).df() for method in (audit.item_fairness, audit.summary)]
 
 
 @pytest.fixture(scope="module")

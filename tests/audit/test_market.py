@@ -1,4 +1,4 @@
-"""A synthetic market at all three doors, against results computed elsewhere."""
+"""A synthetic market at all three interfaces, against results computed elsewhere."""
 
 import duckdb
 import pytest
@@ -18,17 +18,17 @@ CASES = pytest.mark.parametrize("name", market.CASES)
 
 @CASES
 def test_in_python(audit, name):
-    verb, source, options, wanted = market.case(name)
+    method, source, options, wanted = market.case(name)
     loading = picked(LoadOptions, options)
     audit.load(source, **loading)
-    table = getattr(audit, verb)(**{k: v for k, v in options.items() if k not in loading})
+    table = getattr(audit, method)(**{k: v for k, v in options.items() if k not in loading})
     assert_same_table(table.df(), wanted, tolerance=1e-6)
 
 
 @CASES
 def test_on_the_command_line(name):
-    verb, source, options, wanted = market.case(name)
-    arguments = [verb.replace("summary", "audit"), source, "--format=csv"]
+    method, source, options, wanted = market.case(name)
+    arguments = [method.replace("summary", "audit"), source, "--format=csv"]
     for option, value in options.items():
         values = value if isinstance(value, list) else [value]
         arguments += [flag(option) + ("" if each is True else f"={each}") for each in values]
@@ -38,13 +38,13 @@ def test_on_the_command_line(name):
 
 @CASES
 def test_in_the_shell(name, tmp_path):
-    verb, source, options, wanted = market.case(name)
+    method, source, options, wanted = market.case(name)
     if log := options.pop("impressions", None):
         counts = f"SELECT {options.pop('review_id')}, count(*) AS views FROM '{log}' GROUP BY ALL"
         joined = f"FROM '{source}' LEFT JOIN ({counts}) USING (review_id)"
         source, options["exposure"] = str(tmp_path / "seen.parquet"), "views"
         duckdb.sql(joined).write_parquet(source)
-    required = ["group_by", "given", "value"] + ["slice_by", "baseline"] * (verb == "compare")
+    required = ["group_by", "given", "value"] + ["slice_by", "baseline"] * (method == "compare")
     arguments = [options.pop(each) for each in required if each in options]
-    select = call(f"rfair_{verb}", source, *arguments, **options)
+    select = call(f"rfair_{method}", source, *arguments, **options)
     assert_same_table(shell(f"{rfair_sql.script()}FROM {select};"), wanted, tolerance=1e-6)

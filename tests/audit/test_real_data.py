@@ -1,4 +1,4 @@
-"""Real reviews, through all three doors, against results computed elsewhere by brute force."""
+"""Real reviews, through all three interfaces, against results computed elsewhere by brute force."""
 
 import pandas as pd
 import pytest

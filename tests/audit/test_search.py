@@ -131,7 +131,7 @@ def command(*words):
     return CliRunner().invoke(app, ["metrics", *map(str, words)], catch_exceptions=False).stdout
 
 
-def test_the_expected_figures_at_every_door(audit):
+def test_the_expected_numbers_at_every_interface(audit):
     folder, wanted = real("data/search"), expected("search_metrics.csv")
     names, target = list(wanted.metric), {"east": 0.2, "north": 0.3, "west": 0.5}
     qrels, documents = folder / "judged.qrels", folder / "documents.csv"

@@ -13,7 +13,7 @@ from rfair_sql import RFairError
 from rfair_sql._cli import app
 from rfair_sql._report.text import printing
 from tests.report.cases import AWKWARD_LABELS, blocks
-from tests.support import read_table, real
+from tests.support import invoke, read_table, real
 
 
 def rfair(*arguments):
@@ -124,3 +124,16 @@ def test_the_demo_writes_over_nothing_but_its_own_files(tmp_path, name):
     with pytest.raises(RFairError, match="another folder"):
         rfair("demo", tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_the_findings_and_the_report_come_from_one_ranking(tmp_path):
+    """Groups are drawn at random, so a second ranking would give other lifts."""
+    blocks(list("abcdef")).to_parquet(path := tmp_path / "reviews.parquet")
+    options = ["--group-by=floor(5 * random()) AS drawn", "--top-k=2", "--format=csv"]
+    table = read_table(invoke("audit", path, *options, "--report", tmp_path / "r.html"))
+    page = (tmp_path / "r.html").read_text()
+    assert len(table) == 5
+    for name, lift in zip(table.group_name, table.exposure_lift, strict=True):
+        assert re.search(
+            rf">{name}</td>\s*<td[^>]*>(?:(?!</td>).)*</td>\s*<td[^>]*>{lift:.2f}<", page
+        )

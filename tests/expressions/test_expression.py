@@ -24,7 +24,7 @@ def test_a_name_in_a_string_is_no_column():
     assert Expression("len(reviews.text)").reads("text", "reviews")
 
 
-def test_broken_sql_is_blamed_on_its_option():
+def test_broken_sql_is_attributed_to_its_option():
     with pytest.raises(RFairError, match=r"^utility.*valid SQL: 1 \+"):
         _ = Expression("1 +", "utility").mentions
 
@@ -43,7 +43,7 @@ def test_an_alias(text, name, expression):
     assert split_alias(text) == (name, expression)
 
 
-def test_headings_are_quoted_beside_sql_that_holds_commas():
+def test_column_names_are_quoted_beside_sql_that_holds_commas():
     columns = ["Age (years)", "a"]
     assert as_order("f(a, 1), Age (years) DESC", columns) == 'f(a, 1),"Age (years)" DESC'
 
@@ -54,8 +54,8 @@ def test_a_column_is_replaced_wherever_it_stands():
     assert rows.fetchall() == [("10",), ("9",)]
 
 
-HEADINGS = ["Helpful Votes", "2024", "Identifies as female", 'Screen 15"', "at", "end", "votes"]
-HEADINGS += ["Reviewer's age", "Age (years)", "City, State", "user.name", "a-b", "a", "b"]
+NAMES = ["Helpful Votes", "2024", "Identifies as female", 'Screen 15"', "at", "end", "votes"]
+NAMES += ["Reviewer's age", "Age (years)", "City, State", "user.name", "a-b", "a", "b"]
 
 
 @pytest.mark.parametrize(
@@ -78,15 +78,15 @@ HEADINGS += ["Reviewer's age", "Age (years)", "City, State", "user.name", "a-b",
         ('"Helpful Votes" + 20240', '"Helpful Votes" + 20240'),
     ],
 )
-def test_a_heading_works_as_typed_inside_an_expression(typed, sql):
-    assert as_order(typed, HEADINGS) == sql
+def test_a_column_name_works_as_typed_inside_an_expression(typed, sql):
+    assert as_order(typed, NAMES) == sql
 
 
-def test_a_number_that_is_also_a_heading_is_never_taken_silently():
+def test_a_number_that_is_also_a_column_name_is_never_taken_silently():
     with pytest.warns(UserWarning, match=r'2024.*number.*"2024"'):
-        assert as_order("votes - 2024", HEADINGS) == "votes - 2024"
+        assert as_order("votes - 2024", NAMES) == "votes - 2024"
 
 
-def test_as_in_a_heading_is_no_alias():
-    assert split_alias("Identifies as female", HEADINGS) == ("Identifies as female",) * 2
-    assert split_alias("Identifies as female as f", HEADINGS) == ("f", "Identifies as female")
+def test_as_in_a_column_name_is_no_alias():
+    assert split_alias("Identifies as female", NAMES) == ("Identifies as female",) * 2
+    assert split_alias("Identifies as female as f", NAMES) == ("f", "Identifies as female")

@@ -1,4 +1,4 @@
-"""An option has one default at all three doors."""
+"""An option has one default at all three interfaces."""
 
 import inspect
 
@@ -14,7 +14,7 @@ from rfair_sql._options.measuring import SummaryOptions
 
 
 @pytest.mark.parametrize("name", declared(SummaryOptions))
-def test_each_option_of_the_summary_is_at_every_door(name):
+def test_each_option_of_the_summary_is_at_every_interface(name):
     option = declared(SummaryOptions)[name]
     flags = {each.name: each for each in typer.main.get_command(app).commands["audit"].params}
     assert inspect.signature(Audit.summary).parameters[name].default == option.default
@@ -22,7 +22,7 @@ def test_each_option_of_the_summary_is_at_every_door(name):
     assert parameters([name]) in templates.macros()["rfair_summary"]
 
 
-def test_an_option_of_another_verb_is_refused(audit):
+def test_an_option_of_another_method_is_refused(audit):
     with pytest.raises(TypeError, match="no option 'alpha'"):
         audit.item_fairness(alpha=0.1)
     with pytest.raises(TypeError, match="Did you mean 'top_k'"):

@@ -1,4 +1,4 @@
-"""A policy as a table: fitted to a log or to slices, saved, and applied at every door."""
+"""A policy as a table: fitted to a log or to slices, saved, and applied at every interface."""
 
 import re
 
@@ -33,7 +33,9 @@ def ids(table):
         ("order", "json", {"a": "true", "b": "NA", "c": None}, "item_id < 'i3'"),
     ],
 )
-def test_every_door_gives_the_order_of_the_fit(audit, tmp_path, keep, ending, labels, slice_by):
+def test_every_interface_gives_the_order_of_the_fit(
+    audit, tmp_path, keep, ending, labels, slice_by
+):
     reviews = biased_reviews(0, items=90)
     reviews["side"] = reviews.side.map(labels)
     reviews.to_parquet(source := tmp_path / "reviews.parquet")

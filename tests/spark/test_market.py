@@ -12,12 +12,12 @@ from tests.support import assert_same_table
 def test_spark_agrees(spark, name):
     import rfair_sql.spark
 
-    verb, source, options, wanted = market.case(name)
+    method, source, options, wanted = market.case(name)
     files = options.keys() & {"queries", "items", "reviewers", "impressions"}
     options |= {option: spark.read.parquet(options[option]) for option in files}
     reviews = spark.read.parquet(source)
     if (log := options.pop("impressions", None)) is not None:
         reviews = reviews.join(log.groupBy("review_id").count(), "review_id", "left")
         options["exposure"] = "count"
-    table = getattr(rfair_sql.spark, verb)(reviews, **options)
+    table = getattr(rfair_sql.spark, method)(reviews, **options)
     assert_same_table(table.toArrow().to_pandas(), wanted, tolerance=1e-6)

@@ -20,7 +20,7 @@ def save(path, **columns):
 
 @pytest.fixture(params=["macros", "python"])
 def ranked(request, db, audit):
-    """The groups of a source, from the best-placed down. All tie, so the files' order decides."""
+    """The groups of a source, from the best-ranked down. All tie, so the files' order decides."""
 
     def groups(source, group_by):
         if request.param == "python":

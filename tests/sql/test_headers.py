@@ -40,12 +40,14 @@ WITH_EXAMPLES = [path for path in FILES if ";\n" in header_of(path) or path.pare
 def test_the_example_gives_what_it_shows(db, path):
     *before, query, result = header_of(path).partition("Stage:")[0].split("\n\n")
     for name, table in re.findall(r"(?ms)^(\w+):  (.*?)\n\n", "\n\n".join([*before, ""])):
-        headings, *rows = cells(table)
+        column_names, *rows = cells(table)
         values = ", ".join(f"({', '.join(map(as_sql, row))})" for row in rows)
-        db.execute(f"CREATE TEMP TABLE {name} AS FROM (VALUES {values}) t({', '.join(headings)})")
+        db.execute(
+            f"CREATE TEMP TABLE {name} AS FROM (VALUES {values}) t({', '.join(column_names)})"
+        )
     assert path.stem in query
-    found, (headings, *rows) = db.sql(query), cells(result)
-    assert found.columns == headings
+    found, (column_names, *rows) = db.sql(query), cells(result)
+    assert found.columns == column_names
     found = found.project("COLUMNS(*)::VARCHAR").fetchall()
     assert [list(map(as_shown, *pair)) for pair in zip(found, rows, strict=True)] == rows
 

@@ -64,7 +64,7 @@ def as_table(reviews):
 
 @pytest.mark.parametrize("top_k", [None, 4])
 @pytest.mark.parametrize("attention", ATTENTIONS)
-def test_item_level_at_both_doors(db, audit, attention, top_k):
+def test_item_level_at_both_interfaces(db, audit, attention, top_k):
     reviews = made_lists(len(attention), [1, 2, 2, 3, 4, 4, 7, 12, 25, 60])
     wanted = oracle.item_fairness(reviews, attention=ATTENTIONS[attention], top_k=top_k)
     db.register("reviews", as_table(reviews))
@@ -76,7 +76,7 @@ def test_item_level_at_both_doors(db, audit, attention, top_k):
     assert_same_table(audit.item_fairness("g", **options).df(), wanted)
 
 
-def test_pairs_at_both_doors(db, audit):
+def test_pairs_at_both_interfaces(db, audit):
     reviews = made_lists(1, [1, 2, 5, 20])
     wanted = oracle.wre_pairs(reviews, top_k=15)
     db.register("reviews", as_table(reviews))
@@ -153,7 +153,7 @@ def test_udf_on_any_points(points):
 
 @pytest.mark.parametrize("normalize", ["count", "exposure"])
 @pytest.mark.parametrize("top_items", [None, 9])
-def test_query_level_at_both_doors(db, audit, normalize, top_items):
+def test_query_level_at_both_interfaces(db, audit, normalize, top_items):
     reviews = [each for each in made_lists(2, [1, 3, 8]) if not each[0].startswith("huge")]
     items = sorted({item for item, *_ in reviews})[2:]
     items.insert(1, "never reviewed")

@@ -1,4 +1,4 @@
-"""No key of an order is sorted in a way that misleads, at any door."""
+"""No key of an order is sorted in a way that misleads, in any interface."""
 
 import re
 
@@ -95,7 +95,9 @@ def test_text_that_sorts_as_meant_is_sorted(db, key, values):
         ("v, regexp_extract(v::VARCHAR, 'x') DESC", "NULL order key"),
     ],
 )
-def test_a_key_that_is_nan_or_always_null_is_refused_at_every_door(db, audit, order_by, problem):
+def test_a_key_that_is_nan_or_always_null_is_refused_at_every_interface(
+    db, audit, order_by, problem
+):
     table(db, [0, 1, 2], "INT")
     options = {"item_id": "1", "order_by": order_by}
     with pytest.raises(duckdb.Error, match=problem):

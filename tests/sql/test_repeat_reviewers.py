@@ -1,4 +1,4 @@
-"""A small, seeded run of `benchmarks/calibration.py`, and a coin's toss on real reviews."""
+"""A small, seeded run of `benchmarks/calibration.py`, and random groups of real reviewers."""
 
 from dataclasses import replace
 
@@ -27,6 +27,6 @@ def test_a_planted_effect_is_found():
 def test_a_coin_for_each_real_reviewer_seldom_fails_the_gate(audit, category):
     (path,) = real("data/amazon2018").glob(f"{category}*")
     audit.load(path, preset="amazon2018")
-    coins = [f"md5(reviews.reviewerID || ':{toss}') < '8' AS coin_{toss}" for toss in range(40)]
+    coins = [f"md5(reviews.reviewerID || ':{run}') < '8' AS coin_{run}" for run in range(40)]
     table = audit.summary(coins, top_k=10, with_wre=False).df().groupby("group_by").first()
     assert verdicts(table.assign(effect=table.exposure_lift - 1)) <= 0.07

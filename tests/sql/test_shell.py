@@ -1,4 +1,4 @@
-"""The stock shell as a door of its own: the rendered script, its help, and its errors."""
+"""The stock shell as a interface of its own: the rendered script, its help, and its errors."""
 
 import re
 import shutil

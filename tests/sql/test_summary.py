@@ -14,7 +14,7 @@ from tests.oracle import log_attention
 LISTS = {"a": "XYY", "b": "YXXY", "c": "XY", "d": ""}
 
 
-def test_the_shuffle_has_the_moments_of_all_shuffles(db):
+def test_the_permutation_test_has_the_moments_of_all_permutations(db):
     reviews = [(item, p, g) for item, labels in LISTS.items() for p, g in enumerate(labels, 1)]
     db.register("r", pd.DataFrame(reviews, columns=["item_id", "position", "g"]))
     db.register("q", pd.DataFrame({"query": "q", "item_id": list(LISTS), "position": [1, 2, 3, 4]}))
@@ -41,7 +41,7 @@ def test_the_shuffle_has_the_moments_of_all_shuffles(db):
     assert row.expected_share == pytest.approx(share)
     assert row.exposure_lift == pytest.approx(1 + gap(LISTS.values(), v) / parity)
     assert row.exposure_lift == pytest.approx(row.review_lift * row.item_lift)
-    # The shuffle's moments are exact. The test for reviewers can only be more cautious.
+    # The permutation test's moments are exact. The test for reviewers can only be more cautious.
     options = {"group_by": "'g'", "queries": "'q'", "top_k": "3", "top_items": "3"}
     options |= {
         "source": "'r'",
@@ -53,7 +53,9 @@ def test_the_shuffle_has_the_moments_of_all_shuffles(db):
     options |= dict.fromkeys(
         ["has_snapshots", "has_exposure", "is_sliced", "only_shown", "with_whole_rows"], "FALSE"
     )
-    moments = db.sql(f"{chain.in_macro('shuffles', [], options)} ORDER BY estimate").fetchall()
+    moments = db.sql(
+        f"{chain.in_macro('permutation_test', [], options)} ORDER BY estimate"
+    ).fetchall()
     assert moments[0][1:] == pytest.approx((gaps.var(), stats.skew(gaps)))
     assert row.p_value >= p_value(gap(LISTS.values(), v))
     edges = [p_value((edge - 1) * parity) for edge in (row.chance_low, row.chance_high)]

@@ -18,8 +18,8 @@ def lists_of(groups, *, items, length, seed):
     return np.repeat(np.arange(items), lengths), np.concatenate(sides)
 
 
-def shuffles(item, side, *, runs, seed):
-    """Many shuffles of one design. Each is a query over its own copy of the items."""
+def permutations(item, side, *, runs, seed):
+    """Many permutations of one design. Each is a query over its own copy of the items."""
     random = np.random.default_rng(seed)
     items = item.max() + 1
     order = np.argsort(item + random.random((runs, len(item))), axis=1)
@@ -74,7 +74,7 @@ NO_QUERY = {"item_attention": "1"}
 
 
 def test_a_batched_run_stands_for_a_call_of_its_own(summarise):
-    reviews, queries = shuffles(*lists_of(5, items=30, length=20, seed=0), runs=3, seed=0)
+    reviews, queries = permutations(*lists_of(5, items=30, length=20, seed=0), runs=3, seed=0)
     batched = summarise(reviews, queries, **NO_QUERY).query("query == '0'")
     alone = summarise(reviews[reviews.item_id < 30])
     assert list(batched.p_value) == pytest.approx(list(alone.p_value))
@@ -84,7 +84,7 @@ def test_a_batched_run_stands_for_a_call_of_its_own(summarise):
 @pytest.mark.parametrize("options", [NO_QUERY, {"top_k": 10}], ids=["plain", "query and top_k"])
 def test_one_p_value_in_twenty_is_below_five_percent_on_a_large_design(summarise, options):
     design = lists_of(5, items=150, length=20, seed=1)
-    summary = summarise(*shuffles(*design, runs=300, seed=1), **options)
+    summary = summarise(*permutations(*design, runs=300, seed=1), **options)
     assert len(summary) == 1500
     assert 0.03 <= (summary.p_value < ALPHA).mean() <= 0.07
 
@@ -95,7 +95,7 @@ def test_one_p_value_in_twenty_is_below_five_percent_on_a_large_design(summarise
 def test_about_one_run_in_twenty_at_most_finds_a_significant_group(summarise, groups, top_k, query):
     runs = 300
     design = lists_of(groups, items=20, length={2: 15, 20: 60, 50: 150}[groups], seed=groups)
-    summary = summarise(*shuffles(*design, runs=runs, seed=2), top_k=top_k, **query)
+    summary = summarise(*permutations(*design, runs=runs, seed=2), top_k=top_k, **query)
     alarms = [least_adjusted_p(run) < ALPHA for _, run in summary.groupby("query")]
     assert len(alarms) == runs
     assert (summary.reviews >= MIN_REVIEWS).mean() > 0.5

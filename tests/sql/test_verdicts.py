@@ -84,7 +84,7 @@ def test_a_pooled_log_equals_brute_force(db, seed, weeks):
     assert table["query"].isna().all()
     for row in table.itertuples():
         rows = weighed(reviews, log).assign(g=lambda each, row=row: each.side == row.group_name)
-        p_value, deviation = brute.toss(rows)
+        p_value, deviation = brute.cluster_randomisation(rows)
         assert (row.reviews, row.items) == (rows.g.sum(), rows[rows.g].item_id.nunique())
         assert row.exposure_lift == pytest.approx(brute.terms(rows)[0], rel=1e-9)
         assert row.p_value == pytest.approx(p_value, rel=1e-6)

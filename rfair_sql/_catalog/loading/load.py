@@ -1,4 +1,4 @@
-"""Reads reviews, items and reviewers into the database, and refuses them if they are unsound."""
+"""Reads reviews, items and reviewers into the database, and refuses them if they are invalid."""
 
 from collections.abc import Mapping
 

@@ -161,7 +161,7 @@ class Preparation:
 
 
 def id_columns(key: str) -> list[str]:
-    """The column that a key is, which may be a heading and no SQL, or those it treats as text."""
+    """The column that a key is, whose name may be no SQL, or those it treats as text."""
     expression = Expression(key)
     if path := expression.column:
         return [key if key.lower() == path[-1] else path[-1]]

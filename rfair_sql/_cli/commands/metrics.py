@@ -63,10 +63,10 @@ def _by_slice(table: "DuckDBPyRelation") -> "DuckDBPyRelation":
     slices, names = (list(dict.fromkeys(row[place] for row in rows)) for place in (0, 1))
     if len(rows) != len(slices) * len(names):
         return table
-    headings = {name: f"{name} {combo or ''}".strip() for _, name, combo in rows}
+    column_names = {name: f"{name} {combo or ''}".strip() for _, name, combo in rows}
     columns = [
-        f"max(value) FILTER (metric = {literal(name)}) AS {identifier(heading)}"
-        for name, heading in headings.items()
+        f"max(value) FILTER (metric = {literal(name)}) AS {identifier(column_name)}"
+        for name, column_name in column_names.items()
     ]
     wide = table.aggregate(", ".join(["slice", *columns]), "slice")
     return wide.order(f"list_position({literal(slices)}, slice) ASC")

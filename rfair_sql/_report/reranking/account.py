@@ -120,7 +120,7 @@ def _wrapped(sentences: list[str]) -> str:
 
 
 def _aligned(table: Table) -> str:
-    lines = [[words.harmless(cell) for cell in line] for line in (table.headings, *table.rows)]
+    lines = [[words.harmless(cell) for cell in line] for line in (table.column_names, *table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
 
     def padded(column: int, cell: str) -> str:

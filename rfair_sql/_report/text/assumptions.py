@@ -1,4 +1,4 @@
-"""What a report must disclose: the choices behind its figures, and the faults in its data."""
+"""What a report must disclose: the choices behind its numbers, and the faults in its data."""
 
 import re
 from dataclasses import dataclass
@@ -80,7 +80,7 @@ def assumptions(measurement: Measurement) -> list[Assumption]:
     if layout.dedupe:
         stated.append(
             Assumption(
-                "Repeated reviews", text="Only a reviewer's best-placed review of an item is kept."
+                "Repeated reviews", text="Only a reviewer's best-ranked review of an item is kept."
             )
         )
     stated += [

@@ -1,4 +1,4 @@
-"""What a reader must know to trust the figures."""
+"""What a reader must know to trust the numbers."""
 
 import re
 from collections.abc import Sequence

@@ -55,10 +55,12 @@ def _section(section: Section) -> str:
 
 
 def _table(table: Table) -> str:
-    columns = range(len(table.headings))
+    columns = range(len(table.column_names))
     rule = "".join("|:--" if index in table.text_columns else "|--:" for index in columns) + "|"
     title = [f"#### {_line(table.title)}", ""] if table.title else []
-    return "\n".join([*title, _row(table.headings), rule, *map(_row, [*table.rows, *table.footer])])
+    return "\n".join(
+        [*title, _row(table.column_names), rule, *map(_row, [*table.rows, *table.footer])]
+    )
 
 
 def _row(cells: Sequence[str]) -> str:

@@ -22,7 +22,7 @@ class Finding:
     """One group's disparity, told by a whole log, or else where it is widest."""
 
     verdict: str
-    figure: str
+    number: str
     claim: str
     support: str
 
@@ -176,7 +176,7 @@ def _finding(row: Row, others: Sequence[Row]) -> Finding:
     ]
     return Finding(
         verdict=row["verdict"],
-        figure=f"{lift:,.1f}×" if lift >= 2 else words.signed_gap(lift),
+        number=f"{lift:,.1f}×" if lift >= 2 else words.signed_gap(lift),
         claim=_claim(row),
         support=" ".join(filter(None, support)),
     )

@@ -8,14 +8,14 @@ from rfair_sql._base import words
 
 Row = Mapping[str, Any]
 Cells = dict[str, Callable[[Row], str]]
-"""By heading, what gives a row's cell."""
+"""By column name, what gives a row's cell."""
 
 DISPARITIES = ("over-exposed", "under-exposed")
 
 
 @dataclass(frozen=True)
 class Table:
-    headings: Sequence[str]
+    column_names: Sequence[str]
     rows: Sequence[Sequence[str]]
     text_columns: Collection[int] = (0,)  # The others hold numbers, and align to the right.
     title: str = ""

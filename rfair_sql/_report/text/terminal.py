@@ -68,18 +68,21 @@ def print_sentences(sentences: Iterable[str], *, bullet: str = "", style: str = 
 def print_text_table(table: Table, note: str = "") -> None:
     """Prints a table. Long labels fold to make it fit; numbers never do."""
     print_sentences([table.title] if table.title else [], style="bold")
-    headings = [_text(words.harmless(heading)) for heading in table.headings]
+    column_names = [_text(words.harmless(column_name)) for column_name in table.column_names]
     rows = [[_text(words.harmless(cell)) for cell in row] for row in [*table.rows, *table.footer]]
-    widths = _widths(table, headings, rows)
+    widths = _widths(table, column_names, rows)
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
-    for index, heading in enumerate(headings):
+    for index, column_name in enumerate(column_names):
         is_text = index in table.text_columns
         grid.add_column(
-            heading, justify="left" if is_text else "right", width=widths[index], overflow="fold"
+            column_name,
+            justify="left" if is_text else "right",
+            width=widths[index],
+            overflow="fold",
         )
     for row in rows:
-        for heading, cell in zip(headings, row, strict=True):
-            if heading.plain.lower() == "verdict":
+        for column_name, cell in zip(column_names, row, strict=True):
+            if column_name.plain.lower() == "verdict":
                 cell.stylize(_STYLES.get(cell.plain, ""))
         grid.add_row(*row)
     console = Console(width=sum(widths) + _GAP * len(widths))
@@ -90,9 +93,9 @@ def print_text_table(table: Table, note: str = "") -> None:
         say(note)
 
 
-def _widths(table: Table, headings: list[Text], rows: list[list[Text]]) -> list[int]:
+def _widths(table: Table, column_names: list[Text], rows: list[list[Text]]) -> list[int]:
     widths = [
-        max(cell_len(cell.plain) for cell in each) for each in zip(headings, *rows, strict=True)
+        max(cell_len(cell.plain) for cell in each) for each in zip(column_names, *rows, strict=True)
     ]
     while sum(widths) + _GAP * (len(widths) - 1) > _room():
         widest = max(table.text_columns, key=widths.__getitem__, default=None)

@@ -89,14 +89,14 @@ def _table(depth: int, share: float, level: float) -> Integers:
     """For t = 1 to depth, the least m whose binomial distribution function exceeds the level."""
     minimums = []
     minimum, exactly, at_most = 0, 1.0, 1.0
-    for tosses in range(1, depth + 1):
+    for trials in range(1, depth + 1):
         at_most -= share * exactly
         if at_most <= level:
             minimum += 1
-            exactly *= share * tosses / minimum
+            exactly *= share * trials / minimum
             at_most += exactly
         else:
-            exactly *= (1 - share) * tosses / (tosses - minimum)
+            exactly *= (1 - share) * trials / (trials - minimum)
         minimums.append(minimum)
     return np.array(minimums, dtype=np.int64)
 
@@ -104,11 +104,11 @@ def _table(depth: int, share: float, level: float) -> Integers:
 def _failure_rates(table: Integers, share: float) -> Floats:
     """For each t, the probability that tossing the coin fails the table at or before t."""
     failures = np.zeros(len(table))
-    toss = np.array([1 - share, share])
+    one_trial = np.array([1 - share, share])
     # The chance of having passed so far with the minimum count, one more, two more, and so on.
     passed = np.ones(1)
     for index, rises in enumerate(np.diff(table, prepend=0).tolist()):
-        passed = np.convolve(passed, toss)
+        passed = np.convolve(passed, one_trial)
         if rises:
             failures[index], passed = passed[0], passed[1:]
         if passed[-1] < _NEGLIGIBLE and len(passed) > 1:

@@ -80,7 +80,7 @@ def test_a_ranking_id_column_names_the_list_when_there_is_no_item_id(audit, tmp_
     assert ranked(audit, "item_id") == ["01", "1"]
 
 
-def test_dedupe_keeps_the_best_placed_review(audit, tmp_path):
+def test_dedupe_keeps_the_best_ranked_review(audit, tmp_path):
     reviews = "item_id,reviewer_id,day\na,u,1\na,u,3\na,v,2\na,,0\na,,0\nb,u,1\n"
     load(audit, tmp_path, reviews, order_by="day desc", dedupe=True)
     assert ranked(audit, "day") == [3, 2, 0, 0, 1]

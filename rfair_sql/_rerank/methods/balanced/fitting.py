@@ -17,12 +17,12 @@ from rfair_sql._rerank.policy import Draws, Policy, Stretch
 from rfair_sql._rerank.problem import Options, Outcome, Problem, Slice
 
 _MOST_OBSTACLES = 3
-_DRAWS_KEPT = 4
+_DRAWS_CACHED = 4
 
 
 def fit(problem: Problem, options: Options) -> Outcome:
     tolerance = float(options.tolerance)
-    all_draws = lru_cache(_DRAWS_KEPT)(lambda draw: problem.draws(f"{options.seed}.{draw}"))
+    all_draws = lru_cache(_DRAWS_CACHED)(lambda draw: problem.draws(f"{options.seed}.{draw}"))
     order, item_order = problem.lists.as_now, problem.same_items
     rows: list[dict[str, Any]] = []
     obstacles, gaps = [], []
