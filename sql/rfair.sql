@@ -53,15 +53,21 @@ END;
 
 -- The groups that each grouping has: group_by, group_name.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_group_names(ranked_reviews, groupings) AS TABLE
+CREATE OR REPLACE MACRO _rfair_group_names(labelled_reviews, groupings) AS TABLE
 WITH _rfair_label_combinations AS (
-    SELECT DISTINCT COLUMNS('^group_\d+$') FROM query_table(ranked_reviews)
+    SELECT DISTINCT COLUMNS('^group_\d+$') FROM query_table(labelled_reviews)
 )
 
 SELECT DISTINCT
     unnest(groupings) AS group_by,
     unnest(list_value(*COLUMNS(*))) AS group_name
 FROM _rfair_label_combinations;
+
+-- The ranked reviews with group_1, group_2, …. A macro ranks and labels in one pass. Python joins
+-- the labels here, so that all that takes `ranked_reviews` serves every grouping.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_labelled_reviews(ranked_reviews) AS TABLE
+SELECT * FROM query_table(ranked_reviews);
 
 -- How many lists have each length: length, lists.
 -- Stage: by item
@@ -138,16 +144,16 @@ FROM _rfair_key_totals
 WHERE empty > 0 AND NOT is_void;
 
 -- Counts the reviews, and those with each oddity: problem, count, example.
--- `ranked_reviews` carries `unmatched`. With NULL as `repeats`, which is costly, no review counts as repeated.
+-- `labelled_reviews` carries `unmatched`. With NULL as `repeats`, which is costly, no review counts as repeated.
 -- No example names a reviewer.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_quality_counts(ranked_reviews, repeats) AS TABLE
+CREATE OR REPLACE MACRO _rfair_quality_counts(labelled_reviews, repeats) AS TABLE
 WITH _rfair_repeated_reviews AS (
     SELECT
         item_id,
         count(*) AS copies
-    FROM query_table(ranked_reviews)
-    SEMI JOIN query('FROM ' || coalesce(repeats, ranked_reviews || ' LIMIT 0')) USING (item_id, reviewer)
+    FROM query_table(labelled_reviews)
+    SEMI JOIN query('FROM ' || coalesce(repeats, labelled_reviews || ' LIMIT 0')) USING (item_id, reviewer)
     GROUP BY item_id, snapshot, reviewer
     HAVING count(*) > 1
 )
@@ -156,21 +162,21 @@ WITH _rfair_repeated_reviews AS (
         'unknown reviewer' AS problem,
         count(*) AS count,
         'in item ' || min(item_id) AS example
-    FROM query_table(ranked_reviews)
+    FROM query_table(labelled_reviews)
     WHERE unmatched
     UNION ALL
     SELECT
         'NULL utility' AS problem,
         count(*) AS count,
         'in item ' || min(item_id) AS example
-    FROM query_table(ranked_reviews)
+    FROM query_table(labelled_reviews)
     WHERE utility IS NULL
     UNION ALL
     SELECT
         'tied order' AS problem,
         count(*) AS count,
         'in item ' || min(item_id) AS example
-    FROM query_table(ranked_reviews)
+    FROM query_table(labelled_reviews)
     WHERE tie < position
     UNION ALL
 SELECT
@@ -183,7 +189,7 @@ SELECT
     'reviews' AS problem,
     count(*) AS count,
     NULL AS example
-FROM query_table(ranked_reviews);
+FROM query_table(labelled_reviews);
 
 -- The positions that a list holds more than once: item_id, position, copies.
 -- A bit mask per 64 positions finds the suspect lists without a hash table the size of the input.
@@ -304,7 +310,6 @@ INNER JOIN query_table(query_rows) AS results ON reviewed.item_key = results.ite
 GROUP BY reviewed.slice, results.query;
 
 -- A row for each group of each list under each query, with what its reviews need to know of both.
--- `due` is the attention that a blind order would give each of them.
 -- Stage: by item
 CREATE OR REPLACE MACRO _rfair_cells(item_rows, weights, lifts) AS TABLE
 SELECT
@@ -317,7 +322,7 @@ SELECT
     cells.written,
     cells.exposure,
     lists.weight,
-    lists.blind * lists.t / lists.n AS due,
+    lists.due,
     estimates.exposure_lift
 FROM query_table(item_rows) AS cells
 INNER JOIN query_table(weights) AS lists ON cells.item_id = lists.item_id AND cells.snapshot = lists.snapshot
@@ -330,12 +335,12 @@ LEFT JOIN query_table(lifts) AS estimates
 -- A row per review and grouping: group_1, group_2, … become group_by and group_name.
 -- `groupings` names each of those columns, or skips it with NULL. `validated` is NULL once it has run.
 -- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_grouped_reviews(ranked_reviews, validated, groupings) AS TABLE
+CREATE OR REPLACE MACRO _rfair_grouped_reviews(labelled_reviews, validated, groupings) AS TABLE
 SELECT * FROM query(concat(
     'FROM (',
     coalesce(
         list_aggregate(list_transform(groupings, lambda each, number: 'SELECT ''' || replace(each, '''', '''''') || ''' AS group_by, group_' || number || ' AS group_name,
-        COLUMNS(lambda name: NOT regexp_full_match(name, ''group_\d+'')) FROM ' || ranked_reviews), 'string_agg', ' UNION ALL '),
+        COLUMNS(lambda name: NOT regexp_full_match(name, ''group_\d+'')) FROM ' || labelled_reviews), 'string_agg', ' UNION ALL '),
         error('group_by is required: a column or an expression, or a list of them.')
     ),
     ')',
@@ -377,22 +382,20 @@ FROM _rfair_totals;
 -- A row per list, with its length n, its attention t, and the second and third central moments of
 -- its reviews' attention. `part` is 1 over the number of lists that its item has in the slice.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_lists(item_rows) AS TABLE
+CREATE OR REPLACE MACRO _rfair_lists(exposed_ranking, slices) AS TABLE
 WITH _rfair_moments AS (
     SELECT
-        slice,
         item_id,
         snapshot,
-        sum(written)::DOUBLE AS n,
+        count(*)::DOUBLE AS n,
         sum(exposure) AS t,
         t / n AS mean,
-        sum(exposure_squared) / n AS mean_square,
-        sum(exposure_cubed) / n AS mean_cube,
+        sum(exposure * exposure) / n AS mean_square,
+        sum(exposure * exposure * exposure) / n AS mean_cube,
         -- Level attention has no variance, whatever the rounding says.
         mean_square - mean * mean > 1e-13 * mean_square AS varies
-    FROM query_table(item_rows)
-    WHERE group_by = (SELECT min(any_rows.group_by) FROM query_table(item_rows) AS any_rows)
-    GROUP BY slice, item_id, snapshot
+    FROM query_table(exposed_ranking)
+    GROUP BY item_id, snapshot
 )
 
 SELECT
@@ -406,7 +409,8 @@ SELECT
     t,
     CASE WHEN varies THEN mean_square - mean * mean ELSE 0 END AS mu2,
     CASE WHEN varies THEN mean_cube - 3 * mean * mean_square + 2 * mean ** 3 ELSE 0 END AS mu3
-FROM _rfair_moments;
+FROM _rfair_moments
+LEFT JOIN query_table(slices) USING (item_id, snapshot);
 
 -- The positions that reviews hold, so that each use of the attention need not scan them again.
 -- Stage: by item
@@ -447,7 +451,6 @@ _rfair_shuffled AS (
         cells.exposure AS o,
         lists.weight AS w,
         lists.t / lists.n AS mean,
-        lists.blind * mean AS due,
         k / lists.n * lists.t AS e,
         CASE WHEN lists.n - 1 > 0 THEN (k * (lists.n - k)) / (lists.n - 1) ELSE 0 END AS mixing,
         mixing * lists.mu2 AS spread,
@@ -545,6 +548,7 @@ INNER JOIN query_table(cells) AS cell USING (group_by, item_id, snapshot, group_
 
 -- The rows of `lists` under each query, with the attention that the item gets (`weight`), what a
 -- blind order of items would give it (`blind`), and the number of searches that show it (`visits`).
+-- `due` is the attention that a blind order would give each of its reviews.
 -- `query` is NULL for a pooled log, and where there is no query and all items count the same.
 -- Stage: by item
 CREATE OR REPLACE MACRO _rfair_weights(lists, query_rows, attention_sums, queries, top_items, pooled) AS TABLE
@@ -559,33 +563,40 @@ WITH _rfair_returned AS NOT MATERIALIZED (
     INNER JOIN query_table(query_rows) AS results ON reviewed.item_key = results.item_key
     LEFT JOIN query_table(attention_sums) AS sums
         ON results.query = sums.query AND reviewed.slice IS NOT DISTINCT FROM sums.slice
+),
+
+_rfair_weighted_lists AS (
+    SELECT * FROM _rfair_returned
+    WHERE NOT pooled
+    UNION ALL
+    SELECT
+        * EXCLUDE (query, weight, blind, visits),
+        NULL AS query,
+        fsum(weight) AS weight,
+        fsum(blind) AS blind,
+        sum(visits) AS visits
+    FROM _rfair_returned
+    WHERE pooled
+    GROUP BY ALL
+    UNION ALL
+    SELECT
+        *,
+        NULL AS query,
+        1 AS weight,
+        1 AS blind,
+        1 AS visits
+    FROM query_table(lists)
+    WHERE CASE
+        WHEN queries IS NOT NULL THEN FALSE
+        WHEN top_items IS NULL THEN TRUE
+        ELSE error('top_items cuts the items of a query, and there is no query. Give one, or leave top_items out.')
+    END
 )
 
-SELECT * FROM _rfair_returned
-WHERE NOT pooled
-UNION ALL
-SELECT
-    * EXCLUDE (query, weight, blind, visits),
-    NULL AS query,
-    fsum(weight) AS weight,
-    fsum(blind) AS blind,
-    sum(visits) AS visits
-FROM _rfair_returned
-WHERE pooled
-GROUP BY ALL
-UNION ALL
 SELECT
     *,
-    NULL AS query,
-    1 AS weight,
-    1 AS blind,
-    1 AS visits
-FROM query_table(lists)
-WHERE CASE
-    WHEN queries IS NOT NULL THEN FALSE
-    WHEN top_items IS NULL THEN TRUE
-    ELSE error('top_items cuts the items of a query, and there is no query. Give one, or leave top_items out.')
-END;
+    blind * (t / n) AS due
+FROM _rfair_weighted_lists;
 
 -- The haversine formula, on a sphere of the Earth's mean radius.
 --
@@ -2412,16 +2423,25 @@ FROM _rfair_variances;
 -- Each group's sums over the items that hold it, as clusters.jinja explains.
 -- Stage: by item
 CREATE OR REPLACE MACRO _rfair_item_power_sums(cells, lifts) AS TABLE
-WITH _rfair_members AS (
+WITH _rfair_members AS MATERIALIZED (
     SELECT
+        family,
         estimate,
+        item_id,
         sum(weight * exposure - exposure_lift * written * due) AS own,
-        sum(weight * exposure - written * due) AS a,
-        sum(a) OVER one_item AS all_a,
-        1 / count(*) OVER one_item AS part
+        sum(weight * exposure - written * due) AS a
     FROM query_table(cells)
     GROUP BY family, estimate, item_id
-    WINDOW one_item AS (PARTITION BY family, item_id)
+),
+
+_rfair_whole_items AS (
+    SELECT
+        family,
+        item_id,
+        sum(a) AS all_a,
+        1 / count(*) AS part
+    FROM _rfair_members
+    GROUP BY family, item_id
 )
 
 SELECT
@@ -2432,6 +2452,7 @@ SELECT
     fsum(a * all_a * all_a * all_a) AS a4,
     sum(part) AS items
 FROM _rfair_members
+INNER JOIN _rfair_whole_items USING (family, item_id)
 INNER JOIN query_table(lifts) AS lifted USING (estimate)
 GROUP BY estimate;
 
@@ -2492,65 +2513,6 @@ SELECT
     ) / nullif(variance ** 1.5, 0) AS skewness
 FROM _rfair_deviations AS sums
 LEFT JOIN _rfair_weight_moments AS v ON sums.slice IS NOT DISTINCT FROM v.slice AND sums.query = v.query;
-
--- Each group's sums over its reviewers, as clusters.jinja explains.
--- Stage: by reviewer
-CREATE OR REPLACE MACRO _rfair_reviewer_power_sums(reviewer_terms, lifts) AS TABLE
-WITH _rfair_reviewers AS MATERIALIZED (
-    SELECT
-        family,
-        reviewer,
-        CASE WHEN min(estimate) = max(estimate) THEN min(estimate) END AS only_estimate,
-        sum(own) AS own,
-            sum(a) AS all_a,
-            sum(reviews) AS all_reviews,
-            sum(shares) AS all_shares
-    FROM query_table(reviewer_terms)
-    GROUP BY family, reviewer
-),
-
--- Only reviewers with reviews in several groups need a second pass, and mostly there are none.
-_rfair_members AS (
-    SELECT
-        only_estimate AS estimate,
-        own,
-        all_a, all_reviews, all_shares,
-            all_a AS a,
-            all_reviews AS reviews,
-            all_shares AS shares
-    FROM _rfair_reviewers
-    WHERE only_estimate IS NOT NULL
-    UNION ALL
-    SELECT
-        parts.estimate,
-        sum(parts.own) AS own,
-            min(mixed.all_a) AS all_a,
-            min(mixed.all_reviews) AS all_reviews,
-            min(mixed.all_shares) AS all_shares,
-            sum(parts.a) AS a,
-            sum(parts.reviews) AS reviews,
-            sum(parts.shares) AS shares
-    FROM query_table(reviewer_terms) AS parts
-    INNER JOIN _rfair_reviewers AS mixed USING (family, reviewer)
-    WHERE mixed.only_estimate IS NULL
-    GROUP BY parts.estimate, reviewer
-)
-
-SELECT
-    estimate,
-        fsum(own * (own - 2 * (lifted.exposure_share * all_a))) AS psi2,
-    fsum(own * (own - 2 * (lifted.exposure_share * all_a)) * (own * (own - 2 * (lifted.exposure_share * all_a)) + 2 * (lifted.exposure_share * all_a) * (lifted.exposure_share * all_a))) AS psi4,
-    fsum(a * all_a) AS a2,
-    fsum(a * all_a * all_a * all_a) AS a4,
-    sum(a * all_a * all_a) AS a3,
-    fsum(a * a) AS own_a2,
-    sum(members.reviews * members.reviews) AS own_reviews2,
-    sum(members.reviews * all_reviews) AS reviews2,
-    sum(shares * shares) AS own_shares2,
-    sum(shares * all_shares) AS shares2
-FROM _rfair_members AS members
-INNER JOIN query_table(lifts) AS lifted USING (estimate)
-GROUP BY estimate;
 
 -- What is summed by reviewer. Each review counts as a unit, and further rows take back the repeats.
 -- Stage: by item, inlined
@@ -2817,6 +2779,13 @@ SELECT
     meant_for
 FROM _rfair_given;
 
+-- NULL, unless one of these expressions would make several rows of a review: then it raises.
+CREATE OR REPLACE MACRO _rfair_require_single_values(expressions) AS
+list_transform(expressions, lambda each: CASE
+    WHEN regexp_matches(split_part(json_serialize_sql('SELECT 1 ORDER BY ' || each)::VARCHAR, '"SUBQUERY"', 1), '(?i)"function_name":"(unnest|unlist|regexp_split_to_table|generate_subscripts)"')
+        THEN error(concat('Several values: ', each, ' unnests a list', '. A review holds one position, so it takes one value. Ask of each element in turn, as in list_contains(tags, 7).'))
+END)[1]::VARCHAR;
+
 -- Passes on the rows of _rfair_narrow_sql, with position as a whole
 -- number and without source_row. Raises on the first bad one.
 CREATE OR REPLACE MACRO _rfair_valid_rows(unchecked, role := 'reviews', has_snapshots := FALSE) AS TABLE
@@ -2880,6 +2849,12 @@ WHERE CASE WHEN CASE
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Exposure is the attention that a review got: a finite number, and 0 or NULL if it was never shown.')
     END
 ) END;
+
+-- SQL for the number, 0 or more, that stands for a reviewer's id in every stage.
+CREATE OR REPLACE MACRO _rfair_author_sql(id_sql) AS
+format($$(CASE
+        WHEN regexp_full_match(typeof({0}), 'U?(TINYINT|SMALLINT|INTEGER|BIGINT)|BOOLEAN|DOUBLE|DATE|TIMESTAMP')
+        THEN hash({0}) ELSE hash({0}::VARCHAR, '....' || {0}::VARCHAR) END >> 1)::BIGINT$$, id_sql);
 
 -- A subquery that reads a file or glob, with filename and source_row. As in Python, page2 comes
 -- before page10, and what Spark or macOS left beside the data is not read.
@@ -3250,6 +3225,51 @@ CREATE OR REPLACE MACRO _rfair_erfc(z) AS
         + 2.072307002384e-05 * ((2 - z) / (2 + z)) ** 13
 );
 
+-- Sums powers over `members`, which has a row for each reviewer of each estimate: own, a, reviews and
+-- shares within the group, and the last three over all of the reviewer's groups, as all_a and so on.
+CREATE OR REPLACE MACRO _rfair_member_powers(members, lifts) AS TABLE
+SELECT
+    estimate,
+        fsum(own * (own - 2 * (lifted.exposure_share * all_a))) AS psi2,
+    fsum(own * (own - 2 * (lifted.exposure_share * all_a)) * (own * (own - 2 * (lifted.exposure_share * all_a)) + 2 * (lifted.exposure_share * all_a) * (lifted.exposure_share * all_a))) AS psi4,
+    fsum(a * all_a) AS a2,
+    fsum(a * all_a * all_a * all_a) AS a4,
+    sum(a * all_a * all_a) AS a3,
+    fsum(a * a) AS own_a2,
+    sum(member.reviews * member.reviews) AS own_reviews2,
+    sum(member.reviews * all_reviews) AS reviews2,
+    sum(shares * shares) AS own_shares2,
+    sum(shares * all_shares) AS shares2
+FROM query_table(members) AS member
+INNER JOIN query_table(lifts) AS lifted USING (estimate)
+GROUP BY estimate;
+
+-- The attention that each reviewer `got` and is `due`, whatever the grouping.
+-- `context` numbers the pairs of a slice and a query. Only Python runs this: its ranking has the
+-- `item` of `item_numbers`, which is a faster key than the id.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_reviewer_totals(exposed_ranking, weights, item_numbers) AS TABLE
+WITH _rfair_contexts AS (
+    SELECT
+        item,
+        snapshot,
+        weight,
+        due,
+        dense_rank() OVER (ORDER BY slice, query)::INTEGER AS context
+    FROM query_table(weights)
+    INNER JOIN query_table(item_numbers) USING (item_id)
+)
+
+SELECT
+    lists.context,
+    reviews.reviewer,
+    sum(lists.weight * reviews.exposure) AS got,
+    sum(lists.due) AS due,
+    count(*)::DOUBLE AS reviews
+FROM query_table(exposed_ranking) AS reviews
+INNER JOIN _rfair_contexts AS lists USING (item, snapshot)
+GROUP BY lists.context, reviews.reviewer;
+
 -- WRE's numerator and divisor without visiting pairs. A cell is one group in one list.
 -- In:  list_id, cell_id, x (attention), u (utility)
 -- Out: list_id, cell_id, numerator, divisor, magnitude (of the terms that were added and taken away)
@@ -3592,37 +3612,10 @@ list_transform(
     }
 );
 
--- A unit is all that a reviewer wrote of one item. Most are one review. These are the others, with a
--- row for each group in them: its sums, and its `share` of the unit.
+-- The rows of _rfair_quality_counts, without the costly search for repeated reviews.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_units(exposed_reviews, cells, repeats) AS TABLE
-WITH _rfair_repeated AS MATERIALIZED (
-    SELECT
-        group_by,
-        item_id,
-        snapshot,
-        group_name,
-        reviewer,
-        exposure
-    FROM query_table(exposed_reviews)
-    SEMI JOIN query_table(repeats) USING (item_id, reviewer)
-)
-
-SELECT
-    family,
-    estimate,
-    item_id,
-    reviewer,
-    count(*) AS reviews,
-    count(*) / sum(count(*)) OVER one_unit AS share,
-    sum(sum(a)) OVER one_unit AS all_a,
-    -- What taking the unit whole adds to the sums of own·own, own·a and a·a over single reviews.
-    sum(own) ** 2 - sum(own * own) AS own_own,
-    sum(own) * all_a - sum(own * a) AS own_a,
-    sum(a) * all_a - sum(a * a) AS a_a
-FROM _rfair_weighted_reviews('_rfair_repeated', cells)
-GROUP BY family, estimate, item_id, reviewer
-WINDOW one_unit AS (PARTITION BY family, item_id, reviewer);
+CREATE OR REPLACE MACRO _rfair_quick_counts(labelled_reviews) AS TABLE
+SELECT * FROM _rfair_quality_counts(labelled_reviews, NULL);
 
 -- The metrics that `metric` names, in their proper spelling, or the `usual` ones if it is NULL.
 CREATE OR REPLACE MACRO _rfair_flat_chosen(metric, usual) AS
@@ -4019,6 +4012,51 @@ SELECT
     (exposure_share + width / 2 + half) / nullif((1 + width) * s, 0) AS lift_high
 FROM _rfair_sized;
 
+-- Each group's sums over its reviewers, as clusters.jinja explains.
+-- Stage: by reviewer
+CREATE OR REPLACE MACRO _rfair_reviewer_power_sums(reviewer_terms, lifts) AS TABLE
+WITH _rfair_reviewers AS MATERIALIZED (
+    SELECT
+        family,
+        reviewer,
+        CASE WHEN min(estimate) = max(estimate) THEN min(estimate) END AS only_estimate,
+        sum(own) AS own,
+            sum(a) AS all_a,
+            sum(reviews) AS all_reviews,
+            sum(shares) AS all_shares
+    FROM query_table(reviewer_terms)
+    GROUP BY family, reviewer
+),
+
+-- Only reviewers with reviews in several groups need a second pass, and mostly there are none.
+_rfair_members AS (
+    SELECT
+        only_estimate AS estimate,
+        own,
+        all_a, all_reviews, all_shares,
+            all_a AS a,
+            all_reviews AS reviews,
+            all_shares AS shares
+    FROM _rfair_reviewers
+    WHERE only_estimate IS NOT NULL
+    UNION ALL
+    SELECT
+        parts.estimate,
+        sum(parts.own) AS own,
+            min(mixed.all_a) AS all_a,
+            min(mixed.all_reviews) AS all_reviews,
+            min(mixed.all_shares) AS all_shares,
+            sum(parts.a) AS a,
+            sum(parts.reviews) AS reviews,
+            sum(parts.shares) AS shares
+    FROM query_table(reviewer_terms) AS parts
+    INNER JOIN _rfair_reviewers AS mixed USING (family, reviewer)
+    WHERE mixed.only_estimate IS NULL
+    GROUP BY parts.estimate, reviewer
+)
+
+SELECT * FROM _rfair_member_powers('_rfair_members', lifts);
+
 -- Weighted rank equality of each group against the rest of its list, exact, in O(n log n).
 -- In:  group_by, item_id, snapshot, group_name, exposure, utility (never NULL)
 -- Out: group_by, item_id, snapshot, group_name, wre, with no row where it is undefined
@@ -4227,7 +4265,9 @@ LEFT JOIN _rfair_gains USING (topic);
 -- `wre_macro` names the macro that computes WRE. A group that top_k hides keeps its row, with
 -- reviews = 0.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_item_rows(exposed_reviews, positions, slices, attention, top_k, with_wre, wre_macro) AS TABLE
+CREATE OR REPLACE MACRO _rfair_item_rows(
+    exposed_reviews, positions, slices, attention, top_k, with_wre, wre_macro
+) AS TABLE
 WITH _rfair_cells AS (
     SELECT
         group_by,
@@ -4240,7 +4280,6 @@ WITH _rfair_cells AS (
         sum(by_position) AS by_position,
         sum(exposure) AS exposure,
         sum(exposure * exposure) AS exposure_squared,
-        sum(exposure * exposure * exposure) AS exposure_cubed,
         favg(CASE WHEN shown THEN utility END) AS mean_utility
     FROM query_table(exposed_reviews)
     GROUP BY group_by, item_id, snapshot, group_name
@@ -4272,12 +4311,48 @@ LEFT JOIN _rfair_attention(positions, attention, top_k, 'attention', 'top_k') AS
 LEFT JOIN _rfair_cell_wre AS inversions USING (group_by, item_id, snapshot, group_name)
 LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot);
 
--- The rows of `grouped_reviews` with their attention. `by_position` is that of the position alone, which the
+-- The mean utility of what readers see under each query, weighted by attention, and its share of
+-- what the best order for utility would deliver. A NULL utility counts as 0.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_utilities(exposed_ranking, positions, weights, attention, top_k, has_utility) AS TABLE
+WITH _rfair_reviews AS (
+    SELECT
+        *,
+        coalesce(utility, 0) AS worth,
+        row_number() OVER (PARTITION BY item_id, snapshot ORDER BY coalesce(utility, 0) DESC) AS best_position
+    FROM query_table(exposed_ranking)
+),
+
+_rfair_delivered AS (
+    SELECT
+        reviews.item_id,
+        reviews.snapshot,
+        sum(reviews.exposure * reviews.worth) AS delivered,
+        sum(best.exposure * reviews.worth) AS attainable
+    FROM _rfair_reviews AS reviews
+    INNER JOIN _rfair_attention(positions, attention, top_k, 'attention', 'top_k') AS best
+        ON reviews.best_position = best.position
+    GROUP BY reviews.item_id, reviews.snapshot
+)
+
+SELECT
+    lists.slice,
+    lists.query,
+    (sum(lists.weight * utilities.delivered)) / nullif(sum(lists.weight * lists.t), 0) AS utility_seen,
+    (sum(lists.weight * utilities.delivered)) / nullif(greatest(sum(lists.weight * utilities.attainable), 0), 0) AS utility_share
+FROM _rfair_delivered AS utilities
+INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
+WHERE has_utility
+GROUP BY lists.slice, lists.query;
+
+-- The ranked reviews with their attention. `by_position` is that of the position alone, which the
 -- paper's measures keep to. `exposure` is what the lifts count: observed, shared in a tie, or the same.
 -- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_exposed_reviews(grouped_reviews, positions, tied, attention, top_k, has_exposure) AS TABLE
+CREATE OR REPLACE MACRO _rfair_exposed_ranking(
+    ranked_reviews, positions, tied, attention, top_k, has_exposure
+) AS TABLE
 -- In the join, the model could read the reviews' columns.
-WITH _rfair_seen_curve AS (
+WITH _rfair_position_curve AS (
     SELECT * FROM _rfair_attention(positions, attention, top_k, 'attention', 'top_k')
 )
 
@@ -4286,9 +4361,9 @@ SELECT
     curve.shown,
     CASE WHEN reviews.position IS NOT NULL THEN curve.exposure END AS by_position,
     coalesce(reviews.observed, sharing.exposure, curve.exposure) AS exposure
-FROM query_table(grouped_reviews) AS reviews
+FROM query_table(ranked_reviews) AS reviews
 -- Each has a match. After an inner join, the planner would take the reviews for as few as the positions.
-LEFT JOIN _rfair_seen_curve AS curve ON coalesce(reviews.position, 1) = curve.position
+LEFT JOIN _rfair_position_curve AS curve ON coalesce(reviews.position, 1) = curve.position
 LEFT JOIN query_table(tied) AS sharing
     ON reviews.item_id = sharing.item_id AND reviews.snapshot = sharing.snapshot AND reviews.tie = sharing.tie
 WHERE CASE WHEN has_exposure AND top_k IS NOT NULL THEN error('top_k cuts modelled attention, and exposure is what readers really saw. Leave top_k out.') ELSE TRUE END;
@@ -4318,6 +4393,20 @@ INNER JOIN _rfair_attention('_rfair_sharing', attention, top_k, 'attention', 'to
     ON reviews.position = curve.position
 GROUP BY reviews.item_id, reviews.snapshot, reviews.tie
 HAVING count(*) > 1;
+
+-- A query for the rows of a table that has a `reviewer`, with `unmatched` and group_1, group_2, ….
+-- `group_by` reads the reviewers alone. `reviewers_sql` has a row for each, and its _rfair_author.
+CREATE OR REPLACE MACRO _rfair_by_reviewer_sql(rows_name, reviewers_sql, group_by) AS
+concat(
+    $$SELECT COLUMNS('^_rfair_own_(.*)') AS '\1', _rfair_unmatched AS unmatched$$,
+        list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: format($$, coalesce(CASE WHEN regexp_matches(typeof(_rfair_value_{0}), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((_rfair_value_{0})::VARCHAR, '\.0+$', '') ELSE (_rfair_value_{0})::VARCHAR END, 'unknown') AS group_{0}$$, number)), 'string_agg', ''),
+    ' FROM (SELECT _rfair_own.*, reviewers._rfair_author IS NULL AS _rfair_unmatched',
+    list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: concat(', ', each['expression'], ' AS _rfair_value_', number)), 'string_agg', ''),
+    -- Under their own names, these columns could be taken for the reviewers'.
+    $$ FROM (SELECT COLUMNS('(.*)') AS '_rfair_own_\1' FROM $$, rows_name, ') AS _rfair_own',
+    ' LEFT JOIN ', reviewers_sql, ' AS reviewers ON reviewers._rfair_author = _rfair_own._rfair_own_reviewer)'
+);
 
 -- `given`, one text or a list of two, as the columns given_1 and given_2 for `ranked_reviews` to carry.
 CREATE OR REPLACE MACRO _rfair_covariates(given) AS
@@ -4536,95 +4625,6 @@ FROM query(
         || _rfair_scan_sql(judgments::VARCHAR) || ' AS judgments'
     END
 ) AS given;
-
--- Each query's items with their attention: query, item_id, item_key, position, weight, shown.
--- Items past top_items stay, with weight 0. Without queries, it has no rows.
--- `runs` is how much a query counts: query_weight in a pooled log, and else 1.
--- Stage: by query
-CREATE OR REPLACE MACRO _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight) AS TABLE
-WITH _rfair_logged AS (
-    SELECT * FROM query(
-        'SELECT query::VARCHAR AS query, item_id, position::DOUBLE AS position,
-            true AS snapshot, 0 AS reviewer, NULL::DOUBLE AS utility, NULL::DOUBLE AS observed, source_row, '
-        || CASE
-            WHEN queries IS NOT NULL THEN _rfair_expression_sql(coalesce(query_weight::VARCHAR, '1'))
-            WHEN pooled OR query_weight IS NOT NULL
-                THEN error(concat(
-                    CASE WHEN pooled THEN 'pooled sums' ELSE 'query_weight weighs' END,
-                    ' the queries of a log, and there is none. Give one as queries, or leave the option out.'
-                ))
-            ELSE '1'
-        END || '::DOUBLE AS runs
-        FROM ' || coalesce(
-            _rfair_scan_sql(queries::VARCHAR),
-            '(SELECT '''' AS query, '''' AS item_id, 1 AS position, 1 AS source_row WHERE false)'
-        )
-    )
-),
-
-_rfair_results AS MATERIALIZED (
-    SELECT
-        results.query,
-        results.item_id,
-        results.position,
-        results.runs,
-        CASE WHEN regexp_matches(typeof(results.item_id), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((results.item_id)::VARCHAR, '\.0+$', '') ELSE (results.item_id)::VARCHAR END AS item_key
-    FROM _rfair_valid_rows('_rfair_logged', role := 'queries') AS results
-    WHERE CASE
-        WHEN results.query IS NULL THEN error('The queries have a row whose query is NULL. Name every query.')
-        WHEN isfinite(results.runs) AND results.runs >= 0 THEN TRUE
-        ELSE error(concat(
-            'query_weight is ', coalesce(results.runs::VARCHAR, 'NULL'), ' for the query ', results.query,
-            '. It counts how often a query was run, so make it a finite number, 0 or more, or filter that query out.'
-        ))
-    END
-),
-
-_rfair_query_lists AS (
-    SELECT
-        query AS item_id,
-        TRUE AS snapshot,
-        position
-    FROM _rfair_results
-),
-
-_rfair_query_faults AS (
-    SELECT concat('Repeated position: ', 'the query ', item_id, ' has position ', position, ' more than once', '. A list holds each position once. Check the id of the list, or rank with order_by. If an item has a list for each date or crawl, name that column as snapshot.') AS message
-    FROM _rfair_repeated_positions('_rfair_query_lists', TRUE)
-    UNION ALL
-    SELECT
-        concat(
-            'The query ', query, ' lists item ', item_key, ' more than once. ',
-            'Give each search of a log its own name in the query column.'
-        ) AS message
-    FROM _rfair_results
-    GROUP BY query, item_key
-    HAVING count(*) > 1
-    UNION ALL
-    SELECT
-        concat(
-            'query_weight varies within the query ', query, ', from ', min(runs), ' to ', max(runs), '. Give every ',
-            'row of a query the same weight, as in max(frequency) OVER (PARTITION BY query).'
-        ) AS message
-    FROM _rfair_results
-    WHERE query_weight IS NOT NULL
-    GROUP BY query
-    HAVING min(runs) < max(runs)
-),
-
--- In the join, the model could read the log's columns.
-_rfair_item_curve AS (
-    SELECT * FROM _rfair_attention('_rfair_results', item_attention, top_items, 'item_attention', 'top_items')
-)
-
-SELECT
-    results.* REPLACE (CASE WHEN pooled THEN results.runs ELSE 1 END AS runs),
-    curve.exposure AS weight,
-    curve.shown
-FROM _rfair_results AS results
-INNER JOIN _rfair_item_curve AS curve ON results.position = curve.position
-WHERE (SELECT CASE WHEN count(*) > 0 THEN error(min(faults.message)) ELSE TRUE END FROM _rfair_query_faults AS faults);
 
 -- A subquery that reads a macro's source. Without reviewers to join, it needs no reviewer_id: a
 -- real column comes before this stand-in. `with_whole_rows` adds each row as a struct.
@@ -5066,66 +5066,98 @@ SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
 FROM _rfair_rating_tests
 ORDER BY try_cast(slice AS DOUBLE), slice, query;
 
--- The mean utility of what readers see under each query, weighted by attention, and its share of
--- what the best order for utility would deliver. A NULL utility counts as 0.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_utilities(ranked_reviews, positions, tied, weights, attention, top_k, has_utility) AS TABLE
-WITH _rfair_reviews AS (
-    SELECT
-        *,
-        coalesce(utility, 0) AS worth,
-        row_number() OVER (PARTITION BY item_id, snapshot ORDER BY coalesce(utility, 0) DESC) AS best_position
-    FROM _rfair_exposed_reviews(ranked_reviews, positions, tied, attention, top_k, FALSE)
+-- A unit is all that a reviewer wrote of one item. Most are one review. These are the others, with a
+-- row for each group in them: its sums, and its `share` of the unit.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_units(
+    grouped_reviews, positions, tied, attention, top_k, has_exposure, cells, repeats
+) AS TABLE
+WITH _rfair_repeated_rows AS MATERIALIZED (
+    SELECT * FROM query_table(grouped_reviews)
+    SEMI JOIN query_table(repeats) USING (item_id, reviewer)
+    -- This filter is far cheaper than the join, and leaves it few rows.
+    WHERE reviewer IN (SELECT repeated.reviewer FROM query_table(repeats) AS repeated)
 ),
 
-_rfair_delivered AS (
+_rfair_repeated AS NOT MATERIALIZED (
     SELECT
-        reviews.item_id,
-        reviews.snapshot,
-        sum(reviews.exposure * reviews.worth) AS delivered,
-        sum(best.exposure * reviews.worth) AS attainable
-    FROM _rfair_reviews AS reviews
-    INNER JOIN _rfair_attention(positions, attention, top_k, 'attention', 'top_k') AS best
-        ON reviews.best_position = best.position
-    GROUP BY reviews.item_id, reviews.snapshot
+        group_by,
+        item_id,
+        snapshot,
+        group_name,
+        reviewer,
+        exposure
+    FROM _rfair_exposed_ranking('_rfair_repeated_rows', positions, tied, attention, top_k, has_exposure)
 )
 
 SELECT
-    lists.slice,
-    lists.query,
-    (sum(lists.weight * utilities.delivered)) / nullif(sum(lists.weight * lists.t), 0) AS utility_seen,
-    (sum(lists.weight * utilities.delivered)) / nullif(greatest(sum(lists.weight * utilities.attainable), 0), 0) AS utility_share
-FROM _rfair_delivered AS utilities
-INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
-WHERE has_utility
-GROUP BY lists.slice, lists.query;
+    family,
+    estimate,
+    item_id,
+    reviewer,
+    count(*) AS reviews,
+    count(*) / sum(count(*)) OVER one_unit AS share,
+    sum(sum(a)) OVER one_unit AS all_a,
+    -- What taking the unit whole adds to the sums of own·own, own·a and a·a over single reviews.
+    sum(own) ** 2 - sum(own * own) AS own_own,
+    sum(own) * all_a - sum(own * a) AS own_a,
+    sum(a) * all_a - sum(a * a) AS a_a
+FROM _rfair_weighted_reviews('_rfair_repeated', cells)
+GROUP BY family, estimate, item_id, reviewer
+WINDOW one_unit AS (PARTITION BY family, item_id, reviewer);
 
--- The whole pool as candidate_key, group_name, weight. It has no rows when `candidates` is NULL.
--- The grouping may unnest a list. A candidate whose list is empty is in the group `unknown`.
-CREATE OR REPLACE MACRO _rfair_flat_candidates(candidates, candidate_id, group_by, membership) AS TABLE
-SELECT * FROM query(
-    CASE
-        WHEN candidates IS NULL
-            THEN 'SELECT NULL::VARCHAR AS candidate_key, NULL::VARCHAR AS group_name, 1::DOUBLE AS weight LIMIT 0'
-        WHEN typeof(group_by) LIKE '%[]' THEN _rfair_flat_group_sql(group_by)
-        ELSE format(
-            concat($$WITH _rfair_listed AS (
-        SELECT {0} AS _rfair_id, {1} AS _rfair_group, {2}::DOUBLE AS _rfair_weight FROM {3} AS candidates
-    )
-    SELECT DISTINCT CASE WHEN regexp_matches(typeof(_rfair_id), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((_rfair_id)::VARCHAR, '\.0+$', '') ELSE (_rfair_id)::VARCHAR END AS candidate_key,
-        coalesce(CASE WHEN regexp_matches(typeof(_rfair_flat_one_group(_rfair_group)), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((_rfair_flat_one_group(_rfair_group))::VARCHAR, '\.0+$', '') ELSE (_rfair_flat_one_group(_rfair_group))::VARCHAR END, 'unknown') AS group_name, _rfair_weight AS weight
-    FROM _rfair_listed $$, CASE WHEN group_by::VARCHAR ILIKE '%unnest%' THEN $$UNION SELECT CASE WHEN regexp_matches(typeof({0}), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace(({0})::VARCHAR, '\.0+$', '') ELSE ({0})::VARCHAR END, 'unknown', 1 FROM {3} AS candidates
-    ANTI JOIN _rfair_listed ON {0} = _rfair_id$$ END),
-            _rfair_expression_sql(coalesce(candidate_id::VARCHAR, 'candidate_id')),
-            coalesce(_rfair_groupings(group_by)[1]['expression'], '0'),
-            CASE WHEN membership IS NULL THEN '1' ELSE _rfair_expression_sql(membership::VARCHAR) END,
-            _rfair_scan_sql(candidates::VARCHAR)
-        )
-    END
-);
+-- The rows of `grouped_reviews` with their attention, as in _rfair_exposed_ranking.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_exposed_reviews(
+    grouped_reviews, positions, tied, attention, top_k, has_exposure
+) AS TABLE
+SELECT * FROM _rfair_exposed_ranking(grouped_reviews, positions, tied, attention, top_k, has_exposure);
+
+-- The rows of _rfair_reviewer_power_sums, where every grouping reads the reviewers alone. One pass
+-- over the reviews then serves them all. The last two arguments are those of _rfair_by_reviewer_sql.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_shared_reviewer_powers(
+    reviewer_totals, lifts, units, groupings, reviewers_sql, reviewer_groups
+) AS TABLE
+WITH _rfair_labelled_totals AS (
+    SELECT * FROM query(_rfair_by_reviewer_sql(reviewer_totals, reviewers_sql, reviewer_groups))
+),
+
+_rfair_estimates AS (
+    SELECT
+        group_by,
+        group_name,
+        estimate,
+        exposure_lift,
+        dense_rank() OVER (PARTITION BY group_by ORDER BY slice, query)::INTEGER AS context
+    FROM query_table(lifts)
+),
+
+_rfair_copies AS (
+    SELECT
+        estimate,
+        reviewer,
+        sum(reviews - share) AS copies
+    FROM query_table(units)
+    GROUP BY estimate, reviewer
+),
+
+_rfair_members AS (
+    SELECT
+        estimate,
+        totals.got - lifted.exposure_lift * totals.due AS own,
+        totals.got - totals.due AS a,
+        totals.reviews,
+        totals.reviews - coalesce(repeated.copies, 0) AS shares,
+        a AS all_a,
+        totals.reviews AS all_reviews,
+        shares AS all_shares
+    FROM _rfair_grouped_reviews('_rfair_labelled_totals', NULL, groupings) AS totals
+    INNER JOIN _rfair_estimates AS lifted USING (group_by, context, group_name)
+    LEFT JOIN _rfair_copies AS repeated USING (estimate, reviewer)
+)
+
+SELECT * FROM _rfair_member_powers('_rfair_members', lifts);
 
 -- The keys of order_by that are text, yet mostly look like numbers or dates: name, example, fix.
 -- Those that sort as their values do, such as 2024-03 from strftime, pass.
@@ -5292,7 +5324,10 @@ concat(
 --   _rfair_key_faults      see _rfair_key_faults_sql
 -- Groups see the three tables side by side. The other expressions see one flat row in which the
 -- review's columns come first. `reviewers_sql` and `items_sql` come from _rfair_keyed_sql.
+-- `only_items` names a table of the item_key to rank. A window in an expression still sees them all.
 -- `codes` names a table with a number, `item`, for each item_id. _rfair_item is then that number.
+
+
 
 
 
@@ -5305,6 +5340,11 @@ CREATE OR REPLACE MACRO _rfair_ranking_sql(
     snapshot := NULL, exposure := NULL, with_ties := FALSE, codes := NULL
 ) AS
 concat(
+    _rfair_require_single_values(
+        [item_id::VARCHAR, reviewer_id::VARCHAR, order_by::VARCHAR, utility::VARCHAR, snapshot::VARCHAR, exposure::VARCHAR]
+        || list_transform(_rfair_groupings(group_by), lambda each: each['expression'])
+        || list_transform(carried::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each: each['sql'])
+    ),
     'SELECT *, ',
     CASE
         WHEN order_by IS NULL THEN 'position::DOUBLE'
@@ -5316,22 +5356,24 @@ concat(
             THEN 'rank() OVER (' || 'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NULL THEN '' ELSE ', _rfair_snapshot' END || ' ORDER BY ' || _rfair_order_sql(order_by, last := '') || ')'
         ELSE 'NULL::INTEGER'
     END,
-    ' AS _rfair_tie, ',
-    coalesce('coalesce(' || _rfair_expression_sql(exposure) || '::DOUBLE, 0)', 'NULL::DOUBLE'), ' AS _rfair_observed, ',
-    _rfair_expression_sql(coalesce(utility::VARCHAR, 'utility')), '::DOUBLE AS _rfair_utility',
-    list_aggregate(list_transform(carried::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each, number: concat(', ', each['sql'], ' AS _rfair_carried_', each['name'])), 'string_agg', ''),
-    ' FROM (', concat(
-        'SELECT *',
-        list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: format($$, coalesce(CASE WHEN regexp_matches(typeof(_rfair_value_{0}), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((_rfair_value_{0})::VARCHAR, '\.0+$', '') ELSE (_rfair_value_{0})::VARCHAR END, 'unknown') AS _rfair_group_{0}$$, number)), 'string_agg', ''),
-        ', ', coalesce(_rfair_expression_sql(snapshot), 'false'), ' AS _rfair_snapshot',
-        $$, CASE WHEN _rfair_reviewer IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT
-            ELSE (CASE
-        WHEN regexp_full_match(typeof(_rfair_reviewer), 'U?(TINYINT|SMALLINT|INTEGER|BIGINT)|BOOLEAN|DOUBLE|DATE|TIMESTAMP')
-        THEN hash(_rfair_reviewer) ELSE hash(_rfair_reviewer::VARCHAR, '....' || _rfair_reviewer::VARCHAR) END >> 1)::BIGINT END AS _rfair_author$$,
-        ', ', _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults FROM (', concat(
+    ' AS _rfair_tie FROM (', concat(
         'SELECT reviews.*',
         CASE WHEN codes IS NOT NULL THEN ' REPLACE (_rfair_codes._rfair_code AS _rfair_item)' END,
+        ' FROM (', concat(
+        'SELECT *, ',
+        coalesce('coalesce(' || _rfair_expression_sql(exposure) || '::DOUBLE, 0)', 'NULL::DOUBLE'),
+        ' AS _rfair_observed, ',
+        _rfair_expression_sql(coalesce(utility::VARCHAR, 'utility')), '::DOUBLE AS _rfair_utility',
+        list_aggregate(list_transform(carried::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each, number: concat(', ', each['sql'], ' AS _rfair_carried_', each['name'])), 'string_agg', ''),
+        ' FROM (', concat(
+        'SELECT *',
+            list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: format($$, coalesce(CASE WHEN regexp_matches(typeof(_rfair_value_{0}), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((_rfair_value_{0})::VARCHAR, '\.0+$', '') ELSE (_rfair_value_{0})::VARCHAR END, 'unknown') AS _rfair_group_{0}$$, number)), 'string_agg', ''),
+        ', ', coalesce(_rfair_expression_sql(snapshot), 'false'), ' AS _rfair_snapshot',
+        ', CASE WHEN _rfair_reviewer IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT ELSE ',
+        _rfair_author_sql('_rfair_reviewer'), ' END AS _rfair_author',
+        ', ', _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults FROM (', concat(
+        'SELECT reviews.*',
         CASE
         WHEN reviewers_sql IS NULL THEN ''
         WHEN regexp_matches(
@@ -5358,14 +5400,10 @@ concat(
             WHEN order_by IS NULL THEN ', NULL::DOUBLE AS position'
         END,
         CASE WHEN utility IS NULL THEN ', NULL::DOUBLE AS utility' END,
-        ' FROM ', reviews_sql, ' AS reviews',
-        ' WHERE ' || _rfair_key_sql(_rfair_expression_sql(item_id))
-        || ' IN (SELECT item_key FROM ' || only_items || ')'
+        ' FROM ', reviews_sql, ' AS reviews'
     ), ') AS reviews',
         ' LEFT JOIN ' || reviewers_sql || ' AS reviewers ON reviewers._rfair_key = ' || _rfair_key_sql('reviews._rfair_reviewer'),
-        ' LEFT JOIN ' || items_sql || ' AS items ON items._rfair_key = ' || _rfair_key_sql('reviews._rfair_item'),
-        ' LEFT JOIN (SELECT item AS _rfair_code, item_id AS _rfair_id FROM ' || codes
-        || ') AS _rfair_codes ON _rfair_codes._rfair_id = reviews._rfair_item'
+        ' LEFT JOIN ' || items_sql || ' AS items ON items._rfair_key = ' || _rfair_key_sql('reviews._rfair_item')
     ), ') AS reviews',
         CASE
             WHEN dedupe THEN ' QUALIFY _rfair_reviewer IS NULL OR 1 = row_number() OVER ('
@@ -5373,7 +5411,140 @@ concat(
             || _rfair_order_sql(coalesce(order_by, 'position::DOUBLE')) || ')'
         END
     ), ') AS reviews'
+    ), ') AS reviews',
+        ' LEFT JOIN (SELECT item AS _rfair_code, item_id AS _rfair_id FROM ' || codes
+        || ') AS _rfair_codes ON _rfair_codes._rfair_id = reviews._rfair_item',
+        ' WHERE ' || _rfair_key_sql('reviews._rfair_item') || ' IN (SELECT item_key FROM ' || only_items || ')'
+    ), ') AS reviews'
 );
+
+-- The whole pool as candidate_key, group_name, weight. It has no rows when `candidates` is NULL.
+-- The grouping may unnest a list. A candidate whose list is empty is in the group `unknown`.
+CREATE OR REPLACE MACRO _rfair_flat_candidates(candidates, candidate_id, group_by, membership) AS TABLE
+SELECT * FROM query(
+    CASE
+        WHEN candidates IS NULL
+            THEN 'SELECT NULL::VARCHAR AS candidate_key, NULL::VARCHAR AS group_name, 1::DOUBLE AS weight LIMIT 0'
+        WHEN typeof(group_by) LIKE '%[]' THEN _rfair_flat_group_sql(group_by)
+        ELSE format(
+            concat($$WITH _rfair_listed AS (
+        SELECT {0} AS _rfair_id, {1} AS _rfair_group, {2}::DOUBLE AS _rfair_weight FROM {3} AS candidates
+    )
+    SELECT DISTINCT CASE WHEN regexp_matches(typeof(_rfair_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((_rfair_id)::VARCHAR, '\.0+$', '') ELSE (_rfair_id)::VARCHAR END AS candidate_key,
+        coalesce(CASE WHEN regexp_matches(typeof(_rfair_flat_one_group(_rfair_group)), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((_rfair_flat_one_group(_rfair_group))::VARCHAR, '\.0+$', '') ELSE (_rfair_flat_one_group(_rfair_group))::VARCHAR END, 'unknown') AS group_name, _rfair_weight AS weight
+    FROM _rfair_listed $$, CASE WHEN group_by::VARCHAR ILIKE '%unnest%' THEN $$UNION SELECT CASE WHEN regexp_matches(typeof({0}), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace(({0})::VARCHAR, '\.0+$', '') ELSE ({0})::VARCHAR END, 'unknown', 1 FROM {3} AS candidates
+    ANTI JOIN _rfair_listed ON {0} = _rfair_id$$ END),
+            _rfair_expression_sql(coalesce(candidate_id::VARCHAR, 'candidate_id')),
+            coalesce(_rfair_groupings(group_by)[1]['expression'], '0'),
+            CASE WHEN membership IS NULL THEN '1' ELSE _rfair_expression_sql(membership::VARCHAR) END,
+            _rfair_named_columns_sql(
+                _rfair_scan_sql(candidates::VARCHAR),
+                [
+                    { 'option': 'candidate_id', 'sql': _rfair_expression_sql(candidate_id::VARCHAR) },
+                    { 'option': 'group_by', 'sql': _rfair_groupings(group_by)[1]['expression'] },
+                    { 'option': 'membership', 'sql': _rfair_expression_sql(membership::VARCHAR) }
+                ],
+                stand_ins := ['candidates']
+            )
+        )
+    END
+);
+
+-- Each query's items with their attention: query, item_id, item_key, position, weight, shown.
+-- Items past top_items stay, with weight 0. Without queries, it has no rows.
+-- `runs` is how much a query counts: query_weight in a pooled log, and else 1.
+-- Stage: by query
+CREATE OR REPLACE MACRO _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight) AS TABLE
+WITH _rfair_logged AS (
+    SELECT * FROM query(
+        'SELECT query::VARCHAR AS query, item_id, position::DOUBLE AS position,
+            true AS snapshot, 0 AS reviewer, NULL::DOUBLE AS utility, NULL::DOUBLE AS observed, source_row, '
+        || CASE
+            WHEN queries IS NOT NULL THEN _rfair_expression_sql(coalesce(query_weight::VARCHAR, '1'))
+            WHEN pooled OR query_weight IS NOT NULL
+                THEN error(concat(
+                    CASE WHEN pooled THEN 'pooled sums' ELSE 'query_weight weighs' END,
+                    ' the queries of a log, and there is none. Give one as queries, or leave the option out.'
+                ))
+            ELSE '1'
+        END || '::DOUBLE AS runs
+        FROM ' || coalesce(
+            CASE WHEN queries IS NOT NULL THEN _rfair_named_columns_sql(
+                _rfair_scan_sql(queries::VARCHAR),
+                [{ 'option': 'query_weight', 'sql': _rfair_expression_sql(query_weight::VARCHAR) }],
+                stand_ins := ['query', 'item_id', 'position']
+            ) END,
+            '(SELECT '''' AS query, '''' AS item_id, 1 AS position, 1 AS source_row WHERE false)'
+        )
+    )
+),
+
+_rfair_results AS MATERIALIZED (
+    SELECT
+        results.query,
+        results.item_id,
+        results.position,
+        results.runs,
+        CASE WHEN regexp_matches(typeof(results.item_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((results.item_id)::VARCHAR, '\.0+$', '') ELSE (results.item_id)::VARCHAR END AS item_key
+    FROM _rfair_valid_rows('_rfair_logged', role := 'queries') AS results
+    WHERE CASE
+        WHEN results.query IS NULL THEN error('The queries have a row whose query is NULL. Name every query.')
+        WHEN isfinite(results.runs) AND results.runs >= 0 THEN TRUE
+        ELSE error(concat(
+            'query_weight is ', coalesce(results.runs::VARCHAR, 'NULL'), ' for the query ', results.query,
+            '. It counts how often a query was run, so make it a finite number, 0 or more, or filter that query out.'
+        ))
+    END
+),
+
+_rfair_query_lists AS (
+    SELECT
+        query AS item_id,
+        TRUE AS snapshot,
+        position
+    FROM _rfair_results
+),
+
+_rfair_query_faults AS (
+    SELECT concat('Repeated position: ', 'the query ', item_id, ' has position ', position, ' more than once', '. A list holds each position once. Check the id of the list, or rank with order_by. If an item has a list for each date or crawl, name that column as snapshot.') AS message
+    FROM _rfair_repeated_positions('_rfair_query_lists', TRUE)
+    UNION ALL
+    SELECT
+        concat(
+            'The query ', query, ' lists item ', item_key, ' more than once. ',
+            'Give each search of a log its own name in the query column.'
+        ) AS message
+    FROM _rfair_results
+    GROUP BY query, item_key
+    HAVING count(*) > 1
+    UNION ALL
+    SELECT
+        concat(
+            'query_weight varies within the query ', query, ', from ', min(runs), ' to ', max(runs), '. Give every ',
+            'row of a query the same weight, as in max(frequency) OVER (PARTITION BY query).'
+        ) AS message
+    FROM _rfair_results
+    WHERE query_weight IS NOT NULL
+    GROUP BY query
+    HAVING min(runs) < max(runs)
+),
+
+-- In the join, the model could read the log's columns.
+_rfair_item_curve AS (
+    SELECT * FROM _rfair_attention('_rfair_results', item_attention, top_items, 'item_attention', 'top_items')
+)
+
+SELECT
+    results.* REPLACE (CASE WHEN pooled THEN results.runs ELSE 1 END AS runs),
+    curve.exposure AS weight,
+    curve.shown
+FROM _rfair_results AS results
+INNER JOIN _rfair_item_curve AS curve ON results.position = curve.position
+WHERE (SELECT CASE WHEN count(*) > 0 THEN error(min(faults.message)) ELSE TRUE END FROM _rfair_query_faults AS faults);
 
 -- One row, is_valid = true, unless order_by would sort numbers or dates as text: then it raises.
 CREATE OR REPLACE MACRO _rfair_require_sortable(ordered, order_by, role := 'reviews') AS TABLE
@@ -5517,10 +5688,15 @@ _rfair_errors AS (
         'too many groups' AS problem,
         count(*) AS count,
         grouped.group_by AS example
-    FROM (    SELECT * FROM _rfair_group_names('_rfair_input', list_transform(_rfair_groupings(CASE
+    FROM (    WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_input')
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(CASE
         WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
         ELSE [coalesce(group_by::VARCHAR, '1')]
-    END), lambda each: each['name']))) AS grouped
+    END), lambda each: each['name'])))) AS grouped
     GROUP BY grouped.group_by
     HAVING count(*) > max_groups
 )
@@ -5546,6 +5722,7 @@ SELECT
         WHEN 'text order' THEN 'As text, 10 sorts before 9, and April before January. To sort it as text all the same, end the key in ::VARCHAR.'
         WHEN 'conflicting rows' THEN 'Keep one row per key.'
         WHEN 'too many groups' THEN 'Bin a number with rfair_bin(value, [5, 20]), or raise max_groups.'
+        WHEN 'several values' THEN 'A review holds one position, so it takes one value. Ask of each element in turn, as in list_contains(tags, 7).'
     END AS advice
 FROM _rfair_errors AS errors
 WHERE errors.count > 0
@@ -5558,13 +5735,18 @@ SELECT * FROM (
 SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')))
 WHERE severity = 'error'
 UNION ALL
-SELECT * FROM (    WITH _rfair_the_repeats AS MATERIALIZED (
+SELECT * FROM (    WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_input')
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeats AS MATERIALIZED (
     SELECT * FROM _rfair_repeats('_rfair_input')
 )
 
 SELECT * FROM (
 WITH _rfair_the_quality_counts AS MATERIALIZED (
-    SELECT * FROM _rfair_quality_counts('_rfair_input', '_rfair_the_repeats')
+    SELECT * FROM _rfair_quality_counts('_rfair_the_labelled_reviews', '_rfair_the_repeats')
 )
 
 SELECT * FROM (
@@ -5579,7 +5761,7 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_input', list_transform(_rfair_groupings(CASE
+    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(CASE
         WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
         ELSE [coalesce(group_by::VARCHAR, '1')]
     END), lambda each: each['name']))
@@ -5591,7 +5773,7 @@ WITH _rfair_the_length_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_warnings('_rfair_the_quality_counts', '_rfair_the_order_problems', '_rfair_the_group_names', '_rfair_the_length_sums', utility IS NOT NULL))))))))
+SELECT * FROM _rfair_warnings('_rfair_the_quality_counts', '_rfair_the_order_problems', '_rfair_the_group_names', '_rfair_the_length_sums', utility IS NOT NULL)))))))))
 ORDER BY severity, problem;
 
 COMMENT ON MACRO TABLE rfair_check IS 'Each kind of problem in the input, with its count and an example';
@@ -5735,8 +5917,13 @@ WITH _rfair_the_ranked_reviews AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -5761,7 +5948,7 @@ WITH _rfair_the_validated AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -5790,8 +5977,13 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_item_rows')
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_slices')
 )
 
 SELECT * FROM (
@@ -5825,7 +6017,7 @@ WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_comparison('_rfair_the_weighted_reviews', '_rfair_the_lifts', baseline, alpha, min_effect, min_reviews)))))))))))))))))))));
+SELECT * FROM _rfair_comparison('_rfair_the_weighted_reviews', '_rfair_the_lifts', baseline, alpha, min_effect, min_reviews)))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_compare IS 'How each lift differs between each slice and a baseline';
 
@@ -5877,8 +6069,13 @@ WITH _rfair_the_ranked_reviews AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -5903,7 +6100,7 @@ WITH _rfair_the_validated AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -5932,8 +6129,13 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_item_rows')
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_slices')
 )
 
 SELECT * FROM (
@@ -5982,7 +6184,7 @@ WITH _rfair_the_residuals AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_lifts', alpha, min_effect, min_reviews, slice_by IS NOT NULL))))))))))))))))))))))));
+SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_lifts', alpha, min_effect, min_reviews, slice_by IS NOT NULL))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_explain IS 'The part of each gap that one or two covariates do not account for';
 
@@ -6028,8 +6230,13 @@ WITH _rfair_the_ranked_reviews AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6054,7 +6261,7 @@ WITH _rfair_the_validated AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6083,8 +6290,13 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_item_rows')
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_slices')
 )
 
 SELECT * FROM (
@@ -6118,7 +6330,7 @@ WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_contributions('_rfair_the_weighted_reviews', '_rfair_the_lifts', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))))))))))))));
+SELECT * FROM _rfair_contributions('_rfair_the_weighted_reviews', '_rfair_the_lifts', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_exposures IS 'What each review adds to the lift of its group';
 
@@ -6154,8 +6366,13 @@ CREATE OR REPLACE MACRO rfair_item_fairness(
 )
 
 SELECT * FROM (
+WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6180,7 +6397,7 @@ WITH _rfair_the_validated AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6209,7 +6426,7 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_item_level('_rfair_the_item_rows', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))))));
+SELECT * FROM _rfair_item_level('_rfair_the_item_rows', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_item_fairness IS 'Exposure, treatment and WRE of each group in each item';
 
@@ -6253,8 +6470,13 @@ WITH _rfair_the_ranked_reviews AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', ['all'])
+    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', ['all'])
 )
 
 SELECT * FROM (
@@ -6279,7 +6501,7 @@ WITH _rfair_the_validated AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', ['all'])
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', ['all'])
 )
 
 SELECT * FROM (
@@ -6318,13 +6540,13 @@ WITH _rfair_the_item_perception AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
+WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_item_rows')
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_slices')
 )
 
 SELECT * FROM (
@@ -6343,7 +6565,7 @@ WITH _rfair_the_perception AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_perceived('_rfair_the_item_perception', '_rfair_the_perception', per_item)))))))))))))))))))));
+SELECT * FROM _rfair_perceived('_rfair_the_item_perception', '_rfair_the_perception', per_item))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_perceived IS 'The mean of a value, such as stars, as readers see it';
 
@@ -6399,8 +6621,13 @@ WITH _rfair_the_ranked_reviews AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6425,7 +6652,7 @@ WITH _rfair_the_validated AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6454,8 +6681,13 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_item_rows')
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_slices')
 )
 
 SELECT * FROM (
@@ -6474,7 +6706,7 @@ WITH _rfair_the_query_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_query_level('_rfair_the_query_sums', '_rfair_the_query_rows', "normalize", pooled, slice_by IS NOT NULL))))))))))))))))));
+SELECT * FROM _rfair_query_level('_rfair_the_query_sums', '_rfair_the_query_rows', "normalize", pooled, slice_by IS NOT NULL))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_query_fairness IS 'The item-level measures of each group, weighted over each query';
 
@@ -6505,8 +6737,12 @@ WITH _rfair_the_ranked_reviews AS MATERIALIZED (
     SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [{'name': 'whole', 'sql': '_rfair_whole_row'}, {'name': 'author', 'sql': '_rfair_reviewer'}], NULL, NULL, FALSE, items, items_key, snapshot, exposure, 'source_row', TRUE)
 ),
 
+_rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
+),
+
 _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 ),
 
 _rfair_the_repeated_positions AS MATERIALIZED (
@@ -6587,8 +6823,13 @@ WITH _rfair_moved AS (
 )
 
 SELECT * FROM (
+WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6613,7 +6854,7 @@ WITH _rfair_the_validated AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6627,7 +6868,7 @@ WITH _rfair_the_policy_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_reranked('_rfair_the_grouped_reviews', '_rfair_the_slices', '_rfair_the_policy_rows'))))))))))
+SELECT * FROM _rfair_reranked('_rfair_the_grouped_reviews', '_rfair_the_slices', '_rfair_the_policy_rows')))))))))))
 )
 
 -- A column whose name is taken gets a suffix. So goes the source's position, or a group that is a column.
@@ -6691,8 +6932,13 @@ WITH _rfair_the_ranked_reviews AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6717,7 +6963,7 @@ WITH _rfair_the_validated AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6746,8 +6992,13 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_item_rows')
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_slices')
 )
 
 SELECT * FROM (
@@ -6797,7 +7048,7 @@ WITH _rfair_the_repeats AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_units AS MATERIALIZED (
-    SELECT * FROM _rfair_units('_rfair_the_exposed_reviews', '_rfair_the_cells', '_rfair_the_repeats')
+    SELECT * FROM _rfair_units('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL, '_rfair_the_cells', '_rfair_the_repeats')
 )
 
 SELECT * FROM (
@@ -6836,7 +7087,7 @@ WITH _rfair_the_verdicts AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval))))))))))))))))))))))))))))))));
+SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval))))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_summary IS 'Exposure lift of each group, its parts, and whether it is more than chance';
 
@@ -6871,8 +7122,13 @@ CREATE OR REPLACE MACRO rfair_wre_pairs(
 )
 
 SELECT * FROM (
+WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6897,7 +7153,7 @@ WITH _rfair_the_validated AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6921,7 +7177,7 @@ WITH _rfair_the_slices AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_pairs('_rfair_the_exposed_reviews', '_rfair_the_slices', '_rfair_wre', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))));
+SELECT * FROM _rfair_pairs('_rfair_the_exposed_reviews', '_rfair_the_slices', '_rfair_wre', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))))));
 
 COMMENT ON MACRO TABLE rfair_wre_pairs IS 'WRE between each two groups in each item';
 
@@ -6935,8 +7191,12 @@ WITH _rfair_the_ranked_reviews AS MATERIALIZED (
     SELECT * FROM _rfair_ranked_reviews(source, group_by, ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('candidate_id', candidate_id, TRUE), _rfair_carried('clicks', clicks, TRUE), _rfair_carried('query_id', query_id, TRUE), _rfair_carried('slice_by', slice_by, FALSE)], NULL, NULL, FALSE, NULL, NULL, NULL, NULL, 'source_row', FALSE)
 ),
 
+_rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
+),
+
 _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_ranked_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 ),
 
 _rfair_the_repeated_positions AS MATERIALIZED (
@@ -6956,7 +7216,7 @@ _rfair_the_validated AS MATERIALIZED (
 ),
 
 _rfair_flat_ranked AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_ranked_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 ),
 
 -- In a join with the rows, the model could read their columns.

@@ -8,7 +8,6 @@ from rfair_sql._audit.session import Session
 from rfair_sql._base.errors import RFairError
 from rfair_sql._options.declaring import spelt_out
 from rfair_sql._options.measuring import CompareOptions, GroupBy, PerceivedOptions, VerdictOptions
-from rfair_sql._pipeline.measurement import NO_GROUPING
 from rfair_sql._report.text import answers
 from rfair_sql._report.text.answers import Answer
 from rfair_sql._resolve.searches import Queries
@@ -63,9 +62,8 @@ class AskMethods(Session):
     def _asked(
         self, stage: str, group_by: GroupBy | None, settings: Settings, queries: Queries
     ) -> DuckDBPyRelation:
-        with self._measure(group_by, settings | {"with_wre": False}, queries) as measurement:
-            if settings["value"]:
-                measurement.groups = [NO_GROUPING]
+        settings, is_grouped = settings | {"with_wre": False}, not settings["value"]
+        with self._measure(group_by, settings, queries, needs_grouping=is_grouped) as measurement:
             table = self._engine.keep(f"FROM {measurement.table(stage)}")
             if stage in answers.STAGES:
                 self._answers[table.alias] = answers.answer(measurement, stage)

@@ -41,7 +41,11 @@ class Audit(
     def sql(self, text: str) -> duckdb.DuckDBPyRelation:
         """Runs SQL, with the macros and UDFs. A query gives a relation, as in DuckDB."""
         with translated_errors():
-            return self._engine.connection.sql(text)
+            connection = self._engine.connection
+            kinds = {statement.type for statement in connection.extract_statements(text)}
+            if kinds != {duckdb.StatementType.SELECT}:
+                self._cache.clear()
+            return connection.sql(text)
 
     def close(self) -> None:
         """Drops the results, and closes the connection unless it was given to `connect`."""
@@ -75,7 +79,7 @@ def connect(
     """
     limits: LimitOptions = filled(LimitOptions, options)
     with ExitStack() as closers:
-        in_memory = False
+        in_memory, is_ours = False, not isinstance(database, duckdb.DuckDBPyConnection)
         if isinstance(database, duckdb.DuckDBPyConnection):
             connection = database
         else:
@@ -83,19 +87,21 @@ def connect(
             path = None if in_memory else database
             connection = closers.enter_context(open_database(path, read_only=read_only))
         # DuckDB would spill into the working directory, or beside the file.
-        if in_memory or (read_only and connection is not database):
+        if in_memory or (read_only and is_ours):
             limits["temp_dir"] = limits["temp_dir"] or tempfile.gettempdir()
         engine = Engine(connection)
         is_outdated = codec.is_outdated(engine)
         set_limits(engine, **limits)
         # Temporary macros change no file, and come before those that another version stored.
         engine.create_macros(temporary=not in_memory)
-        audit = Audit(engine, macros_are_stored=in_memory, thorough=thorough)
+        audit = Audit(
+            engine, owns_connection=is_ours, macros_are_stored=in_memory, thorough=thorough
+        )
         closers.callback(audit._udfs.remove_all)
         closers.callback(engine.drop_kept)
-        closers.callback(audit._kept.drop)
+        closers.callback(audit._cache.clear)
         reach(engine, audit.inputs)
-        if is_outdated and not read_only and connection is not database:
+        if is_outdated and not read_only and is_ours:
             audit._refresh()
         audit._closers = closers.pop_all()
     return audit

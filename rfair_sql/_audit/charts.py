@@ -89,7 +89,9 @@ class Charts:
 
         settings = settings_of(AttentionOptions, options) | {"value": value}
         with self._session._measure([], settings, queries) as measurement:
-            drawn = answer_charts.perceived(digest.ratings(measurement), measurement.value_name)
+            drawn = answer_charts.perceived(
+                digest.ratings(measurement), measurement.request.value_name
+            )
         return theme.panels(plots.titled(drawn))
 
     def _figure(

@@ -80,6 +80,7 @@ class DefineMethods(Session):
             self._after_commit.append(partial(self._label, inference))
 
     def _label(self, inference: Inference) -> None:
+        self._cache.clear()
         inferred = inference.run()
         NOTES.info("%s", harmless(inferred.note))
         self._warn(inferred.warnings)

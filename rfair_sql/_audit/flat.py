@@ -8,8 +8,9 @@ from rfair_sql._audit.session import Session
 from rfair_sql._options.declaring import spelt_out
 from rfair_sql._options.flat import GroupMetricOptions, MetricOptions
 from rfair_sql._options.measuring import GroupBy
-from rfair_sql._pipeline.flat import FlatMeasurement
+from rfair_sql._pipeline.flat import flat_table
 from rfair_sql._report.text.flat_notes import notes
+from rfair_sql._resolve.flat import FlatRequest
 from rfair_sql._resolve.settings import Settings, settings_of
 
 
@@ -42,11 +43,8 @@ class FlatMethods(Session):
     def _flat(self, macro: str, group_by: GroupBy | None, settings: Settings) -> DuckDBPyRelation:
         loaded_groups = group_by if settings["candidates"] is None else []
         self._engine.evaluate("_rfair_flat_attention", settings["attention"])
-        with (
-            self._engine.our_settings(),
-            self._measurement(loaded_groups, settings, (), self._thorough) as measurement,
-        ):
-            flat = FlatMeasurement(measurement, group_by)
-            result = flat.table(macro)
-            self._warn(notes(flat, result))
+        with self._measurement(loaded_groups, settings) as measurement:
+            flat = FlatRequest(measurement.request, group_by, measurement.scratch)
+            result = flat_table(measurement, flat, macro)
+            self._warn(notes(measurement, flat, result))
         return result

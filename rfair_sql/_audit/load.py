@@ -23,7 +23,7 @@ class LoadMethods(Session):
         column. `item_id` is by default the column of that name, or else `ranking_id`. A `preset`,
         such as "yelp", supplies the groups, and the options that are not given.
         """
-        self._kept.drop()
+        self._cache.clear()
         with self.transaction():
             warnings = load.load(self._engine, reviews, filled(LoadOptions, options))
         self._warned.clear()

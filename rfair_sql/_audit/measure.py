@@ -82,9 +82,7 @@ class MeasureMethods(Session):
     ) -> DuckDBPyRelation:
         """What each review adds to its group's lift. A group's rows sum to its lift less 1."""
         settings = settings_of(AttentionOptions, options) | {"with_wre": False}
-        with self._measure(group_by, settings, queries) as measurement:
-            measurement.carried["review_row"] = "source_row"
-            return self._engine.keep(measurement.select("contributions"))
+        return self._stage("contributions", group_by, settings, queries)
 
     def check(self, group_by: GroupBy | None = None) -> DuckDBPyRelation:
         """What was kept, yet may bear on the results: a row per kind of problem."""
@@ -106,5 +104,6 @@ class MeasureMethods(Session):
     ) -> str:
         """SQL that gives the table of a level in the DuckDB shell, on the saved database."""
         require_choice("level", level, LEVELS)
-        with self._measure(group_by, settings_of(SummaryOptions, options), queries) as measurement:
+        settings = settings_of(SummaryOptions, options)
+        with self._measurement(group_by, settings, queries) as measurement:
             return shell_sql.shell_sql(measurement, level)

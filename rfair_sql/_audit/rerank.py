@@ -44,7 +44,8 @@ class RerankMethods(Session):
         settings = settings_of(
             QueryOptions, picked(QueryOptions, given) | {"with_wre": bool(report)}
         )
-        with self._measure(group_by, settings, queries, thorough=bool(report)) as measurement:
+        needs = {"thorough": bool(report), "needs_grouping": method.method != "epsilon-greedy"}
+        with self._measure(group_by, settings, queries, whole_rows=True, **needs) as measurement:
             if report is not None:
                 check_report(measurement, report)
             has_tolerance = given["tolerance"] is not None

@@ -10,20 +10,24 @@ from rfair_sql._base.messages import warn
 from rfair_sql._catalog import codec
 from rfair_sql._catalog.catalog import Catalog
 from rfair_sql._db.engine import Engine
+from rfair_sql._db.scratch import Scratch
 from rfair_sql._db.udfs import Udfs
 from rfair_sql._io import reach
 from rfair_sql._options.measuring import GroupBy
-from rfair_sql._pipeline.cache import Kept
-from rfair_sql._pipeline.measurement import Measurement, groups_of
+from rfair_sql._pipeline.cache import Cache
+from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report.text.answers import Answer
+from rfair_sql._resolve.request import resolve
 from rfair_sql._resolve.searches import Queries, Searches
 from rfair_sql._resolve.settings import Settings
 
 
 class Session:
-    def __init__(self, engine: Engine, *, macros_are_stored: bool, thorough: bool) -> None:
+    def __init__(
+        self, engine: Engine, *, owns_connection: bool, macros_are_stored: bool, thorough: bool
+    ) -> None:
         self._engine, self._thorough = engine, thorough
-        self._udfs, self._kept = Udfs(engine), Kept(engine)
+        self._udfs, self._cache = Udfs(engine), Cache(engine, owns_connection=owns_connection)
         self._macros_are_stored = macros_are_stored
         self._warned: set[str] = set()
         self._answers: dict[str, Answer] = {}
@@ -37,7 +41,7 @@ class Session:
             yield
             return
         self._after_commit = []
-        with self._engine.transaction():
+        with self._cache.own_write(), self._engine.transaction():
             if not self._macros_are_stored:
                 self._engine.create_macros(temporary=False)
             yield
@@ -55,36 +59,27 @@ class Session:
 
     @contextmanager
     def _measure(
-        self,
-        group_by: GroupBy | None,
-        settings: Settings,
-        queries: Queries = (),
-        *,
-        thorough: bool = False,
+        self, group_by: GroupBy | None, settings: Settings, queries: Queries = (), **needs: bool
     ) -> Iterator[Measurement]:
-        """Ranks once for the block. With `thorough`, a large source gets the costly checks too."""
-        with self._measurement(group_by, settings, queries, thorough) as measurement:
+        """As `_measurement`, and then warns of what the checks found."""
+        with self._measurement(group_by, settings, queries, **needs) as measurement:
             yield measurement
             self._warn(measurement.catalog.dataset.warnings + measurement.warnings())
 
     @contextmanager
     def _measurement(
-        self, group_by: GroupBy | None, settings: Settings, queries: Queries, thorough: bool
+        self, group_by: GroupBy | None, settings: Settings, queries: Queries = (), **needs: bool
     ) -> Iterator[Measurement]:
+        """Resolves a method's arguments. `needs` are the keywords of `resolve`."""
         engine = self._engine
-        with engine.our_settings(), self._kept.lent() as kept:
+        with engine.our_settings(), Scratch(engine) as scratch:
             catalog = self._catalog
             reach(engine, catalog.dataset.paths)
-            with Measurement(
-                engine,
-                catalog,
-                groups_of(engine, catalog, group_by),
-                settings,
-                Searches.of(engine, catalog, queries),
-                thorough=thorough or self._thorough,
-                kept=kept,
-            ) as measurement:
-                yield measurement
+            searches = Searches.of(engine, catalog, queries).opened(catalog, settings, scratch)
+            needs["thorough"] = needs.get("thorough") or self._thorough
+            request = resolve(engine, catalog, group_by, searches, settings, **needs)
+            with self._cache.call(catalog.dataset.paths):
+                yield Measurement(request, self._cache, scratch)
 
     def _stage(
         self, stage: str, group_by: GroupBy | None, settings: Settings, queries: Queries = ()

@@ -87,6 +87,10 @@ class Layout:
         given |= {"snapshot": self.snapshot, "exposure": self.exposure}
         return {option: sql for option, sql in given.items() if sql}
 
+    @property
+    def every_expression(self) -> list[str]:
+        return [sql for sql in vars(self).values() if isinstance(sql, str)]
+
 
 def typed_keys(options: LayoutOptions, review_columns: Collection[str] = ()) -> dict[str, str]:
     """The keys as the user gave them, or their defaults: those of a review, and each side's."""

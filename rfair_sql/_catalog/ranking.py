@@ -2,16 +2,15 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import Struct, call, identifier, literal
 from rfair_sql._catalog.catalog import Dataset, Group
-from rfair_sql._catalog.stamps import Stamps
 from rfair_sql._db.engine import Engine
 from rfair_sql._expressions.attribution import require_valid
 from rfair_sql._expressions.expression import ROLES, Expression, as_expression
 from rfair_sql._expressions.mentions import Mention
-from rfair_sql._expressions.order_keys import require_sortable
 from rfair_sql._io import UsedColumn, read_unread
 
 _NUMBERS = ("utility", "exposure")
@@ -29,10 +28,6 @@ class Ranking:
         """The columns of each relation that was read, by role."""
         read = [role for role in ROLES if role in self.dataset.readings]
         return {role: list(self.engine.columns(f"FROM rfair_{role}")) for role in read}
-
-    @cached_property
-    def stamps(self) -> Stamps:
-        return Stamps(self.engine, self.dataset)
 
     @property
     def every_column(self) -> list[str]:
@@ -66,6 +61,14 @@ class Ranking:
         return {role: name for role, name in found.items() if role != "reviews"}
 
     def select(
+        self, groups: Sequence[Group] = (), *, options: Mapping[str, str] = {}, **others: Any
+    ) -> str:
+        """As `unchecked_select`, but an option that cannot be bound is refused by name."""
+        select = self.unchecked_select(groups, options=options, **others)
+        self.require_valid(select, groups, options)
+        return select
+
+    def unchecked_select(
         self,
         groups: Sequence[Group] = (),
         *,
@@ -99,9 +102,14 @@ class Ranking:
             with_ties=with_ties,
             **{f"{role}_sql": self.keyed(role, distinct_keys=distinct_keys) for role in sides},
         )
+        return select
+
+    def require_valid(
+        self, select: str, groups: Sequence[Group], options: Mapping[str, str]
+    ) -> None:
+        layout = self.layout
         given = {**layout.expressions, **_by_option(groups), **options, "item_id": layout.item_id}
         require_valid(self.engine, select, given, self.every_column)
-        return select
 
     def _counted(self) -> str:
         """SQL for a review's number of impressions."""
@@ -121,9 +129,25 @@ class Ranking:
             self.engine.evaluate("_rfair_keyed_sql", *arguments, distinct_keys=distinct_keys)
         )
 
+    def repeats(self, role: str) -> str:
+        """A query for whether some keys of the items or reviewers cannot be told apart."""
+        number = self.engine.evaluate("_rfair_author_sql", self.key_sql(role))
+        return f"SELECT count(DISTINCT {number}) < count(*) FROM rfair_{role} AS {role}"
+
+    @property
+    def item_sql(self) -> str:
+        return self.engine.expression(self.layout.item_id)
+
+    def key_sql(self, role: str) -> str:
+        return self.engine.expression(self.layout.key_of(role))
+
     def narrow(self, select: str, group_count: int, carried: Mapping[str, str] = {}) -> str:
-        """Checked rows of `select`: the columns of `_rfair_narrow_sql`."""
-        narrow = self.engine.evaluate("_rfair_narrow_sql", select, group_count, _structs(carried))
+        """The columns of `_rfair_narrow_sql`."""
+        arguments = select, group_count, _structs(carried)
+        return str(self.engine.evaluate("_rfair_narrow_sql", *arguments))
+
+    def valid_rows(self, narrow: str) -> str:
+        """The same rows, or an error on the first bad one."""
         valid = call("_rfair_valid_rows", "_rfair_narrow", has_snapshots=bool(self.layout.snapshot))
         return f"WITH _rfair_narrow AS ({narrow}) FROM {valid}"
 
@@ -158,10 +182,6 @@ class Ranking:
         )
         listed = ", ".join(f"{value} AS {identifier(name)}" for name, value in kept.items())
         return f"SELECT {listed} FROM ({select})"
-
-    def require_sortable(self, select: str) -> None:
-        """Refuses a query of `select` whose order would sort numbers or dates as text."""
-        require_sortable(self.engine, select, self.layout.order_by, "reviews")
 
     def require_parsed(self, sql: str | None, option: str, roles: Collection[str] = ROLES) -> None:
         """Converts, for good, the stored columns in `sql` that hold numbers or dates as text."""

@@ -53,19 +53,23 @@ def stages() -> dict[str, Stage]:
     return found
 
 
-def upstream(names: Iterable[str], stop_at: Callable[[str], bool]) -> list[Stage]:
-    """These stages, each after those that it needs, less those to stop at and all behind them."""
+def upstream(
+    names: Iterable[str], stop_at: Callable[[str], bool], substitutes: Mapping[str, str] = {}
+) -> dict[str, Stage]:
+    """These stages, each after those that it needs, less those to stop at and all behind them.
+
+    `substitutes` names, for a stage, another that gives the same rows.
+    """
     found: dict[str, Stage] = {}
-
-    def visit(stage: Stage) -> None:
-        for name in stage.parameters:
-            if name in stages() and name not in found and not stop_at(name):
-                visit(stages()[name])
-        found[stage.name] = stage
-
-    for name in names:
-        visit(stages()[name])
-    return list(found.values())
+    pending = list(names)[::-1]
+    while pending:
+        stage = stages()[substitutes.get(pending[-1], pending[-1])]
+        unmade = (name for name in stage.parameters if name in stages() and name not in found)
+        if needed := next((name for name in unmade if not stop_at(name)), None):
+            pending.append(needed)
+        else:
+            found[pending.pop()] = stage
+    return found
 
 
 def statement(name: str, supply: Supplier) -> Statement:
@@ -75,7 +79,7 @@ def statement(name: str, supply: Supplier) -> Statement:
         arguments = (supply(each) or f"'_rfair_the_{each}'" for each in stage.parameters)
         return f"_rfair_{stage.name}({', '.join(arguments)})"
 
-    *earlier, last = upstream([name], lambda each: supply(each) is not None)
+    *earlier, last = upstream([name], lambda each: supply(each) is not None).values()
     ctes = [
         f"_rfair_the_{stage.name} AS {'NOT ' * stage.is_inlined}MATERIALIZED (\n"
         f"    SELECT * FROM {call(stage)}\n)"

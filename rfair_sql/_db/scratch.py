@@ -10,23 +10,23 @@ class Scratch(ExitStack):
 
     def __init__(self, engine: Engine) -> None:
         super().__init__()
-        self._engine = engine
+        self.engine = engine
 
     def table(self, select: str, *further: str) -> str:
         """Of several queries, one by one: DuckDB takes minutes to plan a union of hundreds."""
         name = self._relation(select, "TABLE")
         for each in further:
-            self._engine.run(f"INSERT INTO {name} {each}")
+            self.engine.run(f"INSERT INTO {name} {each}")
         return name
 
     def view(self, select: str) -> str:
         return self._relation(select, "VIEW")
 
     def frame(self, frame: object) -> str:
-        return self.enter_context(self._engine.registered(frame))
+        return self.enter_context(self.engine.registered(frame))
 
     def _relation(self, select: str, kind: str) -> str:
         # Not `Engine.scratch`, whose generator would run SQL whenever it is garbage-collected.
-        name = self._engine.create_temporary(select, kind)
-        self.callback(self._engine.drop_temporary, name, kind)
+        name = self.engine.create_temporary(select, kind)
+        self.callback(self.engine.drop_temporary, name, kind)
         return name

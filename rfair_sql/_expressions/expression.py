@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations, islice, pairwise
-from typing import Any
 
 import duckdb
 
@@ -15,7 +14,7 @@ from rfair_sql._base.quoting import identifier
 from rfair_sql._expressions.ambiguity import require_one_meaning
 from rfair_sql._expressions.column_names import Span, names_in, with_quotes
 from rfair_sql._expressions.mentions import Mention
-from rfair_sql._expressions.parser import Node, nodes, parse, sql_of
+from rfair_sql._expressions.parser import Node, nodes, parse, sql_of, walk
 
 ROLES = ("reviews", "reviewers", "items")
 
@@ -33,7 +32,7 @@ class Expression:
 
     @property
     def mentions(self) -> list[Mention]:
-        return list(_mentions(self.trees, {}))
+        return list(_mentions(self.trees))
 
     @property
     def nodes(self) -> list[Node]:
@@ -210,15 +209,10 @@ def _tree(term: str) -> Node:
     return tree
 
 
-def _mentions(node: Any, taker: Node) -> Iterator[Mention]:
-    if isinstance(node, list):
-        for child in node:
-            yield from _mentions(child, taker)
-    elif isinstance(node, dict):
-        if node.get("class") == "COLUMN_REF":
+def _mentions(trees: list[Node]) -> Iterator[Mention]:
+    for node, taker in walk(trees):
+        if node["class"] == "COLUMN_REF":
             yield Mention(tuple(node["column_names"]), taker)
-            return
-        if node.get("class") == "FUNCTION" and node.get("schema") not in (None, "", "main"):
+        elif node["class"] == "FUNCTION" and node.get("schema") not in (None, "", "main"):
             # In name.lower(), the parser takes the column for a schema.
             yield Mention(tuple(filter(None, [node.get("catalog"), node["schema"]])), _AS_TEXT)
-        yield from _mentions(list(node.values()), node if "class" in node else taker)

@@ -27,17 +27,21 @@ def sql_of(tree: Node) -> str:
 
 
 def nodes(tree: Any) -> Iterator[Node]:
-    """Those that are expressions."""
-    return (each for each in branches(tree) if "class" in each)
+    return (node for node, _ in walk(tree))
 
 
-def branches(tree: Any) -> Iterator[Node]:
-    if isinstance(tree, dict):
-        yield tree
-    for child in (
-        tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ()
-    ):
-        yield from branches(child)
+def walk(tree: Any) -> Iterator[tuple[Node, Node]]:
+    """Each expression in the order written, with the one that takes it, which may be empty."""
+    pending: list[tuple[Any, Node]] = [(tree, {})]
+    while pending:
+        branch, taker = pending.pop()
+        if isinstance(branch, dict):
+            if "class" in branch:
+                yield branch, taker
+                taker = branch
+            branch = list(branch.values())
+        if isinstance(branch, list):
+            pending += [(child, taker) for child in reversed(branch)]
 
 
 def ask(select: str, text: str) -> Any:

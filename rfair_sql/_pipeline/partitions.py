@@ -1,100 +1,80 @@
-"""Makes the two costly stages a part at a time, so that each part fits in memory."""
+"""Splits the two costly stages into parts, so that each part fits in memory."""
 
 import math
-from collections.abc import Iterable, Iterator
-from typing import Protocol
+from collections.abc import Generator, Iterator
+from typing import Any
 
-from rfair_sql._catalog.catalog import Group
+from rfair_sql._db import chain
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._db.scratch import Scratch
+from rfair_sql._pipeline.plan import select
+from rfair_sql._pipeline.step import Step
 
 # Lists on their way to the UDF cannot spill to disk. This is the room that a review needs.
 _BYTES_PER_REVIEW = 250
 # A part is a range of buckets. DuckDB's windows emit rows in order of these bits of the hash, so
 # the scan for a part can skip the others. Any other order would only be slower.
 _BUCKETS = 4096
-BUCKET = f"((hash(_rfair_item) >> 36) % {_BUCKETS})::SMALLINT"
+BUCKET = f"((hash(item) >> 36) % {_BUCKETS})::SMALLINT"
 # Each query sees its reviews again. So many are summed by reviewer at a time, or one query's.
 _REVIEWS_AT_A_TIME = 8_000_000
 
 
-class _Measurement(Protocol):
-    engine: Engine
-    groups: list[Group]
-
-    @property
-    def size(self) -> int: ...
-    def table(self, stage: str) -> str: ...
-    def select(self, stage: str, **instead: object) -> str: ...
-
-
-def by_lists(measurement: _Measurement, stage: str, scratch: Scratch, *, with_wre: bool) -> str:
-    """A table of the stage's rows, made a grouping at a time from parts that hold whole lists."""
-    measurement.table("validated")
-    room = measurement.size * _BYTES_PER_REVIEW if with_wre else 1
-    count = math.ceil(room / measurement.engine.memory_limit())
-    selects = (
-        measurement.select(stage, ranked_reviews=rows, groupings=_only(measurement, group.name))
-        for rows in _lists(measurement, count)
-        for group in measurement.groups
-    )
-    return _gathered(
-        measurement.engine, scratch, selects, "Measuring", count * len(measurement.groups)
-    )
+def selects(step: Step, engine: Engine) -> Generator[str, None, None]:
+    """Queries whose rows, together, are the step's. Each is valid until the next is asked for."""
+    stage = chain.stages().get(step.name)
+    if stage and "wre_macro" in stage.parameters:
+        yield from _by_lists(step, engine)
+    elif stage and stage.scope == "by reviewer":
+        yield from _by_families(step, engine)
+    elif step.name == "order":
+        with progress("Ranking the reviews"):
+            yield from step.selects
+    else:
+        yield from step.selects
 
 
-def by_families(measurement: _Measurement, stage: str, scratch: Scratch) -> str:
-    """A table of the stage's rows, made for one grouping and a few slices or queries at a time."""
-    engine, tables = (
-        measurement.engine,
-        {name: measurement.table(name) for name in ("cells", "units")},
-    )
+def _by_lists(step: Step, engine: Engine) -> Iterator[str]:
+    """A grouping at a time, from parts that hold whole lists."""
+    arguments: dict[str, Any] = dict(step.arguments)
+    reviews, groupings, count = arguments["labelled_reviews"], arguments["groupings"], 1
+    if arguments.get("with_wre", True):
+        room = engine.value(f"SELECT count(*) FROM {reviews}") * _BYTES_PER_REVIEW
+        count = max(1, math.ceil(room / engine.memory_limit()))
+    with progress("Measuring", total=count * len(groupings)) as advance:
+        for number in range(count):
+            with Scratch(engine) as scratch:
+                if count > 1:
+                    arguments["labelled_reviews"] = scratch.table(
+                        f"SELECT * EXCLUDE (unmatched, key_faults) FROM {reviews} "
+                        f"WHERE bucket >= {_BUCKETS * number // count} "
+                        f"AND bucket < {_BUCKETS * (number + 1) // count}"
+                    )
+                for grouping in groupings:
+                    yield select(step.name, arguments | _only(grouping, groupings))
+                    advance(1)
+
+
+def _by_families(step: Step, engine: Engine) -> Iterator[str]:
+    """For one grouping, and a few slices or queries, at a time."""
+    arguments: dict[str, Any] = dict(step.arguments)
     ranges = engine.rows(
         "SELECT group_by, min(family), max(family) FROM (SELECT group_by, family, "
         "sum(sum(reviews)) OVER (PARTITION BY group_by ORDER BY family) AS so_far "
-        f"FROM {measurement.table('lifts')} GROUP BY group_by, family) "
+        f"FROM {arguments['lifts']} GROUP BY group_by, family) "
         f"GROUP BY group_by, so_far // {_REVIEWS_AT_A_TIME} ORDER BY 2"
     )
-
-    def selects() -> Iterator[str]:
+    with progress("Testing", total=len(ranges)) as advance:
         for grouping, first, last in ranges:
-            with Scratch(engine) as views:
+            with Scratch(engine) as scratch:
+                within = f"WHERE family BETWEEN {first} AND {last}"
                 parts = {
-                    name: views.view(f"FROM {table} WHERE family BETWEEN {first} AND {last}")
-                    for name, table in tables.items()
+                    n: scratch.view(f"FROM {arguments[n]} {within}") for n in ("cells", "units")
                 }
-                yield measurement.select(stage, groupings=_only(measurement, grouping), **parts)
-
-    return _gathered(engine, scratch, selects(), "Testing", len(ranges))
-
-
-def _only(measurement: _Measurement, grouping: str) -> list[str | None]:
-    return [each.name if each.name == grouping else None for each in measurement.groups]
-
-
-def _gathered(
-    engine: Engine, scratch: Scratch, selects: Iterable[str], task: str, count: int
-) -> str:
-    table = ""
-    with progress(task, total=count) as advance:
-        for select in selects:
-            if table:
-                engine.run(f"INSERT INTO {table} {select}")
-            table = table or scratch.table(select)
+                yield select(step.name, arguments | parts | _only(grouping, arguments["groupings"]))
             advance(1)
-    return table
 
 
-def _lists(measurement: _Measurement, count: int) -> Iterator[str]:
-    placed = measurement.table("ranked_reviews")
-    if count == 1:
-        yield placed
-        return
-    for number in range(count):
-        with measurement.engine.scratch(
-            f"SELECT * EXCLUDE (unmatched, key_faults) FROM {placed} "
-            f"WHERE bucket >= {_BUCKETS * number // count} "
-            f"AND bucket < {_BUCKETS * (number + 1) // count}"
-        ) as rows:
-            yield rows
+def _only(grouping: str, groupings: list[str]) -> dict[str, object]:
+    return {"groupings": [each if each == grouping else None for each in groupings]}

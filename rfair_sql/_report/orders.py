@@ -22,17 +22,17 @@ _UTILITY = (
 def compared(like: Measurement, orders: str | Sequence[str]) -> str:
     """A table of the summary and utility of `like` under each order."""
     orders = [orders] if isinstance(orders, str) else list(dict.fromkeys(orders))
-    like.require_modelled_attention()
+    like.request.require_modelled_attention()
     if not orders or not all(isinstance(order, str) and order.strip() for order in orders):
         raise RFairError('Name the orders to compare, as in ["date desc", "useful desc"].')
     ranking, others, tables = like.ranking, {}, []
     for order in orders:
         ranking.read_named(order)
         order_by = ranking.parsed(as_order(order, ranking.every_column), "The order")
-        others[order] = like.reordered(order_by=order_by)
+        others[order] = like.request.reordered(order_by)
         others[order].ranking.select()  # A mistake in any order shows before the first sort.
-    for order, other in others.items():
-        with other:
+    for order, request in others.items():
+        with like.beside(request) as other:
             stages = {stage: other.table(stage) for stage in ("summary", "utilities")}
             is_sliced = like.settings["slice_by"] is not None
             select = templates.render(

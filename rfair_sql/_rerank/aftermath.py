@@ -1,41 +1,43 @@
 """Measures both orders afresh, at any depth. It holds its own rows, and outlasts a new `load`."""
 
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
 
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._db import templates
 from rfair_sql._pipeline.measurement import Measurement
+from rfair_sql._resolve.searches import Searches
 
 _FIRST_FEW = 3
 _USUAL_DEPTH = 10
 
 
 class Aftermath:
-    def __init__(self, measurement: Measurement, placed: str, items: DuckDBPyRelation) -> None:
-        """`placed` is a query for the reviews in their new places, and `items` the new query."""
+    def __init__(self, measurement: Measurement, moved: str, items: DuckDBPyRelation) -> None:
+        """`moved` is a query for the reviews in their new places, and `items` the new query."""
         self._like, self._engine = measurement, measurement.engine
-        self._placed = self._engine.keep(placed).alias
+        self._moved = self._engine.keep(moved).alias
         self._logs: tuple[str | None, str | None] = None, None
         if measurement.searches:
             log = self._engine.keep(f"FROM {measurement.table('query_rows')}").alias
             self._logs = log, log if measurement.settings["pooled"] else items.alias
 
     def lifts(self, before: str) -> DuckDBPyRelation:
-        with self._measurement(self._placed, self._logs[1]) as after:
+        with self._measurement(self._moved, self._logs[1]) as after:
             return self._engine.keep(self._side_by_side(before, after.table("verdicts"), None))
 
     def depths(self) -> DuckDBPyRelation:
         top_k = self._like.settings["top_k"] or _USUAL_DEPTH
-        longest = self._engine.value(f"SELECT max(position) FROM {self._placed}")
+        longest = self._engine.value(f"SELECT max(position) FROM {self._moved}")
         depths = sorted(
             {each for each in (_FIRST_FEW, top_k, 2 * top_k, 4 * top_k) if each < longest}
         )
-        earlier = f"SELECT * REPLACE (previous_position AS position) FROM {self._placed}"
+        earlier = f"SELECT * REPLACE (previous_position AS position) FROM {self._moved}"
         with ExitStack() as stack:
             view = stack.enter_context(self._engine.scratch(earlier, kind="VIEW"))
             before = stack.enter_context(self._measurement(view, self._logs[0]))
-            after = stack.enter_context(self._measurement(self._placed, self._logs[1]))
+            after = stack.enter_context(self._measurement(self._moved, self._logs[1]))
             selects = [
                 self._side_by_side(
                     before.under(top_k=depth).table("lifts"),
@@ -46,10 +48,13 @@ class Aftermath:
             ]
             return self._engine.keep(" UNION ALL ".join(f"({select})" for select in selects))
 
-    def _measurement(self, placed: str, log: str | None) -> Measurement:
-        other = self._like.reordered(ranked_reviews=placed, log=log)
-        other.settings["query_weight"] = "runs" if other.settings["pooled"] else None
-        return other
+    def _measurement(self, reviews: str, log: str | None) -> AbstractContextManager[Measurement]:
+        request = self._like.request.reordered("position")
+        weight = "runs" if request.settings["pooled"] else None
+        settings = request.settings | {"query_weight": weight}
+        request = replace(request, searches=Searches([], log, log), settings=settings)
+        tables = {"ranked_reviews": reviews, "labelled_reviews": reviews}
+        return self._like.beside(request, tables | {"validated": None, "wre_macro": None})
 
     def _side_by_side(self, before: str, after: str, depth: str | None) -> str:
         is_sliced = self._like.settings["slice_by"] is not None

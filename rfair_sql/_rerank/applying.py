@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rfair_sql._base.quoting import call
 from rfair_sql._base.words import listed, quoted
 from rfair_sql._db import templates
 from rfair_sql._options.loading import Source
@@ -17,8 +18,8 @@ class GivenPolicy:
         self._measurement, engine = measurement, measurement.engine
         source = policy_table.relation_of(engine, measurement.scratch, policy)
         slicing = measurement.settings["slice_by"]
-        checked = measurement.select("policy_rows", policy=source, slicing=slicing)
-        self._table = measurement.scratch.table(checked)
+        checked = call("_rfair_policy_rows", source, [measurement.groups[0].name], slicing)
+        self._table = measurement.scratch.table(f"FROM {checked}")
         self.rows: list[dict[str, Any]] = engine.records(
             f"SELECT * REPLACE (cap::BIGINT AS cap, taper::BIGINT AS taper) FROM {self._table}"
         )

@@ -10,7 +10,7 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._base.words import counted, listed, quoted
 from rfair_sql._db.progress import progress
 from rfair_sql._options.loading import Source
-from rfair_sql._pipeline.measurement import NO_GROUPING, Measurement
+from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._rerank import policy_table, shifts
 from rfair_sql._rerank.applying import GivenPolicy
 from rfair_sql._rerank.methods.balanced.reach import ROUNDING
@@ -79,15 +79,13 @@ def rerank(
 
 
 def _require_possible(measurement: Measurement, options: Options) -> None:
-    if options.method == "epsilon-greedy" and not measurement.groups:
-        measurement.groups = [NO_GROUPING]
     if len(measurement.groups) != 1:
         names = [group.name for group in measurement.groups]
         among = f", among {listed(names)}" if names else ""
         raise RFairError(f"Reviews are re-ranked for one grouping. Name it with group_by{among}.")
     if options.max_item_shift and not measurement.searches:
         raise RFairError("max_item_shift moves the items of a query, and there is none. Give one.")
-    measurement.require_modelled_attention()
+    measurement.request.require_modelled_attention()
 
 
 def _misses(row: _Row, tolerance: float) -> bool:

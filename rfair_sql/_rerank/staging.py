@@ -11,11 +11,12 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import call, identifier, literal
 from rfair_sql._db import templates
 from rfair_sql._expressions.expression import Expression
-from rfair_sql._pipeline.measurement import NO_GROUPING, Measurement
+from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._rerank import policy_table
 from rfair_sql._rerank.aftermath import Aftermath
 from rfair_sql._rerank.lists import Floats, Lists, narrow
 from rfair_sql._rerank.problem import Outcome, Problem
+from rfair_sql._resolve.groups import NO_GROUPING
 
 _MADE = ("item_id", "position", "previous_position", "utility")
 _FRACTIONAL = ("DOUBLE", "FLOAT", "DECIMAL")
@@ -26,7 +27,8 @@ class Staging:
         self._measurement, self._engine = measurement, measurement.engine
         (self._group,) = measurement.groups
         self._types = self._engine.columns("FROM rfair_reviews")
-        self._columns = self._carry_columns()
+        self._source_columns = measurement.request.columns.source_columns
+        self._columns = self._output_columns()
         self._require_one_query()
         settings = measurement.settings
         is_one_query = bool(measurement.searches) and not settings["pooled"]
@@ -50,7 +52,7 @@ class Staging:
         slots = engine.arrays(
             _sql(
                 "slots",
-                ranked_reviews=measurement.table("ranked_reviews"),
+                labelled_reviews=measurement.table("labelled_reviews"),
                 lists=self.lists,
                 codes=self._stored({"group_name": names, "code": np.arange(len(names))}),
                 curve=self._curve(measurement.settings["top_k"]),
@@ -98,7 +100,7 @@ class Staging:
         moves = {"list": problem.lists.owners, "position": positions}
         moves["previous_position"] = positions[outcome.order]
         joined = {
-            "ranked_reviews": measurement.table("ranked_reviews"),
+            "labelled_reviews": measurement.table("labelled_reviews"),
             "lists": self.lists,
             "moves": self._stored(moves),
         }
@@ -106,9 +108,9 @@ class Staging:
         del moves
         problem.lists.forget()
         rows = engine.keep(_sql("rows", columns=self._columns, **joined))
-        left_out = {"item_id", "position", *measurement.carried} - {"bucket"}
+        left_out = {"item", "item_id", "position", "review_row", *self._source_columns.values()}
         measured = [
-            n for n in engine.columns(f"FROM {joined['ranked_reviews']}") if n not in left_out
+            n for n in engine.columns(f"FROM {joined['labelled_reviews']}") if n not in left_out
         ]
         places = self._stored({"list": outcome.item_order, "position": problem.item_positions})
         items = engine.keep(_sql("items", lists=self.lists, moves=places))
@@ -146,8 +148,8 @@ class Staging:
             shares[part][codes[name]] = share
         return list(codes), shares
 
-    def _carry_columns(self) -> dict[str, str]:
-        """Takes the input's columns through the ranking, and returns their source by output name.
+    def _output_columns(self) -> dict[str, str]:
+        """By the output's name for it, each column of `labelled_reviews` that it shows.
 
         A column whose name the output needs for something else gets the prefix `source_`.
         """
@@ -161,22 +163,13 @@ class Staging:
         columns = {name: name for name in ("snapshot", "utility") if getattr(layout, name)}
         if group != NO_GROUPING and not is_own_column:
             columns[group.name] = "group_1"
-        restated = {
-            "item_id": layout.item_id,
-            "snapshot": layout.snapshot,
-            "utility": layout.utility,
-            "position": None if layout.order_by else "position",
-        }
         taken = {*_MADE, *map(str.lower, columns)}
-        for number, name in enumerate(names):
-            if Expression(restated.get(name.lower()) or "NULL").is_column(name):
-                continue
-            self._measurement.carried[f"column_{number}"] = identifier(name)
+        for name, carried in self._source_columns.items():
             output = name
             while output.lower() in taken or (output != name and output in names):
                 output = f"source_{output}"
             taken.add(output.lower())
-            columns[output] = f"column_{number}"
+            columns[output] = carried
         return columns
 
     def _require_one_query(self) -> None:
@@ -209,11 +202,9 @@ class Staging:
         return np.empty(0)
 
     def _curve(self, top_k: int | None) -> str:
-        placed, attention = (
-            self._measurement.table("ranked_reviews"),
-            self._measurement.settings["attention"],
-        )
-        curve = call("_rfair_attention", placed, attention, top_k, "attention", "top_k")
+        ranked = self._measurement.table("ranked_reviews")
+        attention = self._measurement.settings["attention"]
+        curve = call("_rfair_attention", ranked, attention, top_k, "attention", "top_k")
         return self._measurement.scratch.table(f"FROM {curve}")
 
     def _stored(self, columns: Mapping[str, object]) -> str:

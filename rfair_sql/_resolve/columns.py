@@ -1,33 +1,35 @@
-"""What a measurement needs to know of each review, beside its item and its position."""
+"""What a request needs to know of each review, beside its item and its position."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any, Self
 
+from rfair_sql._base.quoting import identifier
 from rfair_sql._catalog.catalog import Group
-from rfair_sql._catalog.loading import impressions
-from rfair_sql._catalog.loading.validation import has_distinct_keys
 from rfair_sql._catalog.ranking import Ranking
-from rfair_sql._expressions.expression import split_alias
+from rfair_sql._expressions.expression import Expression, split_alias
+from rfair_sql._expressions.repeatable import is_repeatable
 from rfair_sql._options.in_sql import per_review
+from rfair_sql._resolve.groups import NO_GROUPING
 from rfair_sql._resolve.settings import Settings
 
-ABSENT = "NULL::BOOLEAN"
-"""What is carried for an option that was not given."""
-# Each grouping that an earlier method asked for makes the next sort wider.
-_MOST_GROUPINGS = 8
+_ABSENT = "NULL::BOOLEAN"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Columns:
-    groups: list[Group]
-    labels: list[str]
+    groups: list[Group] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
     """The SQL of each group, with the conversions that its columns need."""
-    options: dict[str, str]
+    options: dict[str, str] = field(default_factory=dict)
     """The users' SQL for a value of each review, by the name that messages call it."""
-    carried: dict[str, str]
+    carried: dict[str, str] = field(default_factory=dict)
     """The SQL of each further column of `ranked_reviews`."""
-    with_ties: bool
+    absent: dict[str, str] = field(default_factory=dict)
+    """The same for the options that were not given."""
+    source_columns: dict[str, str] = field(default_factory=dict)
+    """Of the columns of the source that are carried, the name under which each is."""
+    with_ties: bool = False
 
     @classmethod
     def of(
@@ -36,69 +38,48 @@ class Columns:
         groups: Sequence[Group],
         settings: Settings,
         *,
-        thorough: bool,
+        with_ties: bool,
+        whole_rows: bool,
     ) -> Self:
         engine, options = ranking.engine, expressions_of(ranking, settings)
         joined = ["reviews", *ranking.sides(groups, options)]
         present = {name.lower() for role in joined for name in ranking.columns.get(role, ())}
         kinds = per_review(settings)
         options = {name: name for name in kinds if kinds[name] and name in present} | options
-        columns = [
-            engine.evaluate("_rfair_carried", name, options.get(name), False)
-            for name in [*kinds, "value"]
-        ]
+        names = [*kinds, "value"]
+        carried = {name: engine.expression(options[name]) for name in names if name in options}
         if settings["given"] is not None:
             given = [options[f"given {name}"] for name in covariates_of(ranking, settings)]
-            columns += engine.evaluate("_rfair_covariates", given)
-        return cls(
-            list(groups),
-            list(map(ranking.label_sql, groups)),
-            options,
-            {"unmatched": "_rfair_unmatched"} | {each["name"]: each["sql"] for each in columns},
-            with_ties=thorough or settings["ties"] == "share",
+            carried |= {c["name"]: c["sql"] for c in engine.evaluate("_rfair_covariates", given)}
+        source_columns = _source_columns(ranking) if whole_rows else {}
+        groups = list(groups) or [NO_GROUPING]
+        columns = cls(
+            groups=groups,
+            labels=list(map(ranking.label_sql, groups)),
+            options=options,
+            carried=carried | {alias: identifier(name) for name, alias in source_columns.items()},
+            absent={name: _ABSENT for name in names if name not in options},
+            source_columns=source_columns,
+            with_ties=with_ties,
         )
+        ranking.require_valid(columns.select(ranking, distinct_keys=True), groups, options)
+        return columns
+
+    @property
+    def is_repeatable(self) -> bool:
+        """An inferred group reads stored labels, which change only when it is inferred again."""
+        labels = [sql for g, sql in zip(self.groups, self.labels, strict=True) if not g.method]
+        return all(map(is_repeatable, [*labels, *self.options.values()]))
 
     def select(self, ranking: Ranking, **options: Any) -> str:
         """The query that ranks."""
-        return ranking.select(
+        return ranking.unchecked_select(
             self.groups,
             labels=self.labels,
             options=self.options,
             carried=self.carried,
             with_ties=self.with_ties,
             **options,
-        )
-
-    def rows(self, ranking: Ranking, *, only_items: str | None, codes: str | None = None) -> str:
-        """A query for the checked rows, as the stage `ranked_reviews` has them."""
-        distinct_keys = has_distinct_keys(ranking)
-        select = self.select(
-            ranking, only_items=only_items, codes=codes, distinct_keys=distinct_keys
-        )
-        ranking.require_sortable(select)
-        return ranking.narrow(select, len(self.groups), self.carried)
-
-    def stamp(self, ranking: Ranking) -> object:
-        """Of all that these rows depend on."""
-        layout, sides = ranking.layout, ranking.sides(self.groups, self.options)
-        keys = [layout.item_id, layout.author, layout.review_id, *map(layout.key_of, sides)]
-        expressions = [*layout.expressions.values(), *self.labels, *self.options.values()]
-        expressions += ["position", "utility", *filter(None, keys)]
-        if ranking.dataset.impressions:
-            expressions.append(f"(FROM {impressions.TABLE})")
-        return layout, ranking.stamps.of(expressions, ["reviews", *sides])
-
-    def widened(self, wanted: Self) -> Self:
-        """Columns that serve `wanted`, and still these groupings. Equal to these, if they do."""
-        labels = list(dict.fromkeys([*self.labels, *wanted.labels]))
-        if len(labels) > max(_MOST_GROUPINGS, len(self.labels)):
-            labels = list(dict.fromkeys(wanted.labels))
-        has_carried = all(sql in (ABSENT, self.carried.get(n)) for n, sql in wanted.carried.items())
-        return replace(
-            self if has_carried else wanted,
-            groups=[Group(sql, sql) for sql in labels],
-            labels=labels,
-            with_ties=self.with_ties or wanted.with_ties,
         )
 
 
@@ -118,3 +99,19 @@ def expressions_of(ranking: Ranking, settings: Settings) -> dict[str, str]:
     if settings["value"]:
         numbers["value"] = split_alias(settings["value"], ranking.every_column)[1]
     return found | {name: ranking.parsed(ranking.typed(sql), name) for name, sql in numbers.items()}
+
+
+def _source_columns(ranking: Ranking) -> dict[str, str]:
+    """All but those that `ranked_reviews` has already."""
+    layout = ranking.layout
+    restated = {
+        "item_id": layout.item_id,
+        "snapshot": layout.snapshot,
+        "utility": layout.utility,
+        "position": None if layout.order_by else "position",
+    }
+    return {
+        name: f"column_{number}"
+        for number, name in enumerate(ranking.columns["reviews"])
+        if not Expression(restated.get(name.lower()) or "NULL").is_column(name)
+    }

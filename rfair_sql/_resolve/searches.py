@@ -1,12 +1,12 @@
 """What the argument `queries` stands for: no query, some that were added, or a log."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from rfair_sql._base.errors import RFairError, suggest
-from rfair_sql._base.quoting import identifier
+from rfair_sql._base.quoting import call
 from rfair_sql._base.urls import is_url
 from rfair_sql._catalog.catalog import Catalog, Query
 from rfair_sql._catalog.ranking import Ranking
@@ -14,8 +14,11 @@ from rfair_sql._catalog.views import ordered_items, query_view, require_sortable
 from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.scratch import Scratch
+from rfair_sql._expressions.attribution import require_valid
+from rfair_sql._expressions.repeatable import is_repeatable
 from rfair_sql._io import find_table, read_apart
 from rfair_sql._options.loading import Source
+from rfair_sql._resolve.settings import Settings
 
 Queries = Source | None
 """None means every added query."""
@@ -29,6 +32,9 @@ class Searches:
     added: list[Query]
     log: object = None
     """The name of a file or table, or a frame."""
+    log_name: str | None = None
+    """What the macros take as `queries`, once the log is opened."""
+    log_columns: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, engine: Engine, catalog: Catalog, queries: Queries) -> Self:
@@ -59,16 +65,36 @@ class Searches:
     def names(self) -> list[str]:
         return [query.name for query in self.added]
 
-    def source(self, engine: Engine, catalog: Catalog, scratch: Scratch) -> str | None:
-        """Their rows, under a name that the macros take as `queries`."""
+    @property
+    def is_repeatable(self) -> bool:
+        """A log can change, and nothing would show it."""
+        texts = [text for query in self.added for text in (query.order_by, query.filter_by)]
+        return self.log is None and all(map(is_repeatable, texts))
+
+    def opened(self, catalog: Catalog, settings: Settings, scratch: Scratch) -> Self:
+        """With the log in the database, and every option on the queries checked."""
+        engine, opened = scratch.engine, self
         for query in self.added:  # The items may have changed since it was added.
             require_sortable_items(engine, catalog.dataset.layout.items_key, query)
-        if self.added:
-            return scratch.table(*(f"FROM {identifier(query_view(name))}" for name in self.names))
+        if self.log is not None:
+            name = self._log_in_database(catalog, scratch)
+            columns = engine.columns(f"FROM {engine.evaluate('_rfair_scan_sql', name)}")
+            opened = replace(self, log_name=name, log_columns=list(columns))
+        if self:
+            opened.require_valid(engine, opened.log_name or query_view(self.names[0]), settings)
+        return opened
+
+    def require_valid(self, engine: Engine, source: str, settings: Settings) -> None:
+        attention, weight = settings["item_attention"], settings["query_weight"]
+        rows = call("_rfair_query_rows", source, attention, None, False, weight)
+        options = {"query_weight": weight, "queries": LOG_COLUMNS, "item_attention": attention}
+        require_valid(engine, f"FROM {rows}", options, self.log_columns)
+
+    def _log_in_database(self, catalog: Catalog, scratch: Scratch) -> str:
         if not isinstance(self.log, str):
-            return None if self.log is None else scratch.frame(self.log)
+            return scratch.frame(self.log)
         is_in_place = self.log.lower().endswith(_READ_IN_PLACE) and not is_url(self.log)
-        if is_in_place or find_table(engine, self.log):
+        if is_in_place or find_table(scratch.engine, self.log):
             return self.log
         options = catalog.dataset.readings["reviews"].options | {"sheet": None, "copy": False}
         keys = ["query", "item_id"]
@@ -76,7 +102,7 @@ class Searches:
             read_apart(self.log, "queries", keys, numbers=["position"], options=options)
         )
 
-    def problems(self, engine: Engine, catalog: Catalog, query_rows: str, placed: str) -> list[str]:
+    def problems(self, engine: Engine, catalog: Catalog, query_rows: str, ranked: str) -> list[str]:
         """Queries for warnings on the items of a log, or on the keys of the added queries."""
         dataset = catalog.dataset
         key, items = dataset.layout.items_key, None
@@ -95,7 +121,7 @@ class Searches:
             templates.render(
                 "views/unmatched_query_items.sql",
                 query_rows=query_rows,
-                ranked_reviews=placed,
+                ranked_reviews=ranked,
                 items=items,
             )
         ]

@@ -10,14 +10,18 @@ from pyspark.sql import DataFrame
 from rfair_sql._audit.audit import Audit, connect
 from rfair_sql._catalog.catalog import Catalog, Dataset, Group, Query
 from rfair_sql._catalog.layout import Layout
+from rfair_sql._catalog.ranking import Ranking
+from rfair_sql._db.scratch import Scratch
 from rfair_sql._io import Reading
 from rfair_sql._options.loading import LayoutOptions, LoadOptions, NamedSearchOptions
 from rfair_sql._options.measuring import GroupBy
 from rfair_sql._options.spark import MEMORY_LIMIT
-from rfair_sql._pipeline.measurement import groups_of
+from rfair_sql._resolve.groups import groups_of
+from rfair_sql._resolve.request import resolve
 from rfair_sql._resolve.searches import Queries, Searches
 from rfair_sql._resolve.settings import Settings
 from rfair_sql.spark._measurement import SparkMeasurement
+from rfair_sql.spark._reviews import Reviews
 from rfair_sql.spark._session import spark_session
 from rfair_sql.spark._sources import parquet_files, read_parquet
 from rfair_sql.spark._tables import Tables
@@ -27,7 +31,9 @@ class SparkAudit(Audit):
     """It has the methods that measure, and holds its groups and queries without storing them."""
 
     def __init__(self, tables: Tables, options: LayoutOptions) -> None:
-        super().__init__(tables.engine, macros_are_stored=True, thorough=True)
+        super().__init__(
+            tables.engine, owns_connection=False, macros_are_stored=True, thorough=True
+        )
         self._tables = tables
         layout = Layout.of(options, {role: frame.columns for role, frame in tables.frames.items()})
         for role in tables.frames:
@@ -40,7 +46,8 @@ class SparkAudit(Audit):
         return self._held.dataset.paths
 
     def add_group(self, name: str, expression: str | None = None, *, replace: bool = False) -> None:
-        (typed,) = groups_of(self._engine, Catalog(self._held.dataset), [expression or name])
+        dataset = self._held.dataset
+        (typed,) = groups_of(Ranking(self._engine, dataset), Catalog(dataset), [expression or name])
         self._held.put_group(Group(name, typed.expression), overwrite=replace)
 
     def add_query(
@@ -52,7 +59,7 @@ class SparkAudit(Audit):
     def frame(
         self, stage: str, group_by: GroupBy, settings: Settings, queries: Queries
     ) -> DataFrame:
-        with self._measurement(group_by, settings, queries, thorough=True) as measurement:
+        with self._measurement(group_by, settings, queries) as measurement:
             if stage == "query_level":
                 measurement.searches.require()
             frame = measurement.frame(stage)
@@ -65,18 +72,22 @@ class SparkAudit(Audit):
 
     @contextmanager
     def _measurement(
-        self, group_by: GroupBy | None, settings: Settings, queries: Queries, thorough: bool
+        self, group_by: GroupBy | None, settings: Settings, queries: Queries = (), **needs: bool
     ) -> Iterator[SparkMeasurement]:
-        searches = Searches.of(self._engine, self._held, queries)
-        if isinstance(searches.log, str):
-            spark = self._tables.frames["reviews"].sparkSession
-            searches = Searches([], read_parquet(spark, parquet_files([searches.log])))
-        groups = groups_of(self._engine, self._held, group_by)
-        with (
-            self._engine.our_settings(),
-            SparkMeasurement(self._tables, self._held, groups, settings, searches) as measurement,
-        ):
-            yield measurement
+        engine, catalog = self._engine, self._held
+        searches = Searches.of(engine, catalog, queries)
+        log: Any = searches.log
+        if isinstance(log, str):
+            log = read_parquet(self._tables.frames["reviews"].sparkSession, parquet_files([log]))
+        columns = list(getattr(log, "columns", []))
+        searches = Searches(searches.added, log, "rfair_queries" if searches else None, columns)
+        with engine.our_settings(), Scratch(engine) as scratch:
+            ranking = Ranking(engine, catalog.dataset)
+            reviews = Reviews(
+                self._tables, ranking, groups_of(ranking, catalog, group_by), settings
+            )
+            request = resolve(engine, catalog, group_by, searches, settings, thorough=True)
+            yield SparkMeasurement(request, self._cache, scratch, reviews)
 
 
 @contextmanager

@@ -1,25 +1,24 @@
 """The chain of stages on Spark. Stages that see the same rows together run in one pass of tasks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import DoubleType
 
-from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import call, literal
-from rfair_sql._catalog.catalog import Catalog, Group
 from rfair_sql._db import chain
+from rfair_sql._db.scratch import Scratch
 from rfair_sql._db.udfs import PYTHON_WRE
+from rfair_sql._pipeline.cache import Cache
 from rfair_sql._pipeline.measurement import Measurement
-from rfair_sql._resolve.columns import expressions_of
-from rfair_sql._resolve.searches import Searches
-from rfair_sql._resolve.settings import Settings
+from rfair_sql._pipeline.plan import Inputs, plan
+from rfair_sql._resolve.request import Request
 from rfair_sql.spark._queries import log_of
 from rfair_sql.spark._reviews import Reviews
 from rfair_sql.spark._session import fetch
-from rfair_sql.spark._tables import Tables
 from rfair_sql.spark._tasks import PART, Step, run_step
 
 # The columns that say which rows a stage must see together. Every task gets a table that has none.
@@ -36,21 +35,12 @@ _ORDER = ("slice", "group_by", "query", "item_id", "snapshot", "group_name", "po
 
 
 class SparkMeasurement(Measurement):
-    def __init__(
-        self,
-        tables: Tables,
-        catalog: Catalog,
-        groups: Sequence[Group],
-        settings: Settings,
-        searches: Searches,
-    ) -> None:
-        super().__init__(tables.engine, catalog, groups, settings, searches, thorough=True)
-        if not self.groups:
-            raise RFairError("There is no grouping. Pass group_by.")
-        self._spark_tables = tables
+    def __init__(self, request: Request, cache: Cache, scratch: Scratch, reviews: Reviews) -> None:
+        super().__init__(request, cache, scratch)
+        self.inputs = Inputs({"ranked_reviews": _table("ranked_reviews"), "wre_macro": PYTHON_WRE})
+        self._reviews, self._spark_tables = reviews, reviews.tables
         self._frames: dict[str, DataFrame] = {}
-        self._reviews = Reviews(tables, self, expressions_of(self.ranking, settings))
-        self._ranking_sql = self._columns.select(self.ranking, distinct_keys=True)
+        self._fetched: dict[str, str] = {}
 
     def frame(self, stage: str) -> DataFrame:
         """The stage's rows, which are made once and stay on the executors."""
@@ -60,9 +50,10 @@ class SparkMeasurement(Measurement):
             return frame
         return frame.orderBy(*(name for name in _ORDER if name in frame.columns))
 
-    @property
-    def log_columns(self) -> list[str]:
-        return list(getattr(self.searches.log, "columns", []))
+    def table(self, stage: str) -> str:
+        if (key := self._key(stage)) not in self._fetched:
+            self._fetched[key] = self.scratch.table(self.select(stage))
+        return self._fetched[key]
 
     def select(self, stage: str, **instead: object) -> str:
         """Brings the stage's rows to the driver."""
@@ -96,11 +87,11 @@ class SparkMeasurement(Measurement):
             *self.searches.problems(self.engine, self.catalog, rows, no_reviews)
         )
 
-    def _make(self, stage: str) -> str:
-        return self.scratch.table(self.select(stage))
-
-    def _is_ranked(self) -> bool:
-        return "ranked_reviews" in self._frames
+    def _key(self, stage: str) -> str:
+        """It differs between two settings only if the stage's rows depend on them."""
+        if stage in self.inputs.arguments:
+            return stage
+        return plan(self.request, self.inputs, stage)[-1].table
 
     def _has(self, stage: str) -> bool:
         return self._key(stage) in self._frames
@@ -108,11 +99,6 @@ class SparkMeasurement(Measurement):
     def _keep(self, frames: dict[str, DataFrame]) -> None:
         for name, frame in frames.items():
             self._frames[self._key(name)] = _added_up(frame) if name.endswith("_sums") else frame
-
-    def _argument(self, name: str) -> object:
-        if name == "queries":
-            return "rfair_queries" if self.searches else None
-        return PYTHON_WRE if name == "wre_macro" else super()._argument(name)
 
     def _run(self, wanted: Sequence[str]) -> None:
         """Makes these stages, which have one scope, in one pass."""
@@ -127,8 +113,9 @@ class SparkMeasurement(Measurement):
             # Sums must be added up over all tasks before anything reads them.
             return self._has(name) or stages[name].scope != scope or name.endswith("_sums")
 
-        def plan() -> tuple[list[str], list[str]]:
-            made = chain.upstream([name for name in wanted if not self._has(name)], is_input)
+        def in_one_pass() -> tuple[list[str], list[str]]:
+            unmade = [name for name in wanted if not self._has(name)]
+            made = chain.upstream(unmade, is_input).values()
             inputs = {
                 name: None
                 for stage in made
@@ -138,9 +125,9 @@ class SparkMeasurement(Measurement):
             kept = [each.name for each in made if each.name in wanted or not each.is_inlined]
             return kept, list(inputs)
 
-        while missing := [name for name in plan()[1] if not self._has(name)]:
+        while missing := [name for name in in_one_pass()[1] if not self._has(name)]:
             self._run([name for name in missing if stages[name].scope == stages[missing[0]].scope])
-        made, inputs = plan()
+        made, inputs = in_one_pass()
         if not made:
             return
         frames = {_table(name): self._frames[self._key(name)] for name in inputs}
@@ -160,11 +147,15 @@ class SparkMeasurement(Measurement):
         """The first pass. What only the checks need of the reviews stays in the tasks."""
         self._run(["query_rows"])
         only_items = self.frame("query_rows") if self.searches else None
-        narrow = self.ranking.narrow("FROM _rfair_joined", len(self.groups), self._columns.carried)
+        columns = self.request.columns
+        carried = columns.carried | columns.absent | {"unmatched": "_rfair_unmatched"}
+        narrow = self.ranking.narrow("FROM _rfair_joined", len(self.groups), carried)
         sortable = call("_rfair_require_sortable", "_rfair_joined", self.layout.order_by)
         tables = self._reviews.unpacked | {
-            "_rfair_joined": self._ranking_sql,
-            _table("ranked_reviews"): narrow,
+            "_rfair_joined": replace(columns, carried=carried).select(
+                self.ranking, distinct_keys=True
+            ),
+            _table("ranked_reviews"): self.ranking.valid_rows(narrow),
             "_rfair_sortable": f"FROM {sortable}",
         }
         outputs = {name: f"FROM {_table(name)}" for name in _CHECKS}
@@ -180,9 +171,11 @@ class SparkMeasurement(Measurement):
         self._run(["validated", "warnings"])
 
     def _statements(self, made: Sequence[str], inputs: Sequence[str] = ()) -> dict[str, str]:
+        arguments = self.request.arguments | dict(self.inputs.arguments)
+
         def supply(name: str) -> str | None:
             if name not in chain.stages():
-                return literal(self._argument(name))
+                return literal(arguments[name])
             is_inlined = chain.stages()[name].is_inlined and name not in inputs
             return None if is_inlined else literal(_table(name))
 

@@ -1,12 +1,15 @@
 """The reviews on their way to the first pass: few columns, beside their authors and items."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from rfair_sql._base.errors import RFairError
-from rfair_sql._pipeline.measurement import Measurement
+from rfair_sql._catalog.catalog import Group
+from rfair_sql._catalog.ranking import Ranking
+from rfair_sql._resolve.columns import expressions_of
+from rfair_sql._resolve.settings import Settings
 from rfair_sql.spark._locality import require_local
 from rfair_sql.spark._tables import Tables
 from rfair_sql.spark._tasks import PART, column
@@ -21,17 +24,19 @@ class Reviews:
     """Making it checks the options, and gives the driver's empty tables their types."""
 
     def __init__(
-        self, tables: Tables, measurement: Measurement, options: Mapping[str, str]
+        self, tables: Tables, ranking: Ranking, groups: Sequence[Group], settings: Settings
     ) -> None:
-        self._tables, self._layout = tables, measurement.layout
-        layout, settings = measurement.layout, measurement.settings
-        given = layout.expressions | dict(options)
-        given |= {f"The group {group.name}": group.expression for group in measurement.groups}
+        if not groups:
+            raise RFairError("There is no grouping. Pass group_by.")
+        self.tables, self._layout = tables, ranking.layout
+        layout, options = ranking.layout, expressions_of(ranking, settings)
+        given = layout.expressions | options
+        given |= {f"The group {group.name}": group.expression for group in groups}
         require_local(given, item_id=layout.item_id)
         keys = {role: layout.keys(role) for role in tables.frames}
         by_row = {"attention": settings["attention"], "item_attention": settings["item_attention"]}
         require_local(by_row | {name: key for each in keys.values() for name, key in each.items()})
-        self._sides = measurement.ranking.sides(measurement.groups, options)
+        self._sides = ranking.sides(groups, options)
         for role in self._sides.keys() - tables.frames.keys():
             raise RFairError(
                 f"{self._sides[role]} uses the {role}, which were not given. Pass them."
@@ -46,7 +51,7 @@ class Reviews:
         """What a task makes first. Each review arrives with its author's row, if there is one."""
 
     def inputs(self, only_items: DataFrame | None) -> dict[str, DataFrame]:
-        tables, layout = self._tables, self._layout
+        tables, layout = self.tables, self._layout
         sides = {
             role: tables.one_per_key(role, layout.key_of(role), self._needed[role])
             for role in tables.frames.keys() - {"reviews"}

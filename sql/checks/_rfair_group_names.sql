@@ -1,8 +1,8 @@
 -- The groups that each grouping has: group_by, group_name.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_group_names(ranked_reviews, groupings) AS TABLE
+CREATE OR REPLACE MACRO _rfair_group_names(labelled_reviews, groupings) AS TABLE
 WITH _rfair_label_combinations AS (
-    SELECT DISTINCT COLUMNS('^group_\d+$') FROM query_table(ranked_reviews)
+    SELECT DISTINCT COLUMNS('^group_\d+$') FROM query_table(labelled_reviews)
 )
 
 SELECT DISTINCT

@@ -1,14 +1,14 @@
 -- Counts the reviews, and those with each oddity: problem, count, example.
--- `ranked_reviews` carries `unmatched`. With NULL as `repeats`, which is costly, no review counts as repeated.
+-- `labelled_reviews` carries `unmatched`. With NULL as `repeats`, which is costly, no review counts as repeated.
 -- No example names a reviewer.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_quality_counts(ranked_reviews, repeats) AS TABLE
+CREATE OR REPLACE MACRO _rfair_quality_counts(labelled_reviews, repeats) AS TABLE
 WITH _rfair_repeated_reviews AS (
     SELECT
         item_id,
         count(*) AS copies
-    FROM query_table(ranked_reviews)
-    SEMI JOIN query('FROM ' || coalesce(repeats, ranked_reviews || ' LIMIT 0')) USING (item_id, reviewer)
+    FROM query_table(labelled_reviews)
+    SEMI JOIN query('FROM ' || coalesce(repeats, labelled_reviews || ' LIMIT 0')) USING (item_id, reviewer)
     GROUP BY item_id, snapshot, reviewer
     HAVING count(*) > 1
 )
@@ -20,7 +20,7 @@ WITH _rfair_repeated_reviews AS (
         '{{ problem }}' AS problem,
         count(*) AS count,
         'in item ' || min(item_id) AS example
-    FROM query_table(ranked_reviews)
+    FROM query_table(labelled_reviews)
     WHERE {{ condition }}
     UNION ALL
 {% endfor %}
@@ -34,4 +34,4 @@ SELECT
     'reviews' AS problem,
     count(*) AS count,
     NULL AS example
-FROM query_table(ranked_reviews);
+FROM query_table(labelled_reviews);

@@ -24,7 +24,15 @@ SELECT * FROM query(
             _rfair_expression_sql(coalesce(candidate_id::VARCHAR, 'candidate_id')),
             coalesce(_rfair_groupings(group_by)[1]['expression'], '0'),
             CASE WHEN membership IS NULL THEN '1' ELSE _rfair_expression_sql(membership::VARCHAR) END,
-            _rfair_scan_sql(candidates::VARCHAR)
+            _rfair_named_columns_sql(
+                _rfair_scan_sql(candidates::VARCHAR),
+                [
+                    { 'option': 'candidate_id', 'sql': _rfair_expression_sql(candidate_id::VARCHAR) },
+                    { 'option': 'group_by', 'sql': _rfair_groupings(group_by)[1]['expression'] },
+                    { 'option': 'membership', 'sql': _rfair_expression_sql(membership::VARCHAR) }
+                ],
+                stand_ins := ['candidates']
+            )
         )
     END
 );

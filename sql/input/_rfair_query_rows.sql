@@ -19,7 +19,11 @@ WITH _rfair_logged AS (
             ELSE '1'
         END || '::DOUBLE AS runs
         FROM ' || coalesce(
-            _rfair_scan_sql(queries::VARCHAR),
+            CASE WHEN queries IS NOT NULL THEN _rfair_named_columns_sql(
+                _rfair_scan_sql(queries::VARCHAR),
+                [{ 'option': 'query_weight', 'sql': _rfair_expression_sql(query_weight::VARCHAR) }],
+                stand_ins := ['query', 'item_id', 'position']
+            ) END,
             '(SELECT '''' AS query, '''' AS item_id, 1 AS position, 1 AS source_row WHERE false)'
         )
     )

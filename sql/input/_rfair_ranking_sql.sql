@@ -10,6 +10,7 @@
 --   _rfair_key_faults      see _rfair_key_faults_sql
 -- Groups see the three tables side by side. The other expressions see one flat row in which the
 -- review's columns come first. `reviewers_sql` and `items_sql` come from _rfair_keyed_sql.
+-- `only_items` names a table of the item_key to rank. A window in an expression still sees them all.
 -- `codes` names a table with a number, `item`, for each item_id. _rfair_item is then that number.
 {% import 'fragments.jinja' as fragments %}
 
@@ -23,9 +24,7 @@
             WHEN order_by IS NULL THEN ', NULL::DOUBLE AS position'
         END,
         CASE WHEN utility IS NULL THEN ', NULL::DOUBLE AS utility' END,
-        ' FROM ', reviews_sql, ' AS reviews',
-        ' WHERE ' || _rfair_key_sql(_rfair_expression_sql(item_id))
-        || ' IN (SELECT item_key FROM ' || only_items || ')'
+        ' FROM ', reviews_sql, ' AS reviews'
     )
 {%- endset %}
 
@@ -45,33 +44,28 @@
     ' LEFT JOIN ' || {{ side }}_sql || ' AS {{ side }} ON {{ side }}._rfair_key = ' || _rfair_key_sql('{{ key }}')
 {%- endmacro %}
 
-{% set group_value = "concat(', ', each['expression'], ' AS _rfair_value_', number)" %}
 {% set joined -%}
     concat(
         'SELECT reviews.*',
-        CASE WHEN codes IS NOT NULL THEN ' REPLACE (_rfair_codes._rfair_code AS _rfair_item)' END,
         {{ columns_of('reviewers') }},
         {{ columns_of('items') }},
-        {{ fragments.joined('_rfair_groupings(group_by)', group_value) }},
+        {{ fragments.group_values() }},
         ', ', CASE WHEN reviewers_sql IS NULL THEN 'false' ELSE 'reviewers._rfair_key IS NULL' END,
         ' AS _rfair_unmatched FROM (', {{ keyed }}, ') AS reviews',
         {{ left_join('reviewers', 'reviews._rfair_reviewer') }},
-        {{ left_join('items', 'reviews._rfair_item') }},
-        ' LEFT JOIN (SELECT item AS _rfair_code, item_id AS _rfair_id FROM ' || codes
-        || ') AS _rfair_codes ON _rfair_codes._rfair_id = reviews._rfair_item'
+        {{ left_join('items', 'reviews._rfair_item') }}
     )
 {%- endset %}
 
-{% set group_label = "format($$, " ~ fragments.label('_rfair_value_{0}') ~ " AS _rfair_group_{0}$$, number)" %}
 {% set one_list = "'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NULL THEN '' ELSE ', _rfair_snapshot' END" %}
 {# The author is hashed before the sort, which then need not carry the reviewer's id. #}
 {% set labelled -%}
     concat(
         'SELECT *',
-        {{ fragments.joined('_rfair_groupings(group_by)', group_label) }},
+        {{ fragments.group_labels('_rfair_group') }},
         ', ', coalesce(_rfair_expression_sql(snapshot), 'false'), ' AS _rfair_snapshot',
-        $$, CASE WHEN _rfair_reviewer IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT
-            ELSE ({{ fragments.fingerprint('_rfair_reviewer') }} >> 1)::BIGINT END AS _rfair_author$$,
+        ', CASE WHEN _rfair_reviewer IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT ELSE ',
+        _rfair_author_sql('_rfair_reviewer'), ' END AS _rfair_author',
         ', ', _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults FROM (', {{ joined }}, ') AS reviews',
         CASE
             WHEN dedupe THEN ' QUALIFY _rfair_reviewer IS NULL OR 1 = row_number() OVER ('
@@ -82,12 +76,39 @@
 {%- endset %}
 
 {% set carried_column = "concat(', ', each['sql'], ' AS _rfair_carried_', each['name'])" %}
+{% set valued -%}
+    concat(
+        'SELECT *, ',
+        coalesce('coalesce(' || _rfair_expression_sql(exposure) || '::DOUBLE, 0)', 'NULL::DOUBLE'),
+        ' AS _rfair_observed, ',
+        _rfair_expression_sql(coalesce(utility::VARCHAR, 'utility')), '::DOUBLE AS _rfair_utility',
+        {{ fragments.joined(fragments.carried, carried_column) }},
+        ' FROM (', {{ labelled }}, ') AS reviews'
+    )
+{%- endset %}
+
+{% set chosen -%}
+    concat(
+        'SELECT reviews.*',
+        CASE WHEN codes IS NOT NULL THEN ' REPLACE (_rfair_codes._rfair_code AS _rfair_item)' END,
+        ' FROM (', {{ valued }}, ') AS reviews',
+        ' LEFT JOIN (SELECT item AS _rfair_code, item_id AS _rfair_id FROM ' || codes
+        || ') AS _rfair_codes ON _rfair_codes._rfair_id = reviews._rfair_item',
+        ' WHERE ' || _rfair_key_sql('reviews._rfair_item') || ' IN (SELECT item_key FROM ' || only_items || ')'
+    )
+{%- endset %}
+
 CREATE OR REPLACE MACRO _rfair_ranking_sql(
     reviews_sql, group_by, item_id, reviewer_id, order_by, utility, carried,
     reviewers_sql := NULL, items_sql := NULL, only_items := NULL, dedupe := FALSE,
     snapshot := NULL, exposure := NULL, with_ties := FALSE, codes := NULL
 ) AS
 concat(
+    _rfair_require_single_values(
+        [{{ ['item_id', 'reviewer_id', 'order_by', 'utility', 'snapshot', 'exposure'] | join('::VARCHAR, ') }}::VARCHAR]
+        || list_transform(_rfair_groupings(group_by), lambda each: each['expression'])
+        || list_transform({{ fragments.carried }}, lambda each: each['sql'])
+    ),
     'SELECT *, ',
     CASE
         WHEN order_by IS NULL THEN 'position::DOUBLE'
@@ -99,9 +120,5 @@ concat(
             THEN 'rank() OVER (' || {{ one_list }} || ' ORDER BY ' || _rfair_order_sql(order_by, last := '') || ')'
         ELSE 'NULL::INTEGER'
     END,
-    ' AS _rfair_tie, ',
-    coalesce('coalesce(' || _rfair_expression_sql(exposure) || '::DOUBLE, 0)', 'NULL::DOUBLE'), ' AS _rfair_observed, ',
-    _rfair_expression_sql(coalesce(utility::VARCHAR, 'utility')), '::DOUBLE AS _rfair_utility',
-    {{ fragments.joined(fragments.carried, carried_column) }}, -- noqa: PRS
-    ' FROM (', {{ labelled }}, ') AS reviews' -- noqa: PRS
+    ' AS _rfair_tie FROM (', {{ chosen }}, ') AS reviews' -- noqa: PRS
 );

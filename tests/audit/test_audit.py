@@ -297,7 +297,7 @@ def prepared():
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_a_mistake_is_explained_and_changes_nothing(prepared, mistake):
     def state():
-        prepared._kept.drop()
+        prepared._cache.clear()
         selects = [
             "SHOW TABLES",
             "FROM rfair_meta",

@@ -133,6 +133,22 @@ def test_a_key_refuses_it(audit, db, side):
         db.execute(f"FROM {call('rfair_summary', 'rows', '1', **{side: 'others'}, **options)}")
 
 
+def test_the_weight_of_a_query_refuses_it(audit):
+    audit.load(REVIEWS, order_by="side")
+    log = REVIEWS[:1].assign(query="q", position=1)
+    with pytest.raises(RFairError, match=f"in query_weight, is {BOTH}"):
+        audit.summary("side", log, pooled=True, query_weight="yes-no")
+
+
+@pytest.mark.parametrize("option", ["group_by", "membership"])
+def test_the_candidates_refuse_it(db, option):
+    db.register("pool", REVIEWS.assign(candidate_id=[1, 2]))
+    db.register("rows", pd.DataFrame({"ranking_id": 1, "position": [1, 2], "candidate_id": [1, 2]}))
+    options = {"group_by": "side", "candidates": "pool", option: "yes-no"}
+    with pytest.raises(duckdb.Error, match=f"in {option}, is {BOTH}"):
+        db.execute(f"FROM {call('rfair_metrics', 'rows', options.pop('group_by'), **options)}")
+
+
 def test_the_command_line_and_the_shell_refuse_it(tmp_path):
     REVIEWS.to_csv(path := tmp_path / "reviews.csv", index=False)
     with pytest.raises(RFairError, match=BOTH):

@@ -1,6 +1,5 @@
-"""The ranking is made once for many verbs, and is never stale."""
+"""One ranking serves many calls, and is never stale."""
 
-import logging
 import os
 import random
 import time
@@ -13,9 +12,7 @@ import pytest
 
 import rfair_sql
 from rfair_sql import RFairError
-from rfair_sql._base.quoting import literal
-from rfair_sql._catalog import stamps
-from tests.support import assert_same_table, texts_with_one_hash
+from tests.support import assert_same_table
 
 ORDER = {"order_by": "votes desc"}
 
@@ -33,31 +30,13 @@ def on_top(audit, group_by="side", **options):
 
 def temporary(audit):
     names = "SELECT table_name FROM information_schema.tables WHERE table_catalog = 'temp'"
-    return [name for (name,) in audit.sql(names).fetchall() if "scratch" in name]
-
-
-@pytest.fixture
-def ran(caplog):
-    """Counts the tables that were made by a query with this text."""
-    with caplog.at_level(logging.DEBUG, "rfair_sql"):
-        yield lambda text="_rfair_valid_rows(": sum(
-            sql.startswith("CREATE TEMP TABLE") and text in sql for sql in caplog.messages
-        )
-
-
-@pytest.fixture(params=["just written", "old"])
-def files(request, monkeypatch):
-    """A young file is stamped by its rows, and an old one by its times."""
-    if request.param == "old":
-        monkeypatch.setattr(stamps, "_TICK_NANOSECONDS", 0)
+    return [name for (name,) in audit.sql(names).fetchall() if "result" not in name]
 
 
 @pytest.mark.parametrize(
     ("role", "column"), [("reviews", "votes"), ("reviewers", "bonus"), ("items", "sign")]
 )
-def test_parquet_that_is_rewritten_with_its_size_and_time(
-    audit, tmp_path, files, ran, role, column
-):
+def test_parquet_that_is_rewritten_with_its_size_and_time(audit, tmp_path, made, role, column):
     tables = {
         "reviews": reviews(),
         "reviewers": pd.DataFrame({"reviewer_id": [1, 2], "bonus": [2, 1]}),
@@ -67,7 +46,7 @@ def test_parquet_that_is_rewritten_with_its_size_and_time(
     for name, table in tables.items():
         table.to_parquet(paths[name], compression=None)
     audit.load(**paths, order_by="sign * votes desc" if role != "reviewers" else "bonus desc")
-    assert [on_top(audit), on_top(audit), ran()] == ["x", "x", 1]
+    assert [on_top(audit), on_top(audit), made()] == ["x", "x", 1]
 
     before, table = paths[role].stat(), tables[role]
     time.sleep(0.02)  # A tick of Linux's clock.
@@ -79,7 +58,7 @@ def test_parquet_that_is_rewritten_with_its_size_and_time(
     assert on_top(audit) == "y"
 
 
-def test_one_file_of_a_folder(audit, tmp_path, files):
+def test_one_file_of_a_folder(audit, tmp_path):
     reviews()[:1].to_parquet(tmp_path / "1.parquet")
     reviews()[1:].to_parquet(tmp_path / "2.parquet")
     audit.load(tmp_path, **ORDER)
@@ -92,21 +71,6 @@ def test_one_file_of_a_folder(audit, tmp_path, files):
         on_top(audit)
 
 
-def test_a_view_of_parquet_that_someone_replaces(audit, tmp_path, files):
-    reviews().to_parquet(path := tmp_path / "reviews.parquet")
-    audit.load(path, **ORDER)
-    assert on_top(audit) == "x"
-    audit.sql("CREATE TABLE lifted AS SELECT 2 AS reviewer_id, 5 AS more")
-    audit.sql(
-        "CREATE OR REPLACE VIEW rfair_reviews AS SELECT item_id, reviewer_id, side, "
-        "votes + coalesce(more, 0) AS votes, reviewer_id AS source_row "
-        f"FROM read_parquet(['{path}']) LEFT JOIN lifted USING (reviewer_id)"
-    )
-    assert on_top(audit) == "y"
-    audit.sql("DELETE FROM lifted")
-    assert on_top(audit) == "x"
-
-
 @pytest.mark.parametrize(
     "change",
     [
@@ -117,11 +81,11 @@ def test_a_view_of_parquet_that_someone_replaces(audit, tmp_path, files):
         "CREATE OR REPLACE TABLE mine AS SELECT * REPLACE (-votes AS votes) FROM mine",
     ],
 )
-def test_a_table_that_another_connection_changes(ran, change):
+def test_a_table_that_another_connection_changes(change):
     with duckdb.connect() as connection, rfair_sql.connect(connection) as audit:
         connection.from_df(reviews()).create("mine")
         audit.load("mine", **ORDER)
-        assert [on_top(audit), on_top(audit), ran()] == ["x", "x", 1]
+        assert on_top(audit) == "x"
         connection.cursor().execute(change)
         assert on_top(audit) == "y"
 
@@ -132,14 +96,6 @@ def test_tied_rows_that_swap_places(audit):
     assert on_top(audit) == "x"
     audit.sql("CREATE OR REPLACE TABLE mine AS FROM mine ORDER BY side DESC")
     assert on_top(audit) == "y"
-
-
-def test_a_text_that_changes_to_one_with_the_same_hash(audit):
-    old, new = texts_with_one_hash(audit._engine.connection)[:2]
-    audit.load(reviews().assign(side=[old, "y"]), **ORDER)
-    assert on_top(audit) == old
-    audit.sql(f"UPDATE rfair_reviews SET side = {literal(new)} WHERE side != 'y'")
-    assert on_top(audit) == new
 
 
 @pytest.mark.parametrize("kind", ["frame", "csv", "json", "view"])
@@ -166,15 +122,57 @@ def test_reviewers_that_are_derived_from_the_reviews(audit):
     assert on_top(audit, "reviewers.review_count") == "1"
 
 
-def test_a_stored_audit_that_another_one_loads_anew(tmp_path):
+def test_a_stored_audit_that_another_connection_changes(tmp_path, made):
     with (
         rfair_sql.connect(tmp_path / "a.db") as audit,
         rfair_sql.connect(tmp_path / "a.db") as other,
+        duckdb.connect(tmp_path / "a.db") as plain,
     ):
         audit.load(reviews(), **ORDER)
         assert on_top(audit) == "x"
-        other.load(reviews(), order_by="votes")
+        audit.add_group("side")  # Its own write changes the file too.
+        assert (on_top(audit), made()) == ("x", 1)
+        other.load(reviews("y"), **ORDER)
         assert on_top(audit) == "y"
+        plain.execute("UPDATE rfair_reviews SET votes = -votes")
+        audit.add_group("again", "side")
+        assert on_top(audit) == "x"
+
+
+def test_rows_that_a_relation_inserts(audit):
+    audit.load(reviews(), **ORDER)
+    assert on_top(audit) == "x"
+    audit.sql("SELECT 'a', 3, 'z', 9, 3").insert_into("rfair_reviews")
+    assert on_top(audit) == "z"
+
+
+@pytest.mark.parametrize("before", ["", "SELECT 1; "])
+@pytest.mark.parametrize("after", ["", " RETURNING 1", "; SELECT 1"])
+def test_a_statement_that_looks_like_a_query(audit, before, after):
+    audit.load(reviews(), **ORDER)
+    assert on_top(audit) == "x"
+    audit.sql(f"{before}UPDATE rfair_reviews SET votes = -votes{after}")
+    assert on_top(audit) == "y"
+
+
+def test_a_macro_that_is_replaced_with_another_default(audit):
+    audit.load(reviews(), **ORDER)
+    for chosen, answer in (1, "true"), (2, "false"):
+        audit.sql(f"CREATE OR REPLACE MACRO is_chosen(id, chosen := {chosen}) AS id = chosen")
+        assert on_top(audit, "is_chosen(reviewer_id)") == answer
+
+
+@pytest.mark.parametrize(
+    "group_by",
+    ["reviewer_id IN (FROM '{}')", "reviewer_id IN (FROM a_view)", "a_macro(reviewer_id)"],
+)
+def test_a_file_that_an_expression_reads(audit, tmp_path, made, group_by):
+    (path := tmp_path / "chosen.csv").write_text("id\n1\n")
+    audit.load(reviews(), **ORDER)
+    audit.sql(f"CREATE VIEW a_view AS FROM '{path}'; CREATE MACRO a_macro(n) AS n IN (FROM a_view)")
+    assert on_top(audit, group_by.format(path)) == "true"
+    path.write_text("id\n2\n")
+    assert (on_top(audit, group_by.format(path)), made()) == ("false", 1)
 
 
 @pytest.mark.parametrize(
@@ -211,12 +209,19 @@ def test_the_labels_of_an_enum_in_the_order(audit):
 @pytest.mark.parametrize(
     "group_by", ["random() < 2", "now() IS NULL", "current_date IS NULL", "of_python(votes)"]
 )
-def test_nothing_is_kept_where_a_change_would_not_show(audit, ran, group_by):
+def test_labels_that_may_change_unseen_are_made_anew(audit, made, group_by):
     audit.load(reviews(), **ORDER)
     audit.add_attention("of_python", lambda positions: positions)
     for _ in range(2):
         on_top(audit, group_by)
-    assert (ran(), temporary(audit)) == (2, [])
+    assert (made(), made("item_rows")) == (1, 2)
+
+
+def test_an_order_that_reads_the_clock_is_made_anew(audit, made):
+    audit.load(reviews(), order_by="epoch(now()) - votes")
+    for _ in range(2):
+        on_top(audit)
+    assert made() == 2
 
 
 def test_labels_that_are_inferred_again(audit):
@@ -235,7 +240,7 @@ def test_the_counts_of_impressions(audit):
 
 
 @pytest.mark.parametrize("kind", ["python", "macro"])
-def test_a_model_of_attention(audit, ran, kind):
+def test_a_model_of_attention(audit, made, kind):
     audit.load(reviews(), **ORDER)
     power = [0]
     if kind == "python":
@@ -245,7 +250,7 @@ def test_a_model_of_attention(audit, ran, kind):
             audit.sql(f"CREATE OR REPLACE MACRO model(place) AS 1 / place ** {power[0]}")
         shares = audit.summary("side", attention="model(position)").df().exposure_share
         assert shares[0] == pytest.approx(share)
-    assert ran() == 1
+    assert made() == (1 if kind == "python" else 2)
 
 
 def test_the_items_and_the_log_of_a_query(audit):
@@ -283,33 +288,60 @@ def test_a_bad_row_that_comes_later_is_named_by_its_item(audit):
         on_top(audit)
 
 
-def test_many_questions_share_one_sort_and_the_tables_do_not_pile_up(ran):
+def test_many_questions_share_one_sort(audit, made):
+    audit.load(reviews(), reviewers=pd.DataFrame({"reviewer_id": [1, 2], "town": "p"}), **ORDER)
+    audit.summary("town")
+    audit.summary("town", alpha=0.01)
+    audit.sql("FROM rfair_reviews").fetchall()
+    audit.item_fairness("town")
+    assert made("item_rows") == 1
+    audit.summary("reviewers.reviewer_id = 1")
+    assert made("reviewer_totals") == 1
+    audit.add_query("item_id")
+    audit.summary("side", top_k=1, slice_by="item_id")
+    audit.wre_pairs("rfair_bin(votes, [2])")
+    audit.explain("side", "votes")
+    audit.exposures("side")
+    assert made() == 1
+
+
+def test_the_tables_do_not_pile_up(audit):
+    audit.load(reviews(), **ORDER)
+    held = []
+    for top_k in range(1, 7):
+        audit.item_fairness("side", top_k=top_k)
+        held.append(len(temporary(audit)))
+    assert held[0] < held[-2] == held[-1]
+    audit.load(reviews(), **ORDER)
+    assert not temporary(audit)
+
+
+def test_a_callers_connection_is_left_with_results_alone(made):
     with duckdb.connect() as connection:
         with rfair_sql.connect(connection) as audit:
             audit.load(reviews(), **ORDER)
-            audit.summary(["side", "rfair_bin(votes, [2])"])
-            audit.summary(["side", "rfair_bin(votes, [2])"], alpha=0.01)
-            audit.item_fairness(["side", "rfair_bin(votes, [2])"])
-            assert ran("_rfair_item_rows(") == 1
-            held = len(temporary(audit))
-            audit.add_query("item_id")
-            for top_k in 1, 2:
-                audit.summary("side", top_k=top_k)
-                audit.wre_pairs("rfair_bin(votes, [2])", top_k=top_k)
-                audit.check("side")
-            assert (ran(), len(temporary(audit))) == (1, held)
+            audit.findings("side")
+            assert (made(), temporary(audit)) == (1, [])
         assert not connection.sql("SHOW TABLES FROM temp").fetchall()
 
 
-def test_a_verb_that_measures_at_two_depths_keeps_both(audit, ran):
-    audit.load(pd.concat([reviews()] * 200).assign(reviewer_id=range(400)), **ORDER)
-    audit.findings("side")
-    made = ran("_rfair_item_rows(")
-    audit.findings("side")
-    assert ran("_rfair_item_rows(") == made > 1
+def test_a_table_that_fails_halfway_is_not_used_again(audit):
+    def faulty(positions):
+        if calls.append(1) or len(calls) == fatal:
+            raise ValueError("no attention")
+        return 1.0 / positions
+
+    audit.load(reviews(), **ORDER)
+    audit.add_attention("faulty", faulty)
+    calls, fatal = [], None
+    audit.item_fairness(["side", "votes"], attention="faulty(position)")
+    calls, fatal = [], len(calls)
+    with pytest.raises(RFairError, match="no attention"):
+        audit.item_fairness(["side", "votes"], attention="faulty(position)")
+    assert not [name for name in temporary(audit) if "item_rows" in name]
 
 
-def test_no_answer_or_warning_depends_on_the_verbs_before_it(audit):
+def test_no_answer_or_warning_depends_on_the_calls_before_it(audit):
     rng = np.random.default_rng(5)
     numbers = {"item_id": 12, "reviewer_id": 40, "votes": 4, "stars": 3, "utility": 5}
     audit.load(
@@ -320,7 +352,7 @@ def test_no_answer_or_warning_depends_on_the_verbs_before_it(audit):
     )
     audit.add_query("price", name="all")
     audit.add_query("price desc", filter_by="price < 5", name="cheap")
-    verbs = [
+    methods = [
         lambda by: audit.summary(by, [], with_interval=True),
         lambda by: audit.summary(by, "cheap", ties="share"),
         lambda by: audit.summary(by, "all", slice_by="price > 5", top_k=3),
@@ -328,15 +360,15 @@ def test_no_answer_or_warning_depends_on_the_verbs_before_it(audit):
         lambda by: audit.perceived("stars", "cheap"),
         lambda by: audit.check(by),
     ]
-    calls = [(verb, by) for verb in verbs for by in ("stars", ["town", "stars > 0 AS stars"])]
+    calls = [(method, by) for method in methods for by in ("stars", ["town", "stars > 0 AS stars"])]
 
-    def answer(verb, by):
+    def answer(method, by):
         audit._warned.clear()
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            return verb(by).df(), sorted(str(each.message) for each in caught)
+            return method(by).df(), sorted(str(each.message) for each in caught)
 
-    with audit.transaction():  # It keeps nothing.
+    with audit.transaction():  # Nothing outlasts a call there.
         alone = {number: answer(*call) for number, call in enumerate(calls)}
     for number in random.Random(1).sample(2 * list(alone), 2 * len(alone)):
         table, said = answer(*calls[number])

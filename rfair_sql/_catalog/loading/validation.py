@@ -5,34 +5,22 @@ from rfair_sql._catalog.catalog import Dataset
 from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db import chain
 from rfair_sql._db.engine import Engine
-
-
-def has_distinct_keys(ranking: Ranking) -> bool:
-    """Whether a join to the items and reviewers needs no guard. They can change at any time."""
-    return not _with_repeats(ranking)
-
-
-def _with_repeats(ranking: Ranking) -> list[str]:
-    repeats = "SELECT count(DISTINCT hash(_rfair_key)) < count(*) FROM "
-    return [
-        role
-        for role in sorted(ranking.dataset.readings.keys() - {"reviews"})
-        if ranking.engine.value(repeats + ranking.keyed(role, distinct_keys=True))
-    ]
+from rfair_sql._expressions.order_keys import require_sortable
 
 
 def require_valid_rows(engine: Engine, dataset: Dataset) -> None:
     ranking = Ranking(engine, dataset)
-    repeating = _with_repeats(ranking)
+    sides = sorted(dataset.readings.keys() - {"reviews"})
+    repeating = [role for role in sides if engine.value(ranking.repeats(role))]
     for role in repeating:
         engine.run(f"SELECT count(*) FROM {ranking.keyed(role)}")
 
     select = ranking.select(distinct_keys=not repeating)
     if dataset.layout.order_by is None:
-        _require_valid_lists(engine, ranking.narrow(select, 0), None)
+        _require_valid_lists(engine, _valid_rows(ranking, select), None)
         return
 
-    ranking.require_sortable(select)
+    require_sortable(engine, select, dataset.layout.order_by, "reviews")
     # The positions will be our own, so nothing is sorted. Parquet's statistics answer the first.
     unranked = f"SELECT * REPLACE (1 AS _rfair_position) FROM ({select})"
     suspicions = [
@@ -42,9 +30,14 @@ def require_valid_rows(engine: Engine, dataset: Dataset) -> None:
         f"OR bool_or(NOT isfinite(_rfair_utility)) FROM ({unranked})",
     ]
     if dataset.layout.snapshot or dataset.layout.exposure:
-        suspicions.append(f"SELECT count(*) < 0 FROM ({ranking.narrow(unranked, 0)})")  # It raises.
+        raising = _valid_rows(ranking, unranked)
+        suspicions.append(f"SELECT count(*) < 0 FROM ({raising})")
     if any(map(engine.value, suspicions)):
-        _require_valid_lists(engine, ranking.narrow(unranked, 0), dataset.layout.order_by)
+        _require_valid_lists(engine, _valid_rows(ranking, unranked), dataset.layout.order_by)
+
+
+def _valid_rows(ranking: Ranking, select: str) -> str:
+    return ranking.valid_rows(ranking.narrow(select, 0))
 
 
 def _require_valid_lists(engine: Engine, narrow: str, order_by: str | None) -> None:

@@ -110,7 +110,7 @@ def _scope(measurement: Measurement, summary: digest.Digest, sizes: Sequence[Row
 def _answers(findings: Findings) -> list[Section]:
     sections, measurement = dict(findings._sections), findings._leading
     if told := sections.get("perception"):
-        drawn = answer_charts.perceived(digest.ratings(measurement), measurement.value_name)
+        drawn = answer_charts.perceived(digest.ratings(measurement), measurement.request.value_name)
         figure = _figure("From item to item", "perceived", drawn)
         sections["perception"] = Section(told.title, [*told.parts, *figure])
     return list(sections.values())

@@ -55,7 +55,7 @@ def answer(measurement: Measurement, stage: str, *, alone: bool = True) -> Answe
 
 
 def _explanation(measurement: Measurement, table: str, rows: Sequence[Row]) -> Answer:
-    given = words.listed(list(measurement.covariates))
+    given = words.listed(list(measurement.request.covariates))
     left = [
         f"For {_group(row)}{row['place']}, the order of reviews gives a gap of "
         f"{words.signed_gap(row['review_lift'])}. A gap of {_points(row['unexplained'])} "

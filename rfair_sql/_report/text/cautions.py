@@ -51,7 +51,9 @@ def on_reviewers(measurement: Measurement) -> list[str]:
 def first_places(measurement: Measurement) -> Measurement | None:
     """The same with a `top_k`, if it has none and its lists are long."""
     is_modelled = not measurement.catalog.dataset.has_exposure
-    if not (measurement.is_thorough and is_modelled and measurement.settings["top_k"] is None):
+    if not (
+        measurement.request.is_thorough and is_modelled and measurement.settings["top_k"] is None
+    ):
         return None
     typical = "SELECT sum(lists * length * length) / sum(lists * length) FROM "
     if measurement.engine.value(typical + measurement.table("length_sums")) <= _LONG_LIST:
@@ -85,7 +87,7 @@ def _unweighted(measurement: Measurement) -> list[str]:
     return [
         f"The log's column {name} is not used, so every query counts the same. If it says how "
         "often a query was run, pass it as query_weight, which weighs the pooled log."
-        for name in filter(_COUNT_OF_RUNS.fullmatch, measurement.log_columns)
+        for name in filter(_COUNT_OF_RUNS.fullmatch, measurement.searches.log_columns)
     ][:1]
 
 

@@ -7,7 +7,8 @@ from duckdb import DuckDBPyRelation
 from rfair_sql._base.quoting import call
 from rfair_sql._base.words import counted, listed
 from rfair_sql._db import templates
-from rfair_sql._pipeline.flat import FlatMeasurement
+from rfair_sql._pipeline.measurement import Measurement
+from rfair_sql._resolve.flat import FlatRequest
 
 # Scraped reviews should not all stop at one depth, but rankings do.
 _USUAL_IN_RUNS = "Lists of one length"
@@ -25,14 +26,14 @@ _INFINITE = {
 }
 
 
-def notes(flat: FlatMeasurement, result: DuckDBPyRelation) -> Iterator[str]:
+def notes(measurement: Measurement, flat: FlatRequest, result: DuckDBPyRelation) -> Iterator[str]:
     measured = list(dict.fromkeys(name for (name,) in result.select("metric").fetchall()))
-    yield from flat.measurement.catalog.dataset.warnings + flat.warnings
-    yield from (each for each in flat.measurement.warnings() if not each.startswith(_USUAL_IN_RUNS))
-    yield from _on_metrics(flat, measured)
-    yield from _on_options(flat, measured)
-    yield from _on_queries(flat, measured)
-    yield from _on_runs(flat)
+    yield from measurement.catalog.dataset.warnings + flat.warnings
+    yield from (each for each in measurement.warnings() if not each.startswith(_USUAL_IN_RUNS))
+    yield from _on_metrics(measurement, flat, measured)
+    yield from _on_options(measurement, flat, measured)
+    yield from _on_queries(measurement, flat, measured)
+    yield from _on_runs(measurement, flat)
     undefined = {name for (name,) in result.filter("value IS NULL").select("metric").fetchall()}
     for metric in sorted(undefined & _INFINITE.keys()):
         yield (
@@ -41,10 +42,10 @@ def notes(flat: FlatMeasurement, result: DuckDBPyRelation) -> Iterator[str]:
         )
 
 
-def _on_metrics(flat: FlatMeasurement, measured: list[str]) -> Iterator[str]:
+def _on_metrics(measurement: Measurement, flat: FlatRequest, measured: list[str]) -> Iterator[str]:
     """Those of the usual metrics that the data does not allow."""
     has_judgments = flat.options["judgments"] is not None
-    has_utility = flat.measurement.layout.utility is not None
+    has_utility = measurement.layout.utility is not None
     if has_judgments and has_utility:
         yield "The judgments give the utility, so that of the rankings is not used."
     if flat.options["metric"] is not None:
@@ -60,27 +61,27 @@ def _on_metrics(flat: FlatMeasurement, measured: list[str]) -> Iterator[str]:
         yield "ARP is left out, because it needs whole memberships."
 
 
-def _on_options(flat: FlatMeasurement, measured: list[str]) -> Iterator[str]:
-    if flat.measurement.catalog.dataset.has_exposure:
+def _on_options(measurement: Measurement, flat: FlatRequest, measured: list[str]) -> Iterator[str]:
+    if measurement.catalog.dataset.has_exposure:
         yield "These metrics model attention from position, so the observed exposure is not used."
     given = {name: flat.options[name] for name in _USED_BY_SOME}
     uses = call("_rfair_flat_uses", measured, **given)
-    for name, users, others, _ in flat.measurement.engine.rows(f"FROM {uses}"):
+    for name, users, others, _ in measurement.engine.rows(f"FROM {uses}"):
         if users and others:
             yield f"{name} applies to {listed(users, most=30)}, not to {listed(others, most=30)}."
 
 
-def _on_queries(flat: FlatMeasurement, measured: list[str]) -> Iterator[str]:
+def _on_queries(measurement: Measurement, flat: FlatRequest, measured: list[str]) -> Iterator[str]:
     select = templates.render(
         "flat_notes.sql",
-        ranked_reviews=flat.measurement.table("ranked_reviews"),
+        ranked_reviews=measurement.table("ranked_reviews"),
         ranking_id=flat.ranking_id,
         measured=measured,
         judgments=flat.options["judgments"],
         is_sliced=flat.options["slice_by"] is not None,
         per_ranking=flat.options["per_ranking"],
     )
-    for problem, slice_, count, example in flat.measurement.engine.rows(select):
+    for problem, slice_, count, example in measurement.engine.rows(select):
         if problem == "unjudged":
             yield "No ranked candidate is judged. Check that both spell the candidates' ids alike."
         else:
@@ -91,12 +92,12 @@ def _on_queries(flat: FlatMeasurement, measured: list[str]) -> Iterator[str]:
             )
 
 
-def _on_runs(flat: FlatMeasurement) -> Iterator[str]:
-    dataset, options = flat.measurement.catalog.dataset, flat.options
+def _on_runs(measurement: Measurement, flat: FlatRequest) -> Iterator[str]:
+    dataset, options = measurement.catalog.dataset, flat.options
     is_apart = options["slice_by"] or options["per_ranking"]
     if dataset.preset != "trec" or is_apart or len(dataset.readings["reviews"].paths) < 2:
         return
-    if flat.measurement.engine.rows(
+    if measurement.engine.rows(
         "SELECT 1 FROM rfair_reviews GROUP BY query_id HAVING min(filename) < max(filename) LIMIT 1"
     ):
         yield (

@@ -3,7 +3,9 @@
 -- reviews = 0.
 -- Stage: by item
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_item_rows(exposed_reviews, positions, slices, attention, top_k, with_wre, wre_macro) AS TABLE
+CREATE OR REPLACE MACRO _rfair_item_rows(
+    exposed_reviews, positions, slices, attention, top_k, with_wre, wre_macro
+) AS TABLE
 WITH _rfair_cells AS (
     SELECT
         group_by,
@@ -16,7 +18,6 @@ WITH _rfair_cells AS (
         sum(by_position) AS by_position,
         sum(exposure) AS exposure,
         sum(exposure * exposure) AS exposure_squared,
-        sum(exposure * exposure * exposure) AS exposure_cubed,
         favg(CASE WHEN shown THEN utility END) AS mean_utility
     FROM query_table(exposed_reviews)
     GROUP BY group_by, item_id, snapshot, group_name

@@ -2,22 +2,20 @@
 -- its reviews' attention. `part` is 1 over the number of lists that its item has in the slice.
 -- Stage: by item
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_lists(item_rows) AS TABLE
+CREATE OR REPLACE MACRO _rfair_lists(exposed_ranking, slices) AS TABLE
 WITH _rfair_moments AS (
     SELECT
-        slice,
         item_id,
         snapshot,
-        sum(written)::DOUBLE AS n,
+        count(*)::DOUBLE AS n,
         sum(exposure) AS t,
         t / n AS mean,
-        sum(exposure_squared) / n AS mean_square,
-        sum(exposure_cubed) / n AS mean_cube,
+        sum(exposure * exposure) / n AS mean_square,
+        sum(exposure * exposure * exposure) / n AS mean_cube,
         -- Level attention has no variance, whatever the rounding says.
         mean_square - mean * mean > 1e-13 * mean_square AS varies
-    FROM query_table(item_rows)
-    WHERE group_by = (SELECT min(any_rows.group_by) FROM query_table(item_rows) AS any_rows)
-    GROUP BY slice, item_id, snapshot
+    FROM query_table(exposed_ranking)
+    GROUP BY item_id, snapshot
 )
 
 SELECT
@@ -30,4 +28,5 @@ SELECT
     t,
     CASE WHEN varies THEN mean_square - mean * mean ELSE 0 END AS mu2,
     CASE WHEN varies THEN mean_cube - 3 * mean * mean_square + 2 * mean ** 3 ELSE 0 END AS mu3
-FROM _rfair_moments;
+FROM _rfair_moments
+LEFT JOIN query_table(slices) USING (item_id, snapshot);

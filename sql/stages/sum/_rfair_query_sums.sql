@@ -31,7 +31,6 @@ _rfair_shuffled AS (
         cells.exposure AS o,
         lists.weight AS w,
         lists.t / lists.n AS mean,
-        lists.blind * mean AS due,
         k / lists.n * lists.t AS e,
         {{ fragments.ratio_or_0('k * (lists.n - k)', 'lists.n - 1') }} AS mixing,
         mixing * lists.mu2 AS spread,

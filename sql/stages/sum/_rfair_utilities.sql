@@ -2,13 +2,13 @@
 -- what the best order for utility would deliver. A NULL utility counts as 0.
 -- Stage: overall
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_utilities(ranked_reviews, positions, tied, weights, attention, top_k, has_utility) AS TABLE
+CREATE OR REPLACE MACRO _rfair_utilities(exposed_ranking, positions, weights, attention, top_k, has_utility) AS TABLE
 WITH _rfair_reviews AS (
     SELECT
         *,
         coalesce(utility, 0) AS worth,
         row_number() OVER (PARTITION BY item_id, snapshot ORDER BY coalesce(utility, 0) DESC) AS best_position
-    FROM _rfair_exposed_reviews(ranked_reviews, positions, tied, attention, top_k, FALSE)
+    FROM query_table(exposed_ranking)
 ),
 
 _rfair_delivered AS (

@@ -2,16 +2,25 @@
 -- Stage: by item
 {% import 'stages/test/clusters.jinja' as clusters %}
 CREATE OR REPLACE MACRO _rfair_item_power_sums(cells, lifts) AS TABLE
-WITH _rfair_members AS (
+WITH _rfair_members AS MATERIALIZED (
     SELECT
+        family,
         estimate,
+        item_id,
         sum(weight * exposure - exposure_lift * written * due) AS own,
-        sum(weight * exposure - written * due) AS a,
-        sum(a) OVER one_item AS all_a,
-        1 / count(*) OVER one_item AS part
+        sum(weight * exposure - written * due) AS a
     FROM query_table(cells)
     GROUP BY family, estimate, item_id
-    WINDOW one_item AS (PARTITION BY family, item_id)
+),
+
+_rfair_whole_items AS (
+    SELECT
+        family,
+        item_id,
+        sum(a) AS all_a,
+        1 / count(*) AS part
+    FROM _rfair_members
+    GROUP BY family, item_id
 )
 
 SELECT
@@ -19,5 +28,6 @@ SELECT
     {{ clusters.power_sums('lifted.exposure_share') }},
     sum(part) AS items
 FROM _rfair_members
+INNER JOIN _rfair_whole_items USING (family, item_id)
 INNER JOIN query_table(lifts) AS lifted USING (estimate)
 GROUP BY estimate;

@@ -1,6 +1,5 @@
 -- Each group's sums over its reviewers, as clusters.jinja explains.
 -- Stage: by reviewer
-{% import 'stages/test/clusters.jinja' as clusters %}
 {% set terms = ['a', 'reviews', 'shares'] %}
 CREATE OR REPLACE MACRO _rfair_reviewer_power_sums(reviewer_terms, lifts) AS TABLE
 WITH _rfair_reviewers AS MATERIALIZED (
@@ -43,15 +42,4 @@ _rfair_members AS (
     GROUP BY parts.estimate, reviewer
 )
 
-SELECT
-    estimate,
-    {{ clusters.power_sums('lifted.exposure_share') }},
-    sum(a * all_a * all_a) AS a3,
-    fsum(a * a) AS own_a2,
-    sum(members.reviews * members.reviews) AS own_reviews2,
-    sum(members.reviews * all_reviews) AS reviews2,
-    sum(shares * shares) AS own_shares2,
-    sum(shares * all_shares) AS shares2
-FROM _rfair_members AS members
-INNER JOIN query_table(lifts) AS lifted USING (estimate)
-GROUP BY estimate;
+SELECT * FROM _rfair_member_powers('_rfair_members', lifts);

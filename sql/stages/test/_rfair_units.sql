@@ -1,8 +1,17 @@
 -- A unit is all that a reviewer wrote of one item. Most are one review. These are the others, with a
 -- row for each group in them: its sums, and its `share` of the unit.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_units(exposed_reviews, cells, repeats) AS TABLE
-WITH _rfair_repeated AS MATERIALIZED (
+CREATE OR REPLACE MACRO _rfair_units(
+    grouped_reviews, positions, tied, attention, top_k, has_exposure, cells, repeats
+) AS TABLE
+WITH _rfair_repeated_rows AS MATERIALIZED (
+    SELECT * FROM query_table(grouped_reviews)
+    SEMI JOIN query_table(repeats) USING (item_id, reviewer)
+    -- This filter is far cheaper than the join, and leaves it few rows.
+    WHERE reviewer IN (SELECT repeated.reviewer FROM query_table(repeats) AS repeated)
+),
+
+_rfair_repeated AS NOT MATERIALIZED (
     SELECT
         group_by,
         item_id,
@@ -10,8 +19,7 @@ WITH _rfair_repeated AS MATERIALIZED (
         group_name,
         reviewer,
         exposure
-    FROM query_table(exposed_reviews)
-    SEMI JOIN query_table(repeats) USING (item_id, reviewer)
+    FROM _rfair_exposed_ranking('_rfair_repeated_rows', positions, tied, attention, top_k, has_exposure)
 )
 
 SELECT

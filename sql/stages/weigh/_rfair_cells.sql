@@ -1,5 +1,4 @@
 -- A row for each group of each list under each query, with what its reviews need to know of both.
--- `due` is the attention that a blind order would give each of them.
 -- Stage: by item
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_cells(item_rows, weights, lifts) AS TABLE
@@ -13,7 +12,7 @@ SELECT
     cells.written,
     cells.exposure,
     lists.weight,
-    lists.blind * lists.t / lists.n AS due,
+    lists.due,
     estimates.exposure_lift
 FROM query_table(item_rows) AS cells
 INNER JOIN query_table(weights) AS lists ON cells.item_id = lists.item_id AND cells.snapshot = lists.snapshot

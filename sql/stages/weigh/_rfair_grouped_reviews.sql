@@ -4,9 +4,9 @@
 {% import 'fragments.jinja' as fragments %}
 {% set one_grouping -%}
     'SELECT ''' || replace(each, '''', '''''') || ''' AS group_by, group_' || number || ' AS group_name,
-        COLUMNS(lambda name: NOT regexp_full_match(name, ''group_\d+'')) FROM ' || ranked_reviews
+        COLUMNS(lambda name: NOT regexp_full_match(name, ''group_\d+'')) FROM ' || labelled_reviews
 {%- endset %}
-CREATE OR REPLACE MACRO _rfair_grouped_reviews(ranked_reviews, validated, groupings) AS TABLE
+CREATE OR REPLACE MACRO _rfair_grouped_reviews(labelled_reviews, validated, groupings) AS TABLE
 SELECT * FROM query(concat(
     'FROM (',
     coalesce(

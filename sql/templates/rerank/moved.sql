@@ -6,6 +6,6 @@ SELECT
         reviews.{{ column | identifier }},
     {% endfor %}
     reviews.item_id
-FROM {{ ranked_reviews }} AS reviews
+FROM {{ labelled_reviews }} AS reviews
 INNER JOIN {{ lists }} AS lists ON reviews.item_id = lists.item_id AND reviews.snapshot = lists.snapshot
 INNER JOIN {{ moves }} AS moves ON lists.list = moves.list AND reviews.position = moves.previous_position

@@ -4,7 +4,7 @@ SELECT
     codes.code,
     curve.exposure AS attention,
     coalesce(reviews.utility, 'nan'::DOUBLE) AS utility
-FROM {{ ranked_reviews }} AS reviews
+FROM {{ labelled_reviews }} AS reviews
 INNER JOIN {{ lists }} AS lists ON reviews.item_id = lists.item_id AND reviews.snapshot = lists.snapshot
 INNER JOIN {{ codes }} AS codes ON reviews.group_1 = codes.group_name
 INNER JOIN {{ curve }} AS curve ON reviews.position = curve.position

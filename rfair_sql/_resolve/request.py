@@ -1,0 +1,127 @@
+"""Resolve: from a method's arguments to one request, in which every option is settled."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from rfair_sql._base.errors import RFairError
+from rfair_sql._catalog.catalog import Catalog, Group
+from rfair_sql._catalog.ranking import Ranking
+from rfair_sql._db.engine import Engine
+from rfair_sql._expressions.attribution import require_valid
+from rfair_sql._expressions.expression import split_alias
+from rfair_sql._expressions.repeatable import is_repeatable
+from rfair_sql._options.measuring import GroupBy
+from rfair_sql._resolve.columns import Columns, covariates_of
+from rfair_sql._resolve.groups import NO_GROUPING, groups_of
+from rfair_sql._resolve.searches import Searches
+from rfair_sql._resolve.settings import Settings
+
+# Up to this many reviews, every method looks for ties and repeated reviews.
+_ALWAYS_THOROUGH = 1_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    catalog: Catalog
+    ranking: Ranking
+    groups: list[Group]
+    searches: Searches
+    settings: Settings
+    columns: Columns
+    covariates: dict[str, str]
+    """The SQL of each of `given`, by name."""
+    value_name: str
+    is_thorough: bool
+
+    @property
+    def arguments(self) -> dict[str, object]:
+        """What the stages take besides tables, by the name of their parameter."""
+        layout, settings = self.ranking.layout, self.settings
+        return dict(settings) | {
+            "groupings": [group.name for group in self.columns.groups],
+            "queries": self.searches.log_name,
+            "order_by": layout.order_by,
+            "positions_given": layout.order_by is None,
+            "has_utility": layout.utility is not None,
+            "has_snapshots": layout.snapshot is not None,
+            "has_exposure": self.catalog.dataset.has_exposure,
+            "is_sliced": settings["slice_by"] is not None,
+            "covariates": len(self.covariates),
+            "value_name": self.value_name,
+            "with_wre": settings["with_wre"] and layout.utility is not None,
+        }
+
+    @property
+    def unrepeatable(self) -> set[str]:
+        """The arguments whose same text may stand for other values in a later call."""
+        models = {name: self.arguments[name] for name in ("attention", "item_attention")}
+        found = {name for name, sql in models.items() if not is_repeatable(sql)}
+        return found | ({"queries"} if self.searches.log is not None else set())
+
+    def reordered(self, order_by: str) -> Self:
+        """The same, without WRE, under another order of the reviews."""
+        dataset = self.catalog.dataset
+        dataset = replace(dataset, layout=replace(dataset.layout, order_by=order_by))
+        return replace(
+            self,
+            catalog=replace(self.catalog, dataset=dataset),
+            ranking=Ranking(self.ranking.engine, dataset),
+            settings=self.settings | {"with_wre": False},
+        )
+
+    def require_possible(self, stage: str) -> None:
+        if stage in ("item_rows", "pairs") and not self.groups:
+            raise RFairError("There is no grouping. Pass group_by, or add one with add_group.")
+        for group in self.groups:
+            if stage == "lifts":
+                group.require_labels("Lift counts every review.")
+            elif stage in ("item_rows", "pairs"):
+                advice = f"Pass a top_k of at most {group.labelled_top_k}."
+                group.require_labels(advice, down_to=self.settings["top_k"])
+
+    def require_modelled_attention(self) -> None:
+        if self.catalog.dataset.has_exposure:
+            raise RFairError(
+                "Observed exposure belongs to the order that was shown, so no other can be judged "
+                "by it. Load the reviews without exposure or impressions, to model attention."
+            )
+
+
+def resolve(
+    engine: Engine,
+    catalog: Catalog,
+    group_by: GroupBy | None,
+    searches: Searches,
+    settings: Settings,
+    *,
+    thorough: bool = False,
+    needs_grouping: bool = True,
+    whole_rows: bool = False,
+) -> Request:
+    """Refuses a mistake in any option before a review is ranked.
+
+    With `whole_rows`, the ranked reviews carry the columns of the source.
+    """
+    ranking = Ranking(engine, catalog.dataset)
+    groups = groups_of(ranking, catalog, group_by)
+    attention = settings["attention"]
+    curve = f"SELECT ({attention}\n)::DOUBLE FROM range(1) AS t (position)"
+    require_valid(engine, curve, {"attention": attention}, ["position"])
+    if settings["top_items"] is not None and not searches:
+        raise RFairError(
+            "top_items cuts the items of a query, and there is no query. "
+            "Give one, or leave top_items out."
+        )
+    is_thorough = thorough or catalog.dataset.size <= _ALWAYS_THOROUGH
+    with_ties = is_thorough or settings["ties"] == "share"
+    return Request(
+        catalog=catalog,
+        ranking=ranking,
+        groups=groups or ([] if needs_grouping else [NO_GROUPING]),
+        searches=searches,
+        settings=settings,
+        columns=Columns.of(ranking, groups, settings, with_ties=with_ties, whole_rows=whole_rows),
+        covariates=covariates_of(ranking, settings),
+        value_name=split_alias(settings["value"] or "", ranking.every_column)[0],
+        is_thorough=is_thorough,
+    )
