@@ -23,11 +23,13 @@ def summary(folder: Path, *, slice_by: str | None = None) -> None:
             raise RuntimeError(f"This run did not time what it should:\n{rows}")
 
 
-def after_a_summary(folder: Path, verb: str, group_by: str = "group_name", **options: Any) -> float:
+def after_a_summary(
+    folder: Path, method: str, group_by: str = "group_name", **options: Any
+) -> float:
     with loaded(folder) as audit:
         audit.summary("group_name", with_wre=False, with_interval=True)
         start = time.perf_counter()
-        getattr(audit, verb)(group_by, with_wre=False, **options)
+        getattr(audit, method)(group_by, with_wre=False, **options)
         return time.perf_counter() - start
 
 

@@ -3585,7 +3585,7 @@ list_transform(
             text
         ),
         'expression': _rfair_expression_sql(
-            -- As a constant, 2024 would make one group, so it is a heading.
+            -- As a constant, 2024 would make one group, so it names a column.
             regexp_replace(regexp_replace(text, '(?i)\s+AS\s+(?:([\w[:^ascii:]]+)|"([^"]+)")\s*$', ''), '^\s*(\d\d+)\s*$', '"\1"')
         )
     }
@@ -3944,7 +3944,9 @@ FROM _rfair_studentised;
 -- tail only. The interval is Wilson's for the share of exposure, at the effective size that the
 -- larger variance implies, so it stays right for a group that gets no attention.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_tests(lifts, permutation_test, cluster_randomisation_test, cluster_robust_variance) AS TABLE
+CREATE OR REPLACE MACRO _rfair_tests(
+    lifts, permutation_test, cluster_randomisation_test, cluster_robust_variance
+) AS TABLE
 WITH _rfair_both_tests AS (
     SELECT * FROM query_table(permutation_test)
     UNION ALL
@@ -5172,7 +5174,7 @@ WITH _rfair_sampled AS (
 _rfair_seen AS (
     SELECT
         *,
-        regexp_full_match(value, '(?i)[-+−$€£]?\s*[.,]?\d[\d.,\x27 ]*(e[-+]?\d+)?\s*[kmb]?[%€+]?|\[\s*-?\d.*|(.* )?\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ t,].*)?|\d{1,4}[-/]\d\d?|\d\d?[-/]\d{4}|\d\d?:\d\d(\D.*)?|(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?)\.?|[qh]\d\W+\d{4}|(.* )?(\d\d?\w*[-/ ])?(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?)\.?[-/ ,]+\d.*|(.* )?\d\d?\.? (de )?[^\d ]+ (de )?\d{4}(\D.*)?|\d{4} ?[年년].*|.+( ago| fa| geleden| sedan| temu| önce| назад|前| 전)|(hace|há|il y a|vor) .+') AS is_figure,
+        regexp_full_match(value, '(?i)[-+−$€£]?\s*[.,]?\d[\d.,\x27 ]*(e[-+]?\d+)?\s*[kmb]?[%€+]?|\[\s*-?\d.*|(.* )?\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ t,].*)?|\d{1,4}[-/]\d\d?|\d\d?[-/]\d{4}|\d\d?:\d\d(\D.*)?|(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?)\.?|[qh]\d\W+\d{4}|(.* )?(\d\d?\w*[-/ ])?(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?)\.?[-/ ,]+\d.*|(.* )?\d\d?\.? (de )?[^\d ]+ (de )?\d{4}(\D.*)?|\d{4} ?[年년].*|.+( ago| fa| geleden| sedan| temu| önce| назад|前| 전)|(hace|há|il y a|vor) .+') AS is_numeric,
         regexp_full_match(value, '(\D*[^\w-])?\d[\d.,]*\D*') AS is_worded,
         regexp_replace(value, '\d', '9', 'g') AS shape,
         regexp_replace(lower(value), '[\d.,]+|s\b', '', 'g') AS words,
@@ -5184,14 +5186,14 @@ _rfair_seen AS (
 _rfair_text_keys AS (
     SELECT
         name,
-        avg(is_figure::INT) >= 0.5 AS has_figures,
-        bool_and(is_even) AND count(DISTINCT shape) FILTER (WHERE is_figure) = 1
+        avg(is_numeric::INT) >= 0.5 AS has_numbers,
+        bool_and(is_even) AND count(DISTINCT shape) FILTER (WHERE is_numeric) = 1
         AND bool_and(
-            NOT is_figure OR regexp_full_match(shape, '9+|99(:99){1,2}')
+            NOT is_numeric OR regexp_full_match(shape, '9+|99(:99){1,2}')
             OR (NOT is_column AND regexp_full_match(shape, '9+(\.9+)?|(9999([-/]99){1,2})?[ T]?(99(:99){1,2}(\.9+)?Z?)?'))
         )
         -- A column of digits has reason to be text only if it holds codes or times of day.
-        AND bool_or(NOT is_column OR NOT is_figure OR regexp_matches(value, '^0\d|^\d{19}|:')) AS sorts_rightly,
+        AND bool_or(NOT is_column OR NOT is_numeric OR regexp_matches(value, '^0\d|^\d{19}|:')) AS sorts_rightly,
         avg(is_worded::INT) >= 0.5 AND count(DISTINCT words) FILTER (WHERE is_worded) <= 30
         AND NOT regexp_matches(name, '(?i)(name|title|label|address|sku|id)\W*$') AS has_worded_figures,
         count(DISTINCT length(digits)) FILTER (WHERE is_worded) > 1
@@ -5205,12 +5207,12 @@ _rfair_misleading AS (
         name,
         value,
         words,
-        is_figure,
-        is_figure OR is_worded AS is_read,
+        is_numeric,
+        is_numeric OR is_worded AS is_read,
         CASE WHEN bool_or(has_gaps OR NOT is_read) OVER (PARTITION BY name) THEN 'try_' END AS caution
     FROM _rfair_seen
     INNER JOIN _rfair_text_keys USING (name)
-    WHERE CASE WHEN has_figures THEN NOT sorts_rightly ELSE has_worded_figures AND is_uneven END
+    WHERE CASE WHEN has_numbers THEN NOT sorts_rightly ELSE has_worded_figures AND is_uneven END
 ),
 
 -- A fix is offered only if it reads the whole sample, and no rival format does.
@@ -5261,7 +5263,7 @@ _rfair_readable AS (
             NULL
         ]) AS formats,
         count(DISTINCT words) = 1 AND bool_and(regexp_full_match(value, '[^\d.,-]*(\d+|\d{1,3}(,\d{3})+)(\.\d\d?)?([^\w.,][^\d.,]*)?'))
-        AND NOT bool_or(is_figure AND contains(value, ' ')) AS holds_one_number
+        AND NOT bool_or(is_numeric AND contains(value, ' ')) AS holds_one_number
     FROM _rfair_misleading
     WHERE is_read
     GROUP BY name

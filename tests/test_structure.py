@@ -53,6 +53,11 @@ def test_a_package_imports_only_those_before_it():
     ]
 
 
+def test_the_pipeline_reads_no_file():
+    modules = [each for each in MODULES if package(each) == "_pipeline"]
+    assert "_io" not in {package(each) for module in modules for each in imports(module)}
+
+
 def test_there_is_no_cycle():
     order = TopologicalSorter({module: imports(module) for module in MODULES}).static_order()
     assert sorted(order) == MODULES

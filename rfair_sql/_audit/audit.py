@@ -98,7 +98,7 @@ def connect(
             engine, owns_connection=is_ours, macros_are_stored=in_memory, thorough=thorough
         )
         closers.callback(audit._udfs.remove_all)
-        closers.callback(engine.drop_kept)
+        closers.callback(engine.drop_results)
         closers.callback(audit._cache.clear)
         reach(engine, audit.inputs)
         if is_outdated and not read_only and is_ours:

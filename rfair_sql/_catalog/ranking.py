@@ -37,7 +37,7 @@ class Ranking:
         """An option's text as SQL."""
         self.read_named(text)
         sql = as_expression(text, self.every_column)
-        self.read_named(sql)  # Its headings may have kept the text from parsing.
+        self.read_named(sql)  # Unquoted column names may have kept the text from parsing.
         return sql
 
     def read_named(self, text: str, roles: Collection[str] = ROLES) -> None:

@@ -23,7 +23,7 @@ class Engine:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
         _engines.add(self)
-        self._kept: list[str] = []
+        self._results: list[str] = []
         self.in_transaction = False
         self.settings = dict(host_settings.NEUTRAL)
         self._has_our_settings = False
@@ -109,13 +109,13 @@ class Engine:
         return float(float(number) * 1024 ** "bKMGTP".index(unit[0]))
 
     def keep(self, select: str) -> duckdb.DuckDBPyRelation:
-        """Runs a query now, and returns a relation over its result, valid until `drop_kept`."""
-        self._kept.append(name := self.create_temporary(select, "TABLE", stem="result"))
+        """Runs a query now, and returns a relation over its result, valid until `drop_results`."""
+        self._results.append(name := self.create_temporary(select, "TABLE", stem="result"))
         return self.connection.table(name)
 
-    def drop_kept(self) -> None:
-        while self._kept:
-            self.drop_temporary(self._kept.pop(), "TABLE")
+    def drop_results(self) -> None:
+        while self._results:
+            self.drop_temporary(self._results.pop(), "TABLE")
 
     @contextmanager
     def scratch(self, select: str, *, kind: str = "TABLE") -> Iterator[str]:

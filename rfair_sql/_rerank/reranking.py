@@ -16,7 +16,7 @@ from rfair_sql._rerank.applying import GivenPolicy
 from rfair_sql._rerank.methods.balanced.reach import ROUNDING
 from rfair_sql._rerank.methods.solving import base_score, solve
 from rfair_sql._rerank.problem import Options, Outcome
-from rfair_sql._rerank.result import Result, kept, records
+from rfair_sql._rerank.result import Result, as_relation, records
 from rfair_sql._rerank.staging import Staging
 
 _Row = Mapping[str, Any]
@@ -60,10 +60,10 @@ def rerank(
         rows=rows,
         items=items,
         lifts=lifts,
-        shifts=kept(engine, pa.Table.from_pylist(moves)),
+        shifts=as_relation(engine, pa.Table.from_pylist(moves)),
         reasons=reasons,
         warnings=strangers + shifts.burials(moves),
-        policy=kept(engine, policy_table.as_table(outcome.policy, slice_by))
+        policy=as_relation(engine, policy_table.as_table(outcome.policy, slice_by))
         if outcome.policy
         else None,
         order_by=staging.order_by(outcome.policy) if outcome.policy and not strangers else None,

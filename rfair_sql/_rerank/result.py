@@ -69,10 +69,10 @@ class Result:
         types = [
             (name, pa.bool_() if name == "reached" else pa.float64()) for name in Price._fields
         ]
-        return kept(self._engine, pa.Table.from_pylist(found, pa.schema(types)))
+        return as_relation(self._engine, pa.Table.from_pylist(found, pa.schema(types)))
 
 
-def kept(engine: Engine, table: pa.Table) -> DuckDBPyRelation:
+def as_relation(engine: Engine, table: pa.Table) -> DuckDBPyRelation:
     with engine.registered(table) as frame:
         return engine.keep(f"FROM {frame}")
 

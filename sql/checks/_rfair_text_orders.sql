@@ -35,7 +35,7 @@ WITH _rfair_sampled AS (
 _rfair_seen AS (
     SELECT
         *,
-        regexp_full_match(value, '(?i){{ looks | join("|") }}') AS is_figure,
+        regexp_full_match(value, '(?i){{ looks | join("|") }}') AS is_numeric,
         regexp_full_match(value, '{{ worded }}') AS is_worded,
         regexp_replace(value, '\d', '9', 'g') AS shape,
         regexp_replace(lower(value), '[\d.,]+|s\b', '', 'g') AS words,
@@ -47,14 +47,14 @@ _rfair_seen AS (
 _rfair_text_keys AS (
     SELECT
         name,
-        avg(is_figure::INT) >= 0.5 AS has_figures,
-        bool_and(is_even) AND count(DISTINCT shape) FILTER (WHERE is_figure) = 1
+        avg(is_numeric::INT) >= 0.5 AS has_numbers,
+        bool_and(is_even) AND count(DISTINCT shape) FILTER (WHERE is_numeric) = 1
         AND bool_and(
-            NOT is_figure OR regexp_full_match(shape, '9+|99(:99){1,2}')
+            NOT is_numeric OR regexp_full_match(shape, '9+|99(:99){1,2}')
             OR (NOT is_column AND regexp_full_match(shape, '{{ sorts_as_text }}'))
         )
         -- A column of digits has reason to be text only if it holds codes or times of day.
-        AND bool_or(NOT is_column OR NOT is_figure OR regexp_matches(value, '^0\d|^\d{19}|:')) AS sorts_rightly,
+        AND bool_or(NOT is_column OR NOT is_numeric OR regexp_matches(value, '^0\d|^\d{19}|:')) AS sorts_rightly,
         avg(is_worded::INT) >= 0.5 AND count(DISTINCT words) FILTER (WHERE is_worded) <= 30
         AND NOT regexp_matches(name, '(?i)(name|title|label|address|sku|id)\W*$') AS has_worded_figures,
         count(DISTINCT length(digits)) FILTER (WHERE is_worded) > 1
@@ -68,12 +68,12 @@ _rfair_misleading AS (
         name,
         value,
         words,
-        is_figure,
-        is_figure OR is_worded AS is_read,
+        is_numeric,
+        is_numeric OR is_worded AS is_read,
         CASE WHEN bool_or(has_gaps OR NOT is_read) OVER (PARTITION BY name) THEN 'try_' END AS caution
     FROM _rfair_seen
     INNER JOIN _rfair_text_keys USING (name)
-    WHERE CASE WHEN has_figures THEN NOT sorts_rightly ELSE has_worded_figures AND is_uneven END
+    WHERE CASE WHEN has_numbers THEN NOT sorts_rightly ELSE has_worded_figures AND is_uneven END
 ),
 
 -- A fix is offered only if it reads the whole sample, and no rival format does.
@@ -97,7 +97,7 @@ _rfair_readable AS (
             NULL
         ]) AS formats,
         count(DISTINCT words) = 1 AND bool_and(regexp_full_match(value, '{{ plain_number }}'))
-        AND NOT bool_or(is_figure AND contains(value, ' ')) AS holds_one_number
+        AND NOT bool_or(is_numeric AND contains(value, ' ')) AS holds_one_number
     FROM _rfair_misleading
     WHERE is_read
     GROUP BY name

@@ -19,7 +19,7 @@ list_transform(
             text
         ),
         'expression': _rfair_expression_sql(
-            -- As a constant, 2024 would make one group, so it is a heading.
+            -- As a constant, 2024 would make one group, so it names a column.
             regexp_replace(regexp_replace(text, '{{ alias }}', ''), '^\s*(\d\d+)\s*$', '"\1"')
         )
     }

@@ -10,7 +10,9 @@
         WHEN {{ a }} > 1e-6 THEN 2 / {{ a }} * ((1 + {{ a }} * ({{ z95 }} - {{ a }} / 6) / 6) ** 3 - 1)
     END)
 {%- endmacro %}
-CREATE OR REPLACE MACRO _rfair_tests(lifts, permutation_test, cluster_randomisation_test, cluster_robust_variance) AS TABLE
+CREATE OR REPLACE MACRO _rfair_tests(
+    lifts, permutation_test, cluster_randomisation_test, cluster_robust_variance
+) AS TABLE
 WITH _rfair_both_tests AS (
     SELECT * FROM query_table(permutation_test)
     UNION ALL
