@@ -71,18 +71,22 @@ SELECT * FROM query_table(ranked_reviews);
 
 -- How many lists have each length: length, lists.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_length_sums(ranked_reviews) AS TABLE
-WITH _rfair_lengths AS (
-    SELECT count(*) AS length
-    FROM query_table(ranked_reviews)
-    GROUP BY item_id, snapshot
-)
-
+CREATE OR REPLACE MACRO _rfair_length_sums(lengths) AS TABLE
 SELECT
     length,
     count(*)::DOUBLE AS lists
-FROM _rfair_lengths
+FROM query_table(lengths)
 GROUP BY length;
+
+-- The number of reviews in each list: item_id, snapshot, length.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_lengths(ranked_reviews) AS TABLE
+SELECT
+    item_id,
+    snapshot,
+    count(*) AS length
+FROM query_table(ranked_reviews)
+GROUP BY item_id, snapshot;
 
 -- The columns that measures need from _rfair_ranking_sql, under fixed names:
 -- item_id, snapshot, position, tie, utility, observed, reviewer, source_row, group_1, group_2, …,
@@ -382,20 +386,33 @@ FROM _rfair_totals;
 -- A row per list, with its length n, its attention t, and the second and third central moments of
 -- its reviews' attention. `part` is 1 over the number of lists that its item has in the slice.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_lists(exposed_ranking, slices) AS TABLE
-WITH _rfair_moments AS (
+CREATE OR REPLACE MACRO _rfair_lists(exposed_ranking, lengths, slices, top_k) AS TABLE
+WITH _rfair_powers AS (
     SELECT
         item_id,
         snapshot,
-        count(*)::DOUBLE AS n,
-        sum(exposure) AS t,
+        sum(exposure) AS exposure,
+        sum(exposure * exposure) AS squares,
+        sum(exposure * exposure * exposure) AS cubes
+    FROM query_table(exposed_ranking)
+    -- The others get no attention.
+    WHERE top_k IS NULL OR least(tie, position) <= try_cast(top_k AS DOUBLE)
+    GROUP BY item_id, snapshot
+),
+
+_rfair_moments AS (
+    SELECT
+        item_id,
+        snapshot,
+        length::DOUBLE AS n,
+        coalesce(exposure, 0) AS t,
         t / n AS mean,
-        sum(exposure * exposure) / n AS mean_square,
-        sum(exposure * exposure * exposure) / n AS mean_cube,
+        coalesce(squares, 0) / n AS mean_square,
+        coalesce(cubes, 0) / n AS mean_cube,
         -- Level attention has no variance, whatever the rounding says.
         mean_square - mean * mean > 1e-13 * mean_square AS varies
-    FROM query_table(exposed_ranking)
-    GROUP BY item_id, snapshot
+    FROM query_table(lengths)
+    LEFT JOIN _rfair_powers USING (item_id, snapshot)
 )
 
 SELECT
@@ -3248,7 +3265,7 @@ GROUP BY estimate;
 -- `context` numbers the pairs of a slice and a query. Only Python runs this: its ranking has the
 -- `item` of `item_numbers`, which is a faster key than the id.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_reviewer_totals(exposed_ranking, weights, item_numbers) AS TABLE
+CREATE OR REPLACE MACRO _rfair_reviewer_totals(exposed_ranking, weights, item_numbers, has_snapshots) AS TABLE
 WITH _rfair_contexts AS (
     SELECT
         item,
@@ -3267,7 +3284,9 @@ SELECT
     sum(lists.due) AS due,
     count(*)::DOUBLE AS reviews
 FROM query_table(exposed_ranking) AS reviews
-INNER JOIN _rfair_contexts AS lists USING (item, snapshot)
+INNER JOIN _rfair_contexts AS lists
+    -- On one small integer, the join is a look-up in an array.
+    ON reviews.item = lists.item AND (NOT has_snapshots OR reviews.snapshot = lists.snapshot)
 GROUP BY lists.context, reviews.reviewer;
 
 -- WRE's numerator and divisor without visiting pairs. A cell is one group in one list.
@@ -5770,12 +5789,17 @@ WITH _rfair_the_group_names AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_length_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_length_sums('_rfair_input')
+WITH _rfair_the_lengths AS MATERIALIZED (
+    SELECT * FROM _rfair_lengths('_rfair_input')
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_warnings('_rfair_the_quality_counts', '_rfair_the_order_problems', '_rfair_the_group_names', '_rfair_the_length_sums', utility IS NOT NULL)))))))))
+WITH _rfair_the_length_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_length_sums('_rfair_the_lengths')
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_warnings('_rfair_the_quality_counts', '_rfair_the_order_problems', '_rfair_the_group_names', '_rfair_the_length_sums', utility IS NOT NULL))))))))))
 ORDER BY severity, problem;
 
 COMMENT ON MACRO TABLE rfair_check IS 'Each kind of problem in the input, with its count and an example';
@@ -5984,8 +6008,13 @@ WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_lengths AS MATERIALIZED (
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_slices')
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', top_k)
 )
 
 SELECT * FROM (
@@ -6019,7 +6048,7 @@ WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_comparison('_rfair_the_weighted_reviews', '_rfair_the_lifts', baseline, alpha, min_effect, min_reviews)))))))))))))))))))))));
+SELECT * FROM _rfair_comparison('_rfair_the_weighted_reviews', '_rfair_the_lifts', baseline, alpha, min_effect, min_reviews))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_compare IS 'How each lift differs between each slice and a baseline';
 
@@ -6136,8 +6165,13 @@ WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_lengths AS MATERIALIZED (
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_slices')
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', top_k)
 )
 
 SELECT * FROM (
@@ -6186,7 +6220,7 @@ WITH _rfair_the_residuals AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_lifts', alpha, min_effect, min_reviews, slice_by IS NOT NULL))))))))))))))))))))))))));
+SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_lifts', alpha, min_effect, min_reviews, slice_by IS NOT NULL)))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_explain IS 'The part of each gap that one or two covariates do not account for';
 
@@ -6297,8 +6331,13 @@ WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_lengths AS MATERIALIZED (
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_slices')
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', top_k)
 )
 
 SELECT * FROM (
@@ -6332,7 +6371,7 @@ WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_contributions('_rfair_the_weighted_reviews', '_rfair_the_lifts', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))))))))))))))));
+SELECT * FROM _rfair_contributions('_rfair_the_weighted_reviews', '_rfair_the_lifts', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_exposures IS 'What each review adds to the lift of its group';
 
@@ -6547,8 +6586,13 @@ WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_lengths AS MATERIALIZED (
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_slices')
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', top_k)
 )
 
 SELECT * FROM (
@@ -6567,7 +6611,7 @@ WITH _rfair_the_perception AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_perceived('_rfair_the_item_perception', '_rfair_the_perception', per_item))))))))))))))))))))));
+SELECT * FROM _rfair_perceived('_rfair_the_item_perception', '_rfair_the_perception', per_item)))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_perceived IS 'The mean of a value, such as stars, as readers see it';
 
@@ -6688,8 +6732,13 @@ WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_lengths AS MATERIALIZED (
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_slices')
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', top_k)
 )
 
 SELECT * FROM (
@@ -6708,7 +6757,7 @@ WITH _rfair_the_query_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_query_level('_rfair_the_query_sums', '_rfair_the_query_rows', "normalize", pooled, slice_by IS NOT NULL))))))))))))))))))));
+SELECT * FROM _rfair_query_level('_rfair_the_query_sums', '_rfair_the_query_rows', "normalize", pooled, slice_by IS NOT NULL)))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_query_fairness IS 'The item-level measures of each group, weighted over each query';
 
@@ -6999,8 +7048,13 @@ WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_lengths AS MATERIALIZED (
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_slices')
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', top_k)
 )
 
 SELECT * FROM (
@@ -7089,7 +7143,7 @@ WITH _rfair_the_verdicts AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval))))))))))))))))))))))))))))))))));
+SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval)))))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_summary IS 'Exposure lift of each group, its parts, and whether it is more than chance';
 

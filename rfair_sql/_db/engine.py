@@ -6,6 +6,7 @@ import uuid
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from typing import Any
 
 import duckdb
@@ -27,6 +28,7 @@ class Engine:
         self.in_transaction = False
         self.settings = dict(host_settings.NEUTRAL)
         self._has_our_settings = False
+        self._evaluated = lru_cache(maxsize=256)(self.value)
 
     def run(self, sql: str, parameters: Sequence[object] = ()) -> None:
         with self._executed(sql, parameters):
@@ -71,7 +73,8 @@ class Engine:
             yield
 
     def evaluate(self, macro: str, /, *arguments: object, **options: object) -> Any:
-        return self.value(f"SELECT {call(macro, *arguments, **options)}")
+        """A scalar macro, whose value depends on its arguments alone."""
+        return self._evaluated(f"SELECT {call(macro, *arguments, **options)}")
 
     def expression(self, text: str) -> str:
         """An option's text as the macros splice it into a query."""

@@ -29,6 +29,7 @@ _CHECKS = (
     "order_keys",
     "repeats",
     "quality_counts",
+    "lengths",
     "length_sums",
 )
 _ORDER = ("slice", "group_by", "query", "item_id", "snapshot", "group_name", "position")

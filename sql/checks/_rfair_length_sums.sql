@@ -1,14 +1,8 @@
 -- How many lists have each length: length, lists.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_length_sums(ranked_reviews) AS TABLE
-WITH _rfair_lengths AS (
-    SELECT count(*) AS length
-    FROM query_table(ranked_reviews)
-    GROUP BY item_id, snapshot
-)
-
+CREATE OR REPLACE MACRO _rfair_length_sums(lengths) AS TABLE
 SELECT
     length,
     count(*)::DOUBLE AS lists
-FROM _rfair_lengths
+FROM query_table(lengths)
 GROUP BY length;

@@ -2,20 +2,33 @@
 -- its reviews' attention. `part` is 1 over the number of lists that its item has in the slice.
 -- Stage: by item
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_lists(exposed_ranking, slices) AS TABLE
-WITH _rfair_moments AS (
+CREATE OR REPLACE MACRO _rfair_lists(exposed_ranking, lengths, slices, top_k) AS TABLE
+WITH _rfair_powers AS (
     SELECT
         item_id,
         snapshot,
-        count(*)::DOUBLE AS n,
-        sum(exposure) AS t,
+        sum(exposure) AS exposure,
+        sum(exposure * exposure) AS squares,
+        sum(exposure * exposure * exposure) AS cubes
+    FROM query_table(exposed_ranking)
+    -- The others get no attention.
+    WHERE top_k IS NULL OR least(tie, position) <= try_cast(top_k AS DOUBLE)
+    GROUP BY item_id, snapshot
+),
+
+_rfair_moments AS (
+    SELECT
+        item_id,
+        snapshot,
+        length::DOUBLE AS n,
+        coalesce(exposure, 0) AS t,
         t / n AS mean,
-        sum(exposure * exposure) / n AS mean_square,
-        sum(exposure * exposure * exposure) / n AS mean_cube,
+        coalesce(squares, 0) / n AS mean_square,
+        coalesce(cubes, 0) / n AS mean_cube,
         -- Level attention has no variance, whatever the rounding says.
         mean_square - mean * mean > 1e-13 * mean_square AS varies
-    FROM query_table(exposed_ranking)
-    GROUP BY item_id, snapshot
+    FROM query_table(lengths)
+    LEFT JOIN _rfair_powers USING (item_id, snapshot)
 )
 
 SELECT

@@ -2,7 +2,7 @@
 -- `context` numbers the pairs of a slice and a query. Only Python runs this: its ranking has the
 -- `item` of `item_numbers`, which is a faster key than the id.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_reviewer_totals(exposed_ranking, weights, item_numbers) AS TABLE
+CREATE OR REPLACE MACRO _rfair_reviewer_totals(exposed_ranking, weights, item_numbers, has_snapshots) AS TABLE
 WITH _rfair_contexts AS (
     SELECT
         item,
@@ -21,5 +21,7 @@ SELECT
     sum(lists.due) AS due,
     count(*)::DOUBLE AS reviews
 FROM query_table(exposed_ranking) AS reviews
-INNER JOIN _rfair_contexts AS lists USING (item, snapshot)
+INNER JOIN _rfair_contexts AS lists
+    -- On one small integer, the join is a look-up in an array.
+    ON reviews.item = lists.item AND (NOT has_snapshots OR reviews.snapshot = lists.snapshot)
 GROUP BY lists.context, reviews.reviewer;
