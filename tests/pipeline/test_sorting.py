@@ -6,6 +6,7 @@ import pytest
 
 from rfair_sql import RFairError
 from rfair_sql._base.quoting import call
+from rfair_sql._resolve.settings import settings_of
 from tests.support import assert_same_table
 
 PROLIFIC = "count(*) OVER (PARTITION BY reviews.reviewer_id) >= 4"
@@ -72,6 +73,13 @@ def test_python_gives_what_the_macro_gives(shop, made, group_by, is_by_reviewer,
 def test_keys_that_no_number_can_stand_for(shop, change, group_by):
     shop.sql(change)
     assert_same_table(*summaries(shop, group_by))
+
+
+def test_the_reviews_stay_together_by_item_however_many_groups_join(audit):
+    audit.load(pd.DataFrame({"item_id": np.arange(5000) % 50, "v": 1}), order_by="source_row")
+    with audit._measure([f"v + {n}" for n in range(8)], settings_of()) as measurement:
+        items = audit.sql(f"FROM {measurement.table('labelled_reviews')}").df().item_id
+    assert (items != items.shift()).sum() == 50
 
 
 @pytest.mark.parametrize("items", [3, 7])

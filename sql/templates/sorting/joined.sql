@@ -15,7 +15,10 @@ SELECT
     reviews.* REPLACE (reviews.unmatched OR further.unmatched AS unmatched),
     further.* EXCLUDE (review_row, unmatched)
 FROM {{ rows }} AS reviews
-LEFT JOIN _rfair_further AS further ON reviews.review_row = further.review_row
+-- Every row passes this filter, which the planner takes to leave few. So it hashes them and not the
+-- stored rows, which stay together by item. Scattered, those would slow every later stage.
+LEFT JOIN (SELECT * FROM _rfair_further WHERE review_row % 1 = 0 AND review_row - review_row = 0) AS further
+    ON reviews.review_row = further.review_row
 -- A user's macro can hide an unnest from _rfair_require_single_values.
 WHERE {{ fragments.unless(
     '(SELECT count(*) FROM _rfair_further) != ' ~ size,
