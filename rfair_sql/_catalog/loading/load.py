@@ -25,7 +25,7 @@ def load(engine: Engine, reviews: Source, options: LoadOptions) -> list[str]:
     sources |= without_none({"items": options["items"], "reviewers": options["reviewers"]})
     earlier = codec.read(engine)
     views.drop_queries(engine, earlier.queries if earlier else [])
-    catalog = Catalog(_read(engine, sources, preset.under(options) if preset else options, preset))
+    catalog = Catalog(_read(engine, sources, options, preset))
     if earlier and earlier.dataset.impressions:
         engine.drop(impressions.TABLE)
     _check(engine, catalog.dataset, options)
@@ -48,7 +48,7 @@ def _read(
         dataset.preset = preset.name
         dataset.name_column = preset.name_column or None
         dataset.text_column = preset.text_column or None
-        if preset.assumed_order and options.get("order_by") == preset.load.get("order_by"):
+        if preset.assumed_order and prepared.options.get("order_by") == preset.load.get("order_by"):
             dataset.assumptions.append(
                 f"The preset {preset.name} assumes that reviews are shown {preset.assumed_order}."
             )

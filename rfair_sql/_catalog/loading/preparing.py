@@ -27,13 +27,17 @@ class Preparation:
         options: LoadOptions,
         preset: Preset | None,
     ) -> None:
-        self._engine, self._sources, self._options, self._preset = engine, sources, options, preset
+        self._engine, self._sources, self._preset = engine, sources, preset
+        self.options = preset.under(options) if preset else options.copy()
+        """Those that are given, over what the reviews say, over the preset's."""
         self.readings: dict[str, Reading] = {}
-        keys = typed_keys(options)
-        other_list_id = typed_keys(options, ["ranking_id"])["item_id"]
-        own = [keys["item_id"], other_list_id, keys["reviewer_id"], options.get("review_id")]
+        keys = typed_keys(self.options)
+        other_list_id = typed_keys(self.options, ["ranking_id"])["item_id"]
+        own = [keys["item_id"], other_list_id, keys["reviewer_id"], self.options.get("review_id")]
         self._read("reviews", list(dict.fromkeys(filter(None, own))))
-        keys = typed_keys(options, [name.lower() for name in self.columns("reviews")])
+        if preset and preset.assumed_order and not options.get("order_by") and self._has_positions:
+            self.options["order_by"] = None
+        keys = typed_keys(self.options, [name.lower() for name in self.columns("reviews")])
         for role in ("items", "reviewers"):
             if role in sources:
                 self._read(role, [keys[role]])
@@ -47,11 +51,17 @@ class Preparation:
     def columns(self, role: str) -> list[str]:
         return list(self._engine.columns(f"FROM rfair_{role}"))
 
+    @property
+    def _has_positions(self) -> bool:
+        return "position" in map(str.lower, self.columns("reviews")) and bool(
+            self._engine.rows("SELECT 1 FROM rfair_reviews WHERE position IS NOT NULL LIMIT 1")
+        )
+
     def _layout(self) -> Layout:
-        return Layout.of(self._options, {role: self.columns(role) for role in self.readings})
+        return Layout.of(self.options, {role: self.columns(role) for role in self.readings})
 
     def _read(self, role: str, keys: list[str]) -> None:
-        options, preset = self._options, self._preset
+        options, preset = self.options, self._preset
         part = preset.parts[role] if preset else Part()
         texts = [*keys, options.get("order_by"), options.get("utility")]
         texts += [options.get("snapshot"), options.get("exposure")]

@@ -1,0 +1,30 @@
+"""One question, asked of a saved database in Python, on the command line and in the shell."""
+
+import rfair_sql
+from rfair_sql._base.quoting import call
+from tests.support import invoke, read_table, shell
+
+
+def flags(options):
+    return [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+
+
+def summaries(reviews, group_by, *, query=None, **options):
+    """The summary at each interface, with no option but those of `load`."""
+    database = reviews.with_name("saved.duckdb")
+    with rfair_sql.connect() as audit:
+        audit.load(reviews, **options)
+        if query:
+            audit.add_query(query)
+        yield audit.summary(group_by).df()
+    given = options | {"group_by": group_by, "db": database} | ({"query": query} if query else {})
+    yield read_table(invoke("audit", reviews, "--format=csv", *flags(given)))
+    yield shell(
+        f"FROM {call('rfair_summary', 'rfair_ranked', group_by, query and 'rfair_queries')};",
+        database,
+    )
+
+
+def lift(summary, group):
+    (value,) = summary.exposure_lift[summary.group_name == group]
+    return value
