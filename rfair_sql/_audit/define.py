@@ -71,8 +71,9 @@ class DefineMethods(Session):
 
         The kind is "gender" or "sentiment". A function takes a list of texts, and returns labels.
         Sentiment comes from a local `model`; text leaves the machine only for a named `endpoint`.
-        Labels are stored as they come and never computed twice. With `top_k`, only the first
-        reviews of each item are labelled, and measures that need the rest are refused.
+        Labels are stored as they come and reused; a function's, only if `model` names it. With
+        `top_k`, only the first reviews of each item are labelled, and measures that need the rest
+        are refused.
         """
         request = name, kind_or_function, column, filled(InferOptions, options)
         with self.transaction():

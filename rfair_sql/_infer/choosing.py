@@ -16,12 +16,12 @@ KINDS = ("gender", "sentiment")
 _LIMITS = ("concurrency", "requests_per_minute", "timeout")
 
 
-def choose(group: str, kind: str | Function, options: ModelOptions) -> Classifier:
+def choose(kind: str | Function, options: ModelOptions) -> Classifier:
     given = without_none(options)
     model = os.fspath(given["model"]) if "model" in given else None
     if callable(kind):
         _require_only(given, ["model"], "a function")
-        return by_function(kind, group=group, model=model)
+        return by_function(kind, model=model)
     require_choice("The kind to infer", kind, KINDS)
     if kind == "gender":
         _require_only(given, [], "gender")

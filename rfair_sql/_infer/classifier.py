@@ -9,6 +9,8 @@ from types import ModuleType
 from rfair_sql._base.errors import RFairError
 
 SENTIMENTS = NEGATIVE, NEUTRAL, POSITIVE = "negative", "neutral", "positive"
+UNNAMED = "the Python function "
+"""Starts the method of a function with no `model`. It may change unseen, so no label is reused."""
 
 
 @dataclass(frozen=True)

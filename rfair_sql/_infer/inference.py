@@ -1,6 +1,7 @@
 """One inferred group: checked first, then labelled, then added."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._catalog import codec, views
@@ -9,6 +10,7 @@ from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db.engine import Engine
 from rfair_sql._infer import store
 from rfair_sql._infer.choosing import choose
+from rfair_sql._infer.classifier import UNNAMED, Classifier
 from rfair_sql._infer.function import Function
 from rfair_sql._options.declaring import picked
 from rfair_sql._options.inferring import InferOptions, ModelOptions
@@ -33,47 +35,57 @@ class Inference:
         options: InferOptions,
     ) -> None:
         self._engine, self._skip_failed, top_k = engine, options["skip_failed"], options["top_k"]
-        self._classifier = choose(name, kind, picked(ModelOptions, options))
-        self._is_unnamed_function = callable(kind) and options["model"] is None
+        self._classifier = choose(kind, picked(ModelOptions, options))
         ranking = Ranking(engine, catalog.dataset)
         source = Group(name, ranking.typed(column or _preset_column(catalog.dataset, kind)))
         ranking.select([source])  # So that an error quotes the column as the user wrote it.
         texts = ranking.select([Group(name, store.text_sql(source.expression))])
         seen = "" if top_k is None else f" WHERE _rfair_position <= {top_k}"
         self._values = f"SELECT _rfair_group_1 AS value FROM ({texts}){seen}"
-        method = self._classifier.method
-        lookup = store.lookup_sql(source.expression, method)
-        self._group = Group(name, lookup, method, top_k and int(top_k))
+        self._source, self._top_k = source, top_k and int(top_k)
 
     def run(self) -> Inferred:
-        group = self._group
+        classifier = self._for_this_run()
+        lookup = store.lookup_sql(self._source.expression, classifier.method)
+        group = Group(self._source.name, lookup, classifier.method, self._top_k)
         tally = store.label_missing(
             self._engine,
             self._values,
-            self._classifier,
+            classifier,
             title=f"Inferring {group.name}",
             skip_failed=self._skip_failed,
         )
         with self._engine.transaction():
-            catalog = codec.read(self._engine)
-            assert catalog is not None
-            views.store_group(self._engine, catalog, group, overwrite=True)
+            views.store_group(self._engine, self._catalog, group, overwrite=True)
+            store.forget_unnamed(self._engine, self._methods_in_use)
         note = (
             f"Inferred {group.name}. Distinct values labelled now: {tally.labelled:,}; "
             f"already stored: {tally.reused:,}."
         )
-        return Inferred(note, self._warnings(tally))
+        if not tally.failures:
+            return Inferred(note, [])
+        warning = f"{tally.trouble()} In {group.name}, their reviews are '{store.NOT_LABELLED}'."
+        return Inferred(note, [warning])
 
-    def _warnings(self, tally: store.Tally) -> list[str]:
-        name, found = self._group.name, []
-        if tally.failures:
-            found.append(f"{tally.trouble()} In {name}, their reviews are '{store.NOT_LABELLED}'.")
-        if tally.reused and self._is_unnamed_function:
-            found.append(
-                f"{name} reuses stored labels, as its function reads the same as before. A change "
-                "in an object or file that it uses goes unseen: name each version with model=."
-            )
-        return found
+    def _for_this_run(self) -> Classifier:
+        """An unnamed function gets a method of its own, so that a failure leaves the old group."""
+        method = self._classifier.method
+        if not method.startswith(UNNAMED):
+            return self._classifier
+        taken = self._methods_in_use
+        store.forget_unnamed(self._engine, taken)
+        methods = (f"{method} ({number})" if number > 1 else method for number in count(1))
+        return replace(self._classifier, method=next(m for m in methods if m not in taken))
+
+    @property
+    def _methods_in_use(self) -> list[str]:
+        return [group.method for group in self._catalog.groups if group.method]
+
+    @property
+    def _catalog(self) -> Catalog:
+        catalog = codec.read(self._engine)
+        assert catalog is not None
+        return catalog
 
 
 def _preset_column(dataset: Dataset, kind: str | Function) -> str:

@@ -1,6 +1,6 @@
 """Labels in the database: a row for each method and distinct value, which outlives any `load`."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 
@@ -10,7 +10,7 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import literal
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
-from rfair_sql._infer.classifier import Classifier, Failure, Outcomes
+from rfair_sql._infer.classifier import UNNAMED, Classifier, Failure, Outcomes
 
 NOT_LABELLED = "not labelled"
 _VALUES_IN_MEMORY = 20_000
@@ -43,6 +43,15 @@ def lookup_sql(column: str, method: str) -> str:
     )
     has_text = f"{text_sql(column)} <> ''"
     return f"CASE WHEN {has_text} THEN coalesce(({label}), {literal(NOT_LABELLED)}) END"
+
+
+def forget_unnamed(engine: Engine, kept: Collection[str]) -> None:
+    """Drops the labels of the functions without a `model`, but for these methods."""
+    if engine.kind_of("_rfair_labels"):
+        engine.run(
+            f"DELETE FROM _rfair_labels WHERE starts_with(_rfair_method, {literal(UNNAMED)}) "
+            f"AND NOT list_contains({literal(list(kept))}::VARCHAR[], _rfair_method)"
+        )
 
 
 def label_missing(

@@ -76,29 +76,6 @@ def test_an_interrupted_function_resumes(audit):
     assert sorted(seen) == sorted(texts(600))
 
 
-def test_a_changed_function_does_not_get_the_old_labels(audit):
-    def longer_than(limit):
-        return lambda values: [len(value) > limit for value in values]
-
-    def longer(values, limit):
-        return [len(value) > limit for value in values]
-
-    audit.load(reviews(["ab"]))
-    for function, wanted in [
-        (lambda values: ["x"] * len(values), "x"),
-        (lambda values: ["y"] * len(values), "y"),
-        (lambda values: [None] * len(values), "unknown"),
-        (longer_than(1), "True"),
-        (longer_than(2), "False"),
-        (partial(longer, limit=1), "True"),
-        (partial(longer, limit=2), "False"),
-    ]:
-        audit.infer_group("mood", function, column="text")
-        assert labels(audit) == [wanted]
-    with pytest.warns(RFairWarning, match="reuses stored labels"):
-        audit.infer_group("mood", longer_than(1), column="text")
-
-
 @pytest.mark.parametrize("result", [["x"], "xy", None, {"a": 1, "b": 2}, [{"label": "x"}] * 2])
 def test_a_function_must_give_one_label_a_value(audit, result):
     audit.load(reviews(["a", "b"]))
@@ -110,14 +87,14 @@ def test_a_function_must_give_one_label_a_value(audit, result):
 def test_top_k_labels_what_readers_see_and_refuses_the_rest(audit):
     seen = []
     audit.load(reviews(texts(30), items=3))
-    audit.infer_group("mood", recorder(seen), column="text", top_k=4)
+    audit.infer_group("mood", recorder(seen), column="text", model="v1", top_k=4)
     assert sorted(seen) == sorted(texts(12))
     assert set(labels(audit)[12:]) == {"not labelled"}
     in_part = audit.item_fairness("mood", top_k=4).df()
     for refused in audit.summary, audit.item_fairness, partial(audit.item_fairness, top_k=5):
         with pytest.raises(RFairError, match="first 4 reviews"):
             refused("mood")
-    audit.infer_group("mood", recorder(seen), column="text")
+    audit.infer_group("mood", recorder(seen), column="text", model="v1")
     assert sorted(seen) == sorted(texts(30))
     assert_same_table(in_part, audit.item_fairness("mood", top_k=4).df())
     assert set(audit.summary("mood").df()["group_name"]) == set(WORDS)
