@@ -2837,32 +2837,32 @@ WHERE CASE WHEN CASE
         WHEN candidate.observed < 0 OR NOT isfinite(candidate.observed) THEN 'negative or infinite exposure'
     END
         WHEN 'no ranking' THEN concat('No ranking: ', 'there is no order_by and no position column', '. Pass order_by, such as "date DESC" (or "source_row" for the order of the rows), or add a position column.')
-            WHEN 'NULL item id' THEN concat('NULL item id: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
-    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+            WHEN 'NULL item id' THEN concat('NULL item id: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+    ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Fill in the id, or filter those rows out.')
-            WHEN 'rounded item id' THEN concat('Rounded item id: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
-    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+            WHEN 'rounded item id' THEN concat('Rounded item id: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+    ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Floating point cannot hold ids this long. Read the column as text.')
-            WHEN 'NULL position' THEN concat('NULL position: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
-    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+            WHEN 'NULL position' THEN concat('NULL position: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+    ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Give every row a position, or rank with order_by.')
-            WHEN 'position below 1' THEN concat('Position below 1: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
-    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+            WHEN 'position below 1' THEN concat('Position below 1: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+    ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Positions start at 1. If yours are 0-based, add 1.')
-            WHEN 'fractional position' THEN concat('Fractional position: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
-    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+            WHEN 'fractional position' THEN concat('Fractional position: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+    ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Positions are whole numbers. If the column is a score, rank with order_by.')
-            WHEN 'non-finite utility' THEN concat('Non-finite utility: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
-    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+            WHEN 'non-finite utility' THEN concat('Non-finite utility: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+    ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Use NULL where the utility is undefined, as in votes / nullif(total, 0).')
-            WHEN 'NULL snapshot' THEN concat('NULL snapshot: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
-    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+            WHEN 'NULL snapshot' THEN concat('NULL snapshot: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+    ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Give every row its snapshot, or filter those rows out.')
-            WHEN 'snapshot without a reviewer' THEN concat('Snapshot without a reviewer: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
-    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+            WHEN 'snapshot without a reviewer' THEN concat('Snapshot without a reviewer: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+    ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Snapshots repeat a review, and the test must know the repeats. Pass reviewer_id; where reviewers are unknown, the id of the review serves, as in coalesce(reviewer_id, review_id).')
-            WHEN 'negative or infinite exposure' THEN concat('Negative or infinite exposure: ', 'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
-    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+            WHEN 'negative or infinite exposure' THEN concat('Negative or infinite exposure: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+    ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Exposure is the attention that a review got: a finite number, and 0 or NULL if it was never shown.')
     END
 ) END;
@@ -2884,7 +2884,8 @@ format(
         '(SELECT * EXCLUDE (_rfair_path, _rfair_row',
         CASE
             WHEN NOT regexp_matches(source, '[*?\[]') THEN '), _rfair_path AS filename, _rfair_row'
-            WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)$') THEN ', _rfair_file), _rfair_path AS filename, (_rfair_file << 40) + _rfair_row'
+            WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)$')
+                THEN ', _rfair_file), _rfair_path AS filename, _rfair_file * 1000000000000 + _rfair_row'
             ELSE ', _rfair_file), _rfair_path AS filename, row_number() OVER (ORDER BY _rfair_file ASC, _rfair_row ASC)'
         END,
         ' AS source_row FROM (FROM ', CASE
@@ -2900,7 +2901,7 @@ format(
             regexp_replace(regexp_replace(file, '\d+', repeat('0', 20) || '\0', 'g'), '0*(\d{{20}})', '\1', 'g') ASC, file ASC
         ) - 1 AS _rfair_file
         FROM glob('{1}')
-        WHERE len(regexp_extract_all('/' || file, '/(\.[^./]|~\$|__MACOSX/|_temporary)')) <= len(regexp_extract_all('/{1}', '/(\.[^./]|~\$|__MACOSX/|_temporary)')) AND (
+        WHERE len(regexp_extract_all('/' || file, '/(\.[^./]|~\$|__MACOSX/|_(SUCCESS|temporary|committed|started|(common_)?metadata))')) <= len(regexp_extract_all('/{1}', '/(\.[^./]|~\$|__MACOSX/|_(SUCCESS|temporary|committed|started|(common_)?metadata))')) AND (
             SELECT CASE WHEN count(*) = 0 THEN true ELSE error(
                 '{1} is in a Delta, Iceberg or Hudi table, whose folder also holds the files that were replaced. '
                 || 'Make a view of the table, as with delta_scan or iceberg_scan, and name that.'

@@ -1,9 +1,10 @@
 -- Passes on the rows of _rfair_narrow_sql, with position as a whole
 -- number and without source_row. Raises on the first bad one.
 {% import 'checks/problems.jinja' as problems %}
+{% from 'fragments.jinja' import rows_per_file %}
 {% set where -%}
-    'row ', candidate.source_row % (1::BIGINT << 40), ' of the ', role,
-    CASE WHEN candidate.source_row >> 40 > 0 THEN ', file ' || (1 + (candidate.source_row >> 40)) END,
+    'row ', candidate.source_row % {{ rows_per_file }}, ' of the ', role,
+    ', file ' || nullif(1 + candidate.source_row // {{ rows_per_file }}, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')'
 {%- endset %}
 CREATE OR REPLACE MACRO _rfair_valid_rows(unchecked, role := 'reviews', has_snapshots := FALSE) AS TABLE

@@ -1,9 +1,10 @@
 -- A subquery that reads a file or glob, with filename and source_row. As in Python, page2 comes
 -- before page10, and what Spark or macOS left beside the data is not read.
+{% import 'fragments.jinja' as fragments %}
 {% set folder = "regexp_extract(source, '^[^*?\\[]*/')" %}
 {% set partitions = '([^/]+=[^/]*/)*$' %}
 {% set is_parquet = "regexp_matches(source, '(?i)\\.(parquet|parq|pq)$')" %}
-{% set clutter = "'/(\\.[^./]|~\\$|__MACOSX/|_temporary)'" %}
+{% set clutter = "'/(\\.[^./]|~\\$|__MACOSX/|_(SUCCESS|temporary|committed|started|(common_)?metadata))'" %}
 {% set row_number = "CASE WHEN " ~ is_parquet ~ " THEN 'file_row_number + 1' ELSE 'row_number() OVER ()' END" %}
 
 {# An open call. Without BOOLEAN among the candidates, a column of F or of NO stays as it is written. #}
@@ -53,7 +54,8 @@ format(
         '(SELECT * EXCLUDE (_rfair_path, _rfair_row',
         CASE
             WHEN NOT regexp_matches(source, '[*?\[]') THEN '), _rfair_path AS filename, _rfair_row'
-            WHEN {{ is_parquet }} THEN ', _rfair_file), _rfair_path AS filename, (_rfair_file << 40) + _rfair_row'
+            WHEN {{ is_parquet }}
+                THEN ', _rfair_file), _rfair_path AS filename, _rfair_file * {{ fragments.rows_per_file }} + _rfair_row'
             ELSE ', _rfair_file), _rfair_path AS filename, row_number() OVER (ORDER BY _rfair_file ASC, _rfair_row ASC)'
         END,
         ' AS source_row FROM (FROM ', {{ rows }}, ')',

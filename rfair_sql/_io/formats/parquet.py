@@ -13,6 +13,7 @@ from rfair_sql._io.locations.paths import path_list
 from rfair_sql._io.reading import DataFile
 
 # In `source_row`, each file has a range of its own, so that numbering needs no count of rows.
+# The macros have the same in `fragments.jinja`.
 ROWS_PER_FILE = 10**12
 _NO_VALUE = ("NULL", "__HIVE_DEFAULT_PARTITION__")
 

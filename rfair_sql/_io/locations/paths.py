@@ -138,7 +138,12 @@ def is_clutter(name: str) -> bool:
 
 
 def by_name(paths: Iterable[Path]) -> list[Path]:
-    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
+    """As the macros order them: page2 before page10, and page02 before page2."""
+
+    def padded(name: str) -> str:
+        return re.sub(r"[0-9]+", lambda number: number[0].lstrip("0").zfill(20), name)
+
+    return sorted(paths, key=lambda path: (padded(str(path)), str(path)))
 
 
 def path_list(paths: Iterable[Path | str]) -> str:
