@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import identifier
-from rfair_sql._catalog import codec
+from rfair_sql._catalog import codec, derived
 from rfair_sql._catalog.catalog import Catalog, Group, Query
 from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db import templates
@@ -39,7 +39,14 @@ def store_query(engine: Engine, catalog: Catalog, query: Query, *, overwrite: bo
     ranking = Ranking(engine, catalog.dataset)
     for text in filter(None, [query.order_by, query.filter_by]):
         ranking.read_named(text, roles=["items"])
-    query = as_sql(query, engine.columns("FROM rfair_items"))
+    possible = derived.possible_item_columns(engine, catalog.dataset)
+    query = as_sql(query, dict.fromkeys([*engine.columns("FROM rfair_items"), *possible]))
+    texts = [query.order_by, query.filter_by, query.near and "latitude, longitude"]
+    if derived.adopt_item_columns(
+        engine, catalog.dataset, [t for t in texts if isinstance(t, str)]
+    ):
+        ranking = Ranking(engine, catalog.dataset)
+        _write_ranked(engine, catalog)
     taken = next((each for each in catalog.queries if query_view(each.name) == view), None)
     if taken and taken != query and not overwrite:
         raise RFairError(
@@ -94,6 +101,7 @@ def query_select(engine: Engine, key: str, query: Query) -> str:
 
 def write_all(engine: Engine, catalog: Catalog) -> None:
     """Stores the catalog, and every view that follows from it."""
+    derived.adopt_item_columns(engine, catalog.dataset)
     _write_page(engine, 0, [])
     for count, query in enumerate(catalog.queries, 1):
         select = query_select(engine, catalog.dataset.layout.items_key, query)
@@ -135,9 +143,3 @@ def _write_page(engine: Engine, start: int, queries: Sequence[Query], *next_page
 
 def _page(start: int) -> str:
     return f"_rfair_queries_after_{start}" if start else "rfair_queries"
-
-
-def write_derived(engine: Engine, role: str, key: str | None) -> None:
-    """Stands in for items or reviewers that were not given."""
-    key_sql = engine.expression(key or "NULL::VARCHAR")
-    engine.run(templates.render("views/derived.sql", role=role, key=key_sql))

@@ -5,7 +5,9 @@ import math
 import pandas as pd
 import pytest
 
+from rfair_sql import RFairError
 from tests.defaults.interfaces import lift, summaries
+from tests.support import real
 
 SECOND = 1 / math.log2(3)
 # The lift of the first of two reviews.
@@ -37,3 +39,60 @@ def test_recorded_positions_come_before_a_presets_assumed_order(
     assert any("assumes" in str(each.message) for each in recwarn) == (first == "new")
     for summary in summaries(reviews, "age", preset="yelp", **options):
         assert lift(summary, first) == pytest.approx(FIRST_OF_TWO)
+
+
+def shops(folder, **columns):
+    """The shop b has fewer rows than a, and only gold reviews."""
+    rows = {"item_id": list("aab"), "position": [1, 2, 1], "tier": ["plain", "plain", "gold"]}
+    return saved(folder, **rows | columns)
+
+
+def first_item(audit, query, **options):
+    audit.add_query(query, name="chosen", replace=True, **options)
+    return audit.sql("SELECT item_id FROM rfair_query_chosen WHERE position = 1").fetchall()[0][0]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("review_count", [40, 40, 900]),
+        ("Review_Count", ["40", "40", "1.2K"]),
+        ("Total Sales", [40, None, 900]),
+    ],
+)
+def test_a_column_that_is_constant_within_each_item_is_the_items(tmp_path, name, values):
+    total = 1 + SECOND
+    gold = (1 / (1 + SECOND * total)) / (1 / (1 + total))
+    for summary in summaries(shops(tmp_path, **{name: values}), "tier", query=f"{name} desc"):
+        assert lift(summary, "gold") == pytest.approx(gold)
+
+
+def test_a_scrapes_own_count_ranks_its_items(audit):
+    audit.load(real("data/scrapes/own_count.csv"), item_id="item", order_by="date desc")
+    assert first_item(audit, "review_count desc") == "b"
+
+
+@pytest.mark.parametrize("preset", [None, "yelp", "amazon2018"])
+def test_the_items_gain_only_the_columns_that_queries_name(tmp_path, audit, preset):
+    columns = {"review_count": [40, 40, 900], "price": [1, 1, 2], "city": list("xxy"), "note": "n"}
+    reviews = shops(tmp_path, latitude=[9, 9, 1], longitude=0, overall=5, **columns)
+    audit.load(reviews, preset=preset, item_id="item_id", reviewer_id="tier", utility="1")
+    assert first_item(audit, "review_count desc") == "b"
+    assert first_item(audit, "items.price asc") == "a"
+    assert first_item(audit, "price asc", filter_by="city = 'y'") == "b"
+    assert first_item(audit, "distance", near=(0, 0)) == "b"
+    items = audit.sql("FROM rfair_items ORDER BY source_row").df()
+    assert list(items.review_count) == [40, 900]
+    assert "note" not in items
+
+
+@pytest.mark.parametrize("name", ["stars", "review_count"])
+def test_a_column_that_varies_within_an_item_ranks_no_items(tmp_path, audit, name):
+    audit.load(shops(tmp_path, **{name: [40, 41, 900]}))
+    with pytest.raises(RFairError, match=rf"{name}.* a .*40 and 41.*--items"):
+        audit.add_query(f"{name} desc")
+
+
+def test_the_reviewers_count_is_not_the_items(tmp_path, audit):
+    audit.load(shops(tmp_path, reviewer_id=list("uvv"), review_count=[3, 900, 900]))
+    assert first_item(audit, "review_count desc") == "a"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from rfair_sql._base.errors import RFairError
-from rfair_sql._catalog import codec, views
+from rfair_sql._catalog import codec, derived, views
 from rfair_sql._catalog.catalog import Catalog, Dataset, Group
 from rfair_sql._catalog.loading import impressions
 from rfair_sql._catalog.loading.preparing import Preparation
@@ -54,7 +54,7 @@ def _read(
             )
     for role in ("items", "reviewers"):
         if role not in prepared.readings:
-            views.write_derived(engine, role, dataset.layout.key_to(role))
+            derived.write(engine, role, dataset.layout.key_to(role))
     return dataset
 
 

@@ -1,14 +1,30 @@
--- Items or reviewers as the reviews show them, in order of first appearance.
-CREATE VIEW rfair_{{ role }} AS
+-- Items or reviewers as the reviews show them, in order of first appearance. Each of `own` is a
+-- column of the reviews that describes them. A file behind a view can change, so each read checks.
 SELECT
     _rfair_id AS {{ role[:-1] }}_id,
-    count(*) AS review_count,
+    {% if 'review_count' not in own | map('lower') %}
+        count(*) AS review_count,
+    {% endif %}
+    {% for name in own %}
+        {% set column = 'reviews.' ~ name | identifier %}
+        CASE
+            WHEN min({{ column }}) != max({{ column }})
+                THEN error(concat(
+                    'The column ', {{ name | literal }}, ' is not an item''s: the reviews of ', _rfair_id, ' have both ',
+                    min({{ column }}), ' and ', max({{ column }}), '. Pass items (--items), with one row for each item.'
+                ))
+            ELSE min({{ column }})
+        END AS {{ name | identifier }},
+    {% endfor %}
     min(source_row) AS source_row
 FROM (
     SELECT
         {{ key }} AS _rfair_id,
+        {% for name in own %}
+            {{ name | identifier }},
+        {% endfor %}
         source_row
     FROM rfair_reviews AS reviews -- noqa: AL05
-)
+) AS reviews
 WHERE _rfair_id IS NOT NULL
 GROUP BY _rfair_id

@@ -1,0 +1,89 @@
+"""Items and reviewers that were not given, as the reviews show them.
+
+A column that is constant within each item is the item's. To know that takes a scan, so a column is
+looked at only once a query names it. `review_count` always is, as a count would take its place.
+"""
+
+from collections.abc import Sequence
+
+from rfair_sql._base.quoting import identifier
+from rfair_sql._catalog.catalog import Dataset
+from rfair_sql._catalog.ranking import Ranking
+from rfair_sql._db import templates
+from rfair_sql._db.engine import Engine
+from rfair_sql._expressions.expression import Expression
+
+_COUNT = "review_count"
+
+
+def write(engine: Engine, role: str, key: str | None, own: Sequence[str] = ()) -> None:
+    engine.run(f"CREATE OR REPLACE VIEW rfair_{role} AS {_select(engine, role, key, own)}")
+
+
+def possible_item_columns(engine: Engine, dataset: Dataset) -> list[str]:
+    """The columns of the reviews, unless the items were given."""
+    reading = dataset.readings.get("items")
+    is_given = reading and reading.keys  # A preset derives its items without reading any.
+    return [] if is_given else list(engine.columns("FROM rfair_reviews"))
+
+
+def adopt_item_columns(engine: Engine, dataset: Dataset, texts: Sequence[str] = ()) -> bool:
+    """Gives the items the columns that a query's SQL needs. Returns whether there were any."""
+    if not (columns := possible_item_columns(engine, dataset)):
+        return False
+    present = {name.lower(): name for name in engine.columns("FROM rfair_items")}
+    expressions = [Expression(text, "The query") for text in texts]
+    named = [name for name in columns if any(each.reads(name, "items") for each in expressions)]
+    wanted = [name for name in named if name.lower() not in present]
+    counts = [name for name in (named if texts else columns) if name.lower() == _COUNT]
+    wanted += [name for name in counts if _is_of_items(engine, dataset, name, is_used=bool(texts))]
+    if not wanted:
+        return False
+    unqualified: dict[tuple[str, ...], str] = {
+        ("items", name.lower()): identifier(name) for name in wanted
+    }
+    for each in expressions:
+        Ranking(engine, dataset).require_parsed(each.replacing(unqualified), each.name, ["reviews"])
+    key = dataset.layout.item_id
+    # It raises on a column that varies.
+    derived = _select(engine, "items", key, wanted)
+    engine.run(f"SELECT count(COLUMNS(*)) FROM ({derived})")
+    if "items" in dataset.readings:
+        select = templates.render(
+            "views/with_own_columns.sql",
+            kept=[name for name in present.values() if name.lower() not in map(str.lower, wanted)],
+            own=wanted,
+            key=engine.expression(dataset.layout.items_key),
+            derived=derived,
+        )
+        engine.run(f"CREATE OR REPLACE TABLE rfair_items AS {select}")
+        return True
+    earlier = [
+        name
+        for name in columns
+        if name.lower() in present.keys() - {"item_id", "source_row"}
+        and (name.lower() != _COUNT or _is_of_items(engine, dataset, name, is_used=False))
+    ]
+    write(engine, "items", key, list(dict.fromkeys(earlier + wanted)))
+    return True
+
+
+def _is_of_items(engine: Engine, dataset: Dataset, count: str, *, is_used: bool) -> bool:
+    """A count that varies is taken for the items' too, and so refused, if a query uses it.
+
+    That is unless it can be each reviewer's, which leaves the items the number of their rows.
+    """
+
+    def varies(key: str) -> bool:
+        select = templates.render("views/varies.sql", key=engine.expression(key), column=count)
+        return bool(engine.rows(select))
+
+    layout = dataset.layout
+    if not varies(layout.item_id):
+        return True
+    return is_used and (layout.reviewer_id is None or varies(layout.reviewer_id))
+
+
+def _select(engine: Engine, role: str, key: str | None, own: Sequence[str]) -> str:
+    key_sql = engine.expression(key or "NULL::VARCHAR")
+    return templates.render("views/derived.sql", role=role, key=key_sql, own=own)
