@@ -94,7 +94,8 @@ GROUP BY item_id, snapshot;
 CREATE OR REPLACE MACRO _rfair_narrow_sql(ranking_sql, group_count, carried) AS
 concat(
     'SELECT _rfair_item AS item_id, _rfair_snapshot AS snapshot, _rfair_position AS position, _rfair_tie AS tie,
-        _rfair_utility AS utility, _rfair_observed AS observed, _rfair_author AS reviewer, source_row',
+        _rfair_utility AS utility, _rfair_observed AS observed, _rfair_author AS reviewer,
+        COLUMNS(''(?i)^(source_row|rfair_snapshot[_:]1)$'')',
     list_aggregate(list_transform(range(group_count), lambda each, number: concat(', _rfair_group_', number, ' AS group_', number)), 'string_agg', ''),
     list_aggregate(list_transform(carried::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each, number: concat(', _rfair_carried_', each['name'], ' AS ', each['name'])), 'string_agg', ''),
     ', _rfair_key_faults AS key_faults FROM (', ranking_sql, ') AS reviews'
@@ -454,7 +455,8 @@ WITH _rfair_copies AS (
         count(*) AS lists,
         count(CASE WHEN reviews > 0 THEN 1 END) AS shown_lists
     FROM query_table(item_rows)
-    WHERE has_snapshots
+    -- A source may bring its own. Without any, the snapshot is false.
+    WHERE has_snapshots OR EXISTS (SELECT 1 FROM query_table(item_rows) WHERE snapshot::VARCHAR != 'false')
     GROUP BY ALL
 ),
 
@@ -522,20 +524,18 @@ GROUP BY slice, group_by, query, group_name;
 CREATE OR REPLACE MACRO _rfair_slices(ranked_reviews, is_sliced) AS TABLE
 WITH _rfair_values AS (
     SELECT DISTINCT
-        item_id,
-        snapshot,
+        COLUMNS('^(item_id|snapshot|rfair_snapshot[_:]1)$'),
         slice_by
     FROM query_table(ranked_reviews)
     WHERE is_sliced
 )
 
 SELECT
-    item_id,
-    snapshot,
+    * EXCLUDE (slice_by),
     min(coalesce(CASE WHEN regexp_matches(typeof(slice_by), '^(DOUBLE|FLOAT|DECIMAL)')
         THEN regexp_replace((slice_by)::VARCHAR, '\.0+$', '') ELSE (slice_by)::VARCHAR END, 'unknown')) AS slice
 FROM _rfair_values
-GROUP BY item_id, snapshot
+GROUP BY ALL
 HAVING CASE
     WHEN count(DISTINCT coalesce(CASE WHEN regexp_matches(typeof(slice_by), '^(DOUBLE|FLOAT|DECIMAL)')
         THEN regexp_replace((slice_by)::VARCHAR, '\.0+$', '') ELSE (slice_by)::VARCHAR END, 'unknown')) = 1 THEN TRUE
@@ -808,7 +808,7 @@ COMMENT ON MACRO rfair_exposure IS 'The default attention of a position: 1 / log
 -- What each review adds to its group's lift: the attention that it gets beyond its due, as a share
 -- of all that the group is due. A group's contributions sum to its lift less 1.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_contributions(weighted_reviews, lifts, is_sliced, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_contributions(weighted_reviews, lifts, slices, is_sliced, has_snapshots) AS TABLE
 WITH _rfair_contributed AS (
     SELECT
         lifted.slice,
@@ -826,8 +826,15 @@ WITH _rfair_contributed AS (
     INNER JOIN query_table(lifts) AS lifted ON reviews.estimate = lifted.estimate
 )
 
-SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced) AND (name != 'snapshot' OR has_snapshots))
-FROM _rfair_contributed
+SELECT COLUMNS(list_filter(*, lambda name: CASE name
+        WHEN 'slice' THEN is_sliced
+        WHEN 'snapshot' THEN has_snapshots OR list_contains(*, '_rfair_sign_rfair')
+        ELSE NOT starts_with(name, '_rfair_sign_')
+    END))
+    FROM _rfair_contributed
+    LEFT JOIN (
+        SELECT COLUMNS('^(item|rfair)_') AS "_rfair_sign_\1" FROM query_table(slices) LIMIT 0
+    ) ON FALSE
 ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, item_id, snapshot, position, source_row;
 
 -- ARP: the share of a group's mixed pairs in which its member is on top.
@@ -1869,7 +1876,7 @@ COMMENT ON MACRO TABLE rfair_help IS 'Each macro and its options, with their def
 
 -- The public columns and rows of _rfair_item_rows.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_item_level(item_rows, is_sliced, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_item_level(item_rows, slices, is_sliced, has_snapshots) AS TABLE
 WITH _rfair_shown AS (
     SELECT
         slice,
@@ -1886,8 +1893,15 @@ WITH _rfair_shown AS (
     WHERE reviews > 0
 )
 
-SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced) AND (name != 'snapshot' OR has_snapshots))
-FROM _rfair_shown
+SELECT COLUMNS(list_filter(*, lambda name: CASE name
+        WHEN 'slice' THEN is_sliced
+        WHEN 'snapshot' THEN has_snapshots OR list_contains(*, '_rfair_sign_rfair')
+        ELSE NOT starts_with(name, '_rfair_sign_')
+    END))
+    FROM _rfair_shown
+    LEFT JOIN (
+        SELECT COLUMNS('^(item|rfair)_') AS "_rfair_sign_\1" FROM query_table(slices) LIMIT 0
+    ) ON FALSE
 ORDER BY try_cast(slice AS DOUBLE), slice, group_by, item_id, snapshot, group_name;
 
 -- The names that an option picks (one, a list, or NULL for all), spelt as in `offered`.
@@ -2230,8 +2244,15 @@ WITH _rfair_named AS (
     LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
 )
 
-SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced) AND (name != 'snapshot' OR has_snapshots))
-FROM _rfair_named
+SELECT COLUMNS(list_filter(*, lambda name: CASE name
+        WHEN 'slice' THEN is_sliced
+        WHEN 'snapshot' THEN has_snapshots OR list_contains(*, '_rfair_sign_rfair')
+        ELSE NOT starts_with(name, '_rfair_sign_')
+    END))
+    FROM _rfair_named
+    LEFT JOIN (
+        SELECT COLUMNS('^(item|rfair)_') AS "_rfair_sign_\1" FROM query_table(slices) LIMIT 0
+    ) ON FALSE
 ORDER BY try_cast(slice AS DOUBLE), slice, item_id, snapshot;
 
 -- One of the two tables of what readers take away. The other is never made.
@@ -2376,6 +2397,11 @@ _rfair_turns AS MATERIALIZED (
 _rfair_rerank_check AS (
     SELECT
         CASE
+            WHEN count(observed) > 0
+                THEN error(
+                    'Observed exposure belongs to the order that was shown, so no other can be judged by it. '
+                    || 'Re-rank a view without it: SELECT * EXCLUDE (rfair_exposure) FROM rfair_ranked.'
+                )
             WHEN NOT bool_or(is_known)
                 THEN error('The policy knows none of the groups or slices here. Check group_by and slice_by.')
             WHEN count(utility) = 0 AND (SELECT min(keep) FROM query_table(policy_rows)) = 'utility'
@@ -2648,8 +2674,15 @@ _rfair_measured AS (
         ON pairs.pair_id = inversions.item_id AND pairs.group_name = inversions.group_name
 )
 
-SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced) AND (name != 'snapshot' OR has_snapshots))
-FROM _rfair_measured
+SELECT COLUMNS(list_filter(*, lambda name: CASE name
+        WHEN 'slice' THEN is_sliced
+        WHEN 'snapshot' THEN has_snapshots OR list_contains(*, '_rfair_sign_rfair')
+        ELSE NOT starts_with(name, '_rfair_sign_')
+    END))
+    FROM _rfair_measured
+    LEFT JOIN (
+        SELECT COLUMNS('^(item|rfair)_') AS "_rfair_sign_\1" FROM query_table(slices) LIMIT 0
+    ) ON FALSE
 ORDER BY ALL;
 
 -- The first of `suspects` that stands unquoted in an option's text, and is also an expression over the
@@ -4388,7 +4421,7 @@ FROM query_table(ranked_reviews) AS reviews
 LEFT JOIN _rfair_position_curve AS curve ON coalesce(reviews.position, 1) = curve.position
 LEFT JOIN query_table(tied) AS sharing
     ON reviews.item_id = sharing.item_id AND reviews.snapshot = sharing.snapshot AND reviews.tie = sharing.tie
-WHERE CASE WHEN has_exposure AND top_k IS NOT NULL THEN error('top_k cuts modelled attention, and exposure is what readers really saw. Leave top_k out.') ELSE TRUE END;
+WHERE CASE WHEN top_k IS NOT NULL AND (has_exposure OR reviews.observed IS NOT NULL) THEN error('top_k cuts modelled attention, and exposure is what readers really saw. Leave top_k out.') ELSE TRUE END;
 
 -- With ties = 'share', the mean attention of the positions that each tie holds.
 -- Stage: by item
@@ -5348,6 +5381,7 @@ concat(
 -- review's columns come first. `reviewers_sql` and `items_sql` come from _rfair_keyed_sql.
 -- `only_items` names a table of the item_key to rank. A window in an expression still sees them all.
 -- `codes` names a table with a number, `item`, for each item_id. _rfair_item is then that number.
+-- With `with_loaded`, the reviews' rfair_snapshot and rfair_exposure stand in for those options.
 
 
 
@@ -5359,7 +5393,7 @@ concat(
 CREATE OR REPLACE MACRO _rfair_ranking_sql(
     reviews_sql, group_by, item_id, reviewer_id, order_by, utility, carried,
     reviewers_sql := NULL, items_sql := NULL, only_items := NULL, dedupe := FALSE,
-    snapshot := NULL, exposure := NULL, with_ties := FALSE, codes := NULL
+    snapshot := NULL, exposure := NULL, with_ties := FALSE, codes := NULL, with_loaded := TRUE
 ) AS
 concat(
     _rfair_require_single_values(
@@ -5370,12 +5404,12 @@ concat(
     'SELECT *, ',
     CASE
         WHEN order_by IS NULL THEN 'position::DOUBLE'
-        ELSE 'row_number() OVER (' || 'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NULL THEN '' ELSE ', _rfair_snapshot' END || ' ORDER BY ' || _rfair_order_sql(order_by) || ')'
+        ELSE 'row_number() OVER (' || 'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NOT NULL OR with_loaded THEN ', _rfair_snapshot' ELSE '' END || ' ORDER BY ' || _rfair_order_sql(order_by) || ')'
     END,
     ' AS _rfair_position, ',
     CASE
         WHEN with_ties AND order_by IS NOT NULL
-            THEN 'rank() OVER (' || 'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NULL THEN '' ELSE ', _rfair_snapshot' END || ' ORDER BY ' || _rfair_order_sql(order_by, last := '') || ')'
+            THEN 'rank() OVER (' || 'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NOT NULL OR with_loaded THEN ', _rfair_snapshot' ELSE '' END || ' ORDER BY ' || _rfair_order_sql(order_by, last := '') || ')'
         ELSE 'NULL::INTEGER'
     END,
     ' AS _rfair_tie FROM (', concat(
@@ -5383,7 +5417,12 @@ concat(
         CASE WHEN codes IS NOT NULL THEN ' REPLACE (_rfair_codes._rfair_code AS _rfair_item)' END,
         ' FROM (', concat(
         'SELECT *, ',
-        coalesce('coalesce(' || _rfair_expression_sql(exposure) || '::DOUBLE, 0)', 'NULL::DOUBLE'),
+        CASE
+            WHEN exposure IS NOT NULL THEN 'coalesce(' || _rfair_expression_sql(exposure) || '::DOUBLE, 0)'
+            WHEN with_loaded
+                THEN 'CASE WHEN typeof(rfair_exposure) != ''BOOLEAN'' THEN coalesce(rfair_exposure::DOUBLE, 0) END'
+            ELSE 'NULL::DOUBLE'
+        END,
         ' AS _rfair_observed, ',
         _rfair_expression_sql(coalesce(utility::VARCHAR, 'utility')), '::DOUBLE AS _rfair_utility',
         list_aggregate(list_transform(carried::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each, number: concat(', ', each['sql'], ' AS _rfair_carried_', each['name'])), 'string_agg', ''),
@@ -5391,7 +5430,8 @@ concat(
         'SELECT *',
             list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: format($$, coalesce(CASE WHEN regexp_matches(typeof(_rfair_value_{0}), '^(DOUBLE|FLOAT|DECIMAL)')
         THEN regexp_replace((_rfair_value_{0})::VARCHAR, '\.0+$', '') ELSE (_rfair_value_{0})::VARCHAR END, 'unknown') AS _rfair_group_{0}$$, number)), 'string_agg', ''),
-        ', ', coalesce(_rfair_expression_sql(snapshot), 'false'), ' AS _rfair_snapshot',
+        ', ', coalesce(_rfair_expression_sql(snapshot), CASE WHEN with_loaded THEN 'rfair_snapshot' END, 'false'),
+        ' AS _rfair_snapshot',
         ', CASE WHEN _rfair_reviewer IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT ELSE ',
         _rfair_author_sql('_rfair_reviewer'), ' END AS _rfair_author',
         ', ', _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults FROM (', concat(
@@ -5422,6 +5462,7 @@ concat(
             WHEN order_by IS NULL THEN ', NULL::DOUBLE AS position'
         END,
         CASE WHEN utility IS NULL THEN ', NULL::DOUBLE AS utility' END,
+        CASE WHEN with_loaded THEN ', false AS rfair_snapshot, NULL::BOOLEAN AS rfair_exposure' END,
         ' FROM ', reviews_sql, ' AS reviews'
     ), ') AS reviews',
         ' LEFT JOIN ' || reviewers_sql || ' AS reviewers ON reviewers._rfair_key = ' || _rfair_key_sql('reviews._rfair_reviewer'),
@@ -5429,7 +5470,7 @@ concat(
     ), ') AS reviews',
         CASE
             WHEN dedupe THEN ' QUALIFY _rfair_reviewer IS NULL OR 1 = row_number() OVER ('
-            || 'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NULL THEN '' ELSE ', _rfair_snapshot' END || ', _rfair_reviewer ORDER BY '
+            || 'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NOT NULL OR with_loaded THEN ', _rfair_snapshot' ELSE '' END || ', _rfair_reviewer ORDER BY '
             || _rfair_order_sql(coalesce(order_by, 'position::DOUBLE')) || ')'
         END
     ), ') AS reviews'
@@ -6372,7 +6413,7 @@ WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_contributions('_rfair_the_weighted_reviews', '_rfair_the_lifts', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))))))))))))));
+SELECT * FROM _rfair_contributions('_rfair_the_weighted_reviews', '_rfair_the_lifts', '_rfair_the_slices', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_exposures IS 'What each review adds to the lift of its group';
 
@@ -6468,7 +6509,7 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_item_level('_rfair_the_item_rows', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))));
+SELECT * FROM _rfair_item_level('_rfair_the_item_rows', '_rfair_the_slices', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_item_fairness IS 'Exposure, treatment and WRE of each group in each item';
 
@@ -7273,7 +7314,16 @@ _rfair_the_validated AS MATERIALIZED (
 ),
 
 _rfair_flat_ranked AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    -- Each snapshot is a ranking of its own.
+    SELECT
+        *,
+        COLUMNS([CASE
+            WHEN len(list_filter(*, lambda name: regexp_full_match(name, 'rfair_snapshot[_:]1'))) > 0
+                THEN 'in_snapshot'
+            ELSE 'item_id'
+        END]) AS list_id
+    FROM (SELECT *, concat(item_id, ' ', snapshot) AS in_snapshot FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name'])))
+    WHERE CASE WHEN position IS NULL THEN error(concat('NULL position: ', 'in ranking ', item_id, '. Give every row a position, or rank with order_by.')) ELSE TRUE END
 ),
 
 -- In a join with the rows, the model could read their columns.
@@ -7284,7 +7334,7 @@ _rfair_flat_curve AS (
 )
 
 SELECT
-    ranked.item_id AS ranking_id,
+    ranked.list_id AS ranking_id,
     ranked.position,
     ranked.candidate_id,
     ranked.group_name,

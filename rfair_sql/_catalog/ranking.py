@@ -100,6 +100,7 @@ class Ranking:
             snapshot=layout.snapshot,
             exposure=self._counted() if self.dataset.impressions else layout.exposure,
             with_ties=with_ties,
+            with_loaded=False,
             **{f"{role}_sql": self.keyed(role, distinct_keys=distinct_keys) for role in sides},
         )
         return select
@@ -165,6 +166,9 @@ class Ranking:
             "reviewer_id": self.layout.author and "_rfair_reviewer",
             "snapshot": self.layout.snapshot and "_rfair_snapshot",
             "exposure": self.dataset.has_exposure and "_rfair_observed",
+            # Unlike those two, these names are ours, so the macros can read them unasked.
+            "rfair_snapshot": self.layout.snapshot and "_rfair_snapshot",
+            "rfair_exposure": self.dataset.has_exposure and "_rfair_observed",
             "rfair_slice": slice_by and "_rfair_carried_slice",
             "rfair_tie": with_ties and "_rfair_tie",
         }

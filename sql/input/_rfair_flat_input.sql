@@ -1,6 +1,8 @@
 -- The source of a flat metric under fixed names, read and checked as for every other measure:
 -- ranking_id, position, candidate_id, group_name, utility, clicks, query_id, slice_by, exposure, is_shown.
 {% import 'api/interface.jinja' as interface %}
+{% import 'checks/problems.jinja' as problems %}
+{% import 'fragments.jinja' as fragments %}
 {% set carried = interface.carried(['candidate_id', 'clicks', 'query_id', 'slice_by']) %}
 {% set supplied = dict(interface.derived, item_id='ranking_id', query_rows='NULL', carried=carried) %}
 {% set ranking = chain('grouped_reviews', interface.input_options, supplied) %}
@@ -11,7 +13,16 @@ CREATE OR REPLACE MACRO _rfair_flat_input(
 WITH {{ ranking.ctes }},
 
 _rfair_flat_ranked AS NOT MATERIALIZED (
-    SELECT * FROM {{ ranking.call }}
+    -- Each snapshot is a ranking of its own.
+    SELECT
+        *,
+        COLUMNS([CASE
+            WHEN len(list_filter(*, lambda name: regexp_full_match(name, '{{ fragments.snapshot_sign }}'))) > 0
+                THEN 'in_snapshot'
+            ELSE 'item_id'
+        END]) AS list_id
+    FROM (SELECT *, concat(item_id, ' ', snapshot) AS in_snapshot FROM {{ ranking.call }})
+    WHERE {{ fragments.unless('position IS NULL', problems.message('NULL position', "'in ranking ', item_id")) }}
 ),
 
 -- In a join with the rows, the model could read their columns.
@@ -22,7 +33,7 @@ _rfair_flat_curve AS (
 )
 
 SELECT
-    ranked.item_id AS ranking_id,
+    ranked.list_id AS ranking_id,
     ranked.position,
     ranked.candidate_id,
     ranked.group_name,

@@ -7,7 +7,8 @@
 CREATE OR REPLACE MACRO _rfair_narrow_sql(ranking_sql, group_count, carried) AS
 concat(
     'SELECT _rfair_item AS item_id, _rfair_snapshot AS snapshot, _rfair_position AS position, _rfair_tie AS tie,
-        _rfair_utility AS utility, _rfair_observed AS observed, _rfair_author AS reviewer, source_row',
+        _rfair_utility AS utility, _rfair_observed AS observed, _rfair_author AS reviewer,
+        COLUMNS(''(?i)^(source_row|{{ fragments.snapshot_sign }})$'')',
     {{ fragments.joined('range(group_count)', group_column) }}, -- noqa: PRS
     {{ fragments.joined(fragments.carried, carried_column) }}, -- noqa: PRS
     ', _rfair_key_faults AS key_faults FROM (', ranking_sql, ') AS reviews'

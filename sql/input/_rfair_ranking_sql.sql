@@ -12,6 +12,7 @@
 -- review's columns come first. `reviewers_sql` and `items_sql` come from _rfair_keyed_sql.
 -- `only_items` names a table of the item_key to rank. A window in an expression still sees them all.
 -- `codes` names a table with a number, `item`, for each item_id. _rfair_item is then that number.
+-- With `with_loaded`, the reviews' rfair_snapshot and rfair_exposure stand in for those options.
 {% import 'fragments.jinja' as fragments %}
 
 {# The reviews with their keys. A real position or utility comes before its stand-in. #}
@@ -24,6 +25,7 @@
             WHEN order_by IS NULL THEN ', NULL::DOUBLE AS position'
         END,
         CASE WHEN utility IS NULL THEN ', NULL::DOUBLE AS utility' END,
+        CASE WHEN with_loaded THEN ', false AS rfair_snapshot, NULL::BOOLEAN AS rfair_exposure' END,
         ' FROM ', reviews_sql, ' AS reviews'
     )
 {%- endset %}
@@ -57,13 +59,16 @@
     )
 {%- endset %}
 
-{% set one_list = "'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NULL THEN '' ELSE ', _rfair_snapshot' END" %}
+{% set one_list -%}
+    'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NOT NULL OR with_loaded THEN ', _rfair_snapshot' ELSE '' END
+{%- endset %}
 {# The author is hashed before the sort, which then need not carry the reviewer's id. #}
 {% set labelled -%}
     concat(
         'SELECT *',
         {{ fragments.group_labels('_rfair_group') }},
-        ', ', coalesce(_rfair_expression_sql(snapshot), 'false'), ' AS _rfair_snapshot',
+        ', ', coalesce(_rfair_expression_sql(snapshot), CASE WHEN with_loaded THEN 'rfair_snapshot' END, 'false'),
+        ' AS _rfair_snapshot',
         ', CASE WHEN _rfair_reviewer IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT ELSE ',
         _rfair_author_sql('_rfair_reviewer'), ' END AS _rfair_author',
         ', ', _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults FROM (', {{ joined }}, ') AS reviews',
@@ -79,7 +84,12 @@
 {% set valued -%}
     concat(
         'SELECT *, ',
-        coalesce('coalesce(' || _rfair_expression_sql(exposure) || '::DOUBLE, 0)', 'NULL::DOUBLE'),
+        CASE
+            WHEN exposure IS NOT NULL THEN 'coalesce(' || _rfair_expression_sql(exposure) || '::DOUBLE, 0)'
+            WHEN with_loaded
+                THEN 'CASE WHEN typeof(rfair_exposure) != ''BOOLEAN'' THEN coalesce(rfair_exposure::DOUBLE, 0) END'
+            ELSE 'NULL::DOUBLE'
+        END,
         ' AS _rfair_observed, ',
         _rfair_expression_sql(coalesce(utility::VARCHAR, 'utility')), '::DOUBLE AS _rfair_utility',
         {{ fragments.joined(fragments.carried, carried_column) }},
@@ -101,7 +111,7 @@
 CREATE OR REPLACE MACRO _rfair_ranking_sql(
     reviews_sql, group_by, item_id, reviewer_id, order_by, utility, carried,
     reviewers_sql := NULL, items_sql := NULL, only_items := NULL, dedupe := FALSE,
-    snapshot := NULL, exposure := NULL, with_ties := FALSE, codes := NULL
+    snapshot := NULL, exposure := NULL, with_ties := FALSE, codes := NULL, with_loaded := TRUE
 ) AS
 concat(
     _rfair_require_single_values(

@@ -2,10 +2,12 @@
 
 import math
 
+import duckdb
 import pandas as pd
 import pytest
 
 from rfair_sql import RFairError
+from rfair_sql._base.quoting import call
 from tests.defaults.interfaces import lift, summaries
 from tests.support import real
 
@@ -96,3 +98,88 @@ def test_a_column_that_varies_within_an_item_ranks_no_items(tmp_path, audit, nam
 def test_the_reviewers_count_is_not_the_items(tmp_path, audit):
     audit.load(shops(tmp_path, reviewer_id=list("uvv"), review_count=[3, 900, 900]))
     assert first_item(audit, "review_count desc") == "a"
+
+
+def seen(folder, **columns):
+    """Each side is first in one list, and x gets a sixth of the views."""
+    rows = {"item_id": list("aabb"), "position": [1, 2, 2, 1], "side": list("xyxy")}
+    return saved(folder, **rows | {"review_id": list("pqrs"), "views": [1, 5, 1, 5]} | columns)
+
+
+@pytest.mark.parametrize("position", [[1, 2, 2, 1], None])
+def test_saved_exposure_holds(tmp_path, position):
+    for summary in summaries(seen(tmp_path, position=position), "side", exposure="views"):
+        assert lift(summary, "x") == pytest.approx(1 / 3)
+
+
+def test_saved_impressions_hold(tmp_path):
+    pd.DataFrame({"review_id": list("pqqqqq")}).to_csv(log := tmp_path / "log.csv", index=False)
+    for summary in summaries(seen(tmp_path), "side", impressions=log, review_id="review_id"):
+        assert lift(summary, "x") == pytest.approx(1 / 3)
+
+
+def weekly(folder, weeks):
+    rows = {"item_id": "a", "position": [1, 2, 1, 2], "side": list("xyxy"), "utility": [1, 0, 0, 1]}
+    return saved(folder, week=sorted(weeks * 2), reviewer_id=list("uvuv"), **rows)
+
+
+@pytest.mark.parametrize("weeks", [[1, 2], [False, True]])
+def test_saved_snapshots_hold(tmp_path, weeks):
+    for summary in summaries(weekly(tmp_path, weeks), "side", snapshot="week"):
+        assert lift(summary, "x") == pytest.approx(FIRST_OF_TWO)
+        assert list(summary["items"]) == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("method", "argument", "options"),
+    [
+        ("item_fairness", "side", {}),
+        ("wre_pairs", "side", {}),
+        ("exposures", "side", {}),
+        ("perceived", "utility", {"per_item": True}),
+        ("group_metrics", "side", {"per_ranking": True}),
+    ],
+)
+def test_each_table_tells_saved_snapshots_apart(tmp_path, audit, method, argument, options):
+    audit.load(weekly(tmp_path, [1, 2]), snapshot="week")
+    wanted = getattr(audit, method)(argument, **options).df()
+    options = options | ({"ranking_id": "item_id"} if "metrics" in method else {})
+    found = audit.sql(f"FROM {call(f'rfair_{method}', 'rfair_ranked', argument, **options)}").df()
+    assert list(found) == list(wanted)
+    pd.testing.assert_frame_equal(found, wanted, check_dtype=False)
+
+
+def test_another_order_ranks_within_each_saved_snapshot(tmp_path, audit):
+    audit.load(weekly(tmp_path, [1, 2]), snapshot="week")
+    found = audit.sql("FROM rfair_summary('rfair_ranked', 'side', order_by := 'side DESC')").df()
+    assert lift(found, "y") == pytest.approx(FIRST_OF_TWO)
+    assert "error" not in list(audit.sql("FROM rfair_check('rfair_ranked')").df().severity)
+
+
+def test_an_export_of_the_saved_view_keeps_its_meaning(tmp_path, audit):
+    audit.load(seen(tmp_path, week=1), exposure="views", snapshot="week", review_id="review_id")
+    audit.write(audit.sql("FROM rfair_ranked"), export := tmp_path / "export.csv")
+    direct = audit.sql(f"FROM rfair_summary('{export}', 'side')").df()
+    for summary in direct, *summaries(export, "side"):
+        assert lift(summary, "x") == pytest.approx(1 / 3)
+
+
+def test_what_needs_a_model_is_refused_on_saved_exposure(tmp_path, audit):
+    audit.load(seen(tmp_path), exposure="views")
+    audit.sql(
+        "CREATE TABLE policy AS SELECT 'side' AS group_by, unnest(['x', 'y']) AS group_name, "
+        "'order' AS keep, 1 AS factor, 1 AS cap, 0 AS seed, 0 AS draw"
+    )
+    for select, fix in [
+        ("rfair_summary('rfair_ranked', 'side', top_k := 1)", "Leave top_k out"),
+        ("rfair_rerank('rfair_ranked', 'side', 'policy')", r"EXCLUDE \(rfair_exposure\)"),
+    ]:
+        with pytest.raises(duckdb.Error, match=fix):
+            audit.sql(f"FROM {select}").fetchall()
+
+
+def test_a_plain_column_named_exposure_or_snapshot_means_nothing(tmp_path, audit):
+    reviews = seen(tmp_path, exposure=[1, 5, 1, 5], snapshot=[1, 2, 3, 4])
+    direct = audit.sql(f"FROM rfair_summary('{reviews}', 'side')").df()
+    for summary in direct, *summaries(reviews, "side"):
+        assert lift(summary, "x") == pytest.approx(1)

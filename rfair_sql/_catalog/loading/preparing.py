@@ -37,7 +37,14 @@ class Preparation:
         self._read("reviews", list(dict.fromkeys(filter(None, own))))
         if preset and preset.assumed_order and not options.get("order_by") and self._has_positions:
             self.options["order_by"] = None
-        keys = typed_keys(self.options, [name.lower() for name in self.columns("reviews")])
+        present = [name.lower() for name in self.columns("reviews")]
+        # Rows of `rfair_ranked` mean here what they mean to the macros.
+        if "rfair_snapshot" in present and not options.get("snapshot"):
+            self.options["snapshot"] = "rfair_snapshot"
+        is_observed = options.get("exposure") or options.get("impressions") is not None
+        if "rfair_exposure" in present and not is_observed:
+            self.options["exposure"] = "rfair_exposure"
+        keys = typed_keys(self.options, present)
         for role in ("items", "reviewers"):
             if role in sources:
                 self._read(role, [keys[role]])

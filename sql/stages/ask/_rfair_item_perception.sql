@@ -16,6 +16,5 @@ WITH _rfair_named AS (
     LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
 )
 
-SELECT {{ fragments.columns_if({'slice': 'is_sliced', 'snapshot': 'has_snapshots'}) }}
-FROM _rfair_named
+{{ fragments.list_table('_rfair_named') }}
 ORDER BY {{ fragments.by_slice }}, item_id, snapshot;

@@ -37,6 +37,11 @@ _rfair_turns AS MATERIALIZED (
 _rfair_rerank_check AS (
     SELECT
         CASE
+            WHEN count(observed) > 0
+                THEN error(
+                    'Observed exposure belongs to the order that was shown, so no other can be judged by it. '
+                    || 'Re-rank a view without it: SELECT * EXCLUDE (rfair_exposure) FROM rfair_ranked.'
+                )
             WHEN NOT bool_or(is_known)
                 THEN error('The policy knows none of the groups or slices here. Check group_by and slice_by.')
             WHEN count(utility) = 0 AND (SELECT min(keep) FROM query_table(policy_rows)) = 'utility'

@@ -73,6 +73,5 @@ _rfair_measured AS (
         ON pairs.pair_id = inversions.item_id AND pairs.group_name = inversions.group_name
 )
 
-SELECT {{ fragments.columns_if({'slice': 'is_sliced', 'snapshot': 'has_snapshots'}) }}
-FROM _rfair_measured
+{{ fragments.list_table('_rfair_measured') }}
 ORDER BY ALL;

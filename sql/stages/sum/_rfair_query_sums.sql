@@ -17,7 +17,8 @@ WITH _rfair_copies AS (
         count(*) AS lists,
         count(CASE WHEN reviews > 0 THEN 1 END) AS shown_lists
     FROM query_table(item_rows)
-    WHERE has_snapshots
+    -- A source may bring its own. Without any, the snapshot is false.
+    WHERE has_snapshots OR EXISTS (SELECT 1 FROM query_table(item_rows) WHERE snapshot::VARCHAR != 'false')
     GROUP BY ALL
 ),
 

@@ -21,6 +21,6 @@ LEFT JOIN _rfair_position_curve AS curve ON coalesce(reviews.position, 1) = curv
 LEFT JOIN query_table(tied) AS sharing
     ON reviews.item_id = sharing.item_id AND reviews.snapshot = sharing.snapshot AND reviews.tie = sharing.tie
 WHERE {{ fragments.unless(
-    'has_exposure AND top_k IS NOT NULL',
+    'top_k IS NOT NULL AND (has_exposure OR reviews.observed IS NOT NULL)',
     "'top_k cuts modelled attention, and exposure is what readers really saw. Leave top_k out.'"
 ) }};

@@ -4,19 +4,17 @@
 CREATE OR REPLACE MACRO _rfair_slices(ranked_reviews, is_sliced) AS TABLE
 WITH _rfair_values AS (
     SELECT DISTINCT
-        item_id,
-        snapshot,
+        COLUMNS('^(item_id|snapshot|{{ fragments.snapshot_sign }})$'),
         slice_by
     FROM query_table(ranked_reviews)
     WHERE is_sliced
 )
 
 SELECT
-    item_id,
-    snapshot,
+    * EXCLUDE (slice_by),
     min({{ fragments.label('slice_by') }}) AS slice
 FROM _rfair_values
-GROUP BY item_id, snapshot
+GROUP BY ALL
 HAVING CASE
     WHEN count(DISTINCT {{ fragments.label('slice_by') }}) = 1 THEN TRUE
     ELSE error(concat(
