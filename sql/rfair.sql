@@ -369,6 +369,7 @@ WITH _rfair_totals AS (
         sum(k) OVER one_family AS n,
         sum(wo) OVER one_family AS wt
     FROM query_table(query_sums)
+    WHERE     CASE WHEN starts_with(group_name, 'not labelled past position ') AND TRUE THEN error(concat('The group ', group_by, ' has labels for the first ', group_name[28:], ' reviews of each item only. Lifts and flat metrics count every review: infer it again without top_k (--infer-top-k). For the item and query levels, pass top_k := ', group_name[28:], '.')) ELSE TRUE END
     WINDOW one_family AS (PARTITION BY group_by, slice, query)
 )
 
@@ -2612,7 +2613,7 @@ WITH _rfair_visible AS MATERIALIZED (
         utility,
         by_position AS exposure
     FROM query_table(exposed_reviews)
-    WHERE shown
+    WHERE     CASE WHEN starts_with(group_name, 'not labelled past position ') AND shown THEN error(concat('The group ', group_by, ' has labels for the first ', group_name[28:], ' reviews of each item only. Lifts and flat metrics count every review: infer it again without top_k (--infer-top-k). For the item and query levels, pass top_k := ', group_name[28:], '.')) ELSE TRUE END AND shown
 ),
 
 _rfair_present AS (
@@ -4338,6 +4339,7 @@ WITH _rfair_cells AS (
         favg(CASE WHEN shown THEN utility END) AS mean_utility
     FROM query_table(exposed_reviews)
     GROUP BY group_by, item_id, snapshot, group_name
+    HAVING     CASE WHEN starts_with(group_name, 'not labelled past position ') AND bool_or(shown) THEN error(concat('The group ', group_by, ' has labels for the first ', group_name[28:], ' reviews of each item only. Lifts and flat metrics count every review: infer it again without top_k (--infer-top-k). For the item and query levels, pass top_k := ', group_name[28:], '.')) ELSE TRUE END
 ),
 
 _rfair_scored AS NOT MATERIALIZED (
@@ -4487,6 +4489,22 @@ CASE
         _rfair_groupings(group_by)[1]['expression'], replace(_rfair_groupings(group_by)[1]['name'], '"', '')
     )
 END;
+
+-- The rows of _rfair_ranking_sql in the table `ranked`. Where a grouping reads an inferred group that
+-- was not labelled this far down, its label is a mark, which the stages that count the review refuse.
+-- rfair_unlabelled maps each group that the review lacks to the depth of its labels.
+CREATE OR REPLACE MACRO _rfair_unlabelled_sql(ranked, group_by) AS
+concat(
+    'SELECT *', ' REPLACE (' || list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: concat(
+        'CASE WHEN rfair_unlabelled IS NULL THEN _rfair_group_', number,
+        ' ELSE coalesce(''not labelled past position '' || least(', list_aggregate(list_transform(
+        regexp_extract_all(json_serialize_sql('SELECT ' || each['expression'])::VARCHAR, '(?i)"column_names":\[(?:"(?:reviews|reviewers|items)",)?"([^"\\]+)"', 1),
+        lambda name: '(rfair_unlabelled::MAP(VARCHAR, INTEGER))[''' || replace(lower(name), '''', '''''') || '''], '
+    ), 'string_agg', ''), 'NULL::INTEGER), _rfair_group_', number,
+        ') END AS _rfair_group_', number
+    )), 'string_agg', ', ') || ')',
+    ' FROM (SELECT *, NULL::MAP(VARCHAR, INTEGER) AS rfair_unlabelled FROM ', ranked, ')'
+);
 
 -- SQL for a row's faults in the keys of order_by: bit n - 1 is set if key n is empty, and bit
 -- 15 + n if it is NaN. A sort carries this far more cheaply than the keys.
@@ -5932,7 +5950,9 @@ WITH _rfair_joined AS NOT MATERIALIZED (
 ),
 
 _rfair_narrow AS (
-    SELECT * FROM query(_rfair_narrow_sql('FROM _rfair_joined', len(_rfair_groupings(group_by)), carried))
+    SELECT * FROM query(_rfair_narrow_sql(
+        _rfair_unlabelled_sql('_rfair_joined', group_by), len(_rfair_groupings(group_by)), carried
+    ))
 )
 
 SELECT * FROM _rfair_valid_rows('_rfair_narrow', has_snapshots := snapshot IS NOT NULL)
@@ -7323,7 +7343,9 @@ _rfair_flat_ranked AS NOT MATERIALIZED (
             ELSE 'item_id'
         END]) AS list_id
     FROM (SELECT *, concat(item_id, ' ', snapshot) AS in_snapshot FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name'])))
-    WHERE CASE WHEN position IS NULL THEN error(concat('NULL position: ', 'in ranking ', item_id, '. Give every row a position, or rank with order_by.')) ELSE TRUE END
+    WHERE
+            CASE WHEN starts_with(group_name, 'not labelled past position ') AND TRUE THEN error(concat('The group ', group_by, ' has labels for the first ', group_name[28:], ' reviews of each item only. Lifts and flat metrics count every review: infer it again without top_k (--infer-top-k). For the item and query levels, pass top_k := ', group_name[28:], '.')) ELSE TRUE END
+        AND CASE WHEN position IS NULL THEN error(concat('NULL position: ', 'in ranking ', item_id, '. Give every row a position, or rank with order_by.')) ELSE TRUE END
 ),
 
 -- In a join with the rows, the model could read their columns.

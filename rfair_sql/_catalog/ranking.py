@@ -13,6 +13,7 @@ from rfair_sql._expressions.expression import ROLES, Expression, as_expression
 from rfair_sql._expressions.mentions import Mention
 from rfair_sql._io import UsedColumn, read_unread
 
+NOT_LABELLED = "not labelled"
 _NUMBERS = ("utility", "exposure")
 # Under these, a cast may never meet the values that it would fail on.
 _GUARDS = ("CASE_EXPR", "OPERATOR_TRY", "CONJUNCTION_AND", "CONJUNCTION_OR")
@@ -169,6 +170,7 @@ class Ranking:
             # Unlike those two, these names are ours, so the macros can read them unasked.
             "rfair_snapshot": self.layout.snapshot and "_rfair_snapshot",
             "rfair_exposure": self.dataset.has_exposure and "_rfair_observed",
+            "rfair_unlabelled": _unlabelled(groups),
             "rfair_slice": slice_by and "_rfair_carried_slice",
             "rfair_tie": with_ties and "_rfair_tie",
         }
@@ -263,6 +265,17 @@ class Ranking:
                 )
             uses += [(role, mention) for role in having[:1]]
         return uses
+
+
+def _unlabelled(groups: Sequence[Group]) -> str | None:
+    """SQL for the map that `_rfair_unlabelled_sql` reads."""
+    entries = [
+        f"{literal(group.name.lower())}: CASE WHEN _rfair_group_{number} = {literal(NOT_LABELLED)} "
+        f"AND coalesce(_rfair_position > {depth}, true) THEN {depth} END"
+        for number, group in enumerate(groups, 1)
+        if (depth := group.labelled_top_k)
+    ]
+    return f"MAP {{{', '.join(entries)}}}" if entries else None
 
 
 def _by_option(groups: Sequence[Group]) -> dict[str, str]:

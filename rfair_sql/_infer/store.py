@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import literal
+from rfair_sql._catalog.ranking import NOT_LABELLED as NOT_LABELLED
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._infer.classifier import UNNAMED, Classifier, Failure, Outcomes
 
-NOT_LABELLED = "not labelled"
 _VALUES_IN_MEMORY = 20_000
 _FAILURES_IN_A_ROW = 20
 

@@ -2,6 +2,7 @@
 -- ranking_id, position, candidate_id, group_name, utility, clicks, query_id, slice_by, exposure, is_shown.
 {% import 'api/interface.jinja' as interface %}
 {% import 'checks/problems.jinja' as problems %}
+{% import 'checks/unlabelled.jinja' as unlabelled %}
 {% import 'fragments.jinja' as fragments %}
 {% set carried = interface.carried(['candidate_id', 'clicks', 'query_id', 'slice_by']) %}
 {% set supplied = dict(interface.derived, item_id='ranking_id', query_rows='NULL', carried=carried) %}
@@ -22,7 +23,9 @@ _rfair_flat_ranked AS NOT MATERIALIZED (
             ELSE 'item_id'
         END]) AS list_id
     FROM (SELECT *, concat(item_id, ' ', snapshot) AS in_snapshot FROM {{ ranking.call }})
-    WHERE {{ fragments.unless('position IS NULL', problems.message('NULL position', "'in ranking ', item_id")) }}
+    WHERE
+        {{ unlabelled.refused() }}
+        AND {{ fragments.unless('position IS NULL', problems.message('NULL position', "'in ranking ', item_id")) }}
 ),
 
 -- In a join with the rows, the model could read their columns.

@@ -26,7 +26,9 @@ WITH _rfair_joined AS NOT MATERIALIZED (
 ),
 
 _rfair_narrow AS (
-    SELECT * FROM query(_rfair_narrow_sql('FROM _rfair_joined', len(_rfair_groupings(group_by)), carried))
+    SELECT * FROM query(_rfair_narrow_sql(
+        _rfair_unlabelled_sql('_rfair_joined', group_by), len(_rfair_groupings(group_by)), carried
+    ))
 )
 
 SELECT * FROM _rfair_valid_rows('_rfair_narrow', has_snapshots := snapshot IS NOT NULL)

@@ -2,6 +2,7 @@
 -- `wre_macro` names the macro that computes WRE. A group that top_k hides keeps its row, with
 -- reviews = 0.
 -- Stage: by item
+{% import 'checks/unlabelled.jinja' as unlabelled %}
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_item_rows(
     exposed_reviews, positions, slices, attention, top_k, with_wre, wre_macro
@@ -21,6 +22,7 @@ WITH _rfair_cells AS (
         favg(CASE WHEN shown THEN utility END) AS mean_utility
     FROM query_table(exposed_reviews)
     GROUP BY group_by, item_id, snapshot, group_name
+    HAVING {{ unlabelled.refused('bool_or(shown)') }}
 ),
 
 _rfair_scored AS NOT MATERIALIZED (

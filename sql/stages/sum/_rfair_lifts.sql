@@ -2,6 +2,7 @@
 -- the attention that a blind order would give it. `estimate` numbers the rows, and `family` the sets
 -- of groups that share out the same attention.
 -- Stage: overall
+{% import 'checks/unlabelled.jinja' as unlabelled %}
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_lifts(query_sums) AS TABLE
 -- In each list, the groups' o add up to t, and so do their e.
@@ -16,6 +17,7 @@ WITH _rfair_totals AS (
         sum(k) OVER one_family AS n,
         sum(wo) OVER one_family AS wt
     FROM query_table(query_sums)
+    WHERE {{ unlabelled.refused() }}
     WINDOW one_family AS (PARTITION BY group_by, slice, query)
 )
 

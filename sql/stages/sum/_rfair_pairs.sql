@@ -1,5 +1,6 @@
 -- WRE between each two groups of a list. It is the WRE of a list that holds those two alone.
 -- Stage: by item
+{% import 'checks/unlabelled.jinja' as unlabelled %}
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_pairs(exposed_reviews, slices, wre_macro, is_sliced, has_snapshots) AS TABLE
 WITH _rfair_visible AS MATERIALIZED (
@@ -11,7 +12,7 @@ WITH _rfair_visible AS MATERIALIZED (
         utility,
         by_position AS exposure
     FROM query_table(exposed_reviews)
-    WHERE shown
+    WHERE {{ unlabelled.refused('shown') }} AND shown
 ),
 
 _rfair_present AS (
