@@ -7306,7 +7306,7 @@ CREATE OR REPLACE MACRO _rfair_flat_input(
     max_groups, top_k, attention, candidate_id, clicks, query_id, slice_by
 ) AS TABLE
 WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('candidate_id', candidate_id, TRUE), _rfair_carried('clicks', clicks, TRUE), _rfair_carried('query_id', query_id, TRUE), _rfair_carried('slice_by', slice_by, FALSE)], NULL, NULL, FALSE, NULL, NULL, NULL, NULL, 'source_row', FALSE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('candidate_id', candidate_id, TRUE), _rfair_carried('clicks', clicks, TRUE), _rfair_carried('query_id', query_id, TRUE), _rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('rfair_system', NULL, TRUE)], NULL, NULL, FALSE, NULL, NULL, NULL, NULL, 'source_row', FALSE)
 ),
 
 _rfair_the_labelled_reviews AS NOT MATERIALIZED (
@@ -7348,6 +7348,19 @@ _rfair_flat_ranked AS NOT MATERIALIZED (
         AND CASE WHEN position IS NULL THEN error(concat('NULL position: ', 'in ranking ', item_id, '. Give every row a position, or rank with order_by.')) ELSE TRUE END
 ),
 
+-- slice_by decides the result's columns, so a macro cannot supply it.
+_rfair_flat_systems AS (
+    SELECT CASE
+        WHEN min(rfair_system) != max(rfair_system) THEN error(concat(
+            'The source holds several systems, such as ', min(rfair_system), ' and ', max(rfair_system),
+            '. Measure each apart: slice_by := ''rfair_system''.'
+        ))
+        ELSE TRUE
+    END AS is_valid
+    FROM _rfair_the_ranked_reviews
+    WHERE slice_by IS NULL AND typeof(rfair_system) != 'BOOLEAN'
+),
+
 -- In a join with the rows, the model could read their columns.
 _rfair_flat_curve AS (
     SELECT * FROM _rfair_attention(
@@ -7367,7 +7380,8 @@ SELECT
     curve.exposure,
     curve.shown AS is_shown
 FROM _rfair_flat_ranked AS ranked
-INNER JOIN _rfair_flat_curve AS curve ON ranked.position = curve.position;
+INNER JOIN _rfair_flat_curve AS curve ON ranked.position = curve.position
+WHERE (SELECT systems.is_valid FROM _rfair_flat_systems AS systems);
 
 -- rankings:  ranking_id  position  team
 --            1           1         A

@@ -5,6 +5,7 @@ from typing import Unpack
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._audit.session import Session
+from rfair_sql._catalog.runs import system_sql
 from rfair_sql._options.declaring import spelt_out
 from rfair_sql._options.flat import GroupMetricOptions, MetricOptions
 from rfair_sql._options.measuring import GroupBy
@@ -43,6 +44,8 @@ class FlatMethods(Session):
     def _flat(self, macro: str, group_by: GroupBy | None, settings: Settings) -> DuckDBPyRelation:
         loaded_groups = group_by if settings["candidates"] is None else []
         self._engine.evaluate("_rfair_flat_attention", settings["attention"])
+        if settings["slice_by"] is None:
+            settings = settings | {"slice_by": system_sql(self._engine, self._catalog.dataset)}
         with self._measurement(loaded_groups, settings) as measurement:
             flat = FlatRequest(measurement.request, group_by, measurement.scratch)
             result = flat_table(measurement, flat, macro)

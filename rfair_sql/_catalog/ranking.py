@@ -7,6 +7,7 @@ from typing import Any
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import Struct, call, identifier, literal
 from rfair_sql._catalog.catalog import Dataset, Group
+from rfair_sql._catalog.runs import system_sql
 from rfair_sql._db.engine import Engine
 from rfair_sql._expressions.attribution import require_valid
 from rfair_sql._expressions.expression import ROLES, Expression, as_expression
@@ -171,6 +172,7 @@ class Ranking:
             "rfair_snapshot": self.layout.snapshot and "_rfair_snapshot",
             "rfair_exposure": self.dataset.has_exposure and "_rfair_observed",
             "rfair_unlabelled": _unlabelled(groups),
+            "rfair_system": system_sql(self.engine, self.dataset),
             "rfair_slice": slice_by and "_rfair_carried_slice",
             "rfair_tie": with_ties and "_rfair_tie",
         }
@@ -187,7 +189,7 @@ class Ranking:
             with_ties=with_ties,
         )
         listed = ", ".join(f"{value} AS {identifier(name)}" for name, value in kept.items())
-        return f"SELECT {listed} FROM ({select})"
+        return f"SELECT {listed} FROM ({select}) AS reviews"
 
     def require_parsed(self, sql: str | None, option: str, roles: Collection[str] = ROLES) -> None:
         """Converts, for good, the stored columns in `sql` that hold numbers or dates as text."""

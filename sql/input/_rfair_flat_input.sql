@@ -4,7 +4,8 @@
 {% import 'checks/problems.jinja' as problems %}
 {% import 'checks/unlabelled.jinja' as unlabelled %}
 {% import 'fragments.jinja' as fragments %}
-{% set carried = interface.carried(['candidate_id', 'clicks', 'query_id', 'slice_by']) %}
+{% set carried = interface.carried(['candidate_id', 'clicks', 'query_id', 'slice_by'])
+    ~ " || [_rfair_carried('rfair_system', NULL, TRUE)]" %}
 {% set supplied = dict(interface.derived, item_id='ranking_id', query_rows='NULL', carried=carried) %}
 {% set ranking = chain('grouped_reviews', interface.input_options, supplied) %}
 CREATE OR REPLACE MACRO _rfair_flat_input(
@@ -28,6 +29,19 @@ _rfair_flat_ranked AS NOT MATERIALIZED (
         AND {{ fragments.unless('position IS NULL', problems.message('NULL position', "'in ranking ', item_id")) }}
 ),
 
+-- slice_by decides the result's columns, so a macro cannot supply it.
+_rfair_flat_systems AS (
+    SELECT CASE
+        WHEN min(rfair_system) != max(rfair_system) THEN error(concat(
+            'The source holds several systems, such as ', min(rfair_system), ' and ', max(rfair_system),
+            '. Measure each apart: slice_by := ''rfair_system''.'
+        ))
+        ELSE TRUE
+    END AS is_valid
+    FROM _rfair_the_ranked_reviews
+    WHERE slice_by IS NULL AND typeof(rfair_system) != 'BOOLEAN'
+),
+
 -- In a join with the rows, the model could read their columns.
 _rfair_flat_curve AS (
     SELECT * FROM _rfair_attention(
@@ -47,4 +61,5 @@ SELECT
     curve.exposure,
     curve.shown AS is_shown
 FROM _rfair_flat_ranked AS ranked
-INNER JOIN _rfair_flat_curve AS curve ON ranked.position = curve.position;
+INNER JOIN _rfair_flat_curve AS curve ON ranked.position = curve.position
+WHERE (SELECT systems.is_valid FROM _rfair_flat_systems AS systems);

@@ -158,7 +158,7 @@ def test_the_expected_numbers_at_every_interface(audit):
     assert_same_table(found, wanted)
 
 
-def test_a_folder_of_runs_gives_a_table_of_runs_by_metrics(audit, tmp_path):
+def test_a_folder_of_runs_gives_a_table_of_runs_by_metrics(tmp_path):
     (tmp_path / "qrels.txt").write_text(QRELS)
     (tmp_path / "bm25").write_text(RUN)
     (tmp_path / "best.run.gz").write_bytes(gzip.compress(b"1 Q0 1.10 1 2 b\n1 Q0 7 2 1 b\n"))
@@ -174,9 +174,6 @@ def test_a_folder_of_runs_gives_a_table_of_runs_by_metrics(audit, tmp_path):
         ("best.run.gz", 0.5),
         ("bm25", pytest.approx(NDCG, abs=1e-3)),
     ]
-    audit.load(tmp_path, preset="trec")
-    with pytest.warns(RFairWarning, match=r'one system.*slice_by="filename"'):
-        audit.metrics(metric="Entropy")
 
 
 def test_frames_with_several_groupings_and_memberships(audit):

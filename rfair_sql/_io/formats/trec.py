@@ -45,6 +45,9 @@ class TrecFiles:
                 method = f"INSERT INTO {table}" if last else f"CREATE TABLE {table} AS"
                 engine.run(f"{method} {self._select(name, file, last, is_alone=len(files) == 1)}")
             last = engine.value(f"SELECT max(source_row) FROM {table}")
+        names_differ = f"SELECT 1 FROM {table} GROUP BY filename HAVING min(name) != max(name)"
+        if self.kind == "run" and engine.rows(names_differ):
+            engine.run(f"UPDATE {table} SET ranking_id = name || ' ' || ranking_id")
 
     def _select(self, lines: str, file: DataFile, earlier: int, *, is_alone: bool) -> str:
         # Two runs answer the same queries, and their rankings must stay apart.
@@ -90,7 +93,7 @@ def _refuse_repeats(engine: Engine, table: str, shown: dict[str, str]) -> None:
         return
     if twice := engine.rows(
         f"SELECT filename, min(line, 2), candidate_id, query_id FROM {table} "
-        "GROUP BY filename, query_id, sample, candidate_id HAVING count(*) > 1 "
+        "GROUP BY filename, ranking_id, query_id, candidate_id HAVING count(*) > 1 "
         "ORDER BY min(source_row) ASC LIMIT 1"
     ):
         label, (first, again), document, query = twice[0]

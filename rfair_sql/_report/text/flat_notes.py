@@ -33,7 +33,6 @@ def notes(measurement: Measurement, flat: FlatRequest, result: DuckDBPyRelation)
     yield from _on_metrics(measurement, flat, measured)
     yield from _on_options(measurement, flat, measured)
     yield from _on_queries(measurement, flat, measured)
-    yield from _on_runs(measurement, flat)
     undefined = {name for (name,) in result.filter("value IS NULL").select("metric").fetchall()}
     for metric in sorted(undefined & _INFINITE.keys()):
         yield (
@@ -90,17 +89,3 @@ def _on_queries(measurement: Measurement, flat: FlatRequest, measured: list[str]
                 where="" if slice_ is None else f" in the slice {slice_}",
                 example=example,
             )
-
-
-def _on_runs(measurement: Measurement, flat: FlatRequest) -> Iterator[str]:
-    dataset, options = measurement.catalog.dataset, flat.options
-    is_apart = options["slice_by"] or options["per_ranking"]
-    if dataset.preset != "trec" or is_apart or len(dataset.readings["reviews"].paths) < 2:
-        return
-    if measurement.engine.rows(
-        "SELECT 1 FROM rfair_reviews GROUP BY query_id HAVING min(filename) < max(filename) LIMIT 1"
-    ):
-        yield (
-            "Several files answer the same queries, so they count as samples of one system. To "
-            'measure each run apart, pass slice_by="filename" (--slice-by filename).'
-        )
