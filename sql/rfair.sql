@@ -809,7 +809,7 @@ COMMENT ON MACRO rfair_exposure IS 'The default attention of a position: 1 / log
 -- What each review adds to its group's lift: the attention that it gets beyond its due, as a share
 -- of all that the group is due. A group's contributions sum to its lift less 1.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_contributions(weighted_reviews, lifts, slices, is_sliced, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_contributions(weighted_reviews, lifts, is_sliced, has_snapshots) AS TABLE
 WITH _rfair_contributed AS (
     SELECT
         lifted.slice,
@@ -829,12 +829,12 @@ WITH _rfair_contributed AS (
 
 SELECT COLUMNS(list_filter(*, lambda name: CASE name
         WHEN 'slice' THEN is_sliced
-        WHEN 'snapshot' THEN has_snapshots OR list_contains(*, '_rfair_sign_rfair')
+        WHEN 'snapshot' THEN has_snapshots OR list_contains(*, '_rfair_sign_rfair_snapshot')
         ELSE NOT starts_with(name, '_rfair_sign_')
     END))
     FROM _rfair_contributed
     LEFT JOIN (
-        SELECT COLUMNS('^(item|rfair)_') AS "_rfair_sign_\1" FROM query_table(slices) LIMIT 0
+        SELECT COLUMNS('^(item_id$|rfair_snapshot)') AS "_rfair_sign_\1" FROM query_table(weighted_reviews) LIMIT 0
     ) ON FALSE
 ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, item_id, snapshot, position, source_row;
 
@@ -1877,7 +1877,7 @@ COMMENT ON MACRO TABLE rfair_help IS 'Each macro and its options, with their def
 
 -- The public columns and rows of _rfair_item_rows.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_item_level(item_rows, slices, is_sliced, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_item_level(item_rows, is_sliced, has_snapshots) AS TABLE
 WITH _rfair_shown AS (
     SELECT
         slice,
@@ -1896,12 +1896,12 @@ WITH _rfair_shown AS (
 
 SELECT COLUMNS(list_filter(*, lambda name: CASE name
         WHEN 'slice' THEN is_sliced
-        WHEN 'snapshot' THEN has_snapshots OR list_contains(*, '_rfair_sign_rfair')
+        WHEN 'snapshot' THEN has_snapshots OR list_contains(*, '_rfair_sign_rfair_snapshot')
         ELSE NOT starts_with(name, '_rfair_sign_')
     END))
     FROM _rfair_shown
     LEFT JOIN (
-        SELECT COLUMNS('^(item|rfair)_') AS "_rfair_sign_\1" FROM query_table(slices) LIMIT 0
+        SELECT COLUMNS('^(item_id$|rfair_snapshot)') AS "_rfair_sign_\1" FROM query_table(item_rows) LIMIT 0
     ) ON FALSE
 ORDER BY try_cast(slice AS DOUBLE), slice, group_by, item_id, snapshot, group_name;
 
@@ -2247,12 +2247,12 @@ WITH _rfair_named AS (
 
 SELECT COLUMNS(list_filter(*, lambda name: CASE name
         WHEN 'slice' THEN is_sliced
-        WHEN 'snapshot' THEN has_snapshots OR list_contains(*, '_rfair_sign_rfair')
+        WHEN 'snapshot' THEN has_snapshots OR list_contains(*, '_rfair_sign_rfair_snapshot')
         ELSE NOT starts_with(name, '_rfair_sign_')
     END))
     FROM _rfair_named
     LEFT JOIN (
-        SELECT COLUMNS('^(item|rfair)_') AS "_rfair_sign_\1" FROM query_table(slices) LIMIT 0
+        SELECT COLUMNS('^(item_id$|rfair_snapshot)') AS "_rfair_sign_\1" FROM query_table(slices) LIMIT 0
     ) ON FALSE
 ORDER BY try_cast(slice AS DOUBLE), slice, item_id, snapshot;
 
@@ -2677,12 +2677,12 @@ _rfair_measured AS (
 
 SELECT COLUMNS(list_filter(*, lambda name: CASE name
         WHEN 'slice' THEN is_sliced
-        WHEN 'snapshot' THEN has_snapshots OR list_contains(*, '_rfair_sign_rfair')
+        WHEN 'snapshot' THEN has_snapshots OR list_contains(*, '_rfair_sign_rfair_snapshot')
         ELSE NOT starts_with(name, '_rfair_sign_')
     END))
     FROM _rfair_measured
     LEFT JOIN (
-        SELECT COLUMNS('^(item|rfair)_') AS "_rfair_sign_\1" FROM query_table(slices) LIMIT 0
+        SELECT COLUMNS('^(item_id$|rfair_snapshot)') AS "_rfair_sign_\1" FROM query_table(slices) LIMIT 0
     ) ON FALSE
 ORDER BY ALL;
 
@@ -4356,7 +4356,7 @@ _rfair_cell_wre AS (
 )
 
 SELECT
-    lists.slice,
+    lists.* EXCLUDE (item_id, snapshot),
     cells.* EXCLUDE (positioned, by_position, mean_utility),
     (cells.by_position) / nullif(cells.positioned, 0) AS exp_avg,
     (cells.by_position) / nullif(top_of_list.best_exposure, 0) AS exp_ratio,
@@ -5953,10 +5953,26 @@ _rfair_narrow AS (
     SELECT * FROM query(_rfair_narrow_sql(
         _rfair_unlabelled_sql('_rfair_joined', group_by), len(_rfair_groupings(group_by)), carried
     ))
+),
+
+_rfair_valid AS (
+    SELECT * FROM _rfair_valid_rows('_rfair_narrow', has_snapshots := snapshot IS NOT NULL)
+    WHERE (SELECT verified.is_valid FROM _rfair_require_sortable('_rfair_joined', order_by) AS verified)
 )
 
-SELECT * FROM _rfair_valid_rows('_rfair_narrow', has_snapshots := snapshot IS NOT NULL)
-WHERE (SELECT verified.is_valid FROM _rfair_require_sortable('_rfair_joined', order_by) AS verified);
+-- Whole rows are the source of a later call, so they say what this one was told, as rfair_ranked does.
+SELECT * FROM query(concat(
+    'SELECT *',
+    CASE
+        WHEN with_whole_rows AND (snapshot IS NOT NULL OR exposure IS NOT NULL) THEN concat(
+            ' REPLACE (struct_update(whole',
+            CASE WHEN snapshot IS NOT NULL THEN ', rfair_snapshot := snapshot' END,
+            CASE WHEN exposure IS NOT NULL THEN ', rfair_exposure := observed' END,
+            ') AS whole)'
+        )
+    END,
+    ' FROM _rfair_valid'
+));
 
 -- In week 1, half of 100 items show an X above a Y. In week 2, all do.
 --
@@ -6433,7 +6449,7 @@ WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_contributions('_rfair_the_weighted_reviews', '_rfair_the_lifts', '_rfair_the_slices', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))))))))))))));
+SELECT * FROM _rfair_contributions('_rfair_the_weighted_reviews', '_rfair_the_lifts', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_exposures IS 'What each review adds to the lift of its group';
 
@@ -6529,7 +6545,7 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_item_level('_rfair_the_item_rows', '_rfair_the_slices', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))));
+SELECT * FROM _rfair_item_level('_rfair_the_item_rows', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_item_fairness IS 'Exposure, treatment and WRE of each group in each item';
 

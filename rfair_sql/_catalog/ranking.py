@@ -165,12 +165,12 @@ class Ranking:
         }
         first |= {group.name: f"_rfair_group_{number}" for number, group in enumerate(groups, 1)}
         last = {
+            # These names are ours, so the macros can read them with no option given.
+            "rfair_snapshot": self.layout.snapshot and "_rfair_snapshot",
+            "rfair_exposure": self.dataset.has_exposure and "_rfair_observed",
             "reviewer_id": self.layout.author and "_rfair_reviewer",
             "snapshot": self.layout.snapshot and "_rfair_snapshot",
             "exposure": self.dataset.has_exposure and "_rfair_observed",
-            # Unlike those two, these names are ours, so the macros can read them unasked.
-            "rfair_snapshot": self.layout.snapshot and "_rfair_snapshot",
-            "rfair_exposure": self.dataset.has_exposure and "_rfair_observed",
             "rfair_unlabelled": _unlabelled(groups),
             "rfair_system": system_sql(self.engine, self.dataset),
             "rfair_slice": slice_by and "_rfair_carried_slice",

@@ -29,7 +29,23 @@ _rfair_narrow AS (
     SELECT * FROM query(_rfair_narrow_sql(
         _rfair_unlabelled_sql('_rfair_joined', group_by), len(_rfair_groupings(group_by)), carried
     ))
+),
+
+_rfair_valid AS (
+    SELECT * FROM _rfair_valid_rows('_rfair_narrow', has_snapshots := snapshot IS NOT NULL)
+    WHERE (SELECT verified.is_valid FROM _rfair_require_sortable('_rfair_joined', order_by) AS verified)
 )
 
-SELECT * FROM _rfair_valid_rows('_rfair_narrow', has_snapshots := snapshot IS NOT NULL)
-WHERE (SELECT verified.is_valid FROM _rfair_require_sortable('_rfair_joined', order_by) AS verified);
+-- Whole rows are the source of a later call, so they say what this one was told, as rfair_ranked does.
+SELECT * FROM query(concat(
+    'SELECT *',
+    CASE
+        WHEN with_whole_rows AND (snapshot IS NOT NULL OR exposure IS NOT NULL) THEN concat(
+            ' REPLACE (struct_update(whole',
+            CASE WHEN snapshot IS NOT NULL THEN ', rfair_snapshot := snapshot' END,
+            CASE WHEN exposure IS NOT NULL THEN ', rfair_exposure := observed' END,
+            ') AS whole)'
+        )
+    END,
+    ' FROM _rfair_valid'
+));

@@ -183,3 +183,10 @@ def test_a_plain_column_named_exposure_or_snapshot_means_nothing(tmp_path, audit
     direct = audit.sql(f"FROM rfair_summary('{reviews}', 'side')").df()
     for summary in direct, *summaries(reviews, "side"):
         assert lift(summary, "x") == pytest.approx(1)
+
+
+def test_a_ranking_keeps_what_it_was_told(tmp_path, audit):
+    reviews = seen(tmp_path, item_id="a", week=[1, 1, 2, 2])
+    told = {"snapshot": "week", "exposure": "views", "reviewer_id": "review_id"}
+    audit.sql(f"CREATE TABLE ranked AS FROM {call('rfair_ranking', reviews, 'side', **told)}")
+    assert lift(audit.sql("FROM rfair_summary('ranked', 'side')").df(), "x") == pytest.approx(1 / 3)

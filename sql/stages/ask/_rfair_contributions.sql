@@ -2,7 +2,7 @@
 -- of all that the group is due. A group's contributions sum to its lift less 1.
 -- Stage: by item
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_contributions(weighted_reviews, lifts, slices, is_sliced, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_contributions(weighted_reviews, lifts, is_sliced, has_snapshots) AS TABLE
 WITH _rfair_contributed AS (
     SELECT
         lifted.slice,
@@ -20,5 +20,5 @@ WITH _rfair_contributed AS (
     INNER JOIN query_table(lifts) AS lifted ON reviews.estimate = lifted.estimate
 )
 
-{{ fragments.list_table('_rfair_contributed') }}
+{{ fragments.list_table('_rfair_contributed', 'weighted_reviews') }}
 ORDER BY {{ fragments.by_slice }}, group_by, query, item_id, snapshot, position, source_row;

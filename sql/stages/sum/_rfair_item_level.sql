@@ -1,7 +1,7 @@
 -- The public columns and rows of _rfair_item_rows.
 -- Stage: by item
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_item_level(item_rows, slices, is_sliced, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_item_level(item_rows, is_sliced, has_snapshots) AS TABLE
 WITH _rfair_shown AS (
     SELECT
         slice,
@@ -15,5 +15,5 @@ WITH _rfair_shown AS (
     WHERE reviews > 0
 )
 
-{{ fragments.list_table('_rfair_shown') }}
+{{ fragments.list_table('_rfair_shown', 'item_rows') }}
 ORDER BY {{ fragments.by_slice }}, group_by, item_id, snapshot, group_name;

@@ -39,7 +39,7 @@ _rfair_cell_wre AS (
 )
 
 SELECT
-    lists.slice,
+    lists.* EXCLUDE (item_id, snapshot),
     cells.* EXCLUDE (positioned, by_position, mean_utility),
     {{ fragments.ratio('cells.by_position', 'cells.positioned') }} AS exp_avg,
     {{ fragments.ratio('cells.by_position', 'top_of_list.best_exposure') }} AS exp_ratio,
