@@ -457,7 +457,7 @@ WITH _rfair_copies AS (
         count(CASE WHEN reviews > 0 THEN 1 END) AS shown_lists
     FROM query_table(item_rows)
     -- A source may bring its own. Without any, the snapshot is false.
-    WHERE has_snapshots OR EXISTS (SELECT 1 FROM query_table(item_rows) WHERE snapshot::VARCHAR != 'false')
+    WHERE has_snapshots OR (SELECT bool_or(snapshot::VARCHAR != 'false') FROM query_table(item_rows))
     GROUP BY ALL
 ),
 
@@ -7353,12 +7353,13 @@ _rfair_flat_ranked AS NOT MATERIALIZED (
     -- Each snapshot is a ranking of its own.
     SELECT
         *,
-        COLUMNS([CASE
-            WHEN len(list_filter(*, lambda name: regexp_full_match(name, 'rfair_snapshot[_:]1'))) > 0
-                THEN 'in_snapshot'
-            ELSE 'item_id'
-        END]) AS list_id
-    FROM (SELECT *, concat(item_id, ' ', snapshot) AS in_snapshot FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name'])))
+        COLUMNS([CASE WHEN len(list_filter(*, lambda name: regexp_full_match(name, 'rfair_snapshot[_:]1'))) > 0 THEN 'in_snapshot' ELSE 'item_id' END]) AS list_id
+    FROM (
+        SELECT
+            *,
+            concat(item_id, ' ', snapshot) AS in_snapshot
+        FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    )
     WHERE
             CASE WHEN starts_with(group_name, 'not labelled past position ') AND TRUE THEN error(concat('The group ', group_by, ' has labels for the first ', group_name[28:], ' reviews of each item only. Lifts and flat metrics count every review: infer it again without top_k (--infer-top-k). For the item and query levels, pass top_k := ', group_name[28:], '.')) ELSE TRUE END
         AND CASE WHEN position IS NULL THEN error(concat('NULL position: ', 'in ranking ', item_id, '. Give every row a position, or rank with order_by.')) ELSE TRUE END

@@ -8,6 +8,9 @@
     ~ " || [_rfair_carried('rfair_system', NULL, TRUE)]" %}
 {% set supplied = dict(interface.derived, item_id='ranking_id', query_rows='NULL', carried=carried) %}
 {% set ranking = chain('grouped_reviews', interface.input_options, supplied) %}
+{% set has_snapshots -%}
+    len(list_filter(*, lambda name: regexp_full_match(name, '{{ fragments.snapshot_sign }}'))) > 0
+{%- endset %}
 CREATE OR REPLACE MACRO _rfair_flat_input(
     source, group_by, ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility,
     max_groups, top_k, attention, candidate_id, clicks, query_id, slice_by
@@ -18,12 +21,13 @@ _rfair_flat_ranked AS NOT MATERIALIZED (
     -- Each snapshot is a ranking of its own.
     SELECT
         *,
-        COLUMNS([CASE
-            WHEN len(list_filter(*, lambda name: regexp_full_match(name, '{{ fragments.snapshot_sign }}'))) > 0
-                THEN 'in_snapshot'
-            ELSE 'item_id'
-        END]) AS list_id
-    FROM (SELECT *, concat(item_id, ' ', snapshot) AS in_snapshot FROM {{ ranking.call }})
+        COLUMNS([CASE WHEN {{ has_snapshots }} THEN 'in_snapshot' ELSE 'item_id' END]) AS list_id -- noqa: PRS, LT01
+    FROM (
+        SELECT
+            *,
+            concat(item_id, ' ', snapshot) AS in_snapshot
+        FROM {{ ranking.call }}
+    )
     WHERE
         {{ unlabelled.refused() }}
         AND {{ fragments.unless('position IS NULL', problems.message('NULL position', "'in ranking ', item_id")) }}

@@ -20,5 +20,5 @@ WITH _rfair_contributed AS (
     INNER JOIN query_table(lifts) AS lifted ON reviews.estimate = lifted.estimate
 )
 
-{{ fragments.list_table('_rfair_contributed', 'weighted_reviews') }}
+{{ fragments.list_table('_rfair_contributed', 'weighted_reviews') }} -- noqa: PRS
 ORDER BY {{ fragments.by_slice }}, group_by, query, item_id, snapshot, position, source_row;

@@ -16,5 +16,5 @@ WITH _rfair_named AS (
     LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
 )
 
-{{ fragments.list_table('_rfair_named', 'slices') }}
+{{ fragments.list_table('_rfair_named', 'slices') }} -- noqa: PRS
 ORDER BY {{ fragments.by_slice }}, item_id, snapshot;

@@ -15,5 +15,5 @@ WITH _rfair_shown AS (
     WHERE reviews > 0
 )
 
-{{ fragments.list_table('_rfair_shown', 'item_rows') }}
+{{ fragments.list_table('_rfair_shown', 'item_rows') }} -- noqa: PRS
 ORDER BY {{ fragments.by_slice }}, group_by, item_id, snapshot, group_name;

@@ -74,5 +74,5 @@ _rfair_measured AS (
         ON pairs.pair_id = inversions.item_id AND pairs.group_name = inversions.group_name
 )
 
-{{ fragments.list_table('_rfair_measured', 'slices') }}
+{{ fragments.list_table('_rfair_measured', 'slices') }} -- noqa: PRS
 ORDER BY ALL;

@@ -18,7 +18,7 @@ WITH _rfair_copies AS (
         count(CASE WHEN reviews > 0 THEN 1 END) AS shown_lists
     FROM query_table(item_rows)
     -- A source may bring its own. Without any, the snapshot is false.
-    WHERE has_snapshots OR EXISTS (SELECT 1 FROM query_table(item_rows) WHERE snapshot::VARCHAR != 'false')
+    WHERE has_snapshots OR (SELECT bool_or(snapshot::VARCHAR != 'false') FROM query_table(item_rows))
     GROUP BY ALL
 ),
 

@@ -11,9 +11,9 @@ WITH _rfair_rankings AS (
 
 SELECT
     CASE
-        WHEN count(DISTINCT (name, query_id, sample)) = count(*)
+        WHEN count(DISTINCT row(name, query_id, sample)) = count(*)
             THEN CASE WHEN min(name) != max(name) THEN 'reviews.name' END
-        WHEN count(DISTINCT (filename, name)) = count(DISTINCT filename) THEN 'reviews.filename'
+        WHEN count(DISTINCT row(filename, name)) = count(DISTINCT filename) THEN 'reviews.filename'
         ELSE 'concat(reviews.filename, '' '', reviews.name)'
     END AS sql
 FROM _rfair_rankings

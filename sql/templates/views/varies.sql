@@ -9,4 +9,4 @@ FROM (
 WHERE id IS NOT NULL
 GROUP BY id
 HAVING min(cell) != max(cell)
-LIMIT 1
+LIMIT 1 -- noqa: AM09
