@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.files import check_destination
@@ -98,9 +98,3 @@ class Output:
         audit.write(table, self.output, **self.options)
         if self.output:
             say(f"Wrote {self.output}")
-
-
-def gate(reasons: list[str], opening: str = "Failed on a disparity.") -> None:
-    if reasons:
-        say(f"{opening} {reasons[0]}")
-        raise Exit(1)

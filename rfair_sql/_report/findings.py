@@ -8,7 +8,7 @@ from rfair_sql._base.words import harmless
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import digest, fetching, orders
 from rfair_sql._report.page.html import Section
-from rfair_sql._report.text import answers, cautions, sentences
+from rfair_sql._report.text import answers, cautions, gates, sentences
 from rfair_sql._report.text.printing import printer
 from rfair_sql._report.text.tables import summary_tables
 
@@ -24,8 +24,10 @@ class Findings:
     """The widest disparity and where it is, or that there is none."""
     disparities: list[str]
     """A sentence for each group that is over- or under-exposed: a whole log's, then the widest."""
+    untested: list[str]
+    """A sentence for each grouping of which no group could be tested."""
     unproven: list[str]
-    """A sentence for each group whose interval does not lie within 1 ± `min_effect`."""
+    """Why parity is not shown: `untested`, and each interval that leaves 1 ± `min_effect`."""
     notes: list[str]
     """What a reader must know to trust the numbers."""
 
@@ -50,7 +52,9 @@ class Findings:
         self.table = measurement.engine.keep(f"FROM {table}")
         self.headline = sentences.headline(self._digest.rows)
         self.disparities = [each.claim for each in self._found]
-        self.unproven = sentences.unproven(self._digest.rows, measurement.settings["min_effect"])
+        self.untested = gates.untested(families)
+        wide = gates.unproven(self._digest.rows, measurement.settings["min_effect"])
+        self.unproven = [*self.untested, *wide]
         self.notes = cautions.on_findings(families)
 
     def show(self, *, format: str = "table") -> None:

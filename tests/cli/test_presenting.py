@@ -49,13 +49,13 @@ def test_the_summary_fits_100_columns_and_shows_labels_as_typed(audit_of):
 
 @pytest.mark.parametrize(
     ("options", "status"),
-    [([], 1), (["--level", "item"], 1), (["--min-effect", 0.5], 0), (["--min-reviews", 31], 0)],
+    [([], 1), (["--level", "item"], 1), (["--min-effect", 0.5], 0), (["--min-reviews", 31], 2)],
 )
 def test_the_gate_fails_on_a_disparity_alone(audit_of, options, status):
     done = audit_of(["x", "y"], "--fail-on-disparity", "--format", "csv", *options)
     assert done.exit_code == status
     assert set(read_table(done.stdout).group_name) == {"x", "y"}
-    assert ("Failed on a disparity" in done.stderr) == bool(status)
+    assert ("Failed on a disparity" in done.stderr) == (status == 1)
 
 
 def test_a_failed_gate_keeps_table_report_and_database_from_one_ranking(audit_of, tmp_path, caplog):

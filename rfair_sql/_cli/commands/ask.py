@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from rfair_sql._cli import gates
 from rfair_sql._cli.config import with_config
 from rfair_sql._cli.opening import add_groups, opened
 from rfair_sql._cli.option_groups import with_option_groups
-from rfair_sql._cli.options import Database, GroupBy, Inputs, Output, Queries, gate
+from rfair_sql._cli.options import Database, GroupBy, Inputs, Output, Queries
 from rfair_sql._options.declaring import declared
 from rfair_sql._options.measuring import (
     CompareOptions,
@@ -19,7 +20,7 @@ from rfair_sql._options.measuring import (
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
-    from rfair_sql import Audit
+    from rfair_sql import Answer, Audit
 
 
 def _required(name: str) -> object:
@@ -49,8 +50,9 @@ def explain(
     """
     with opened(inputs, database) as audit:
         groups, chosen = add_groups(audit, group_by), _prepared(audit, queries, output)
-        disparities = _present(audit, audit.explain(groups, given, chosen, **options), output)
-    gate(disparities * fail_on_disparity)
+        answer = _present(audit, audit.explain(groups, given, chosen, **options), output)
+    if fail_on_disparity:
+        gates.fail_on_disparity(disparities=answer.disparities, untested=answer.untested)
 
 
 @with_config
@@ -78,8 +80,9 @@ def compare(
     with opened(inputs, database) as audit:
         groups, chosen = add_groups(audit, group_by), _prepared(audit, queries, output)
         table = audit.compare(groups, slice_by, baseline, chosen, **options)
-        disparities = _present(audit, table, output)
-    gate(disparities * fail_on_disparity)
+        answer = _present(audit, table, output)
+    if fail_on_disparity:
+        gates.fail_on_disparity(disparities=answer.disparities, untested=answer.untested)
 
 
 @with_config
@@ -111,10 +114,10 @@ def _prepared(audit: "Audit", queries: Queries, output: Output) -> list[str] | s
     return queries.add_to(audit)
 
 
-def _present(audit: "Audit", table: "DuckDBPyRelation", output: Output) -> list[str]:
+def _present(audit: "Audit", table: "DuckDBPyRelation", output: Output) -> "Answer":
     answer = audit.in_words(table)
     if output.is_for_reading:
         answer.show(format=output.options["format"])
     else:
         output.write(audit, table)
-    return answer.disparities
+    return answer

@@ -8,10 +8,11 @@ from typer import Option
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.files import check_page
 from rfair_sql._base.messages import say
+from rfair_sql._cli import gates
 from rfair_sql._cli.config import with_config
 from rfair_sql._cli.opening import add_groups, opened
 from rfair_sql._cli.option_groups import given, with_option_groups
-from rfair_sql._cli.options import Database, GroupBy, Inputs, Output, Queries, Report, gate
+from rfair_sql._cli.options import Database, GroupBy, Inputs, Output, Queries, Report
 from rfair_sql._cli.spark import Runner, opened_on_spark
 from rfair_sql._options.declaring import picked
 from rfair_sql._options.measuring import LEVELS, QuestionOptions, SummaryOptions, WeightOptions
@@ -31,7 +32,11 @@ class Results:
     ] = None
     report: Report = None
     fail_on_disparity: Annotated[
-        bool, Option("--fail-on-disparity", help="Exit 1 if a group is over- or under-exposed.")
+        bool,
+        Option(
+            "--fail-on-disparity",
+            help="Exit 1 if a group is over- or under-exposed, and 2 if none could be tested.",
+        ),
     ] = False
     require_parity: Annotated[
         bool,
@@ -122,9 +127,10 @@ def audit(
                 **questions,
             )
             _present(opened_audit, findings, results)
-    if findings:
-        gate(findings.disparities * results.fail_on_disparity)
-        gate(findings.unproven * results.require_parity, "Parity is not shown.")
+    if findings and results.fail_on_disparity:
+        gates.fail_on_disparity(disparities=findings.disparities, untested=findings.untested)
+    if findings and results.require_parity:
+        gates.require_parity(findings.unproven)
 
 
 def _present(opened_audit: "Audit", findings: "Findings", results: Results) -> None:

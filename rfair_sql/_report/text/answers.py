@@ -1,13 +1,13 @@
 """The tables of `explain`, `compare` and `perceived`, in words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rfair_sql._base import words
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import fetching
 from rfair_sql._report.page.html import Section
-from rfair_sql._report.text import cautions
+from rfair_sql._report.text import cautions, gates
 from rfair_sql._report.text.printing import printer
 from rfair_sql._report.text.tables import DISPARITIES, Cells, Row, Table, interval, split, table_of
 
@@ -27,6 +27,8 @@ class Answer:
     """Those on a gap that is left unexplained, or on a group that has moved away from parity."""
     _title: str
     _tables: list[Table]
+    untested: list[str] = field(default_factory=list)
+    """A sentence for each grouping of which no group could be tested."""
 
     def show(self, *, format: str = "table") -> None:
         """Prints the table, rounded, and the sentences. Also as "markdown"."""
@@ -50,6 +52,9 @@ def answer(measurement: Measurement, stage: str, *, alone: bool = True) -> Answe
         found.sentences.append(
             f"The table has {count:,} rows. These are the {_MOST_ROWS} with the firmest evidence."
         )
+    if stage != "perception":
+        found.untested.extend(gates.untested([measurement], stage))
+        found.sentences.extend(found.untested)
     found.sentences.extend(cautions.on_reviewers(measurement) * alone)
     return found
 
@@ -98,7 +103,7 @@ def _comparison(measurement: Measurement, table: str, rows: Sequence[Row]) -> An
     sentences = told[:_MOST_SENTENCES] or [
         "There is no evidence that a lift differs from its baseline by more than "
         f"{settings['min_effect']:g}. The intervals show how much it could."
-    ] * bool(_count(measurement, table, f"NOT {_TOO_FEW}"))
+    ] * (len(gates.untested([measurement], "comparison")) < len(measurement.groups))
     sentences += _on_too_few(_count(measurement, table, _TOO_FEW))
     cells: Cells = {
         "Baseline": lambda row: words.decimal(row["baseline_lift"]),

@@ -7,6 +7,7 @@ from rfair_sql._base import words
 from rfair_sql._infer.store import NOT_LABELLED
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import fetching
+from rfair_sql._report.text import gates
 from rfair_sql._report.text.tables import Row
 
 FIRST_PLACES = 10
@@ -99,21 +100,13 @@ def _weighed_twice(measurement: Measurement) -> list[str]:
 
 
 def _nothing_tested(families: Sequence[Measurement]) -> list[str]:
-    counts = families[0].engine.rows(
-        "SELECT group_by, count(exposure_lift), count(p_value) "
-        f"FROM ({fetching.rows_of(families, 'verdicts')}) GROUP BY group_by ORDER BY group_by"
-    )
-    if not any(lifts for _, lifts, _ in counts):
+    lifts = f"SELECT count(exposure_lift) FROM ({fetching.rows_of(families, 'verdicts')})"
+    if not families[0].engine.value(lifts):
         return [
             "No review gets any attention, so nothing was tested. Check exposure, query_weight, "
             "top_items and the models of attention."
         ]
-    return [
-        f"Nothing was tested by {grouping}: no shuffle would change what its groups get, as when "
-        "each list holds one group, or all positions get the same attention."
-        for grouping, _, tests in counts
-        if not tests
-    ]
+    return gates.untested(families)
 
 
 def _two_families(families: Sequence[Measurement]) -> list[str]:

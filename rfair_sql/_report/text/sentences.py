@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf, log
+from math import log
 
 from rfair_sql._base import words
 from rfair_sql._report.text.tables import DISPARITIES, Row, split
@@ -51,6 +51,8 @@ def tally(summary: Sequence[Row]) -> str:
         )
     if verdicts["too few"] == total:
         return "Every group has too few reviews to judge."
+    if not summary[0]["tests"]:
+        return "No group could be tested."
     if verdicts["negligible"]:
         return "Some gaps are more than chance, but all of those are small."
     return "No evidence that any group gets more or less attention than chance explains."
@@ -62,19 +64,6 @@ def disparities(summary: Sequence[Row]) -> list[Finding]:
     for row in _flagged(summary):
         by_group.setdefault((row["group_by"], row["group_name"], row["verdict"]), []).append(row)
     return [_finding(widest, others) for widest, *others in by_group.values()]
-
-
-def unproven(summary: Sequence[Row], min_effect: float) -> list[str]:
-    """A sentence for each group with an interval that leaves 1 ± `min_effect`, the widest first."""
-    widest: dict[tuple[str, str], Row] = {}
-    for row in sorted(summary, key=_reach, reverse=True):
-        if _reach(row) > min_effect + 1e-12:
-            widest.setdefault((row["group_by"], row["group_name"]), row)
-    return [
-        f"{_who(row)} have {_range(row)}{row['place']}, and parity needs one within "
-        f"{1 - min_effect:g} to {1 + min_effect:g}."
-        for row in widest.values()
-    ]
 
 
 def left_out(found: Sequence[Finding], most: int) -> list[str]:
@@ -138,12 +127,7 @@ def _size(lift: float) -> float:
     return abs(log(lift)) if lift > 0 else float("inf")
 
 
-def _reach(row: Row) -> float:
-    """How far from 1 the interval goes."""
-    return inf if row["reach"] is None else float(row["reach"])
-
-
-def _who(row: Row) -> str:
+def who(row: Row) -> str:
     return f"Reviews where {row['grouping']} is {words.quoted(row['group_name'])}"
 
 
@@ -155,10 +139,10 @@ def _claim(row: Row) -> str:
         amount = f"{lift:,.1f} times the attention that {blind}"
     else:
         amount = f"{words.gap(lift)} {'more' if lift > 1 else 'less'} attention than {blind}"
-    return f"{_who(row)} get {amount}{row['place']}."
+    return f"{who(row)} get {amount}{row['place']}."
 
 
-def _range(row: Row) -> str:
+def range_of(row: Row) -> str:
     if row["lift_low"] is None:
         return "no interval for their lift"
     low, high = words.decimal(row["lift_low"]), words.decimal(row["lift_high"])
@@ -170,7 +154,7 @@ def _finding(row: Row, others: Sequence[Row]) -> Finding:
     support = [
         f"They receive {words.percent(row['exposure_share'])} of all attention, where "
         f"{words.percent(row['expected_share'])} is expected.",
-        f"They have {_range(row)}.",
+        f"They have {range_of(row)}.",
         _source(row),
         _elsewhere(row, others),
     ]

@@ -17,6 +17,7 @@ _rfair_view_gaps AS (
     SELECT
         *,
         count(*) OVER (PARTITION BY group_by, group_name, verdict) AS views_alike,
+        count(p_adjusted) OVER () AS tests,
         count(DISTINCT query) OVER () AS queries,
         count(DISTINCT slice) OVER () AS slices,
         max(if(verdict LIKE '%-exposed', gap, 0)) OVER (PARTITION BY slice, query) AS view_gap

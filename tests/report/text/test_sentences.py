@@ -24,6 +24,7 @@ def row(**values):
         "group_name": "x",
         "query": "q",
         "views_alike": 1,
+        "tests": 1,
         "verdict": "over-exposed" if lift > 1 else "under-exposed",
         "exposure_lift": lift,
         "expected_share": 0.25,
