@@ -116,7 +116,6 @@ def outcomes(design: Design, runs: int, *, seed: int = 0, named: bool = True) ->
                 slice_by="run",
                 pooled=design.queries > 1,
                 query_weight="frequency" if design.queries else None,
-                with_interval=True,
             )
             columns = "exposure_lift - 1, lift_low - 1, lift_high - 1"
         rows: pd.DataFrame = table.filter("group_name = 'true'").project(f"{columns}, p_value").df()

@@ -18,7 +18,7 @@ _IMPRESSIONS = 100_000_000
 
 def summary(folder: Path, *, slice_by: str | None = None) -> None:
     with loaded(folder) as audit:
-        rows = audit.summary("group_name", slice_by=slice_by, with_wre=False, with_interval=True)
+        rows = audit.summary("group_name", slice_by=slice_by, with_wre=False)
         if len(rows) != 6 * (52 if slice_by else 1):
             raise RuntimeError(f"This run did not time what it should:\n{rows}")
 
@@ -27,7 +27,7 @@ def after_a_summary(
     folder: Path, method: str, group_by: str = "group_name", **options: Any
 ) -> float:
     with loaded(folder) as audit:
-        audit.summary("group_name", with_wre=False, with_interval=True)
+        audit.summary("group_name", with_wre=False)
         start = time.perf_counter()
         getattr(audit, method)(group_by, with_wre=False, **options)
         return time.perf_counter() - start

@@ -1853,7 +1853,7 @@ SELECT help.* FROM (
     ('rfair_summary', 'min_reviews', '20', 'A smaller group gets no verdict.'),
     ('rfair_summary', 'normalize', '''count''', 'What the query level divides by. One of: count, exposure.'),
     ('rfair_summary', 'with_wre', 'TRUE', 'Compute WRE.'),
-    ('rfair_summary', 'with_interval', 'FALSE', 'Add each lift''s 95% interval to the table.'),
+    ('rfair_summary', 'with_interval', 'TRUE', 'Give each lift''s 95% interval in the table.'),
     ('rfair_wre_pairs', NULL, NULL, 'WRE between each two groups in each item.'),
     ('rfair_wre_pairs', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
     ('rfair_wre_pairs', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
@@ -7049,7 +7049,7 @@ CREATE OR REPLACE MACRO rfair_summary(
     min_reviews := 20,
     "normalize" := 'count',
     with_wre := TRUE,
-    with_interval := FALSE
+    with_interval := TRUE
 ) AS TABLE
     WITH _rfair_the_query_rows AS MATERIALIZED (
     SELECT * FROM _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight)

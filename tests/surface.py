@@ -32,7 +32,7 @@ CALLS = {
     "rfair_rank_items": "'rows', 'g'",
     "rfair_ranking": "'own', 'stars'",
     "rfair_rerank": "'rows', 'g', 'rows'",
-    "rfair_summary": "'rows', 'g', with_interval := true",
+    "rfair_summary": "'rows', 'g'",
     "rfair_wre_pairs": "'rows', 'g'",
 }
 

@@ -80,7 +80,12 @@ class VerdictOptions(CompareOptions, SliceOptions, total=False):
 
 class SummaryOptions(QueryOptions, VerdictOptions, total=False):
     with_interval: Annotated[
-        bool, Option("Add each lift's 95% interval to the table.", default=False)
+        bool,
+        Option(
+            "Give each lift's 95% interval in the table.",
+            default=True,
+            flag="--with-interval/--no-interval",
+        ),
     ]
 
 

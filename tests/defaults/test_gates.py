@@ -22,9 +22,7 @@ UNTESTABLE = {
 def failing_in_dbt(path, group_by="'side'"):
     """The rows of the dbt example's data test, in the stock shell."""
     test = (ROOT / "examples/dbt/tests/no_group_is_over_or_under_exposed.sql").read_text()
-    return in_shell(
-        re.sub(r"{{.*}}", f"rfair_summary('{path}', {group_by}, with_interval := true)", test)
-    )
+    return in_shell(re.sub(r"{{.*}}", f"rfair_summary('{path}', {group_by})", test))
 
 
 @pytest.mark.parametrize("case", UNTESTABLE)
