@@ -69,25 +69,6 @@ FROM _rfair_label_combinations;
 CREATE OR REPLACE MACRO _rfair_labelled_reviews(ranked_reviews) AS TABLE
 SELECT * FROM query_table(ranked_reviews);
 
--- How many lists have each length: length, lists.
--- Stage: by item
-CREATE OR REPLACE MACRO _rfair_length_sums(lengths) AS TABLE
-SELECT
-    length,
-    count(*)::DOUBLE AS lists
-FROM query_table(lengths)
-GROUP BY length;
-
--- The number of reviews in each list: item_id, snapshot, length.
--- Stage: by item
-CREATE OR REPLACE MACRO _rfair_lengths(ranked_reviews) AS TABLE
-SELECT
-    item_id,
-    snapshot,
-    count(*) AS length
-FROM query_table(ranked_reviews)
-GROUP BY item_id, snapshot;
-
 -- The columns that measures need from _rfair_ranking_sql, under fixed names:
 -- item_id, snapshot, position, tie, utility, observed, reviewer, source_row, group_1, group_2, …,
 -- and the name of each of `carried`.
@@ -235,7 +216,7 @@ WHERE hash(reviews.item_id, reviews.reviewer) IN (SELECT repeated.pair FROM _rfa
 
 -- What is kept, yet may bear on the result: problem, severity, count, example, advice.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_warnings(quality_counts, order_problems, group_names, length_sums, has_utility) AS TABLE
+CREATE OR REPLACE MACRO _rfair_warnings(quality_counts, order_problems, group_names, has_utility) AS TABLE
 WITH _rfair_lookalikes AS (
     SELECT
         group_by,
@@ -261,15 +242,6 @@ _rfair_flagged AS (
         sum(len(spellings))::BIGINT AS count,
         min(array_to_string(spellings, ' and ') || ' in ' || group_by) AS example
     FROM _rfair_lookalikes
-    UNION ALL
-    SELECT
-        'lists of one length' AS problem,
-        arg_max(lists, length)::BIGINT AS count,
-        'those of ' || max(length) || ' reviews' AS example
-    FROM query_table(length_sums)
-    HAVING
-        arg_max(lists, length) >= greatest(10, 0.9 * sum(lists))
-        AND max(length) >= 5
 )
 
 SELECT
@@ -284,7 +256,6 @@ SELECT
         WHEN 'NULL utility' THEN 'These reviews keep their position, and are left out of treat_ratio and wre.'
         WHEN 'tied order' THEN 'These reviews tie with an earlier one, so the order of the rows places them. Add a tie-breaker to order_by.'
         WHEN 'labels differ only in case' THEN 'They count as separate groups. Use lower(nfc_normalize(...)) to merge those that differ in case or in the form of an accent. Correct those that differ by full-width letters, a space or a closing period.'
-        WHEN 'lists of one length' THEN 'Nearly all lists stop at the same length, so a scraper or an export probably cut them. The audit cannot see who was left out: its lifts compare only the reviews that made the cut.'
     END AS advice
 FROM _rfair_flagged AS flagged
 INNER JOIN _rfair_flagged AS reviews ON reviews.problem = 'reviews' AND flagged.problem != 'reviews'
@@ -337,6 +308,36 @@ LEFT JOIN query_table(lifts) AS estimates
         cells.slice IS NOT DISTINCT FROM estimates.slice AND cells.group_by IS NOT DISTINCT FROM estimates.group_by AND cells.group_name IS NOT DISTINCT FROM estimates.group_name
         AND lists.query IS NOT DISTINCT FROM estimates.query;
 
+-- One row: whether the lists look cut (is_cut), by either of two signs.
+-- Lengths pile up at a page_length, which page_items of the item_count have, as when a scraper stops.
+-- Or the reviews that are `held` fall short (is_short) of those that the items have `published`.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_cut_lists(held_sums, complete) AS TABLE
+WITH _rfair_piles AS (
+    SELECT
+        *,
+        sum(item_count) OVER (ORDER BY length RANGE BETWEEN 1 PRECEDING AND 1 FOLLOWING) - item_count AS beside,
+        length >= 3 AND item_count >= greatest(5, sum(item_count) OVER () / 5, 5 * beside) AS is_page
+    FROM query_table(held_sums)
+),
+
+_rfair_signs AS (
+    SELECT
+        arg_max(length, (item_count, length)) FILTER (is_page) AS page_length,
+        max(item_count) FILTER (is_page)::BIGINT AS page_items,
+        sum(item_count)::BIGINT AS item_count,
+        sum(declared) AS declared,
+        sum(published) AS published,
+        sum(held) AS held
+    FROM _rfair_piles
+)
+
+SELECT
+    *,
+    10 * published > 11 * held AS is_short,
+    (page_length IS NOT NULL OR is_short) AND declared < item_count AND complete::BOOLEAN IS NOT TRUE AS is_cut
+FROM _rfair_signs;
+
 -- A row per review and grouping: group_1, group_2, … become group_by and group_name.
 -- `groupings` names each of those columns, or skips it with NULL. `validated` is NULL once it has run.
 -- Stage: by item, inlined
@@ -351,6 +352,31 @@ SELECT * FROM query(concat(
     ')',
     ' WHERE (SELECT verified.is_valid FROM ' || validated || ' AS verified)'
 ));
+
+-- The number of reviews in each list: item_id, snapshot, length. stored_count and is_declared are what
+-- the view rfair_ranked says of the item's review_count and of `complete`. Other sources have neither.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_lengths(ranked_reviews) AS TABLE
+WITH _rfair_listed AS (
+    SELECT
+        item_id,
+        snapshot,
+        -- A real column comes before its stand-in.
+        NULL AS rfair_review_count,
+        NULL AS rfair_complete,
+        rfair_review_count::DOUBLE AS stored_count,
+        rfair_complete::BOOLEAN AS is_declared
+    FROM query_table(ranked_reviews)
+)
+
+SELECT
+    item_id,
+    snapshot,
+    count(*) AS length,
+    max(stored_count) AS stored_count,
+    bool_and(is_declared) AS is_declared
+FROM _rfair_listed
+GROUP BY item_id, snapshot;
 
 -- Each group's lift, beside its sums from _rfair_query_sums. s is its expected share, and `expected`
 -- the attention that a blind order would give it. `estimate` numbers the rows, and `family` the sets
@@ -1609,6 +1635,7 @@ SELECT help.* FROM (
     ('rfair_compare', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
     ('rfair_compare', 'top_k', 'NULL', 'Readers see the first N of each list.'),
     ('rfair_compare', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_compare', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
     ('rfair_compare', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
     ('rfair_compare', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
     ('rfair_compare', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
@@ -1637,6 +1664,7 @@ SELECT help.* FROM (
     ('rfair_explain', 'top_k', 'NULL', 'Readers see the first N of each list.'),
     ('rfair_explain', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
     ('rfair_explain', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_explain', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
     ('rfair_explain', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
     ('rfair_explain', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
     ('rfair_explain', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
@@ -1664,6 +1692,7 @@ SELECT help.* FROM (
     ('rfair_exposures', 'top_k', 'NULL', 'Readers see the first N of each list.'),
     ('rfair_exposures', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
     ('rfair_exposures', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_exposures', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
     ('rfair_exposures', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
     ('rfair_exposures', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
     ('rfair_exposures', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
@@ -1714,6 +1743,7 @@ SELECT help.* FROM (
     ('rfair_item_fairness', 'top_k', 'NULL', 'Readers see the first N of each list.'),
     ('rfair_item_fairness', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
     ('rfair_item_fairness', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_item_fairness', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
     ('rfair_item_fairness', 'with_wre', 'TRUE', 'Compute WRE.'),
     ('rfair_metrics', NULL, NULL, 'The fairness and quality of flat rankings, a number a metric.'),
     ('rfair_metrics', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
@@ -1743,7 +1773,7 @@ SELECT help.* FROM (
     ('rfair_metrics', 'per_ranking', 'FALSE', 'Measure each ranking apart.'),
     ('rfair_metrics', 'per_query', 'FALSE', 'Measure each query apart.'),
     ('rfair_metrics', 'combo', 'NULL', 'MinMaxRatio, MaxMinRatio, MaxMinDiff, MaxAbsDiff, MeanAbsDev, LTwo or Variance. By default, all.'),
-    ('rfair_perceived', NULL, NULL, 'The mean of a value, such as stars, as readers see it.'),
+    ('rfair_perceived', NULL, NULL, 'The mean of a value, such as stars, as readers see it, beside that of the reviews in hand.'),
     ('rfair_perceived', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
     ('rfair_perceived', 'value', NULL, 'What readers take away, such as stars.'),
     ('rfair_perceived', 'per_item', 'FALSE', 'Give a row for each item.'),
@@ -1760,6 +1790,7 @@ SELECT help.* FROM (
     ('rfair_perceived', 'top_k', 'NULL', 'Readers see the first N of each list.'),
     ('rfair_perceived', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
     ('rfair_perceived', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_perceived', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
     ('rfair_perceived', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
     ('rfair_perceived', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
     ('rfair_perceived', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
@@ -1783,6 +1814,7 @@ SELECT help.* FROM (
     ('rfair_query_fairness', 'top_k', 'NULL', 'Readers see the first N of each list.'),
     ('rfair_query_fairness', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
     ('rfair_query_fairness', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_query_fairness', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
     ('rfair_query_fairness', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
     ('rfair_query_fairness', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
     ('rfair_query_fairness', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
@@ -1843,6 +1875,7 @@ SELECT help.* FROM (
     ('rfair_summary', 'top_k', 'NULL', 'Readers see the first N of each list.'),
     ('rfair_summary', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
     ('rfair_summary', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_summary', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
     ('rfair_summary', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
     ('rfair_summary', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
     ('rfair_summary', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
@@ -1870,7 +1903,8 @@ SELECT help.* FROM (
     ('rfair_wre_pairs', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
     ('rfair_wre_pairs', 'top_k', 'NULL', 'Readers see the first N of each list.'),
     ('rfair_wre_pairs', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
-    ('rfair_wre_pairs', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.')
+    ('rfair_wre_pairs', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_wre_pairs', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.')
 ) AS help (macro, option, "default", meaning);
 
 COMMENT ON MACRO TABLE rfair_help IS 'Each macro and its options, with their defaults and meanings';
@@ -2830,6 +2864,15 @@ SELECT
     meant_for
 FROM _rfair_given;
 
+-- How many lists have each length: length, lists.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_length_sums(lengths) AS TABLE
+SELECT
+    length,
+    count(*)::DOUBLE AS lists
+FROM query_table(lengths)
+GROUP BY length;
+
 -- NULL, unless one of these expressions would make several rows of a review: then it raises.
 CREATE OR REPLACE MACRO _rfair_require_single_values(expressions) AS
 list_transform(expressions, lambda each: CASE
@@ -2962,9 +3005,9 @@ format($$CASE WHEN regexp_matches(typeof({0}), '^(DOUBLE|FLOAT|DECIMAL)')
 
 -- Adds p_adjusted and verdict to rows that have reviews, p_value and `effect`, which is 0 at parity.
 -- Holm's correction spans all rows but those with too few reviews: each p-value times the number of
--- tests not yet passed, and never below an earlier one.
+-- tests not yet passed, and never below an earlier one. Lists that are cut can show a gap, but clear nobody.
 CREATE OR REPLACE MACRO _rfair_judged(
-    tested, alpha, min_effect, min_reviews, above := 'over-exposed', below := 'under-exposed'
+    tested, cut_lists, alpha, min_effect, min_reviews, above := 'over-exposed', below := 'under-exposed'
 ) AS TABLE
 WITH _rfair_stepped AS (
     SELECT
@@ -2987,10 +3030,11 @@ SELECT
     * EXCLUDE (effect),
     CASE
         WHEN reviews < min_reviews THEN 'too few'
-        WHEN p_adjusted IS NULL OR p_adjusted >= alpha THEN 'no evidence'
-        WHEN abs(effect) <= min_effect THEN 'negligible'
-        WHEN effect > 0 THEN above
-        ELSE below
+        WHEN p_adjusted < alpha AND effect > min_effect THEN above
+        WHEN p_adjusted < alpha AND -effect > min_effect THEN below
+        WHEN (SELECT lists.is_cut FROM query_table(cut_lists) AS lists) THEN 'incomplete'
+        WHEN p_adjusted < alpha THEN 'negligible'
+        ELSE 'no evidence'
     END AS verdict
 FROM _rfair_adjusted
 WHERE CASE
@@ -3811,7 +3855,7 @@ END;
 -- Each lift with its test, verdict and interval, and the query-level measures.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_verdicts(
-    tests, query_sums, query_rows, "normalize", pooled, alpha, min_effect, min_reviews
+    tests, query_sums, query_rows, cut_lists, "normalize", pooled, alpha, min_effect, min_reviews
 ) AS TABLE
 WITH _rfair_gaps AS (
     SELECT
@@ -3825,7 +3869,7 @@ SELECT
     measures.exp_avg, measures.exp_ratio, measures.treat_ratio, measures.wre,
     judged.lift_low,
     judged.lift_high
-FROM _rfair_judged('_rfair_gaps', alpha, min_effect, min_reviews) AS judged
+FROM _rfair_judged('_rfair_gaps', cut_lists, alpha, min_effect, min_reviews) AS judged
 LEFT JOIN _rfair_query_level(query_sums, query_rows, "normalize", pooled, TRUE) AS measures
     ON judged.slice IS NOT DISTINCT FROM measures.slice AND judged.group_by IS NOT DISTINCT FROM measures.group_by AND judged.query IS NOT DISTINCT FROM measures.query AND judged.group_name IS NOT DISTINCT FROM measures.group_name;
 
@@ -4832,10 +4876,24 @@ FROM _rfair_policy_check AS checked
 LEFT JOIN _rfair_policy_values AS policy_values ON TRUE
 WHERE checked.is_valid;
 
+-- A subquery of the items' review_count, as _rfair_key and _rfair_count. It has no rows if there are no
+-- items, or they lack the column: a real one comes before the alias. What is no number is passed over.
+CREATE OR REPLACE MACRO _rfair_review_counts_sql(scan_sql, key) AS
+coalesce(
+    $$(SELECT _rfair_key, max(_rfair_count) AS _rfair_count FROM (
+        SELECT _rfair_key, NULL AS review_count,
+            try_cast(regexp_replace(review_count::VARCHAR, ',(\d{3})', '\1', 'g') AS DOUBLE) AS _rfair_count
+        FROM $$ || _rfair_keyed_sql(scan_sql, key, 'items', distinct_keys := TRUE)
+    || ') WHERE isfinite(_rfair_count) GROUP BY _rfair_key)',
+    '(SELECT NULL::VARCHAR AS _rfair_key, 0e0 AS _rfair_count WHERE false)'
+);
+
 -- Each group's lift in each slice, less its lift in the baseline. The variance is that of ψ in the
 -- slice and −ψ in the baseline, so that an item or a reviewer that is in both is compared with itself.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_comparison(weighted_reviews, lifts, baseline, alpha, min_effect, min_reviews) AS TABLE
+CREATE OR REPLACE MACRO _rfair_comparison(
+    weighted_reviews, lifts, cut_lists, baseline, alpha, min_effect, min_reviews
+) AS TABLE
 WITH _rfair_slice_names AS MATERIALIZED (
     SELECT DISTINCT
         slice,
@@ -4936,7 +4994,7 @@ _rfair_difference_tests AS (
 ),
 
 _rfair_judged_differences AS (
-    SELECT * FROM _rfair_judged('_rfair_difference_tests', alpha, min_effect, min_reviews, 'higher', 'lower')
+    SELECT * FROM _rfair_judged('_rfair_difference_tests', cut_lists, alpha, min_effect, min_reviews, 'higher', 'lower')
 )
 
 SELECT
@@ -4962,7 +5020,9 @@ ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
 -- is the share of membership's variation within lists that they leave. The part is NULL where they
 -- determine the group or the order.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_explanation(residuals, lifts, alpha, min_effect, min_reviews, is_sliced) AS TABLE
+CREATE OR REPLACE MACRO _rfair_explanation(
+    residuals, lifts, cut_lists, alpha, min_effect, min_reviews, is_sliced
+) AS TABLE
 WITH _rfair_list_fits AS (
     SELECT
         estimate,
@@ -5066,7 +5126,7 @@ _rfair_explained AS (
         p_value,
         p_adjusted,
         verdict
-    FROM _rfair_judged('_rfair_left_over_tests', alpha, min_effect, min_reviews)
+    FROM _rfair_judged('_rfair_left_over_tests', cut_lists, alpha, min_effect, min_reviews)
 )
 
 SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
@@ -5627,6 +5687,40 @@ FROM _rfair_results AS results
 INNER JOIN _rfair_item_curve AS curve ON results.position = curve.position
 WHERE (SELECT CASE WHEN count(*) > 0 THEN error(min(faults.message)) ELSE TRUE END FROM _rfair_query_faults AS faults);
 
+-- For each length, the items that hold so many reviews: length, item_count, and how many of them are
+-- `declared` whole. `published` sums the review_count of those that have one, and `held` their reviews.
+-- An item with snapshots has the length of its longest list.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_held_sums(lengths, counted_items, counted_key) AS TABLE
+WITH _rfair_longest AS (
+    SELECT
+        CASE WHEN regexp_matches(typeof(item_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((item_id)::VARCHAR, '\.0+$', '') ELSE (item_id)::VARCHAR END AS item_key,
+        max(length) AS length,
+        max(stored_count) AS stored_count,
+        bool_and(is_declared) AS is_declared
+    FROM query_table(lengths)
+    GROUP BY item_id
+),
+
+_rfair_counted AS (
+    SELECT
+        longest.*,
+        coalesce(counts._rfair_count, longest.stored_count) AS review_count
+    FROM _rfair_longest AS longest
+    LEFT JOIN query('FROM ' || _rfair_review_counts_sql(_rfair_scan_sql(counted_items::VARCHAR), counted_key)) AS counts
+        ON longest.item_key = counts._rfair_key
+)
+
+SELECT
+    length,
+    count(*)::DOUBLE AS item_count,
+    count(CASE WHEN is_declared THEN 1 END)::DOUBLE AS declared,
+    coalesce(sum(review_count), 0) AS published,
+    sum(CASE WHEN review_count IS NULL THEN 0 ELSE length END)::DOUBLE AS held
+FROM _rfair_counted
+GROUP BY length;
+
 -- One row, is_valid = true, unless order_by would sort numbers or dates as text: then it raises.
 CREATE OR REPLACE MACRO _rfair_require_sortable(ordered, order_by, role := 'reviews') AS TABLE
 SELECT CASE WHEN count(*) > 0 THEN error(min(concat('Text order: ', name, ' in the order is text, with values such as ', example, '. ', fix, '. As text, 10 sorts before 9, and April before January. To sort it as text all the same, end the key in ::VARCHAR.'))) ELSE TRUE END AS is_valid
@@ -5849,17 +5943,7 @@ WITH _rfair_the_group_names AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_lengths AS MATERIALIZED (
-    SELECT * FROM _rfair_lengths('_rfair_input')
-)
-
-SELECT * FROM (
-WITH _rfair_the_length_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_length_sums('_rfair_the_lengths')
-)
-
-SELECT * FROM (
-SELECT * FROM _rfair_warnings('_rfair_the_quality_counts', '_rfair_the_order_problems', '_rfair_the_group_names', '_rfair_the_length_sums', utility IS NOT NULL))))))))))
+SELECT * FROM _rfair_warnings('_rfair_the_quality_counts', '_rfair_the_order_problems', '_rfair_the_group_names', utility IS NOT NULL))))))))
 ORDER BY severity, problem;
 
 COMMENT ON MACRO TABLE rfair_check IS 'Each kind of problem in the input, with its count and an example';
@@ -6002,6 +6086,7 @@ CREATE OR REPLACE MACRO rfair_compare(
     exposure := NULL,
     top_k := NULL,
     attention := '1 / log2(1 + position)',
+    complete := FALSE,
     top_items := NULL,
     item_attention := '1 / log2(1 + position)',
     pooled := FALSE,
@@ -6017,7 +6102,7 @@ CREATE OR REPLACE MACRO rfair_compare(
 
 SELECT * FROM (
 WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('rfair_review_count', NULL, TRUE), _rfair_carried('rfair_complete', NULL, TRUE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
 )
 
 SELECT * FROM (
@@ -6126,7 +6211,17 @@ WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_comparison('_rfair_the_weighted_reviews', '_rfair_the_lifts', baseline, alpha, min_effect, min_reviews))))))))))))))))))))))));
+WITH _rfair_the_held_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_held_sums('_rfair_the_lengths', CASE WHEN source != 'rfair_ranked' OR items::VARCHAR != 'rfair_items' THEN items END, coalesce(items_key, item_id))
+)
+
+SELECT * FROM (
+WITH _rfair_the_cut_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_cut_lists('_rfair_the_held_sums', complete)
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_comparison('_rfair_the_weighted_reviews', '_rfair_the_lifts', '_rfair_the_cut_lists', baseline, alpha, min_effect, min_reviews))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_compare IS 'How each lift differs between each slice and a baseline';
 
@@ -6137,7 +6232,8 @@ COMMENT ON MACRO TABLE rfair_compare IS 'How each lift differs between each slic
 --         CASE WHEN (item_id + position) % 4 < CASE WHEN is_long THEN 3 ELSE 1 END THEN 'X' ELSE 'Y' END AS side
 --     FROM range(100) AS items (item_id), range(1, 5) AS t (position)
 -- )
--- SELECT group_name, review_lift, unexplained, verdict FROM rfair_explain('reviews', 'side', 'is_long');
+-- SELECT group_name, review_lift, unexplained, verdict
+-- FROM rfair_explain('reviews', 'side', 'is_long', complete := true);
 --
 --   group_name  review_lift  unexplained  verdict
 --   X           1.137        0.000        no evidence
@@ -6159,6 +6255,7 @@ CREATE OR REPLACE MACRO rfair_explain(
     top_k := NULL,
     attention := '1 / log2(1 + position)',
     slice_by := NULL,
+    complete := FALSE,
     top_items := NULL,
     item_attention := '1 / log2(1 + position)',
     pooled := FALSE,
@@ -6174,7 +6271,7 @@ CREATE OR REPLACE MACRO rfair_explain(
 
 SELECT * FROM (
 WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || _rfair_covariates(given), queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('rfair_review_count', NULL, TRUE), _rfair_carried('rfair_complete', NULL, TRUE)] || _rfair_covariates(given), queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
 )
 
 SELECT * FROM (
@@ -6298,7 +6395,17 @@ WITH _rfair_the_residuals AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_lifts', alpha, min_effect, min_reviews, slice_by IS NOT NULL)))))))))))))))))))))))))));
+WITH _rfair_the_held_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_held_sums('_rfair_the_lengths', CASE WHEN source != 'rfair_ranked' OR items::VARCHAR != 'rfair_items' THEN items END, coalesce(items_key, item_id))
+)
+
+SELECT * FROM (
+WITH _rfair_the_cut_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_cut_lists('_rfair_the_held_sums', complete)
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_lifts', '_rfair_the_cut_lists', alpha, min_effect, min_reviews, slice_by IS NOT NULL)))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_explain IS 'The part of each gap that one or two covariates do not account for';
 
@@ -6328,6 +6435,7 @@ CREATE OR REPLACE MACRO rfair_exposures(
     top_k := NULL,
     attention := '1 / log2(1 + position)',
     slice_by := NULL,
+    complete := FALSE,
     top_items := NULL,
     item_attention := '1 / log2(1 + position)',
     pooled := FALSE,
@@ -6478,6 +6586,7 @@ CREATE OR REPLACE MACRO rfair_item_fairness(
     top_k := NULL,
     attention := '1 / log2(1 + position)',
     slice_by := NULL,
+    complete := FALSE,
     with_wre := TRUE
 ) AS TABLE
     WITH _rfair_the_ranked_reviews AS MATERIALIZED (
@@ -6573,6 +6682,7 @@ CREATE OR REPLACE MACRO rfair_perceived(
     top_k := NULL,
     attention := '1 / log2(1 + position)',
     slice_by := NULL,
+    complete := FALSE,
     top_items := NULL,
     item_attention := '1 / log2(1 + position)',
     pooled := FALSE,
@@ -6691,7 +6801,7 @@ WITH _rfair_the_perception AS NOT MATERIALIZED (
 SELECT * FROM (
 SELECT * FROM _rfair_perceived('_rfair_the_item_perception', '_rfair_the_perception', per_item)))))))))))))))))))))));
 
-COMMENT ON MACRO TABLE rfair_perceived IS 'The mean of a value, such as stars, as readers see it';
+COMMENT ON MACRO TABLE rfair_perceived IS 'The mean of a value, such as stars, as readers see it, beside that of the reviews in hand';
 
 -- reviews:  item_id  position  side
 --           B1       1         X
@@ -6728,6 +6838,7 @@ CREATE OR REPLACE MACRO rfair_query_fairness(
     top_k := NULL,
     attention := '1 / log2(1 + position)',
     slice_by := NULL,
+    complete := FALSE,
     top_items := NULL,
     item_attention := '1 / log2(1 + position)',
     pooled := FALSE,
@@ -7039,6 +7150,7 @@ CREATE OR REPLACE MACRO rfair_summary(
     top_k := NULL,
     attention := '1 / log2(1 + position)',
     slice_by := NULL,
+    complete := FALSE,
     top_items := NULL,
     item_attention := '1 / log2(1 + position)',
     pooled := FALSE,
@@ -7057,7 +7169,7 @@ CREATE OR REPLACE MACRO rfair_summary(
 
 SELECT * FROM (
 WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('rfair_review_count', NULL, TRUE), _rfair_carried('rfair_complete', NULL, TRUE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
 )
 
 SELECT * FROM (
@@ -7216,12 +7328,22 @@ WITH _rfair_the_tests AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_verdicts AS MATERIALIZED (
-    SELECT * FROM _rfair_verdicts('_rfair_the_tests', '_rfair_the_query_sums', '_rfair_the_query_rows', "normalize", pooled, alpha, min_effect, min_reviews)
+WITH _rfair_the_held_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_held_sums('_rfair_the_lengths', CASE WHEN source != 'rfair_ranked' OR items::VARCHAR != 'rfair_items' THEN items END, coalesce(items_key, item_id))
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval)))))))))))))))))))))))))))))))))));
+WITH _rfair_the_cut_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_cut_lists('_rfair_the_held_sums', complete)
+)
+
+SELECT * FROM (
+WITH _rfair_the_verdicts AS MATERIALIZED (
+    SELECT * FROM _rfair_verdicts('_rfair_the_tests', '_rfair_the_query_sums', '_rfair_the_query_rows', '_rfair_the_cut_lists', "normalize", pooled, alpha, min_effect, min_reviews)
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval)))))))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_summary IS 'Exposure lift of each group, its parts, and whether it is more than chance';
 
@@ -7249,7 +7371,8 @@ CREATE OR REPLACE MACRO rfair_wre_pairs(
     exposure := NULL,
     top_k := NULL,
     attention := '1 / log2(1 + position)',
-    slice_by := NULL
+    slice_by := NULL,
+    complete := FALSE
 ) AS TABLE
     WITH _rfair_the_ranked_reviews AS MATERIALIZED (
     SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], NULL, NULL, FALSE, items, items_key, snapshot, exposure, 'source_row', FALSE)

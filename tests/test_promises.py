@@ -63,6 +63,33 @@ def test_the_migration_from_version_2_drops_last_top_k_and_nothing_else(tmp_path
         assert within(earlier, json.loads(after[key])) == earlier
 
 
+@pytest.mark.parametrize(
+    ("preset", "paths", "derives"),
+    [
+        (None, [], False),
+        ("yelp", ["b.json"], False),
+        ("yelp", [], True),
+        ("amazon2023", ["m"], True),
+    ],
+)
+def test_the_migration_from_version_2_knows_whose_review_count_it_is(
+    tmp_path, preset, paths, derives
+):
+    path, select = (
+        unpacked("version_2", tmp_path),
+        "SELECT value FROM rfair_meta WHERE key = 'dataset'",
+    )
+    dataset = json.loads(stored(path, select)[0][0]) | {"preset": preset}
+    dataset["readings"]["items"] = dataset["readings"]["reviews"] | {"paths": paths}
+    with duckdb.connect(path) as connection:
+        connection.execute(
+            "UPDATE rfair_meta SET value = ? WHERE key = 'dataset'", [json.dumps(dataset)]
+        )
+    rfair_sql.connect(path).close()
+    after = json.loads(stored(path, select)[0][0])
+    assert (after["complete"], after["derives_review_count"]) == (False, derives)
+
+
 @pytest.mark.parametrize("read_only", [True, False])
 def test_format_version_1_opens_whole(version_1, read_only):
     items = oracle.item_fairness(STORED)

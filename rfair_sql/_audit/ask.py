@@ -45,7 +45,7 @@ class AskMethods(Session):
     def perceived(
         self, value: str, queries: Queries = None, **options: Unpack[PerceivedOptions]
     ) -> DuckDBPyRelation:
-        """The mean of `value`, such as stars, as readers see it, beside its plain mean."""
+        """The mean of `value`, such as stars, as readers see it and over the reviews in hand."""
         settings = settings_of(PerceivedOptions, options) | {"value": value}
         stage = "item_perception" if options.get("per_item") else "perception"
         return self._asked(stage, [], settings, queries)

@@ -22,6 +22,8 @@ class Dataset:
     assumptions: list[str] = field(default_factory=list)
     impressions: Reading | None = None
     """The log whose counts are in `rfair_impressions`."""
+    derives_review_count: bool = False
+    """Whether the preset made the items' `review_count`, which then says nothing of cut lists."""
 
     @property
     def has_exposure(self) -> bool:

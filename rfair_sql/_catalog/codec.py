@@ -34,6 +34,10 @@ def _from_version_1(stored: Stored) -> Stored:
 
 
 def _from_version_2(stored: Stored) -> Stored:
+    dataset = stored["dataset"]
+    # Of the presets that were shipped, only Yelp's kept the count of a file of items.
+    is_own = dataset["preset"] == "yelp" and dataset["readings"].get("items", {}).get("paths")
+    dataset |= {"complete": False, "derives_review_count": bool(dataset["preset"] and not is_own)}
     return {key: value for key, value in stored.items() if key != "last_top_k"}
 
 
@@ -48,9 +52,9 @@ def _same(keys: str) -> dict[str, str]:
 # The attribute for each stored key.
 _LAYOUT = _same(
     "item_id reviewer_id items_key reviewers_key order_by utility dedupe "
-    "snapshot exposure review_id"
+    "snapshot exposure review_id complete"
 )
-_DATASET = _same("size preset name_column text_column assumptions")
+_DATASET = _same("size preset name_column text_column assumptions derives_review_count")
 _READING = _same("origin paths warnings keys unread stamps likely_decimal")
 _READ_OPTIONS = _same(
     "date_format decimal encoding sheet skip_bad_rows copy records columns delimiter"

@@ -21,6 +21,7 @@ class Layout:
     order_by: str | None
     utility: str | None
     dedupe: bool
+    complete: bool
     snapshot: str | None
     exposure: str | None
     review_id: str | None
@@ -52,6 +53,7 @@ class Layout:
             order_by=order_by and as_order(order_by, every_column),
             utility=of_row(options.get("utility")) or ("utility" if "utility" in own else None),
             dedupe=bool(options.get("dedupe")),
+            complete=bool(options.get("complete")),
             snapshot=of_row(options.get("snapshot")),
             exposure=of_row(options.get("exposure")),
             review_id=of_row(options.get("review_id")),

@@ -35,6 +35,13 @@ class Ranking:
     def every_column(self) -> list[str]:
         return [name for names in self.columns.values() for name in names]
 
+    @property
+    def counted_items(self) -> str | None:
+        """The table of items, if its `review_count` is the user's own and may show a cut."""
+        has_count = "review_count" in map(str.lower, self.columns.get("items", []))
+        is_ignored = self.dataset.derives_review_count or self.layout.complete
+        return "rfair_items" if has_count and not is_ignored else None
+
     def typed(self, text: str) -> str:
         """An option's text as SQL."""
         self.read_named(text)
@@ -173,6 +180,8 @@ class Ranking:
             "exposure": self.dataset.has_exposure and "_rfair_observed",
             "rfair_unlabelled": _unlabelled(groups),
             "rfair_system": system_sql(self.engine, self.dataset),
+            "rfair_complete": self.layout.complete and "true",
+            "rfair_review_count": self.counted_items and "_rfair_count",
             "rfair_slice": slice_by and "_rfair_carried_slice",
             "rfair_tie": with_ties and "_rfair_tie",
         }
@@ -189,7 +198,15 @@ class Ranking:
             with_ties=with_ties,
         )
         listed = ", ".join(f"{value} AS {identifier(name)}" for name, value in kept.items())
-        return f"SELECT {listed} FROM ({select}) AS reviews"
+        return f"SELECT {listed} FROM ({select}) AS reviews{self._join_of_counts()}"
+
+    def _join_of_counts(self) -> str:
+        if not self.counted_items:
+            return ""
+        evaluate = self.engine.evaluate
+        counts = evaluate("_rfair_review_counts_sql", self.counted_items, self.layout.items_key)
+        key = evaluate("_rfair_key_sql", "_rfair_item")
+        return f" LEFT JOIN {counts} AS _rfair_counts ON _rfair_counts._rfair_key = {key}"
 
     def require_parsed(self, sql: str | None, option: str, roles: Collection[str] = ROLES) -> None:
         """Converts, for good, the stored columns in `sql` that hold numbers or dates as text."""

@@ -41,6 +41,9 @@ class RowOptions(TypedDict, total=False):
     dedupe: Annotated[
         bool, Option("Keep each reviewer's best-ranked review of an item.", default=False)
     ]
+    complete: Annotated[
+        bool, Option("The lists hold all their reviews, even if they look cut.", default=False)
+    ]
 
 
 class LayoutOptions(RowOptions, total=False):

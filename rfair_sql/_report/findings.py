@@ -27,7 +27,7 @@ class Findings:
     untested: list[str]
     """A sentence for each grouping of which no group could be tested."""
     unproven: list[str]
-    """Why parity is not shown: `untested`, and each interval that leaves 1 ± `min_effect`."""
+    """Why parity is not shown: `untested`, cut lists, and intervals beyond 1 ± `min_effect`."""
     notes: list[str]
     """What a reader must know to trust the numbers."""
 
@@ -54,7 +54,7 @@ class Findings:
         self.disparities = [each.claim for each in self._found]
         self.untested = gates.untested(families)
         wide = gates.unproven(self._digest.rows, measurement.settings["min_effect"])
-        self.unproven = [*self.untested, *wide]
+        self.unproven = [*self.untested, *cautions.on_cut_lists(measurement), *wide]
         self.notes = cautions.on_findings(families)
 
     def show(self, *, format: str = "table") -> None:

@@ -10,9 +10,10 @@ from rfair_sql._expressions.expression import as_order
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import digest, fetching
 from rfair_sql._report.page.html import Section
-from rfair_sql._report.text.tables import Row, Table, marked_lift, split
+from rfair_sql._report.text.tables import Row, Table, has_incomplete, marked_lift, split
 
 _LIFTS = "Each group's lift if reviews were sorted that way: ▲ is over-exposed, ▼ under-exposed."
+_CUT = " The lists look cut, so ? is incomplete, and each order sorts only the reviews in hand."
 _UTILITY = (
     " Utility seen is the mean utility of what readers look at, and the last row compares it with"
     " sorting by utility."
@@ -55,7 +56,8 @@ def section(like: Measurement, comparison: str, summary: digest.Digest) -> Secti
         for part in split(by_grouping.get(group.name, []), "place").values()
     ]
     has_utility = like.layout.utility is not None
-    return Section("Other orders of reviews", [_LIFTS + _UTILITY * has_utility, *found])
+    lead = _LIFTS + _CUT * has_incomplete(rows) + _UTILITY * has_utility
+    return Section("Other orders of reviews", [lead, *found])
 
 
 def _table(rows: Sequence[Row]) -> Table:

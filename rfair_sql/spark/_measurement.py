@@ -31,6 +31,7 @@ _CHECKS = (
     "quality_counts",
     "lengths",
     "length_sums",
+    "held_sums",
 )
 _ORDER = ("slice", "group_by", "query", "item_id", "snapshot", "group_name", "position")
 

@@ -41,11 +41,10 @@ class Reviews:
             raise RFairError(
                 f"{self._sides[role]} uses the {role}, which were not given. Pass them."
             )
+        self._takes_items = "items" in self._sides or bool(ranking.counted_items)
+        read = [layout.order_by or "position", "items.review_count", *given.values()]
         self._needed = {
-            role: tables.declare(
-                role, [*keys[role].values(), layout.order_by or "position", *given.values()]
-            )
-            for role in tables.frames
+            role: tables.declare(role, [*keys[role].values(), *read]) for role in tables.frames
         }
         self.unpacked = {"rfair_reviewers": _AUTHORS} if "reviewers" in self._sides else {}
         """What a task makes first. Each review arrives with its author's row, if there is one."""
@@ -71,5 +70,5 @@ class Reviews:
             authors = sides["reviewers"].select(F.col(PART).alias(_REVIEWER_KEY), author)
             reviews = reviews.join(authors, _REVIEWER_KEY, "left").drop(_REVIEWER_KEY)
         return {"rfair_reviews": reviews} | (
-            {"rfair_items": sides["items"]} if "items" in self._sides else {}
+            {"rfair_items": sides["items"]} if self._takes_items else {}
         )

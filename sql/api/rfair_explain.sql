@@ -5,7 +5,8 @@
 --         CASE WHEN (item_id + position) % 4 < CASE WHEN is_long THEN 3 ELSE 1 END THEN 'X' ELSE 'Y' END AS side
 --     FROM range(100) AS items (item_id), range(1, 5) AS t (position)
 -- )
--- SELECT group_name, review_lift, unexplained, verdict FROM rfair_explain('reviews', 'side', 'is_long');
+-- SELECT group_name, review_lift, unexplained, verdict
+-- FROM rfair_explain('reviews', 'side', 'is_long', complete := true);
 --
 --   group_name  review_lift  unexplained  verdict
 --   X           1.137        0.000        no evidence

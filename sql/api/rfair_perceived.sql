@@ -22,4 +22,4 @@ CREATE OR REPLACE MACRO rfair_perceived(
     'perceived', options, supplied, "[{'name': 'value', 'sql': _rfair_groupings(value)[1]['expression']}]"
 ) }};
 
-COMMENT ON MACRO TABLE rfair_perceived IS 'The mean of a value, such as stars, as readers see it'; -- noqa: PRS
+COMMENT ON MACRO TABLE rfair_perceived IS 'The mean of a value, such as stars, as readers see it, beside that of the reviews in hand'; -- noqa: PRS

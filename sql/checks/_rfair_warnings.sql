@@ -5,7 +5,7 @@
 {% macro characters(first) -%}
     {{ ('%c' * 94) | format(*range(first, first + 94)) | literal }}
 {%- endmacro %}
-CREATE OR REPLACE MACRO _rfair_warnings(quality_counts, order_problems, group_names, length_sums, has_utility) AS TABLE
+CREATE OR REPLACE MACRO _rfair_warnings(quality_counts, order_problems, group_names, has_utility) AS TABLE
 WITH _rfair_lookalikes AS (
     SELECT
         group_by,
@@ -31,15 +31,6 @@ _rfair_flagged AS (
         sum(len(spellings))::BIGINT AS count,
         min(array_to_string(spellings, ' and ') || ' in ' || group_by) AS example
     FROM _rfair_lookalikes
-    UNION ALL
-    SELECT
-        'lists of one length' AS problem,
-        arg_max(lists, length)::BIGINT AS count,
-        'those of ' || max(length) || ' reviews' AS example
-    FROM query_table(length_sums)
-    HAVING
-        arg_max(lists, length) >= greatest({{ problems.cut_lists.count }}, {{ problems.cut_lists.share }} * sum(lists))
-        AND max(length) >= {{ problems.cut_lists.length }}
 )
 
 SELECT

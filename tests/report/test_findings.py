@@ -1,4 +1,4 @@
-"""What the findings and the gates say of logs, ties, long lists, cut lists, slices and answers."""
+"""What the findings and the gates say of logs, ties, long lists, slices and answers."""
 
 import re
 
@@ -33,7 +33,7 @@ def exit_code(tmp_path, command, reviews, *flags):
 
 
 def test_a_gap_that_no_query_can_show_is_found_in_the_whole_log(audit):
-    audit.load(shuffled(items=300, length=20, boost=0.4))
+    audit.load(shuffled(items=300, length=20, boost=0.4), complete=True)
     places = np.arange(300)
     log = pd.DataFrame({"query": places // 3, "item_id": places, "position": places % 3 + 1})
     findings = audit.findings("side", log, top_k=5)
@@ -67,7 +67,7 @@ def test_groups_that_never_share_a_list_are_said_to_be_untested(audit):
 
 
 def test_a_verdict_that_the_order_of_the_rows_decides_gets_a_notice(audit):
-    audit.load(blocks(["x", "x", "y", "y"]).assign(votes=0), order_by="votes desc")
+    audit.load(blocks(["x", "x", "y", "y"]).assign(votes=0), order_by="votes desc", complete=True)
     assert "decides 2 verdicts" in notes(audit)
     assert "from over-exposed (1.27) to no evidence (1.00)" in notes(audit)
     assert "decides" not in notes(audit, ties="share")
@@ -91,19 +91,10 @@ def test_the_barred_group_of_the_shared_file(audit):
     assert "0.95, and of 0.00 in the first 10" in " ".join(str(each.message) for each in caught)
 
 
-def test_lists_that_stop_at_one_length_look_cut(audit):
-    reviews = shuffled(items=40, length=25)
-    audit.load(reviews[(reviews.item_id > 1) | (reviews.position < 9)])
-    assert "left out" in notes(audit)
-    assert audit.check("side").project("problem, count").fetchall() == [("lists of one length", 38)]
-    audit.load(reviews[reviews.position <= 5 + reviews.item_id])
-    assert "left out" not in notes(audit)
-
-
 @pytest.mark.parametrize(("items", "boost", "code"), [(900, 0, 0), (10, 0, 1), (900, 0.5, 1)])
 def test_parity_takes_both_a_small_gap_and_enough_data(tmp_path, items, boost, code):
     reviews = shuffled(items=items, length=12, boost=boost)
-    assert exit_code(tmp_path, "audit", reviews, "--require-parity") == code
+    assert exit_code(tmp_path, "audit", reviews, "--require-parity", "--complete") == code
 
 
 def weeks(*boosts):
@@ -152,7 +143,7 @@ def test_observed_exposure_that_is_all_0_or_is_weighed_again_gets_a_note(audit):
 
 def test_a_column_name_works_as_a_covariate_or_a_value(audit):
     reviews = shuffled(items=20, length=6)
-    audit.load(reviews.assign(**{"Rated as useful": reviews.index % 3}))
+    audit.load(reviews.assign(**{"Rated as useful": reviews.index % 3}), complete=True)
     assert audit.perceived("Rated as useful").project("value, mean").fetchall() == [
         ("Rated as useful", pytest.approx(1))
     ]

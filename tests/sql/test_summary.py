@@ -76,7 +76,8 @@ def test_holm_spans_the_call_and_leaves_out_small_groups(db):
             CASE WHEN i < 5 THEN 'rare' WHEN i % 10 < 2 THEN 'top' ELSE 'rest' END AS biased
         FROM range(1000) AS rows (i)
     """)
-    table = db.sql("FROM rfair_summary('r', ['blind', 'biased'], min_effect := 0.25)").df()
+    options = "min_effect := 0.25, complete := true"
+    table = db.sql(f"FROM rfair_summary('r', ['blind', 'biased'], {options})").df()
     family = table[table.reviews >= 20].sort_values("p_value")
     holm = np.minimum(1, np.maximum.accumulate(family.p_value * np.arange(len(family), 0, -1)))
     np.testing.assert_allclose(family.p_adjusted, holm)
@@ -96,7 +97,7 @@ def test_no_p_value_where_no_shuffle_could_matter(db, arguments):
         CREATE TEMP TABLE q AS SELECT 'q' AS query, i AS item_id, i + 1 AS position
             FROM range(37) AS t (i);
     """)
-    table = db.sql(f"FROM rfair_summary('r', {arguments}, queries := 'q')").df()
+    table = db.sql(f"FROM rfair_summary('r', {arguments}, queries := 'q', complete := true)").df()
     np.testing.assert_allclose(table.exposure_lift, 1)
     assert table[["p_value", "p_adjusted", "chance_low", "chance_high"]].isna().all(axis=None)
     assert set(table.verdict) == {"no evidence"}

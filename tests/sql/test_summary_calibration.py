@@ -136,7 +136,7 @@ def test_a_bias_in_the_order_of_items_shows_in_the_item_part(summarise):
 
 
 def test_no_bias_gives_no_evidence(summarise):
-    assert set(summarise(*platform()).verdict) == {"no evidence"}
+    assert set(summarise(*platform(), complete=True).verdict) == {"no evidence"}
 
 
 def test_a_group_that_writes_only_about_items_past_top_items_is_under_exposed(summarise):

@@ -270,7 +270,7 @@ def test_explain_is_near_least_squares_with_an_effect_for_each_list_and_value(db
 def test_nothing_is_said_where_the_covariates_determine_the_group_or_the_order(db, given):
     reviews = pd.DataFrame({"item_id": np.arange(400) // 4, "position": np.arange(400) % 4 + 1})
     reviews["side"] = np.where(reviews.item_id % 4 == reviews.position - 1, "x", "y")
-    table = run(db, "rfair_explain", reviews.assign(stars=1), "side", given)
+    table = run(db, "rfair_explain", reviews.assign(stars=1), "side", given, complete=True)
     assert table[["unexplained", "unexplained_low", "p_value"]].isna().all(axis=None)
     assert set(table.verdict) == {"no evidence"}
 

@@ -1,5 +1,6 @@
 """Reads reviews, items and reviewers into the database, and refuses them if they are invalid."""
 
+import re
 from collections.abc import Mapping
 
 from rfair_sql._base.errors import RFairError
@@ -48,6 +49,7 @@ def _read(
         dataset.preset = preset.name
         dataset.name_column = preset.name_column or None
         dataset.text_column = preset.text_column or None
+        dataset.derives_review_count = _derives_review_count(preset, prepared, sources)
         if preset.assumed_order and prepared.options.get("order_by") == preset.load.get("order_by"):
             dataset.assumptions.append(
                 f"The preset {preset.name} assumes that reviews are shown {preset.assumed_order}."
@@ -56,6 +58,24 @@ def _read(
         if role not in prepared.readings:
             derived.write(engine, role, dataset.layout.key_to(role))
     return dataset
+
+
+def _derives_review_count(
+    preset: Preset, prepared: Preparation, sources: Mapping[str, Source]
+) -> bool:
+    if "items" not in sources:
+        return True
+    layout = prepared.layout
+    select = preset.select(
+        "items",
+        source="rfair_items",
+        columns=prepared.columns("items"),
+        review_columns=prepared.columns("reviews"),
+        key=layout.items_key,
+        item_id=layout.item_id,
+        reviewer_id=layout.reviewer_id,
+    )
+    return bool(re.search(r'(?i)\bAS\s+"?review_count\b', select))
 
 
 def _check(engine: Engine, dataset: Dataset, options: LoadOptions) -> None:

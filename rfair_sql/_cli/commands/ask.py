@@ -96,7 +96,7 @@ def perceived(
     output: Output,
     database: Database,
 ) -> None:
-    """Measure the rating that readers take away, beside that of all reviews.
+    """Measure the rating that readers take away, beside that of the reviews in hand.
 
     \b
     rfair perceived reviews.csv --order-by "votes desc" --value stars --top-k 5

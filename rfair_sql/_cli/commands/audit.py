@@ -40,7 +40,10 @@ class Results:
     ] = False
     require_parity: Annotated[
         bool,
-        Option("--require-parity", help="Exit 1 unless every interval is within 1 ± --min-effect."),
+        Option(
+            "--require-parity",
+            help="Exit 1 unless whole lists put every interval within 1 ± --min-effect.",
+        ),
     ] = False
     show_sql: Annotated[
         bool, Option("--show-sql", help="Print SQL that gives the table in the shell, on --db.")

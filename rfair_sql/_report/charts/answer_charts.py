@@ -9,7 +9,7 @@ import altair as alt
 from rfair_sql._base import words
 from rfair_sql._report.charts import theme
 from rfair_sql._report.charts.theme import LIFT_TITLE
-from rfair_sql._report.text.tables import DISPARITIES, Row, split
+from rfair_sql._report.text.tables import DISPARITIES, Row, has_incomplete, split
 
 _MOST_PANELS = 8
 _MOST_DOTS = 40
@@ -50,12 +50,12 @@ def _trend(rows: Sequence[Row], names: list[str], colour: str, scale: Any, title
         "slice:O", scale=alt.Scale(domain=names, type="point"), axis=axis, title=theme.label(title)
     )
     base = alt.Chart().encode(x)
-    at_lift = base.encode(alt.Y("exposure_lift:Q", scale=scale, title=LIFT_TITLE))
+    at_lift = base.encode(alt.Y("exposure_lift:Q", scale=scale, title=_lift_title(rows)))
     # A slice of unknown time has no neighbours.
     known = alt.datum.slice != words.UNKNOWN
     band = base.mark_area(color=colour, opacity=0.2, order=False).transform_filter(known)
     layers = [
-        band.encode(alt.Y("lift_low:Q", scale=scale, title=LIFT_TITLE), y2="lift_high:Q"),
+        band.encode(alt.Y("lift_low:Q", scale=scale, title=_lift_title(rows)), y2="lift_high:Q"),
         theme.reference_line(y=1),
         at_lift.mark_line(color=colour, strokeWidth=1.5, order=False).transform_filter(known),
         *_marks(at_lift, colour, size=60 if len(names) <= 16 else 14),
@@ -71,10 +71,12 @@ def _dots(rows: Sequence[Row], names: list[str], colour: str, scale: Any, title:
     base = alt.Chart().encode(alt.Y("slice:N", scale=order, title=theme.label(title) + cut))
     span = base.mark_rule(color=colour, strokeWidth=2)
     layers = [
-        span.encode(alt.X("lift_low:Q", scale=scale, title=LIFT_TITLE), x2="lift_high:Q"),
+        span.encode(alt.X("lift_low:Q", scale=scale, title=_lift_title(rows)), x2="lift_high:Q"),
         theme.reference_line(x=1),
         *_marks(
-            base.encode(alt.X("exposure_lift:Q", scale=scale, title=LIFT_TITLE)), colour, size=70
+            base.encode(alt.X("exposure_lift:Q", scale=scale, title=_lift_title(rows))),
+            colour,
+            size=70,
         ),
     ]
     return _layered(shown, layers, height=len(shown) * (26 if len(shown) <= 12 else 16))
@@ -86,7 +88,7 @@ def perceived(grid: Sequence[Row], value: str) -> dict[str, Any]:
     margin = (max(ends) - min(ends)) * 0.04 or 0.5
     low, high = min(ends) - margin, max(ends) + margin
     scale, name = alt.Scale(domain=[low, high], nice=False), theme.label(value)
-    x = alt.X("mean:Q", scale=scale, title=f"{name}: mean of all reviews")
+    x = alt.X("mean:Q", scale=scale, title=f"{name}: mean of the reviews in hand")
     y = alt.Y("perceived:Q", scale=scale, title=f"{name}: as readers see it")
     corners: Any = {"values": [{"mean": end, "perceived": end} for end in (low, high)]}
     legend = alt.Legend(title="Lists", format="d", tickCount=3, tickMinStep=1)
@@ -94,6 +96,10 @@ def perceived(grid: Sequence[Row], value: str) -> dict[str, Any]:
     dots = alt.Chart().mark_circle(color=theme.DISTINCT_COLOURS[0], opacity=0.55)
     layers = [alt.Chart(corners).mark_line(color=theme.MUTED, strokeWidth=1), dots.encode(size)]
     return {"": _layered(grid, [each.encode(x, y) for each in layers], height=theme.PANEL_WIDTH)}
+
+
+def _lift_title(rows: Sequence[Row]) -> list[str]:
+    return [LIFT_TITLE, *["Incomplete: the lists look cut"] * has_incomplete(rows)]
 
 
 def _marks(at_lift: Any, colour: str, *, size: int) -> list[Any]:

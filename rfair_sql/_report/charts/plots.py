@@ -11,7 +11,7 @@ import altair as alt
 
 from rfair_sql._base import words
 from rfair_sql._report.charts import theme
-from rfair_sql._report.text.tables import DISPARITIES, Row, marked_lift, split
+from rfair_sql._report.text.tables import DISPARITIES, Row, has_incomplete, marked_lift, split
 
 Palette = dict[str, str]
 Titled = dict[str, Any]
@@ -100,7 +100,8 @@ def _lift_panel(rows: Sequence[Row], palette: Palette, scale: alt.Scale) -> Any:
         for row in rows
     ]
     base = alt.Chart().encode(y=theme.group_axis(palette))
-    title, colour = theme.LIFT_TITLE, theme.group_colour(palette)
+    title = [theme.LIFT_TITLE, *["? is incomplete: the lists look cut"] * has_incomplete(rows)]
+    colour = theme.group_colour(palette)
     at_lift = base.encode(alt.X("exposure_lift:Q", scale=scale, title=title), colour)
     dot: dict[str, Any] = {"size": 90 if _is_few(palette) else 55, "opacity": 1, "strokeWidth": 2}
     return _panel(

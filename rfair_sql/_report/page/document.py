@@ -34,8 +34,8 @@ _CAPTIONS = {
     "group with too few reviews, or a gap that so many comparisons could throw up by chance.",
     "slices": "Each group's lift in each slice, with its 95% interval. A filled dot is a "
     "disparity, allowing for the number of slices. To test whether two slices differ, use compare.",
-    "perceived": "Above the diagonal, an item looks better to readers than all its reviews say, "
-    "and below it, worse. A larger dot stands for more lists.",
+    "perceived": "Above the diagonal, an item looks better to readers than its reviews in hand "
+    "say, and below it, worse. A larger dot stands for more lists.",
     "activity": "Each group's share of the reviews, and their number.",
     "positions": "Each group's share of the reviews at each position of an item. In a group-blind "
     "order, the first positions look much like “all”, unless some groups write in shorter lists "

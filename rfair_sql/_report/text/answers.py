@@ -15,6 +15,7 @@ _MOST_ROWS = 60
 _MOST_SENTENCES = 4
 _CHANGES = ("higher", "lower")
 _TOO_FEW = "verdict = 'too few'"
+_INCOMPLETE = "verdict = 'incomplete'"
 _AWAY = f"verdict IN {_CHANGES} AND abs(exposure_lift - 1) > abs(baseline_lift - 1)"
 
 
@@ -55,7 +56,9 @@ def answer(measurement: Measurement, stage: str, *, alone: bool = True) -> Answe
     if stage != "perception":
         found.untested.extend(gates.untested([measurement], stage))
         found.sentences.extend(found.untested)
-    found.sentences.extend(cautions.on_reviewers(measurement) * alone)
+    if alone:
+        found.sentences.extend(cautions.on_cut_lists(measurement))
+        found.sentences.extend(cautions.on_reviewers(measurement))
     return found
 
 
@@ -72,10 +75,12 @@ def _explanation(measurement: Measurement, table: str, rows: Sequence[Row]) -> A
     untold = _count(measurement, table, "unexplained IS NULL")
     small = _count(measurement, table, f"unexplained IS NOT NULL AND {_TOO_FEW}")
     judged = _count(measurement, table, f"unexplained IS NOT NULL AND NOT {_TOO_FEW}")
+    incomplete = _count(measurement, table, _INCOMPLETE)
     sentences = left[:_MOST_SENTENCES] or [
         f"There is no evidence of a sizeable gap beyond what is explained by {given}. The "
         "intervals show how much could be left."
-    ] * bool(judged)
+    ] * bool(judged and not incomplete)
+    sentences += _on_incomplete(incomplete)
     sentences += _on_too_few(small)
     sentences += [
         f"Nothing can be said in {words.counted(untold, 'row')}: there, the group or the order "
@@ -100,10 +105,13 @@ def _comparison(measurement: Measurement, table: str, rows: Sequence[Row]) -> An
         f"{_ends(row)}, and {_way(row, settings['min_effect'])} parity."
         for row in changed
     ]
+    incomplete = _count(measurement, table, _INCOMPLETE)
+    is_tested = len(gates.untested([measurement], "comparison")) < len(measurement.groups)
     sentences = told[:_MOST_SENTENCES] or [
         "There is no evidence that a lift differs from its baseline by more than "
         f"{settings['min_effect']:g}. The intervals show how much it could."
-    ] * (len(gates.untested([measurement], "comparison")) < len(measurement.groups))
+    ] * (is_tested and not incomplete)
+    sentences += _on_incomplete(incomplete)
     sentences += _on_too_few(_count(measurement, table, _TOO_FEW))
     cells: Cells = {
         "Baseline": lambda row: words.decimal(row["baseline_lift"]),
@@ -119,7 +127,7 @@ def _perception(measurement: Measurement, table: str, rows: Sequence[Row]) -> An
     sentences = [
         f"On average{row['place']}, a list's mean of {row['value']} is "
         f"{words.decimal(row['perceived'])} as readers see it, and {words.decimal(row['mean'])} "
-        f"over all its reviews. The gap of {words.decimal(row['gap'])} {_gap_interval(row)}."
+        f"over its reviews in hand. The gap of {words.decimal(row['gap'])} {_gap_interval(row)}."
         for row in rows[:_MOST_SENTENCES]
         if row["gap"] is not None
     ] or ["No review with a value gets any attention."]
@@ -140,6 +148,11 @@ def _perception(measurement: Measurement, table: str, rows: Sequence[Row]) -> An
 def _count(measurement: Measurement, table: str, condition: str) -> int:
     """Over the whole table, of which only some rows are shown."""
     return int(measurement.engine.value(f"SELECT count(*) FROM {table} WHERE {condition}"))
+
+
+def _on_incomplete(count: int) -> list[str]:
+    rows = words.counted(count, "row")
+    return [f"The verdict is incomplete in {rows}: cut lists cannot rule out a gap."] * bool(count)
 
 
 def _on_too_few(count: int) -> list[str]:

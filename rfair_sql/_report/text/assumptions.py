@@ -77,6 +77,8 @@ def assumptions(measurement: Measurement) -> list[Assumption]:
     ]
     parted = {"Snapshots": layout.snapshot, "Slices": settings["slice_by"]}
     stated += [Assumption(name, sql) for name, sql in parted.items() if sql]
+    if layout.complete:
+        stated.append(Assumption("Lists", text="Declared whole, and not checked for cuts."))
     if layout.dedupe:
         stated.append(
             Assumption(

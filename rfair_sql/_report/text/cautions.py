@@ -19,7 +19,7 @@ _COUNT_OF_RUNS = re.compile(
     r"(?i)(\w+_)?(freq(uency)?|count|weight|volume|searches|runs|traffic|hits|n)"
 )
 # The warnings on the data that the findings repeat.
-_GRAVE = ("empty order key", "empty query key", "unmatched query item", "lists of one length")
+_GRAVE = ("empty order key", "empty query key", "unmatched query item")
 _INDEPENDENT = (
     "The reviews name no reviewer, so they are taken as independent. If people wrote several, the "
     "tests can raise false alarms and the intervals be too narrow. Name the author with "
@@ -33,6 +33,7 @@ def on_findings(families: Sequence[Measurement]) -> list[str]:
         *_inferred(measurement),
         *on_reviewers(measurement),
         *_nothing_tested(families),
+        *on_cut_lists(measurement),
         *_two_families(families),
         *_ties(families),
         *on_options(measurement),
@@ -47,6 +48,26 @@ def on_options(measurement: Measurement) -> list[str]:
 
 def on_reviewers(measurement: Measurement) -> list[str]:
     return [] if measurement.layout.reviewer_id else [_INDEPENDENT]
+
+
+def on_cut_lists(measurement: Measurement) -> list[str]:
+    def sign(row: Row) -> str:
+        if row["is_short"]:
+            return (
+                f"the items' review_count adds up to {row['published']:,.0f}, and "
+                f"{row['held']:,.0f} of those reviews are in hand"
+            )
+        return (
+            f"{row['page_items']:,} of {row['item_count']:,} items have exactly "
+            f"{row['page_length']:,} reviews"
+        )
+
+    return [
+        f"The lists look cut: {sign(row)}. The results compare only the reviews in hand, and miss "
+        "any that the order pushed off a list. If the lists are whole, load them with "
+        "complete=True (--complete)."
+        for row in measurement.engine.records(f"FROM {measurement.table('cut_lists')} WHERE is_cut")
+    ]
 
 
 def first_places(measurement: Measurement) -> Measurement | None:

@@ -11,6 +11,7 @@ from rfair_sql._report.text.tables import DISPARITIES, Row, split
 # One order is named as the source of a gap when it is this many times the other's size.
 _DOMINANT = 3
 _REMARKS = {
+    "incomplete": "the lists look cut, so a gap cannot be ruled out for {}",
     "negligible": "only a small gap for {}",
     "no evidence": "no evidence of a gap for {}",
     "too few": "too few reviews to judge {}",
@@ -53,6 +54,8 @@ def tally(summary: Sequence[Row]) -> str:
         return "Every group has too few reviews to judge."
     if not summary[0]["tests"]:
         return "No group could be tested."
+    if verdicts["incomplete"]:
+        return "The lists look cut, so a gap cannot be ruled out. No disparity shows within them."
     if verdicts["negligible"]:
         return "Some gaps are more than chance, but all of those are small."
     return "No evidence that any group gets more or less attention than chance explains."

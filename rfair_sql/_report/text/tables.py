@@ -11,6 +11,7 @@ Cells = dict[str, Callable[[Row], str]]
 """By column name, what gives a row's cell."""
 
 DISPARITIES = ("over-exposed", "under-exposed")
+_MARKS = {"over-exposed": "▲ ", "under-exposed": "▼ ", "incomplete": "? "}
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,11 @@ def interval(low: float | None, high: float | None, places: int = 2) -> str:
 
 
 def marked_lift(row: Row) -> str:
-    mark = {"over-exposed": "▲ ", "under-exposed": "▼ "}.get(row["verdict"], "")
-    return mark + words.decimal(row["exposure_lift"])
+    return _MARKS.get(row["verdict"], "") + words.decimal(row["exposure_lift"])
+
+
+def has_incomplete(rows: Sequence[Row]) -> bool:
+    return any(row["verdict"] == "incomplete" for row in rows)
 
 
 def split(rows: Sequence[Row], column: str) -> dict[Any, list[Row]]:

@@ -2,7 +2,9 @@
 -- slice and −ψ in the baseline, so that an item or a reviewer that is in both is compared with itself.
 -- Stage: overall
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_comparison(weighted_reviews, lifts, baseline, alpha, min_effect, min_reviews) AS TABLE
+CREATE OR REPLACE MACRO _rfair_comparison(
+    weighted_reviews, lifts, cut_lists, baseline, alpha, min_effect, min_reviews
+) AS TABLE
 WITH _rfair_slice_names AS MATERIALIZED (
     SELECT DISTINCT
         slice,
@@ -100,7 +102,7 @@ _rfair_difference_tests AS (
 ),
 
 _rfair_judged_differences AS (
-    SELECT * FROM _rfair_judged('_rfair_difference_tests', alpha, min_effect, min_reviews, 'higher', 'lower')
+    SELECT * FROM _rfair_judged('_rfair_difference_tests', cut_lists, alpha, min_effect, min_reviews, 'higher', 'lower')
 )
 
 SELECT

@@ -3,7 +3,9 @@
 -- determine the group or the order.
 -- Stage: overall
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_explanation(residuals, lifts, alpha, min_effect, min_reviews, is_sliced) AS TABLE
+CREATE OR REPLACE MACRO _rfair_explanation(
+    residuals, lifts, cut_lists, alpha, min_effect, min_reviews, is_sliced
+) AS TABLE
 WITH _rfair_list_fits AS (
     SELECT
         estimate,
@@ -105,7 +107,7 @@ _rfair_explained AS (
         p_value,
         p_adjusted,
         verdict
-    FROM _rfair_judged('_rfair_left_over_tests', alpha, min_effect, min_reviews)
+    FROM _rfair_judged('_rfair_left_over_tests', cut_lists, alpha, min_effect, min_reviews)
 )
 
 SELECT {{ fragments.columns_if({'slice': 'is_sliced'}) }}

@@ -1,8 +1,8 @@
 -- Adds p_adjusted and verdict to rows that have reviews, p_value and `effect`, which is 0 at parity.
 -- Holm's correction spans all rows but those with too few reviews: each p-value times the number of
--- tests not yet passed, and never below an earlier one.
+-- tests not yet passed, and never below an earlier one. Lists that are cut can show a gap, but clear nobody.
 CREATE OR REPLACE MACRO _rfair_judged(
-    tested, alpha, min_effect, min_reviews, above := 'over-exposed', below := 'under-exposed'
+    tested, cut_lists, alpha, min_effect, min_reviews, above := 'over-exposed', below := 'under-exposed'
 ) AS TABLE
 WITH _rfair_stepped AS (
     SELECT
@@ -25,10 +25,11 @@ SELECT
     * EXCLUDE (effect),
     CASE
         WHEN reviews < min_reviews THEN 'too few'
-        WHEN p_adjusted IS NULL OR p_adjusted >= alpha THEN 'no evidence'
-        WHEN abs(effect) <= min_effect THEN 'negligible'
-        WHEN effect > 0 THEN above
-        ELSE below
+        WHEN p_adjusted < alpha AND effect > min_effect THEN above
+        WHEN p_adjusted < alpha AND -effect > min_effect THEN below
+        WHEN (SELECT lists.is_cut FROM query_table(cut_lists) AS lists) THEN 'incomplete'
+        WHEN p_adjusted < alpha THEN 'negligible'
+        ELSE 'no evidence'
     END AS verdict
 FROM _rfair_adjusted
 WHERE CASE

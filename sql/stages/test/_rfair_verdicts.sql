@@ -2,7 +2,7 @@
 -- Stage: overall
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_verdicts(
-    tests, query_sums, query_rows, "normalize", pooled, alpha, min_effect, min_reviews
+    tests, query_sums, query_rows, cut_lists, "normalize", pooled, alpha, min_effect, min_reviews
 ) AS TABLE
 WITH _rfair_gaps AS (
     SELECT
@@ -16,6 +16,6 @@ SELECT
     measures.{{ fragments.measures | join(', measures.') }},
     judged.lift_low,
     judged.lift_high
-FROM _rfair_judged('_rfair_gaps', alpha, min_effect, min_reviews) AS judged
+FROM _rfair_judged('_rfair_gaps', cut_lists, alpha, min_effect, min_reviews) AS judged
 LEFT JOIN _rfair_query_level(query_sums, query_rows, "normalize", pooled, TRUE) AS measures
     ON {{ fragments.same('judged', 'measures', ['slice', 'group_by', 'query', 'group_name']) }};

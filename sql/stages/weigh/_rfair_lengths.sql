@@ -1,9 +1,24 @@
--- The number of reviews in each list: item_id, snapshot, length.
+-- The number of reviews in each list: item_id, snapshot, length. stored_count and is_declared are what
+-- the view rfair_ranked says of the item's review_count and of `complete`. Other sources have neither.
 -- Stage: by item
 CREATE OR REPLACE MACRO _rfair_lengths(ranked_reviews) AS TABLE
+WITH _rfair_listed AS (
+    SELECT
+        item_id,
+        snapshot,
+        -- A real column comes before its stand-in.
+        NULL AS rfair_review_count,
+        NULL AS rfair_complete,
+        rfair_review_count::DOUBLE AS stored_count,
+        rfair_complete::BOOLEAN AS is_declared
+    FROM query_table(ranked_reviews)
+)
+
 SELECT
     item_id,
     snapshot,
-    count(*) AS length
-FROM query_table(ranked_reviews)
+    count(*) AS length,
+    max(stored_count) AS stored_count,
+    bool_and(is_declared) AS is_declared
+FROM _rfair_listed
 GROUP BY item_id, snapshot;
