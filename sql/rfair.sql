@@ -46,7 +46,7 @@ CASE
     ELSE '(' || CASE
         -- Each / gets a factor before it. The one that is added at the end is cut off again.
         WHEN current_setting('integer_division')
-            THEN regexp_replace(expression || ' /', '((?:''[^'']*''|"[^"]*"|//|/\*.*?\*/|[^/])*)/', '\1*1::DOUBLE/', 'g')[:-13]
+            THEN regexp_replace(expression::VARCHAR || ' /', '((?:''[^'']*''|"[^"]*"|//|/\*.*?\*/|[^/])*)/', '\1*1::DOUBLE/', 'g')[:-13]
         ELSE expression::VARCHAR
     END || CASE WHEN contains(expression::VARCHAR, '--') THEN chr(10) ELSE '' END || ')'
 END;
@@ -88,14 +88,14 @@ CREATE OR REPLACE MACRO _rfair_order_problems(order_keys) AS TABLE
 WITH _rfair_key_totals AS (
     SELECT
         key,
-        place,
+        is_placed,
         sum(reviews) > 1 AND sum(empty) = sum(reviews) AS is_void,
         sum(empty)::BIGINT AS empty,
         min(empty_example) AS empty_example,
         sum(nan)::BIGINT AS nan,
         min(nan_example) AS nan_example
     FROM query_table(order_keys)
-    GROUP BY key, place
+    GROUP BY key, is_placed
 )
 
 SELECT
@@ -103,7 +103,10 @@ SELECT
     'error' AS severity,
     nan AS count,
     concat(key, ' is NaN ', nan_example) AS example,
-    concat('NaN, as from 0 / 0, would rank above every number. To rank such rows last, order by nullif(', key, ', ''NaN'').') AS advice
+    concat(
+        'NaN, as from 0 / 0, would rank above every number. To rank such rows last, end the key in NULLS LAST, and order by nullif(',
+        key, ', ''NaN'').'
+    ) AS advice
 FROM _rfair_key_totals
 WHERE nan > 0
 UNION ALL
@@ -118,16 +121,15 @@ WHERE is_void
 UNION ALL
 SELECT
     'empty order key' AS problem,
-    'warning' AS severity,
+    'error' AS severity,
     empty AS count,
-    empty_example AS example,
     format(
-        '{:,} {} no {}, and {} {}. If one group lacks it more often than the others, that alone moves its lift.',
-        empty, CASE WHEN empty = 1 THEN 'review has' ELSE 'reviews have' END, key,
-        CASE WHEN empty = 1 THEN 'stands' ELSE 'stand' END, place
-    ) AS advice
+        '{:,} {} no {}, such as one {}',
+        empty, CASE WHEN empty = 1 THEN 'review has' ELSE 'reviews have' END, key, empty_example
+    ) AS example,
+    'Where they were shown is unknown, and a guess would move the lift of any group that lacks the key more often. If they stand last, end the key in NULLS LAST; if first, in NULLS FIRST. Or fill it in with coalesce.' AS advice
 FROM _rfair_key_totals
-WHERE empty > 0 AND NOT is_void;
+WHERE empty > 0 AND NOT is_void AND NOT is_placed;
 
 -- Counts the reviews, and those with each oddity: problem, count, example.
 -- `labelled_reviews` carries `unmatched`. With NULL as `repeats`, which is costly, no review counts as repeated.
@@ -216,7 +218,7 @@ WHERE hash(reviews.item_id, reviews.reviewer) IN (SELECT repeated.pair FROM _rfa
 
 -- What is kept, yet may bear on the result: problem, severity, count, example, advice.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_warnings(quality_counts, order_problems, group_names, has_utility) AS TABLE
+CREATE OR REPLACE MACRO _rfair_warnings(quality_counts, group_names, has_utility) AS TABLE
 WITH _rfair_lookalikes AS (
     SELECT
         group_by,
@@ -263,10 +265,7 @@ WHERE CASE flagged.problem
     WHEN 'tied order' THEN flagged.count > 0.1 * reviews.count
     WHEN 'NULL utility' THEN flagged.count > 0 AND (flagged.count < reviews.count OR has_utility)
     ELSE flagged.count > 0
-END
-UNION ALL
-SELECT * FROM query_table(order_problems)
-WHERE severity = 'warning';
+END;
 
 -- Sums over each query's lists, whose items get the attention v: vt and t. further_0 to further_3
 -- sum the powers of v over the lists that items have beyond their first.
@@ -573,6 +572,18 @@ HAVING CASE
         'pass it as snapshot too. If it describes reviews, make it a group_by.'
     ))
 END;
+
+-- Under a query, all the attention that each list was observed to get. Otherwise it has no rows.
+-- The query says how often an item is found, so exposure must not say it again.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_traffic(ranked_reviews, scales_exposure) AS TABLE
+SELECT
+    item_id,
+    snapshot,
+    sum(observed) AS observed
+FROM query_table(ranked_reviews)
+WHERE scales_exposure AND observed > 0
+GROUP BY item_id, snapshot;
 
 -- The rows of `exposed_reviews` under each query. A review gets `got` and is `due`, and a is the difference.
 -- Its share of the error in the lift of a group is ψ = (own if it is a member − lift·s·a) / expected.
@@ -2873,6 +2884,11 @@ SELECT
 FROM query_table(lengths)
 GROUP BY length;
 
+-- SQL for an expression's value as a key, in which 7, 7.0 and '7' are the same.
+CREATE OR REPLACE MACRO _rfair_key_sql(expression_sql) AS
+format($$CASE WHEN regexp_matches(typeof({0}), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace(({0})::VARCHAR, '\.0+$', '') ELSE ({0})::VARCHAR END$$, expression_sql);
+
 -- NULL, unless one of these expressions would make several rows of a review: then it raises.
 CREATE OR REPLACE MACRO _rfair_require_single_values(expressions) AS
 list_transform(expressions, lambda each: CASE
@@ -2997,11 +3013,6 @@ format(
         ELSE $$read_csv('{}', auto_type_candidates := ['BIGINT', 'DOUBLE', 'DATE', 'TIMESTAMP', 'VARCHAR']$$
     END, replace(source, '''', '''''')), replace(source, '''', ''''''), CASE WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)$') THEN 'file_row_number + 1' ELSE 'row_number() OVER ()' END, replace(regexp_extract(source, '^[^*?\[]*/'), '''', '''''')
 );
-
--- SQL for an expression's value as a key, in which 7, 7.0 and '7' are the same.
-CREATE OR REPLACE MACRO _rfair_key_sql(expression_sql) AS
-format($$CASE WHEN regexp_matches(typeof({0}), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace(({0})::VARCHAR, '\.0+$', '') ELSE ({0})::VARCHAR END$$, expression_sql);
 
 -- Adds p_adjusted and verdict to rows that have reviews, p_value and `effect`, which is 0 at parity.
 -- Holm's correction spans all rows but those with too few reviews: each p-value times the number of
@@ -3565,9 +3576,8 @@ WITH _rfair_input_faults AS (
     SELECT concat('Repeated position: ', 'item ', item_id, ' has position ', position, ' more than once', '. A list holds each position once. Check the id of the list, or rank with order_by. If an item has a list for each date or crawl, name that column as snapshot.') AS message
     FROM query_table(repeated_positions)
     UNION ALL
-    SELECT concat(problem, ': ', example, '. ', advice) AS message
+    SELECT concat(upper(left(problem, 1)), problem[2:], ': ', example, '. ', advice) AS message
     FROM query_table(order_problems)
-    WHERE severity = 'error'
     UNION ALL
     SELECT concat('Too many groups: ', group_by, ' has ', count(DISTINCT group_name), ' values, and max_groups is ', max_groups, '. Bin a number with rfair_bin(value, [5, 20]), or raise max_groups.') AS message
     FROM query_table(group_names)
@@ -3651,17 +3661,6 @@ SELECT
     curve.position IS NOT NULL AS shown
 FROM _rfair_needed AS positions
 LEFT JOIN _rfair_curve AS curve ON positions.position = curve.position;
-
--- A further column for _rfair_ranking_sql. Without an expression it is NULL or, if `optional`,
--- the source's column of that name: a real column comes before an alias.
-CREATE OR REPLACE MACRO _rfair_carried(name, expression, optional) AS {
-    'name': name,
-    'sql': CASE
-        WHEN expression IS NOT NULL THEN _rfair_expression_sql(expression)
-        WHEN optional THEN 'NULL::BOOLEAN AS ' || name || ', ' || name
-        ELSE 'NULL::BOOLEAN'
-    END
-};
 
 -- group_by, one text or a list, as a list of names and expressions.
 --
@@ -3790,6 +3789,71 @@ _rfair_first AS (
 SELECT message FROM _rfair_first
 WHERE message IS NOT NULL;
 
+-- One row, is_valid = true, unless no review has a row in another table: then it raises.
+-- `role` names that table. Without `side_sql`, there is nothing to check.
+CREATE OR REPLACE MACRO _rfair_require_match(reviews_sql, review_key, side_sql, side_key, role) AS TABLE
+WITH _rfair_own_keys AS NOT MATERIALIZED (
+    SELECT * FROM query(CASE
+        WHEN side_sql IS NULL THEN 'SELECT NULL::VARCHAR AS key WHERE false'
+        ELSE concat('SELECT ', _rfair_key_sql(_rfair_expression_sql(review_key)), ' AS key FROM ', reviews_sql, ' AS ', 'reviews')
+    END)
+),
+
+_rfair_side_keys AS NOT MATERIALIZED (
+    SELECT * FROM query(CASE
+        WHEN side_sql IS NULL THEN 'SELECT NULL::VARCHAR AS key WHERE false'
+        ELSE concat('SELECT ', _rfair_key_sql(_rfair_expression_sql(side_key)), ' AS key FROM ', side_sql, ' AS ', role)
+    END)
+),
+
+-- The first reviews nearly always settle it, and then the others are not read.
+_rfair_first_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_own_keys LIMIT 2048
+),
+
+_rfair_doubt AS MATERIALIZED (
+    SELECT TRUE AS is_unmatched
+    WHERE
+        EXISTS (SELECT 1 FROM _rfair_first_keys)
+        AND NOT EXISTS (SELECT 1 FROM _rfair_side_keys SEMI JOIN _rfair_first_keys USING (key))
+),
+
+_rfair_any_match AS (
+    SELECT 1 AS found
+    FROM (SELECT own.key FROM _rfair_own_keys AS own CROSS JOIN _rfair_doubt) AS own
+    SEMI JOIN (SELECT side.key FROM _rfair_side_keys AS side CROSS JOIN _rfair_doubt) AS side USING (key)
+)
+
+SELECT CASE WHEN EXISTS (SELECT 1 FROM _rfair_doubt) AND NOT EXISTS (SELECT 1 FROM _rfair_any_match) THEN error(concat('No match: ', 'no review has a row in the ', role, '. The reviews have ', coalesce((SELECT 'keys such as "' || known.key || '"' FROM _rfair_own_keys AS known WHERE known.key IS NOT NULL LIMIT 1), 'no key'),
+    ', and the ', role, ' have ', coalesce((SELECT 'keys such as "' || known.key || '"' FROM _rfair_side_keys AS known WHERE known.key IS NOT NULL LIMIT 1), 'no key'), '. Check that both come from the same platform, and name the keys with item_id and items_key, or reviewer_id and reviewers_key.')) ELSE TRUE END AS is_valid;
+
+-- A subquery over reviewers or items with one row per key, which it adds as _rfair_key.
+-- Repeats of a row count once. Rows that share a key but differ raise an error, or, when
+-- `strict` is false, are marked in _rfair_conflicting. Only repeated keys are read in full.
+CREATE OR REPLACE MACRO _rfair_keyed_sql(scan_sql, key, role, strict := TRUE, distinct_keys := FALSE) AS
+CASE
+    WHEN distinct_keys THEN '(' || 'SELECT *, ' || _rfair_key_sql(_rfair_expression_sql(key)) || ' AS _rfair_key FROM ' || scan_sql || ' AS ' || role || ')'
+    ELSE '(WITH _rfair_keyed AS NOT MATERIALIZED (' || 'SELECT *, ' || _rfair_key_sql(_rfair_expression_sql(key)) || ' AS _rfair_key FROM ' || scan_sql || ' AS ' || role || '), ' || $$_rfair_repeats AS MATERIALIZED (
+        SELECT hash(_rfair_key) AS _rfair_hash FROM _rfair_keyed
+        WHERE _rfair_key IS NOT NULL GROUP BY ALL HAVING count(*) > 1
+    )
+    SELECT *, false AS _rfair_conflicting
+    FROM _rfair_keyed ANTI JOIN _rfair_repeats ON hash(_rfair_key) = _rfair_hash
+    UNION ALL
+    SELECT * EXCLUDE (_rfair_content),
+        count(DISTINCT _rfair_content) OVER (PARTITION BY _rfair_key) > 1 AS _rfair_conflicting
+    FROM (
+        SELECT *, row(*COLUMNS(
+            lambda name: NOT regexp_full_match(name, '(source_row|filename|rowid)([_:]1)?')
+        )) AS _rfair_content
+        FROM _rfair_keyed SEMI JOIN _rfair_repeats ON hash(_rfair_key) = _rfair_hash
+    )
+    QUALIFY row_number() OVER (PARTITION BY _rfair_key ORDER BY source_row ASC) = 1$$ || CASE
+        WHEN strict THEN replace($$ AND CASE WHEN _rfair_conflicting THEN error(concat('Conflicting rows: ', 'the {role} hold the key ', _rfair_key, ' more than once, with different values', '. Keep one row per key.')) ELSE TRUE END$$, '{role}', role)
+        ELSE ''
+    END || ')'
+END;
+
 -- A subquery that reads a table, view, CTE, file or glob, and has a source_row column.
 -- Where the source has its own source_row, that one comes first, so the name means that one.
 -- Every measure starts here, so this refuses the settings under which the macros would be wrong.
@@ -3823,33 +3887,6 @@ CASE
             'string_agg', '.'
         )
     )
-END;
-
--- A subquery over reviewers or items with one row per key, which it adds as _rfair_key.
--- Repeats of a row count once. Rows that share a key but differ raise an error, or, when
--- `strict` is false, are marked in _rfair_conflicting. Only repeated keys are read in full.
-CREATE OR REPLACE MACRO _rfair_keyed_sql(scan_sql, key, role, strict := TRUE, distinct_keys := FALSE) AS
-CASE
-    WHEN distinct_keys THEN '(' || 'SELECT *, ' || _rfair_key_sql(_rfair_expression_sql(key)) || ' AS _rfair_key FROM ' || scan_sql || ' AS ' || role || ')'
-    ELSE '(WITH _rfair_keyed AS NOT MATERIALIZED (' || 'SELECT *, ' || _rfair_key_sql(_rfair_expression_sql(key)) || ' AS _rfair_key FROM ' || scan_sql || ' AS ' || role || '), ' || $$_rfair_repeats AS MATERIALIZED (
-        SELECT hash(_rfair_key) AS _rfair_hash FROM _rfair_keyed
-        WHERE _rfair_key IS NOT NULL GROUP BY ALL HAVING count(*) > 1
-    )
-    SELECT *, false AS _rfair_conflicting
-    FROM _rfair_keyed ANTI JOIN _rfair_repeats ON hash(_rfair_key) = _rfair_hash
-    UNION ALL
-    SELECT * EXCLUDE (_rfair_content),
-        count(DISTINCT _rfair_content) OVER (PARTITION BY _rfair_key) > 1 AS _rfair_conflicting
-    FROM (
-        SELECT *, row(*COLUMNS(
-            lambda name: NOT regexp_full_match(name, '(source_row|filename|rowid)([_:]1)?')
-        )) AS _rfair_content
-        FROM _rfair_keyed SEMI JOIN _rfair_repeats ON hash(_rfair_key) = _rfair_hash
-    )
-    QUALIFY row_number() OVER (PARTITION BY _rfair_key ORDER BY source_row ASC) = 1$$ || CASE
-        WHEN strict THEN replace($$ AND CASE WHEN _rfair_conflicting THEN error(concat('Conflicting rows: ', 'the {role} hold the key ', _rfair_key, ' more than once, with different values', '. Keep one row per key.')) ELSE TRUE END$$, '{role}', role)
-        ELSE ''
-    END || ')'
 END;
 
 -- Each lift with its test, verdict and interval, and the query-level measures.
@@ -4450,7 +4487,7 @@ GROUP BY lists.slice, lists.query;
 -- paper's measures keep to. `exposure` is what the lifts count: observed, shared in a tie, or the same.
 -- Stage: by item, inlined
 CREATE OR REPLACE MACRO _rfair_exposed_ranking(
-    ranked_reviews, positions, tied, attention, top_k, has_exposure
+    ranked_reviews, positions, tied, traffic, attention, top_k, has_exposure
 ) AS TABLE
 -- In the join, the model could read the reviews' columns.
 WITH _rfair_position_curve AS (
@@ -4461,12 +4498,13 @@ SELECT
     reviews.*,
     curve.shown,
     CASE WHEN reviews.position IS NOT NULL THEN curve.exposure END AS by_position,
-    coalesce(reviews.observed, sharing.exposure, curve.exposure) AS exposure
+    coalesce(reviews.observed / coalesce(visits.observed, 1), sharing.exposure, curve.exposure) AS exposure
 FROM query_table(ranked_reviews) AS reviews
 -- Each has a match. After an inner join, the planner would take the reviews for as few as the positions.
 LEFT JOIN _rfair_position_curve AS curve ON coalesce(reviews.position, 1) = curve.position
 LEFT JOIN query_table(tied) AS sharing
     ON reviews.item_id = sharing.item_id AND reviews.snapshot = sharing.snapshot AND reviews.tie = sharing.tie
+LEFT JOIN query_table(traffic) AS visits ON reviews.item_id = visits.item_id AND reviews.snapshot = visits.snapshot
 WHERE CASE WHEN top_k IS NOT NULL AND (has_exposure OR reviews.observed IS NOT NULL) THEN error('top_k cuts modelled attention, and exposure is what readers really saw. Leave top_k out.') ELSE TRUE END;
 
 -- With ties = 'share', the mean attention of the positions that each tie holds.
@@ -4508,6 +4546,22 @@ concat(
     $$ FROM (SELECT COLUMNS('(.*)') AS '_rfair_own_\1' FROM $$, rows_name, ') AS _rfair_own',
     ' LEFT JOIN ', reviewers_sql, ' AS reviewers ON reviewers._rfair_author = _rfair_own._rfair_own_reviewer)'
 );
+
+-- A further column for _rfair_ranking_sql. Without an expression it is NULL or, if `optional`,
+-- the source's column of that name: a real column comes before an alias. A list becomes a row.
+CREATE OR REPLACE MACRO _rfair_carried(name, expression, optional) AS {
+    'name': name,
+    'sql': CASE
+        WHEN typeof(expression) LIKE '%[]'
+            THEN coalesce(
+                '(' || list_aggregate(list_transform(_rfair_groupings(expression), lambda each, number: each['expression']), 'string_agg', ', ') || ')',
+                'NULL::BOOLEAN'
+            )
+        WHEN expression IS NOT NULL THEN _rfair_expression_sql(expression)
+        WHEN optional THEN 'NULL::BOOLEAN AS ' || name || ', ' || name
+        ELSE 'NULL::BOOLEAN'
+    END
+};
 
 -- `given`, one text or a list of two, as the columns given_1 and given_2 for `ranked_reviews` to carry.
 CREATE OR REPLACE MACRO _rfair_covariates(given) AS
@@ -4563,7 +4617,8 @@ concat('(0::UINTEGER', list_aggregate(list_transform(_rfair_order_terms(order_by
     )), 'string_agg', ''), ')');
 
 -- How many reviews lack each key of order_by, or have NaN for it:
--- key, place, reviews, empty, empty_example, nan, nan_example. `place` is where the empty ones stand.
+-- key, is_placed, reviews, empty, empty_example, nan, nan_example. `is_placed` is whether the order says
+-- where the empty ones stand.
 -- Stage: by item
 CREATE OR REPLACE MACRO _rfair_order_keys(ranked_reviews, order_by) AS TABLE
 WITH _rfair_fault_counts AS (
@@ -4580,14 +4635,14 @@ _rfair_key_bits AS (
     SELECT
         unnest(list_transform(_rfair_order_terms(order_by), lambda term, number: {
             'key': regexp_replace(term['key'], '(?s)^\(?"([^"]*)"\)?$|^\(\s*(.*?)\s*\)$', '\1\2'),
-            'place': CASE WHEN term['direction'] ILIKE '%first%' THEN 'first' ELSE 'last' END,
+            'is_placed': term['direction'] ILIKE '%nulls%',
             'flag': 1::BIGINT << (least(number, 15) - 1)
         }), recursive := TRUE)
 )
 
 SELECT
     bits.key,
-    bits.place,
+    bits.is_placed,
     sum(counts.reviews)::BIGINT AS reviews,
         sum(CASE WHEN (counts.key_faults & (bits.flag << 0)) > 0 THEN counts.reviews ELSE 0 END)::BIGINT AS empty,
         min(CASE WHEN (counts.key_faults & (bits.flag << 0)) > 0 THEN 'in item ' || counts.item_id END) AS empty_example,
@@ -4595,7 +4650,7 @@ SELECT
         min(CASE WHEN (counts.key_faults & (bits.flag << 16)) > 0 THEN 'in item ' || counts.item_id END) AS nan_example
 FROM _rfair_key_bits AS bits
 CROSS JOIN _rfair_fault_counts AS counts
-GROUP BY bits.key, bits.place, bits.flag;
+GROUP BY bits.key, bits.is_placed, bits.flag;
 
 -- The query for each key of order_by that is text, unless it is cast to text:
 -- name, is_column, is_even (whether all values are as long), has_gaps, sample.
@@ -4659,6 +4714,18 @@ coalesce(
     ),
     error('order_by is empty. Give ORDER BY text, such as "date DESC".')
 ) || last;
+
+-- A subquery of the items' review_count, as _rfair_key and _rfair_count. It has no rows if there are no
+-- items, or they lack the column: a real one comes before the alias. What is no number is passed over.
+CREATE OR REPLACE MACRO _rfair_review_counts_sql(scan_sql, key) AS
+coalesce(
+    $$(SELECT _rfair_key, max(_rfair_count) AS _rfair_count FROM (
+        SELECT _rfair_key, NULL AS review_count,
+            try_cast(regexp_replace(review_count::VARCHAR, ',(\d{3})', '\1', 'g') AS DOUBLE) AS _rfair_count
+        FROM $$ || _rfair_keyed_sql(scan_sql, key, 'items', distinct_keys := TRUE)
+    || ') WHERE isfinite(_rfair_count) GROUP BY _rfair_key)',
+    '(SELECT NULL::VARCHAR AS _rfair_key, 0e0 AS _rfair_count WHERE false)'
+);
 
 -- `rows_sql`, a subquery, made to refuse an option that names a column which is not there,
 -- or that has two meanings (_rfair_ambiguity). `order_by` is the whole text of the order.
@@ -4875,18 +4942,6 @@ SELECT policy_values.* EXCLUDE (source_row) REPLACE (seed::BIGINT AS seed, draw:
 FROM _rfair_policy_check AS checked
 LEFT JOIN _rfair_policy_values AS policy_values ON TRUE
 WHERE checked.is_valid;
-
--- A subquery of the items' review_count, as _rfair_key and _rfair_count. It has no rows if there are no
--- items, or they lack the column: a real one comes before the alias. What is no number is passed over.
-CREATE OR REPLACE MACRO _rfair_review_counts_sql(scan_sql, key) AS
-coalesce(
-    $$(SELECT _rfair_key, max(_rfair_count) AS _rfair_count FROM (
-        SELECT _rfair_key, NULL AS review_count,
-            try_cast(regexp_replace(review_count::VARCHAR, ',(\d{3})', '\1', 'g') AS DOUBLE) AS _rfair_count
-        FROM $$ || _rfair_keyed_sql(scan_sql, key, 'items', distinct_keys := TRUE)
-    || ') WHERE isfinite(_rfair_count) GROUP BY _rfair_key)',
-    '(SELECT NULL::VARCHAR AS _rfair_key, 0e0 AS _rfair_count WHERE false)'
-);
 
 -- Each group's lift in each slice, less its lift in the baseline. The variance is that of ψ in the
 -- slice and −ψ in the baseline, so that an item or a reviewer that is in both is compared with itself.
@@ -5203,7 +5258,7 @@ ORDER BY try_cast(slice AS DOUBLE), slice, query;
 -- row for each group in them: its sums, and its `share` of the unit.
 -- Stage: by item
 CREATE OR REPLACE MACRO _rfair_units(
-    grouped_reviews, positions, tied, attention, top_k, has_exposure, cells, repeats
+    grouped_reviews, positions, tied, traffic, attention, top_k, has_exposure, cells, repeats
 ) AS TABLE
 WITH _rfair_repeated_rows AS MATERIALIZED (
     SELECT * FROM query_table(grouped_reviews)
@@ -5220,7 +5275,7 @@ _rfair_repeated AS NOT MATERIALIZED (
         group_name,
         reviewer,
         exposure
-    FROM _rfair_exposed_ranking('_rfair_repeated_rows', positions, tied, attention, top_k, has_exposure)
+    FROM _rfair_exposed_ranking('_rfair_repeated_rows', positions, tied, traffic, attention, top_k, has_exposure)
 )
 
 SELECT
@@ -5242,9 +5297,9 @@ WINDOW one_unit AS (PARTITION BY family, item_id, reviewer);
 -- The rows of `grouped_reviews` with their attention, as in _rfair_exposed_ranking.
 -- Stage: by item, inlined
 CREATE OR REPLACE MACRO _rfair_exposed_reviews(
-    grouped_reviews, positions, tied, attention, top_k, has_exposure
+    grouped_reviews, positions, tied, traffic, attention, top_k, has_exposure
 ) AS TABLE
-SELECT * FROM _rfair_exposed_ranking(grouped_reviews, positions, tied, attention, top_k, has_exposure);
+SELECT * FROM _rfair_exposed_ranking(grouped_reviews, positions, tied, traffic, attention, top_k, has_exposure);
 
 -- The rows of _rfair_reviewer_power_sums, where every grouping reads the reviewers alone. One pass
 -- over the reviews then serves them all. The last two arguments are those of _rfair_by_reviewer_sql.
@@ -5559,6 +5614,40 @@ concat(
     ), ') AS reviews'
 );
 
+-- For each length, the items that hold so many reviews: length, item_count, and how many of them are
+-- `declared` whole. `published` sums the review_count of those that have one, and `held` their reviews.
+-- An item with snapshots has the length of its longest list.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_held_sums(lengths, counted_items, counted_key) AS TABLE
+WITH _rfair_longest AS (
+    SELECT
+        CASE WHEN regexp_matches(typeof(item_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((item_id)::VARCHAR, '\.0+$', '') ELSE (item_id)::VARCHAR END AS item_key,
+        max(length) AS length,
+        max(stored_count) AS stored_count,
+        bool_and(is_declared) AS is_declared
+    FROM query_table(lengths)
+    GROUP BY item_id
+),
+
+_rfair_counted AS (
+    SELECT
+        longest.*,
+        coalesce(counts._rfair_count, longest.stored_count) AS review_count
+    FROM _rfair_longest AS longest
+    LEFT JOIN query('FROM ' || _rfair_review_counts_sql(_rfair_scan_sql(counted_items::VARCHAR), counted_key)) AS counts
+        ON longest.item_key = counts._rfair_key
+)
+
+SELECT
+    length,
+    count(*)::DOUBLE AS item_count,
+    count(CASE WHEN is_declared THEN 1 END)::DOUBLE AS declared,
+    coalesce(sum(review_count), 0) AS published,
+    sum(CASE WHEN review_count IS NULL THEN 0 ELSE length END)::DOUBLE AS held
+FROM _rfair_counted
+GROUP BY length;
+
 -- The whole pool as candidate_key, group_name, weight. It has no rows when `candidates` is NULL.
 -- The grouping may unnest a list. A candidate whose list is empty is in the group `unknown`.
 CREATE OR REPLACE MACRO _rfair_flat_candidates(candidates, candidate_id, group_by, membership) AS TABLE
@@ -5686,40 +5775,6 @@ SELECT
 FROM _rfair_results AS results
 INNER JOIN _rfair_item_curve AS curve ON results.position = curve.position
 WHERE (SELECT CASE WHEN count(*) > 0 THEN error(min(faults.message)) ELSE TRUE END FROM _rfair_query_faults AS faults);
-
--- For each length, the items that hold so many reviews: length, item_count, and how many of them are
--- `declared` whole. `published` sums the review_count of those that have one, and `held` their reviews.
--- An item with snapshots has the length of its longest list.
--- Stage: by item
-CREATE OR REPLACE MACRO _rfair_held_sums(lengths, counted_items, counted_key) AS TABLE
-WITH _rfair_longest AS (
-    SELECT
-        CASE WHEN regexp_matches(typeof(item_id), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((item_id)::VARCHAR, '\.0+$', '') ELSE (item_id)::VARCHAR END AS item_key,
-        max(length) AS length,
-        max(stored_count) AS stored_count,
-        bool_and(is_declared) AS is_declared
-    FROM query_table(lengths)
-    GROUP BY item_id
-),
-
-_rfair_counted AS (
-    SELECT
-        longest.*,
-        coalesce(counts._rfair_count, longest.stored_count) AS review_count
-    FROM _rfair_longest AS longest
-    LEFT JOIN query('FROM ' || _rfair_review_counts_sql(_rfair_scan_sql(counted_items::VARCHAR), counted_key)) AS counts
-        ON longest.item_key = counts._rfair_key
-)
-
-SELECT
-    length,
-    count(*)::DOUBLE AS item_count,
-    count(CASE WHEN is_declared THEN 1 END)::DOUBLE AS declared,
-    coalesce(sum(review_count), 0) AS published,
-    sum(CASE WHEN review_count IS NULL THEN 0 ELSE length END)::DOUBLE AS held
-FROM _rfair_counted
-GROUP BY length;
 
 -- One row, is_valid = true, unless order_by would sort numbers or dates as text: then it raises.
 CREATE OR REPLACE MACRO _rfair_require_sortable(ordered, order_by, role := 'reviews') AS TABLE
@@ -5898,6 +5953,7 @@ SELECT
         WHEN 'conflicting rows' THEN 'Keep one row per key.'
         WHEN 'too many groups' THEN 'Bin a number with rfair_bin(value, [5, 20]), or raise max_groups.'
         WHEN 'several values' THEN 'A review holds one position, so it takes one value. Ask of each element in turn, as in list_contains(tags, 7).'
+        WHEN 'no match' THEN 'Check that both come from the same platform, and name the keys with item_id and items_key, or reviewer_id and reviewers_key.'
     END AS advice
 FROM _rfair_errors AS errors
 WHERE errors.count > 0
@@ -5908,7 +5964,6 @@ SELECT * FROM (    WITH _rfair_the_order_keys AS MATERIALIZED (
 
 SELECT * FROM (
 SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')))
-WHERE severity = 'error'
 UNION ALL
 SELECT * FROM (    WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
     SELECT * FROM _rfair_labelled_reviews('_rfair_input')
@@ -5925,16 +5980,6 @@ WITH _rfair_the_quality_counts AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_order_keys AS MATERIALIZED (
-    SELECT * FROM _rfair_order_keys('_rfair_input', order_by)
-)
-
-SELECT * FROM (
-WITH _rfair_the_order_problems AS MATERIALIZED (
-    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
-)
-
-SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
     SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(CASE
         WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
@@ -5943,7 +5988,7 @@ WITH _rfair_the_group_names AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_warnings('_rfair_the_quality_counts', '_rfair_the_order_problems', '_rfair_the_group_names', utility IS NOT NULL))))))))
+SELECT * FROM _rfair_warnings('_rfair_the_quality_counts', '_rfair_the_group_names', utility IS NOT NULL))))))
 ORDER BY severity, problem;
 
 COMMENT ON MACRO TABLE rfair_check IS 'Each kind of problem in the input, with its count and an example';
@@ -6056,7 +6101,26 @@ SELECT * FROM query(concat(
         )
     END,
     ' FROM _rfair_valid'
-));
+))
+-- These give no row. In a filter, they would not run where a log leaves no review.
+    UNION ALL BY NAME
+    SELECT NULL::BIGINT AS position
+    FROM _rfair_require_match(
+        _rfair_scan_sql(source), reviewer_id, _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers'
+    ) AS matched
+    WHERE NOT matched.is_valid
+    UNION ALL BY NAME
+    SELECT NULL::BIGINT AS position
+    FROM _rfair_require_match(
+        _rfair_scan_sql(source), item_id, _rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items'
+    ) AS matched
+    WHERE NOT matched.is_valid
+    UNION ALL BY NAME
+    SELECT NULL::BIGINT AS position
+    FROM _rfair_require_match(
+        _rfair_scan_sql(source), item_id, _rfair_scan_sql(queries::VARCHAR), 'item_id', 'queries'
+    ) AS matched
+    WHERE NOT matched.is_valid;
 
 -- In week 1, half of 100 items show an X above a Y. In week 2, all do.
 --
@@ -6151,8 +6215,13 @@ WITH _rfair_the_tied AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_traffic AS MATERIALIZED (
+    SELECT * FROM _rfair_traffic('_rfair_the_ranked_reviews', queries IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6167,7 +6236,7 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6221,7 +6290,7 @@ WITH _rfair_the_cut_lists AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_comparison('_rfair_the_weighted_reviews', '_rfair_the_lifts', '_rfair_the_cut_lists', baseline, alpha, min_effect, min_reviews))))))))))))))))))))))))));
+SELECT * FROM _rfair_comparison('_rfair_the_weighted_reviews', '_rfair_the_lifts', '_rfair_the_cut_lists', baseline, alpha, min_effect, min_reviews)))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_compare IS 'How each lift differs between each slice and a baseline';
 
@@ -6320,8 +6389,13 @@ WITH _rfair_the_tied AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_traffic AS MATERIALIZED (
+    SELECT * FROM _rfair_traffic('_rfair_the_ranked_reviews', queries IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6336,7 +6410,7 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6405,7 +6479,7 @@ WITH _rfair_the_cut_lists AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_lifts', '_rfair_the_cut_lists', alpha, min_effect, min_reviews, slice_by IS NOT NULL)))))))))))))))))))))))))))));
+SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_lifts', '_rfair_the_cut_lists', alpha, min_effect, min_reviews, slice_by IS NOT NULL))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_explain IS 'The part of each gap that one or two covariates do not account for';
 
@@ -6497,8 +6571,13 @@ WITH _rfair_the_tied AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_traffic AS MATERIALIZED (
+    SELECT * FROM _rfair_traffic('_rfair_the_ranked_reviews', queries IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6513,7 +6592,7 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6557,7 +6636,7 @@ WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_contributions('_rfair_the_weighted_reviews', '_rfair_the_lifts', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))))))))))))));
+SELECT * FROM _rfair_contributions('_rfair_the_weighted_reviews', '_rfair_the_lifts', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_exposures IS 'What each review adds to the lift of its group';
 
@@ -6639,8 +6718,13 @@ WITH _rfair_the_tied AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_traffic AS MATERIALIZED (
+    SELECT * FROM _rfair_traffic('_rfair_the_ranked_reviews', FALSE)
+)
+
+SELECT * FROM (
 WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6654,7 +6738,7 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_item_level('_rfair_the_item_rows', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))));
+SELECT * FROM _rfair_item_level('_rfair_the_item_rows', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_item_fairness IS 'Exposure, treatment and WRE of each group in each item';
 
@@ -6744,8 +6828,13 @@ WITH _rfair_the_tied AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_traffic AS MATERIALIZED (
+    SELECT * FROM _rfair_traffic('_rfair_the_ranked_reviews', queries IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6770,7 +6859,7 @@ WITH _rfair_the_item_perception AS NOT MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6799,7 +6888,7 @@ WITH _rfair_the_perception AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_perceived('_rfair_the_item_perception', '_rfair_the_perception', per_item)))))))))))))))))))))));
+SELECT * FROM _rfair_perceived('_rfair_the_item_perception', '_rfair_the_perception', per_item))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_perceived IS 'The mean of a value, such as stars, as readers see it, beside that of the reviews in hand';
 
@@ -6901,8 +6990,13 @@ WITH _rfair_the_tied AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_traffic AS MATERIALIZED (
+    SELECT * FROM _rfair_traffic('_rfair_the_ranked_reviews', queries IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6917,7 +7011,7 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6946,7 +7040,7 @@ WITH _rfair_the_query_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_query_level('_rfair_the_query_sums', '_rfair_the_query_rows', "normalize", pooled, slice_by IS NOT NULL)))))))))))))))))))));
+SELECT * FROM _rfair_query_level('_rfair_the_query_sums', '_rfair_the_query_rows', "normalize", pooled, slice_by IS NOT NULL))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_query_fairness IS 'The item-level measures of each group, weighted over each query';
 
@@ -7104,7 +7198,7 @@ WITH _rfair_the_slices AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_policy_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_policy_rows(policy, list_transform(_rfair_groupings(group_by), lambda each: each['name']), slice_by)
+    SELECT * FROM _rfair_policy_rows(policy, list_transform(_rfair_groupings(group_by), lambda each: each['name']), array_to_string(list_transform(_rfair_groupings(slice_by), lambda each: each['name']), ', '))
 )
 
 SELECT * FROM (
@@ -7218,8 +7312,13 @@ WITH _rfair_the_tied AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_traffic AS MATERIALIZED (
+    SELECT * FROM _rfair_traffic('_rfair_the_ranked_reviews', queries IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -7234,7 +7333,7 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -7294,7 +7393,7 @@ WITH _rfair_the_repeats AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_units AS MATERIALIZED (
-    SELECT * FROM _rfair_units('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL, '_rfair_the_cells', '_rfair_the_repeats')
+    SELECT * FROM _rfair_units('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL, '_rfair_the_cells', '_rfair_the_repeats')
 )
 
 SELECT * FROM (
@@ -7343,7 +7442,7 @@ WITH _rfair_the_verdicts AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval)))))))))))))))))))))))))))))))))))));
+SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval))))))))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_summary IS 'Exposure lift of each group, its parts, and whether it is more than chance';
 
@@ -7424,8 +7523,13 @@ WITH _rfair_the_tied AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_traffic AS MATERIALIZED (
+    SELECT * FROM _rfair_traffic('_rfair_the_ranked_reviews', FALSE)
+)
+
+SELECT * FROM (
 WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -7434,7 +7538,7 @@ WITH _rfair_the_slices AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_pairs('_rfair_the_exposed_reviews', '_rfair_the_slices', '_rfair_wre', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))))));
+SELECT * FROM _rfair_pairs('_rfair_the_exposed_reviews', '_rfair_the_slices', '_rfair_wre', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_wre_pairs IS 'WRE between each two groups in each item';
 

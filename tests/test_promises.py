@@ -91,6 +91,18 @@ def test_the_migration_from_version_2_knows_whose_review_count_it_is(
 
 
 @pytest.mark.parametrize("read_only", [True, False])
+def test_a_stored_order_keeps_its_empty_keys_last(version_1, read_only):
+    with duckdb.connect(version_1) as connection:
+        connection.execute(
+            "UPDATE rfair_meta SET value = json_merge_patch(value, ?) WHERE key = 'dataset'",
+            [json.dumps({"order_by": "nullif(source_row, 1)"})],
+        )
+    with rfair_sql.connect(version_1, read_only=read_only) as audit:
+        table = audit.exposures("tier", []).df().set_index("source_row")
+    assert table.position[1] == (table.item_id == table.item_id[1]).sum() > 1
+
+
+@pytest.mark.parametrize("read_only", [True, False])
 def test_format_version_1_opens_whole(version_1, read_only):
     items = oracle.item_fairness(STORED)
     with rfair_sql.connect(version_1, read_only=read_only) as audit:
@@ -155,6 +167,7 @@ def test_the_codec_keeps_what_version_1_stored(version_1):
         (rfair_sql.__version__,)
     ]
     after = {key: json.loads(value) for key, value in stored(version_1, select)}
+    before["dataset"]["order_by"] += " NULLS LAST"
     assert within(before, after) == before
 
 

@@ -77,4 +77,4 @@ def test_the_command_line_goes_through_the_facade():
 
 def test_the_tests_mirror_the_source():
     folders = {path.relative_to(ROOT).parts[1] for path in (ROOT / "tests").glob("*/**/test_*.py")}
-    assert folders == {layer.lstrip("_") for layer in LAYERS} | {"sql", "datasets"}
+    assert folders == {layer.lstrip("_") for layer in LAYERS} | {"sql", "datasets", "defaults"}

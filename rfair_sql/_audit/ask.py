@@ -11,7 +11,7 @@ from rfair_sql._options.measuring import CompareOptions, GroupBy, PerceivedOptio
 from rfair_sql._report.text import answers
 from rfair_sql._report.text.answers import Answer
 from rfair_sql._resolve.searches import Queries
-from rfair_sql._resolve.settings import Settings, settings_of
+from rfair_sql._resolve.settings import Settings, crossed, settings_of
 
 
 class AskMethods(Session):
@@ -31,14 +31,14 @@ class AskMethods(Session):
     def compare(
         self,
         group_by: GroupBy | None,
-        slice_by: str,
+        slice_by: GroupBy,
         baseline: object,
         queries: Queries = None,
         **options: Unpack[CompareOptions],
     ) -> DuckDBPyRelation:
         """Each group's lift in each slice, less its lift in the slice `baseline`."""
         settings = settings_of(CompareOptions, options)
-        settings |= {"slice_by": slice_by, "baseline": baseline}
+        settings |= {"slice_by": crossed(slice_by), "baseline": baseline}
         return self._asked("comparison", group_by, settings, queries)
 
     @spelt_out

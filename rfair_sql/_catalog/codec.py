@@ -15,6 +15,7 @@ from rfair_sql._catalog.catalog import Catalog, Dataset, Group, Query
 from rfair_sql._catalog.layout import Layout
 from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
+from rfair_sql._expressions.expression import with_nulls_placed
 from rfair_sql._io import Reading
 from rfair_sql._options.declaring import filled
 from rfair_sql._options.loading import ReadOptions
@@ -38,6 +39,8 @@ def _from_version_2(stored: Stored) -> Stored:
     # Of the presets that were shipped, only Yelp's kept the count of a file of items.
     is_own = dataset["preset"] == "yelp" and dataset["readings"].get("items", {}).get("paths")
     dataset |= {"complete": False, "derives_review_count": bool(dataset["preset"] and not is_own)}
+    if order_by := dataset["order_by"]:
+        dataset["order_by"] = with_nulls_placed(order_by)
     return {key: value for key, value in stored.items() if key != "last_top_k"}
 
 

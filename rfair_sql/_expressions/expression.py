@@ -97,6 +97,9 @@ def as_expression(text: object, columns: Collection[str]) -> str:
         return identifier(text)
     if table.lower() in ROLES and rest.lower() in known:
         return f"{table}.{identifier(rest)}"
+    has_commas = any("," in name for _, _, name in names_in(text, columns))
+    if len(terms := _terms(text)) > 1 and not has_commas:
+        return ", ".join(as_expression(term, columns) for term in terms)
     return _with_quoted_names(text, columns)
 
 
@@ -118,6 +121,17 @@ def as_order(text: str, columns: Collection[str]) -> str:
     if marked and _unknown(text, known):
         text = with_quotes(text, marked)
     return ",".join(map(as_term, _terms(text)))
+
+
+def with_nulls_placed(order_by: str) -> str:
+    """The same order, in which each key that does not say where its NULLs stand has them last."""
+    terms = _terms(order_by)
+    return ",".join(
+        term
+        if re.search(r"(?i)\snulls\s+(first|last)\b", term)
+        else term.rstrip() + ("\n" if "--" in term else " ") + "NULLS LAST"
+        for term in terms
+    )
 
 
 def split_alias(text: str, columns: Collection[str] = ()) -> tuple[str, str]:

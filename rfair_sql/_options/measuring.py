@@ -20,8 +20,13 @@ class ListOptions(TypedDict, total=False):
 
 class SliceOptions(TypedDict, total=False):
     slice_by: Annotated[
-        str | None,
-        Option("Measure apart the lists that share each value of this.", "SQL", per_review="given"),
+        GroupBy | None,
+        Option(
+            "Measure apart the lists that share each value of this.",
+            "SQL",
+            repeats=True,
+            per_review="given",
+        ),
     ]
 
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from rfair_sql._base.quoting import call, identifier
+from rfair_sql._catalog.loading.validation import match_check
 from rfair_sql._catalog.views import query_view
 from rfair_sql._db import templates
 from rfair_sql._db.udfs import wre_macro_for
@@ -58,6 +59,11 @@ class _Sorting:
             reviewers = None
         joins_rows = bool(wanted.carried) or (is_grouped and not reviewers)
 
+        # `load` has checked this, but a file may have changed since.
+        sides = self._ranking.sides(wanted.groups, wanted.options)
+        for role in sorted(sides.keys() & self._ranking.dataset.readings.keys()):
+            self._add("matches", match_check(self._layout, role))
+
         constants = {}
         if wanted.source_columns or (joins_rows and not self._can_join_rows()):
             ranked = labelled = self._sort(wanted)
@@ -81,6 +87,8 @@ class _Sorting:
         searches = self._request.searches
         if searches.log_name:
             queries = self._engine.evaluate("_rfair_scan_sql", searches.log_name)
+            keys = self._every_item, "item_id", queries, "item_id", "queries"
+            self._add("matches", f"FROM {call('_rfair_require_match', *keys)}", is_repeatable=False)
         else:
             views = [f"FROM {identifier(query_view(name))}" for name in searches.names]
             definitions = {"queries": searches.added}

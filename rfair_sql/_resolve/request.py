@@ -48,6 +48,7 @@ class Request:
             "complete": layout.complete,
             "counted_items": self.ranking.counted_items,
             "counted_key": layout.items_key,
+            "scales_exposure": self.catalog.dataset.has_exposure and bool(self.searches),
             "is_sliced": settings["slice_by"] is not None,
             "covariates": len(self.covariates),
             "value_name": self.value_name,

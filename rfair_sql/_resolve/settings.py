@@ -5,14 +5,24 @@ from typing import Any
 
 from rfair_sql._options.declaring import filled
 from rfair_sql._options.flat import MetricOptions
-from rfair_sql._options.measuring import FindingsOptions, SummaryOptions
+from rfair_sql._options.measuring import FindingsOptions, GroupBy, SummaryOptions
 
 
 class Settings(FindingsOptions, MetricOptions, total=False):
     """It has every option of the summary, and those of the flat metrics if they are measured."""
 
+    slice_by: str | None  # type: ignore[misc]
+
 
 def settings_of(group: Any = SummaryOptions, given: Mapping[str, Any] = {}) -> Settings:
     """Refuses, before the work, an option that is not of the group or is out of range."""
     settings: Settings = filled(FindingsOptions, {}) | filled(group, given)
+    settings["slice_by"] = crossed(settings["slice_by"])
     return settings
+
+
+def crossed(slice_by: GroupBy | None) -> str | None:
+    """Several expressions as one, whose value is a row of theirs."""
+    if slice_by is None or isinstance(slice_by, str):
+        return slice_by
+    return ", ".join(slice_by) or None

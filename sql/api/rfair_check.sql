@@ -115,7 +115,6 @@ FROM _rfair_errors AS errors
 WHERE errors.count > 0
 UNION ALL
 SELECT * FROM ({{ interface.measure('order_problems', ['order_by'], named) }})
-WHERE severity = 'error'
 UNION ALL
 SELECT * FROM ({{ interface.measure('warnings', ['order_by'], named) }})
 ORDER BY severity, problem;

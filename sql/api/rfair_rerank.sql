@@ -15,7 +15,9 @@
 --   B1       3         3                  Y     3
 {% import 'api/interface.jinja' as interface %}
 {% set options = interface.review_options | reject('eq', 'exposure') | list + ['slice_by'] %}
-{% set supplied = {'policy': 'policy', 'slicing': 'slice_by', 'query_rows': 'NULL', 'with_whole_rows': 'TRUE'} %}
+{% set slicing =
+    "array_to_string(list_transform(_rfair_groupings(slice_by), lambda each: each['name']), ', ')" %}
+{% set supplied = {'policy': 'policy', 'slicing': slicing, 'query_rows': 'NULL', 'with_whole_rows': 'TRUE'} %}
 CREATE OR REPLACE MACRO rfair_rerank(
     source, group_by, policy,
     {{ parameters(options) }}

@@ -1,5 +1,6 @@
 -- How many reviews lack each key of order_by, or have NaN for it:
--- key, place, reviews, empty, empty_example, nan, nan_example. `place` is where the empty ones stand.
+-- key, is_placed, reviews, empty, empty_example, nan, nan_example. `is_placed` is whether the order says
+-- where the empty ones stand.
 -- Stage: by item
 CREATE OR REPLACE MACRO _rfair_order_keys(ranked_reviews, order_by) AS TABLE
 WITH _rfair_fault_counts AS (
@@ -16,14 +17,14 @@ _rfair_key_bits AS (
     SELECT
         unnest(list_transform(_rfair_order_terms(order_by), lambda term, number: { -- noqa: LT01,PRS
             'key': regexp_replace(term['key'], '(?s)^\(?"([^"]*)"\)?$|^\(\s*(.*?)\s*\)$', '\1\2'),
-            'place': CASE WHEN term['direction'] ILIKE '%first%' THEN 'first' ELSE 'last' END,
+            'is_placed': term['direction'] ILIKE '%nulls%',
             'flag': 1::BIGINT << (least(number, 15) - 1)
         }), recursive := TRUE)
 )
 
 SELECT
     bits.key,
-    bits.place,
+    bits.is_placed,
     sum(counts.reviews)::BIGINT AS reviews,
     {% for name, shift in [('empty', 0), ('nan', 16)] %}
         {% set is_set = '(counts.key_faults & (bits.flag << ' ~ shift ~ ')) > 0' %}
@@ -32,4 +33,4 @@ SELECT
     {% endfor %}
 FROM _rfair_key_bits AS bits
 CROSS JOIN _rfair_fault_counts AS counts
-GROUP BY bits.key, bits.place, bits.flag;
+GROUP BY bits.key, bits.is_placed, bits.flag;

@@ -5,14 +5,14 @@ CREATE OR REPLACE MACRO _rfair_order_problems(order_keys) AS TABLE
 WITH _rfair_key_totals AS (
     SELECT
         key,
-        place,
+        is_placed,
         sum(reviews) > 1 AND sum(empty) = sum(reviews) AS is_void,
         sum(empty)::BIGINT AS empty,
         min(empty_example) AS empty_example,
         sum(nan)::BIGINT AS nan,
         min(nan_example) AS nan_example
     FROM query_table(order_keys)
-    GROUP BY key, place
+    GROUP BY key, is_placed
 )
 
 SELECT
@@ -20,7 +20,10 @@ SELECT
     'error' AS severity,
     nan AS count,
     concat(key, ' is NaN ', nan_example) AS example,
-    concat('{{ problems.nan_advice }} To rank such rows last, order by nullif(', key, ', ''NaN'').') AS advice
+    concat(
+        '{{ problems.nan_advice }} To rank such rows last, end the key in NULLS LAST, and order by nullif(',
+        key, ', ''NaN'').'
+    ) AS advice
 FROM _rfair_key_totals
 WHERE nan > 0
 UNION ALL
@@ -35,13 +38,12 @@ WHERE is_void
 UNION ALL
 SELECT
     'empty order key' AS problem,
-    'warning' AS severity,
+    'error' AS severity,
     empty AS count,
-    empty_example AS example,
     format(
-        '{:,} {} no {}, and {} {}. If one group lacks it more often than the others, that alone moves its lift.',
-        empty, CASE WHEN empty = 1 THEN 'review has' ELSE 'reviews have' END, key,
-        CASE WHEN empty = 1 THEN 'stands' ELSE 'stand' END, place
-    ) AS advice
+        '{:,} {} no {}, such as one {}',
+        empty, CASE WHEN empty = 1 THEN 'review has' ELSE 'reviews have' END, key, empty_example
+    ) AS example,
+    '{{ problems.empty_advice }}' AS advice
 FROM _rfair_key_totals
-WHERE empty > 0 AND NOT is_void;
+WHERE empty > 0 AND NOT is_void AND NOT is_placed;

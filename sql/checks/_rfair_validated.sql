@@ -13,9 +13,8 @@ WITH _rfair_input_faults AS (
     SELECT {{ problems.message('repeated position', repeat) }} AS message
     FROM query_table(repeated_positions)
     UNION ALL
-    SELECT concat(problem, ': ', example, '. ', advice) AS message
+    SELECT concat(upper(left(problem, 1)), problem[2:], ': ', example, '. ', advice) AS message
     FROM query_table(order_problems)
-    WHERE severity = 'error'
     UNION ALL
     SELECT {{ problems.message('too many groups', excess) }} AS message
     FROM query_table(group_names)

@@ -5,7 +5,7 @@
 {% macro characters(first) -%}
     {{ ('%c' * 94) | format(*range(first, first + 94)) | literal }}
 {%- endmacro %}
-CREATE OR REPLACE MACRO _rfair_warnings(quality_counts, order_problems, group_names, has_utility) AS TABLE
+CREATE OR REPLACE MACRO _rfair_warnings(quality_counts, group_names, has_utility) AS TABLE
 WITH _rfair_lookalikes AS (
     SELECT
         group_by,
@@ -45,7 +45,4 @@ WHERE CASE flagged.problem
     WHEN 'tied order' THEN flagged.count > {{ problems.large_share_of_ties }} * reviews.count
     WHEN 'NULL utility' THEN flagged.count > 0 AND (flagged.count < reviews.count OR has_utility)
     ELSE flagged.count > 0
-END
-UNION ALL
-SELECT * FROM query_table(order_problems)
-WHERE severity = 'warning';
+END;

@@ -20,7 +20,7 @@ CASE
     ELSE '(' || CASE
         -- Each / gets a factor before it. The one that is added at the end is cut off again.
         WHEN current_setting('integer_division')
-            THEN regexp_replace(expression || ' /', '{{ up_to_a_slash }}', '\1*1::DOUBLE/', 'g')[:-13]
+            THEN regexp_replace(expression::VARCHAR || ' /', '{{ up_to_a_slash }}', '\1*1::DOUBLE/', 'g')[:-13]
         ELSE expression::VARCHAR
     END || CASE WHEN contains(expression::VARCHAR, '--') THEN chr(10) ELSE '' END || ')'
 END;

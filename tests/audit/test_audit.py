@@ -129,13 +129,12 @@ def test_doubtful_rows_are_counted_and_warned_of(audit):
     load(
         audit,
         REVIEWS.assign(reviewer_id=[1, 1, 9, 1, 2], stars=[1, None, 1, 1, 1]),
-        order_by="stars",
+        order_by="stars NULLS LAST",
     )
     with pytest.warns(RFairWarning) as caught:
         table = audit.item_fairness("tier").df()
     assert table.groupby("group_name").reviews.sum().to_dict() == {"x": 3, "y": 1, "unknown": 1}
     counts = {
-        "empty order key": 1,
         "NULL utility": 1,
         "repeated review": 1,
         "tied order": 2,

@@ -1,8 +1,12 @@
 """One question, asked of a saved database in Python, on the command line and in the shell."""
 
+import duckdb
+
 import rfair_sql
 from rfair_sql._base.quoting import call
 from tests.support import invoke, read_table, shell
+
+REFUSAL = (rfair_sql.RFairError, duckdb.Error)
 
 
 def flags(options):

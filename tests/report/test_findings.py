@@ -134,11 +134,9 @@ def test_an_answer_is_worded_as_what_is_not_explained(audit):
         audit.in_words(audit.summary("side"))
 
 
-def test_observed_exposure_that_is_all_0_or_is_weighed_again_gets_a_note(audit):
+def test_observed_exposure_that_is_all_0_gets_a_note(audit):
     audit.load(blocks(["x", "y"]).assign(views=0), exposure="views")
     assert "nothing was tested" in notes(audit)
-    audit.add_query("item_id")
-    assert "that counts twice" in notes(audit)
 
 
 def test_a_column_name_works_as_a_covariate_or_a_value(audit):

@@ -51,7 +51,15 @@ def test_the_permutation_test_has_the_moments_of_all_permutations(db):
     }
     options |= {"carried": "[_rfair_carried('slice_by', NULL, FALSE)]", "wre_macro": "NULL"}
     options |= dict.fromkeys(
-        ["has_snapshots", "has_exposure", "is_sliced", "only_shown", "with_whole_rows"], "FALSE"
+        [
+            "has_snapshots",
+            "has_exposure",
+            "is_sliced",
+            "only_shown",
+            "with_whole_rows",
+            "scales_exposure",
+        ],
+        "FALSE",
     )
     moments = db.sql(
         f"{chain.in_macro('permutation_test', [], options)} ORDER BY estimate"

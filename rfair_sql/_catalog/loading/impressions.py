@@ -45,7 +45,9 @@ def count(engine: Engine, log: Source, layout: Layout, options: LoadOptions) -> 
         )
     if found["unknown"] == found["total"]:
         raise RFairError(
-            f"No impression in {reading.origin} is of one of the reviews. Check review_id in both."
+            f"No impression in {reading.origin} is of one of the reviews. It has ids such as "
+            f"{excerpt(found['example'])}, and the reviews such as "
+            f"{excerpt(found['own_example'] or 'NULL')}. Check review_id in both."
         )
     if found["unknown"]:
         reading.warnings.append(

@@ -1,16 +1,25 @@
 """The checks that `load` makes. A cheap look comes first, and the macros word the errors."""
 
-from rfair_sql._base.quoting import literal
+from rfair_sql._base.quoting import call, literal
 from rfair_sql._catalog.catalog import Dataset
+from rfair_sql._catalog.layout import Layout
 from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db import chain
 from rfair_sql._db.engine import Engine
 from rfair_sql._expressions.order_keys import require_sortable
 
 
+def match_check(layout: Layout, role: str) -> str:
+    """A query that raises if no review has a row in the items or the reviewers."""
+    keys = layout.key_to(role), f"rfair_{role}", layout.key_of(role)
+    return f"FROM {call('_rfair_require_match', 'rfair_reviews', *keys, role)}"
+
+
 def require_valid_rows(engine: Engine, dataset: Dataset) -> None:
     ranking = Ranking(engine, dataset)
     sides = sorted(dataset.readings.keys() - {"reviews"})
+    for role in sides:
+        engine.run(match_check(dataset.layout, role))
     repeating = [role for role in sides if engine.value(ranking.repeats(role))]
     for role in repeating:
         engine.run(f"SELECT count(*) FROM {ranking.keyed(role)}")
@@ -25,8 +34,7 @@ def require_valid_rows(engine: Engine, dataset: Dataset) -> None:
     unranked = f"SELECT * REPLACE (1 AS _rfair_position) FROM ({select})"
     suspicions = [
         f"SELECT count(*) FROM ({unranked}) WHERE _rfair_item IS NULL",
-        # A key that is NaN in any row, or empty in all.
-        "SELECT bit_or(_rfair_key_faults) >= 65536 OR bit_and(_rfair_key_faults) > 0 "
+        "SELECT bit_or(_rfair_key_faults) > 0 "
         f"OR bool_or(NOT isfinite(_rfair_utility)) FROM ({unranked})",
     ]
     if dataset.layout.snapshot or dataset.layout.exposure:

@@ -61,7 +61,7 @@ def compare(
     *,
     inputs: Inputs,
     group_by: GroupBy = None,
-    slice_by: Annotated[str, _required("slice_by")],
+    slice_by: Annotated[list[str], _required("slice_by")],
     baseline: Annotated[str, _required("baseline")],
     queries: Queries,
     options: CompareOptions,

@@ -19,7 +19,7 @@ _COUNT_OF_RUNS = re.compile(
     r"(?i)(\w+_)?(freq(uency)?|count|weight|volume|searches|runs|traffic|hits|n)"
 )
 # The warnings on the data that the findings repeat.
-_GRAVE = ("empty order key", "empty query key", "unmatched query item")
+_GRAVE = ("empty query key", "unmatched query item")
 _INDEPENDENT = (
     "The reviews name no reviewer, so they are taken as independent. If people wrote several, the "
     "tests can raise false alarms and the intervals be too narrow. Name the author with "
@@ -43,7 +43,7 @@ def on_findings(families: Sequence[Measurement]) -> list[str]:
 
 def on_options(measurement: Measurement) -> list[str]:
     """On an option that was left out, and that the data call for."""
-    return [*_unweighted(measurement), *_weighed_twice(measurement), *_long_lists(measurement)]
+    return [*_unweighted(measurement), *_long_lists(measurement)]
 
 
 def on_reviewers(measurement: Measurement) -> list[str]:
@@ -111,13 +111,6 @@ def _unweighted(measurement: Measurement) -> list[str]:
         "often a query was run, pass it as query_weight, which weighs the pooled log."
         for name in filter(_COUNT_OF_RUNS.fullmatch, measurement.searches.log_columns)
     ][:1]
-
-
-def _weighed_twice(measurement: Measurement) -> list[str]:
-    return [
-        "The observed exposure is multiplied by the attention to each item in its query. If it "
-        "already reflects how often items were found, that counts twice: pass queries=[]."
-    ] * (measurement.catalog.dataset.has_exposure and bool(measurement.searches))
 
 
 def _nothing_tested(families: Sequence[Measurement]) -> list[str]:

@@ -10,8 +10,6 @@ from rfair_sql._db import templates
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._resolve.flat import FlatRequest
 
-# Scraped reviews should not all stop at one depth, but rankings do.
-_USUAL_IN_RUNS = "Lists of one length"
 _USED_BY_SOME = ("attention", "clicks", "p", "decay", "stop", "pooling", "target", "judgments")
 _OF_QUERIES = {
     "left out": "Left out {queries} with nothing relevant{where}, such as {example}.",
@@ -29,7 +27,7 @@ _INFINITE = {
 def notes(measurement: Measurement, flat: FlatRequest, result: DuckDBPyRelation) -> Iterator[str]:
     measured = list(dict.fromkeys(name for (name,) in result.select("metric").fetchall()))
     yield from measurement.catalog.dataset.warnings + flat.warnings
-    yield from (each for each in measurement.warnings() if not each.startswith(_USUAL_IN_RUNS))
+    yield from measurement.warnings()
     yield from _on_metrics(measurement, flat, measured)
     yield from _on_options(measurement, flat, measured)
     yield from _on_queries(measurement, flat, measured)

@@ -3,7 +3,7 @@
 -- Stage: by item, inlined
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_exposed_ranking(
-    ranked_reviews, positions, tied, attention, top_k, has_exposure
+    ranked_reviews, positions, tied, traffic, attention, top_k, has_exposure
 ) AS TABLE
 -- In the join, the model could read the reviews' columns.
 WITH _rfair_position_curve AS (
@@ -14,12 +14,13 @@ SELECT
     reviews.*,
     curve.shown,
     CASE WHEN reviews.position IS NOT NULL THEN curve.exposure END AS by_position,
-    coalesce(reviews.observed, sharing.exposure, curve.exposure) AS exposure
+    coalesce(reviews.observed / coalesce(visits.observed, 1), sharing.exposure, curve.exposure) AS exposure
 FROM query_table(ranked_reviews) AS reviews
 -- Each has a match. After an inner join, the planner would take the reviews for as few as the positions.
 LEFT JOIN _rfair_position_curve AS curve ON coalesce(reviews.position, 1) = curve.position
 LEFT JOIN query_table(tied) AS sharing
     ON reviews.item_id = sharing.item_id AND reviews.snapshot = sharing.snapshot AND reviews.tie = sharing.tie
+LEFT JOIN query_table(traffic) AS visits ON reviews.item_id = visits.item_id AND reviews.snapshot = visits.snapshot
 WHERE {{ fragments.unless(
     'top_k IS NOT NULL AND (has_exposure OR reviews.observed IS NOT NULL)',
     "'top_k cuts modelled attention, and exposure is what readers really saw. Leave top_k out.'"

@@ -14,6 +14,7 @@ SELECT
     coalesce(sum(_rfair_impressions), 0) AS total,
     coalesce(sum(CASE WHEN copies IS NULL THEN _rfair_impressions END), 0) AS "unknown",
     coalesce(min(CASE WHEN copies IS NULL THEN _rfair_review_id END), 'NULL') AS example,
+    (SELECT min(known._rfair_review_id) FROM _rfair_known AS known) AS own_example,
     min(CASE WHEN copies > 1 THEN _rfair_review_id END) AS repeated
 FROM rfair_impressions
 LEFT JOIN _rfair_known USING (_rfair_{{ keys | join(', _rfair_') }})

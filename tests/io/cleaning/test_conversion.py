@@ -92,7 +92,7 @@ def test_a_group_reads_text_as_what_it_holds(audit, stars, group_by, labels):
 def test_the_fix_that_an_error_suggests_works_when_pasted(audit, stars):
     with pytest.raises(RFairError) as refusal:
         load(audit, stars[::-1], order_by="reviews.stars")
-    load(audit, stars[::-1], order_by=suggested(refusal))
+    load(audit, stars[::-1], order_by=f"{suggested(refusal)} NULLS LAST")
     assert groups(audit, "stars") == stars
 
 
