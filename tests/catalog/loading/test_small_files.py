@@ -3,7 +3,7 @@
 import pytest
 
 import rfair_sql
-from rfair_sql import RFairError, RFairWarning
+from rfair_sql import RFairError
 from tests.support import assert_same_table, real
 
 USUAL = {"item_id": "item", "order_by": "date desc", "utility": "votes + 1"}
@@ -32,6 +32,7 @@ REFUSED = {
     "cut_number.csv": ({"order_by": "regexp_extract(note, '[0-9]+') desc"}, "Text order"),
     "ratio.csv": ({"order_by": "votes / total desc"}, "is NaN"),
     "no_order.csv": ({"order_by": "try_strptime(date::VARCHAR, '%d/%m/%Y') desc"}, "every row"),
+    "half_dated.csv": ({"order_by": "date desc, votes desc"}, "6 reviews have no date.*NULLS LAST"),
     "lfs_pointer.csv": ({}, "Git LFS pointer"),
     "one_word.csv": ({"group_by": "stars >= 4"}, "'stars'.*'Like', in data row 7"),
 }
@@ -63,10 +64,3 @@ def test_the_error_names_the_cause(audit, name):
     options, cause = REFUSED[name]
     with pytest.raises(RFairError, match=cause):
         table(audit, name, **options)
-
-
-def test_reviews_without_a_date_are_counted_in_the_report(audit, tmp_path):
-    audit.load(real("data/small/half_dated.csv"), **USUAL | {"order_by": "date desc, votes desc"})
-    with pytest.warns(RFairWarning, match="6 reviews.*date.*last"):
-        audit.report(tmp_path / "report.html", "tier")
-    assert "6 reviews have no date" in (tmp_path / "report.html").read_text()
