@@ -115,8 +115,8 @@ def test_a_frame_of_spark_connect_is_refused_in_our_words(rfair):
         rfair.summary(object.__new__(remote), "side")
 
 
-def test_a_key_is_refused_only_if_it_is_null_in_every_task(rfair, reviews):
-    with pytest.warns(RFairWarning, match="10 reviews have no"):
+def test_a_key_that_is_null_is_counted_over_all_tasks(rfair, reviews):
+    with pytest.raises(RFairError, match=r"10 reviews have no.*NULLS LAST"):
         rfair.item_fairness(reviews, "day", order_by="CASE WHEN item_id = 'a' THEN position END")
     with pytest.raises(RFairError, match="NULL order key"):
         rfair.item_fairness(reviews, "day", order_by="nullif(day, 1)")
