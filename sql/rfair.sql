@@ -3790,20 +3790,18 @@ SELECT message FROM _rfair_first
 WHERE message IS NOT NULL;
 
 -- One row, is_valid = true, unless no review has a row in another table: then it raises.
--- `role` names that table. Without `side_sql`, there is nothing to check.
+-- `role` names that table.
 CREATE OR REPLACE MACRO _rfair_require_match(reviews_sql, review_key, side_sql, side_key, role) AS TABLE
 WITH _rfair_own_keys AS NOT MATERIALIZED (
-    SELECT * FROM query(CASE
-        WHEN side_sql IS NULL THEN 'SELECT NULL::VARCHAR AS key WHERE false'
-        ELSE concat('SELECT ', _rfair_key_sql(_rfair_expression_sql(review_key)), ' AS key FROM ', reviews_sql, ' AS ', 'reviews')
-    END)
+    SELECT * FROM query(concat(
+        'SELECT ', _rfair_key_sql(_rfair_expression_sql(review_key)), ' AS key FROM ', reviews_sql, ' AS ', 'reviews'
+    ))
 ),
 
 _rfair_side_keys AS NOT MATERIALIZED (
-    SELECT * FROM query(CASE
-        WHEN side_sql IS NULL THEN 'SELECT NULL::VARCHAR AS key WHERE false'
-        ELSE concat('SELECT ', _rfair_key_sql(_rfair_expression_sql(side_key)), ' AS key FROM ', side_sql, ' AS ', role)
-    END)
+    SELECT * FROM query(concat(
+        'SELECT ', _rfair_key_sql(_rfair_expression_sql(side_key)), ' AS key FROM ', side_sql, ' AS ', role
+    ))
 ),
 
 -- The first reviews nearly always settle it, and then the others are not read.
@@ -6101,26 +6099,7 @@ SELECT * FROM query(concat(
         )
     END,
     ' FROM _rfair_valid'
-))
--- These give no row. In a filter, they would not run where a log leaves no review.
-    UNION ALL BY NAME
-    SELECT NULL::BIGINT AS position
-    FROM _rfair_require_match(
-        _rfair_scan_sql(source), reviewer_id, _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers'
-    ) AS matched
-    WHERE NOT matched.is_valid
-    UNION ALL BY NAME
-    SELECT NULL::BIGINT AS position
-    FROM _rfair_require_match(
-        _rfair_scan_sql(source), item_id, _rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items'
-    ) AS matched
-    WHERE NOT matched.is_valid
-    UNION ALL BY NAME
-    SELECT NULL::BIGINT AS position
-    FROM _rfair_require_match(
-        _rfair_scan_sql(source), item_id, _rfair_scan_sql(queries::VARCHAR), 'item_id', 'queries'
-    ) AS matched
-    WHERE NOT matched.is_valid;
+));
 
 -- In week 1, half of 100 items show an X above a Y. In week 2, all do.
 --

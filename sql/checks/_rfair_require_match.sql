@@ -1,12 +1,11 @@
 -- One row, is_valid = true, unless no review has a row in another table: then it raises.
--- `role` names that table. Without `side_sql`, there is nothing to check.
+-- `role` names that table.
 {% import 'fragments.jinja' as fragments %}
 {% import 'checks/problems.jinja' as problems %}
 {% macro keys(rows, key, alias) -%}
-    query(CASE
-        WHEN side_sql IS NULL THEN 'SELECT NULL::VARCHAR AS key WHERE false'
-        ELSE concat('SELECT ', _rfair_key_sql(_rfair_expression_sql({{ key }})), ' AS key FROM ', {{ rows }}, ' AS ', {{ alias }})
-    END)
+    query(concat(
+        'SELECT ', _rfair_key_sql(_rfair_expression_sql({{ key }})), ' AS key FROM ', {{ rows }}, ' AS ', {{ alias }}
+    ))
 {%- endmacro %}
 {% macro example(keys) -%}
     coalesce((SELECT 'keys such as "' || known.key || '"' FROM {{ keys }} AS known WHERE known.key IS NOT NULL LIMIT 1), 'no key')

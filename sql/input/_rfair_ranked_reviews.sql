@@ -17,11 +17,6 @@
         )
     )
 {%- endset %}
-{% set sides = [
-    ('reviewers', 'reviewer_id', 'coalesce(reviewers_key, reviewer_id)'),
-    ('items', 'item_id', 'coalesce(items_key, item_id)'),
-    ('queries', 'item_id', "'item_id'"),
-] %}
 CREATE OR REPLACE MACRO _rfair_ranked_reviews(
     source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, carried,
     queries, query_rows, only_shown, items, items_key, snapshot, exposure, ties, with_whole_rows
@@ -53,13 +48,4 @@ SELECT * FROM query(concat(
         )
     END,
     ' FROM _rfair_valid'
-))
--- These give no row. In a filter, they would not run where a log leaves no review.
-{% for side, review_key, side_key in sides %}
-    UNION ALL BY NAME
-    SELECT NULL::BIGINT AS position
-    FROM _rfair_require_match(
-        _rfair_scan_sql(source), {{ review_key }}, _rfair_scan_sql({{ side }}::VARCHAR), {{ side_key }}, '{{ side }}'
-    ) AS matched
-    WHERE NOT matched.is_valid{{ ';' if loop.last }}
-{% endfor %}
+));

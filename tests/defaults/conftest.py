@@ -31,7 +31,10 @@ def in_command(source, group_by, options):
     return read_table(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
 
 
-@pytest.fixture(params=[in_macro, in_python, in_command], ids=["macro", "python", "command"])
+INTERFACES = {"macro": in_macro, "python": in_python, "command": in_command}
+
+
+@pytest.fixture(params=INTERFACES)
 def summary(request, tmp_path):
     """The summary of a frame. Frames among the options are saved as files too."""
 
@@ -43,6 +46,6 @@ def summary(request, tmp_path):
 
     def summary(reviews, group_by, **options):
         options = {name: saved(name, value) for name, value in options.items()}
-        return request.param(saved("reviews", reviews), group_by, options)
+        return INTERFACES[request.param](saved("reviews", reviews), group_by, options)
 
     return summary

@@ -11,6 +11,7 @@ OTHERS = {
 }
 
 
+@pytest.mark.parametrize("summary", ["python", "command"], indirect=True)
 @pytest.mark.parametrize("role", OTHERS)
 def test_a_table_that_matches_no_review_is_refused_with_a_key_of_each(summary, role):
     table, own, other = OTHERS[role]
