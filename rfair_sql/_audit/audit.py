@@ -70,13 +70,9 @@ def connect(
     database: StrPath | duckdb.DuckDBPyConnection | None = None,
     *,
     read_only: bool = False,
-    thorough: bool = False,
     **options: Unpack[LimitOptions],
 ) -> Audit:
-    """Opens an audit on a database file, on an open DuckDB connection, or in memory.
-
-    With `thorough`, every method looks for ties and repeated reviews, however large the data.
-    """
+    """Opens an audit on a database file, on an open DuckDB connection, or in memory."""
     limits: LimitOptions = filled(LimitOptions, options)
     with ExitStack() as closers:
         in_memory, is_ours = False, not isinstance(database, duckdb.DuckDBPyConnection)
@@ -94,9 +90,7 @@ def connect(
         set_limits(engine, **limits)
         # Temporary macros change no file, and come before those that another version stored.
         engine.create_macros(temporary=not in_memory)
-        audit = Audit(
-            engine, owns_connection=is_ours, macros_are_stored=in_memory, thorough=thorough
-        )
+        audit = Audit(engine, owns_connection=is_ours, macros_are_stored=in_memory)
         closers.callback(audit._udfs.remove_all)
         closers.callback(engine.drop_results)
         closers.callback(audit._cache.clear)

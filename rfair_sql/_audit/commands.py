@@ -20,7 +20,7 @@ from rfair_sql._resolve.searches import Queries
 def connect_unsaved(path: StrPath, limits: LimitOptions) -> Iterator[Audit]:
     """An audit of a database that cannot be written to. New groups and queries last for the run."""
     spilling = limits | {"temp_dir": limits["temp_dir"] or tempfile.gettempdir()}
-    with overlay(path) as connection, connect(connection, thorough=True, **spilling) as audit:
+    with overlay(path) as connection, connect(connection, **spilling) as audit:
         yield audit
 
 

@@ -46,9 +46,11 @@ class DefineMethods(Session):
 
         `near=(latitude, longitude)` supplies `distance`, in km.
         """
-        query = Query.of(order_by, filled(NamedSearchOptions, options))
+        chosen = filled(NamedSearchOptions, options)
         with self.transaction():
-            views.store_query(self._engine, self._catalog, query, overwrite=replace)
+            catalog = self._catalog
+            chosen["ties"] = chosen["ties"] or catalog.dataset.layout.ties
+            views.store_query(self._engine, catalog, Query.of(order_by, chosen), overwrite=replace)
         self._has_added_queries = True
 
     def add_attention(self, name: str, model: AttentionModel) -> None:

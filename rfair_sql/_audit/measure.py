@@ -87,7 +87,7 @@ class MeasureMethods(Session):
     def check(self, group_by: GroupBy | None = None) -> DuckDBPyRelation:
         """What was kept, yet may bear on the results: a row per kind of problem."""
         settings = settings_of(ListOptions, {"max_groups": None})
-        with self._measure(group_by, settings, thorough=True) as measurement:
+        with self._measure(group_by, settings) as measurement:
             notes = literal(measurement.catalog.dataset.warnings)
             return self._engine.keep(
                 f"{measurement.problems()} UNION ALL BY NAME SELECT 'reading' AS problem, "

@@ -80,7 +80,7 @@ class PresentMethods(Session):
     ) -> Findings:
         """Ranks once, for the findings and for their report."""
         settings = settings_of(FindingsOptions, options)
-        with self._measure(group_by, settings, queries, thorough=True) as measurement:
+        with self._measure(group_by, settings, queries) as measurement:
             if report is None:
                 return Findings(measurement, compare_order)
             from rfair_sql._report.page.document import write_report

@@ -23,10 +23,8 @@ from rfair_sql._resolve.settings import Settings
 
 
 class Session:
-    def __init__(
-        self, engine: Engine, *, owns_connection: bool, macros_are_stored: bool, thorough: bool
-    ) -> None:
-        self._engine, self._thorough = engine, thorough
+    def __init__(self, engine: Engine, *, owns_connection: bool, macros_are_stored: bool) -> None:
+        self._engine = engine
         self._udfs, self._cache = Udfs(engine), Cache(engine, owns_connection=owns_connection)
         self._macros_are_stored = macros_are_stored
         self._warned: set[str] = set()
@@ -76,7 +74,6 @@ class Session:
             catalog = self._catalog
             reach(engine, catalog.dataset.paths)
             searches = Searches.of(engine, catalog, queries).opened(catalog, settings, scratch)
-            needs["thorough"] = needs.get("thorough") or self._thorough
             request = resolve(engine, catalog, group_by, searches, settings, **needs)
             with self._cache.call(catalog.dataset.paths):
                 yield Measurement(request, self._cache, scratch)

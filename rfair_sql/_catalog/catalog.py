@@ -76,7 +76,9 @@ class Query:
             point = None if near is None else [float(degrees) for degrees in near]
         except (TypeError, ValueError):
             raise RFairError(f"near takes (latitude, longitude), not {near!r}.") from None
-        return cls(options.get("name") or order_by, order_by, options.get("filter_by"), point)
+        name = options.get("name") or order_by
+        order_by += "\n, source_row" * (options.get("ties") == "source_row")
+        return cls(name, order_by, options.get("filter_by"), point)
 
 
 @dataclass

@@ -6,6 +6,7 @@ step in `_MIGRATIONS`.
 """
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -40,7 +41,13 @@ def _from_version_2(stored: Stored) -> Stored:
     is_own = dataset["preset"] == "yelp" and dataset["readings"].get("items", {}).get("paths")
     dataset |= {"complete": False, "derives_review_count": bool(dataset["preset"] and not is_own)}
     if order_by := dataset["order_by"]:
-        dataset["order_by"] = with_nulls_placed(order_by)
+        # A lone key such as `rank` closed the gaps between its values, as a second key does now.
+        is_lone = re.fullmatch(r'(?i)[\w". ]*(position|rank)[\w" ]*', order_by)
+        dataset["order_by"] = with_nulls_placed(order_by) + ", source_row" * bool(is_lone)
+    # The first reviews were labelled in the order of the rows, and must stay the first.
+    is_partly_labelled = any(group["labelled_top_k"] for group in stored["groups"])
+    dataset["ties"] = "source_row" if is_partly_labelled else "share"
+    dataset |= {"keep_repeats": True, "adopts_reviewer": False, "position_column": None}
     return {key: value for key, value in stored.items() if key != "last_top_k"}
 
 
@@ -55,7 +62,7 @@ def _same(keys: str) -> dict[str, str]:
 # The attribute for each stored key.
 _LAYOUT = _same(
     "item_id reviewer_id items_key reviewers_key order_by utility dedupe "
-    "snapshot exposure review_id complete"
+    "snapshot exposure review_id complete adopts_reviewer position_column ties keep_repeats"
 )
 _DATASET = _same("size preset name_column text_column assumptions derives_review_count")
 _READING = _same("origin paths warnings keys unread stamps likely_decimal")

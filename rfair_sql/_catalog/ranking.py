@@ -15,7 +15,11 @@ from rfair_sql._expressions.mentions import Mention
 from rfair_sql._io import UsedColumn, read_unread
 
 NOT_LABELLED = "not labelled"
-_NUMBERS = ("utility", "exposure")
+_NUMBERS = ("utility", "exposure", "position_column")
+_RANKING_OPTIONS = (
+    *("item_id", "reviewer_id", "review_id", "snapshot", "keep_repeats", "dedupe"),
+    *("order_by", "position_column", "ties", "utility"),
+)
 # Under these, a cast may never meet the values that it would fail on.
 _GUARDS = ("CASE_EXPR", "OPERATOR_TRY", "CONJUNCTION_AND", "CONJUNCTION_OR")
 
@@ -84,35 +88,38 @@ class Ranking:
         labels: Sequence[str] | None = None,
         options: Mapping[str, str] = {},
         carried: Mapping[str, str] = {},
-        only_items: str | None = None,
-        codes: str | None = None,
         distinct_keys: bool = False,
-        with_ties: bool = False,
+        **arguments: object,
     ) -> str:
         """The query of `_rfair_ranking_sql`, which joins only the tables that are needed.
 
         `carried` is the SQL for further columns, by name, and `options` is the users' SQL in it.
         `labels` is the result of `label_sql` for each group, if that is known.
+        `arguments` are the macro's own, and come before what the layout says.
         """
         layout, sides = self.layout, self.sides(groups, options)
         if "reviewers" in sides and layout.reviewer_id is None:
             raise RFairError("The reviews have no reviewer column. Name it with reviewer_id.")
+        loaded = {name: getattr(layout, name) for name in _RANKING_OPTIONS} | {
+            "exposure": self._counted() if self.dataset.impressions else layout.exposure,
+            "is_adopted": layout.adopts_reviewer,
+            "adopts": False,
+        }
+        loaded |= {f"{role}_sql": self.keyed(role, distinct_keys=distinct_keys) for role in sides}
+        group_by = list(labels or map(self.label_sql, groups))
         select: str = self.engine.evaluate(
-            "_rfair_ranking_sql",
-            "rfair_reviews",
-            list(labels or map(self.label_sql, groups)),
-            *(layout.item_id, layout.author, layout.order_by, layout.utility),
-            _structs(carried),
-            only_items=only_items,
-            codes=codes,
-            dedupe=layout.dedupe,
-            snapshot=layout.snapshot,
-            exposure=self._counted() if self.dataset.impressions else layout.exposure,
-            with_ties=with_ties,
-            with_loaded=False,
-            **{f"{role}_sql": self.keyed(role, distinct_keys=distinct_keys) for role in sides},
+            "_rfair_ranking_sql", "rfair_reviews", group_by, _structs(carried), **loaded | arguments
         )
         return select
+
+    def unordered(self, **arguments: Any) -> str:
+        """The reviews with their keys and `_rfair_copies`. It sorts nothing."""
+        unused = dict.fromkeys(["order_by", "position_column", "utility", "exposure"])
+        return self.unchecked_select(**unused, ties="share", dedupe=False, **arguments)
+
+    def has_copies(self, **arguments: Any) -> str:
+        """A query for whether some review has several rows in one list."""
+        return f"SELECT EXISTS (FROM ({self.unordered(**arguments)}) WHERE _rfair_copies > 0)"
 
     def require_valid(
         self, select: str, groups: Sequence[Group], options: Mapping[str, str]
@@ -161,10 +168,8 @@ class Ranking:
         valid = call("_rfair_valid_rows", "_rfair_narrow", has_snapshots=bool(self.layout.snapshot))
         return f"WITH _rfair_narrow AS ({narrow}) FROM {valid}"
 
-    def view(
-        self, groups: Sequence[Group], *, slice_by: str | None = None, with_ties: bool = False
-    ) -> str:
-        """The query behind `rfair_ranked`. The options add `rfair_slice` and `rfair_tie`."""
+    def view(self, groups: Sequence[Group], *, slice_by: str | None = None) -> str:
+        """The query behind `rfair_ranked`. `slice_by` adds `rfair_slice`."""
         first = {
             "item_id": "_rfair_item",
             "position": "_rfair_position::BIGINT",
@@ -175,7 +180,7 @@ class Ranking:
             # These names are ours, so the macros can read them with no option given.
             "rfair_snapshot": self.layout.snapshot and "_rfair_snapshot",
             "rfair_exposure": self.dataset.has_exposure and "_rfair_observed",
-            "reviewer_id": self.layout.author and "_rfair_reviewer",
+            "reviewer_id": self.layout.has_authors and "_rfair_person",
             "snapshot": self.layout.snapshot and "_rfair_snapshot",
             "exposure": self.dataset.has_exposure and "_rfair_observed",
             "rfair_unlabelled": _unlabelled(groups),
@@ -183,7 +188,8 @@ class Ranking:
             "rfair_complete": self.layout.complete and "true",
             "rfair_review_count": self.counted_items and "_rfair_count",
             "rfair_slice": slice_by and "_rfair_carried_slice",
-            "rfair_tie": with_ties and "_rfair_tie",
+            "tie_first": "coalesce(_rfair_tie_first, _rfair_position::BIGINT)",
+            "tie_last": "coalesce(_rfair_tie_last, _rfair_position::BIGINT)",
         }
         columns = {name.lower(): (name, identifier(name)) for name in self.columns["reviews"]}
         columns |= {name: (name, value) for name, value in last.items() if isinstance(value, str)}
@@ -195,7 +201,7 @@ class Ranking:
             carried={"slice": self.engine.expression(self.labels(slice_by, "slice_by"))}
             if slice_by
             else {},
-            with_ties=with_ties,
+            with_ties=True,
         )
         listed = ", ".join(f"{value} AS {identifier(name)}" for name, value in kept.items())
         return f"SELECT {listed} FROM ({select}) AS reviews{self._join_of_counts()}"

@@ -84,11 +84,7 @@ def require_sortable_items(engine: Engine, key: str, query: Query) -> None:
 
 
 def query_select(engine: Engine, key: str, query: Query) -> str:
-    ordered = ordered_items(engine, key, query)
-    select = (
-        "SELECT _rfair_query AS query, _rfair_item AS item_id, _rfair_position AS position "
-        f"FROM ({ordered})"
-    )
+    select = str(engine.evaluate("_rfair_results_sql", ordered_items(engine, key, query)))
     columns = list(engine.columns("FROM rfair_items"))
     has_distance = query.near or "distance" in map(str.lower, columns)
     if Expression(query.order_by).reads("distance", "items") and not has_distance:

@@ -26,7 +26,7 @@ def opened(inputs: Inputs, database: Database) -> Iterator["Audit"]:
     is_new = db is not None and not db.expanduser().exists()
     if not reviews and (db is None or is_new):
         raise RFairError("Name a file of reviews, or a --db that holds some. Try: rfair demo")
-    if not reviews and given(LoadOptions, inputs.options):
+    if not reviews and set(given(LoadOptions, inputs.options)) - {"--ties"}:
         raise RFairError("Options such as --order-by apply to a file of reviews. Name it again.")
     is_read_only = db is not None and not is_new and not is_writable(db)
     if is_read_only and reviews:
@@ -35,7 +35,7 @@ def opened(inputs: Inputs, database: Database) -> Iterator["Audit"]:
         with (
             connect_unsaved(db, database.limits)
             if db and is_read_only
-            else rfair_sql.connect(db, thorough=True, **database.limits)
+            else rfair_sql.connect(db, **database.limits)
         ) as audit:
             with audit.transaction() if db or inferring.infer else nullcontext():
                 if reviews:

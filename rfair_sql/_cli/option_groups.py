@@ -23,7 +23,8 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     def run(**values: Any) -> None:
         _call(command, values)
 
-    parameters = list(_flattened(command))
+    # An option of several groups, as `ties` is, has one flag.
+    parameters = list({each.name: each for each in _flattened(command)}.values())
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run

@@ -64,7 +64,7 @@ class Queries:
     queries: Annotated[str | None, Option(metavar=QUERIES.metavar, help=QUERIES.help)] = None
 
     def __post_init__(self) -> None:
-        if not self.query and any(self.options.values()):
+        if not self.query and (self.options["filter_by"] or self.options["near"]):
             raise RFairError('--filter-by and --near need a --query, such as "stars desc".')
         if self.query and self.queries:
             raise RFairError("Give --query or --queries, not both.")

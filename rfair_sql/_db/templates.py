@@ -13,6 +13,7 @@ from rfair_sql._base.files import PACKAGE, shipped
 from rfair_sql._base.quoting import identifier, literal
 from rfair_sql._db import chain
 from rfair_sql._options.in_sql import parameters, per_review
+from rfair_sql._options.loading import REVIEWER_COLUMNS
 from rfair_sql._options.sql_help import rows_of
 
 _LINTER_NOTE = re.compile(r" -- noqa:.*")
@@ -28,6 +29,7 @@ def _help_rows() -> str:
 
 
 GLOBALS = {
+    "REVIEWER_COLUMNS": REVIEWER_COLUMNS,
     "chain": chain.in_macro,
     "help_rows": _help_rows,
     "parameters": parameters,

@@ -18,15 +18,34 @@ class _Frame(Protocol):
 Source: TypeAlias = StrPath | Sequence[StrPath] | _Frame
 
 
-class RowOptions(TypedDict, total=False):
+# Without the option, the first of these that the reviews have names the reviewer.
+REVIEWER_COLUMNS = ["reviewer_id", "user_id", "author_id", "customer_id", "author"]
+
+
+class TieOptions(TypedDict, total=False):
+    ties: Annotated[
+        str | None,
+        Option(
+            "What ties in an order shares its attention, or keeps the order of the rows.",
+            fallback="share",
+            choices=("share", "source_row"),
+        ),
+    ]
+
+
+class RowOptions(TieOptions, total=False):
     reviewer_id: Annotated[
-        str | None, Option("The author of a review.", "SQL", fallback="reviewer_id")
+        str | None,
+        Option(f"The author of a review, if not one of {', '.join(REVIEWER_COLUMNS)}.", "SQL"),
     ]
     items_key: Annotated[str | None, Option("The items' key, if not that of the list.", "SQL")]
     reviewers_key: Annotated[str | None, Option("The reviewers' key, if not the author's.", "SQL")]
     order_by: Annotated[
         str | None,
         Option('Ranks each list, as in "date desc". Without it, the position column does.', "SQL"),
+    ]
+    position_column: Annotated[
+        str | None, Option("The positions that readers saw, with their gaps.", "SQL")
     ]
     utility: Annotated[str | None, Option('The merit of a review, as in "votes + 1".', "SQL")]
     snapshot: Annotated[
@@ -36,8 +55,9 @@ class RowOptions(TypedDict, total=False):
         str | None, Option("The attention that a review was observed to get.", "SQL")
     ]
     review_id: Annotated[
-        str | None, Option("A review's own key, for impressions and snapshots.", "SQL")
+        str | None, Option("A review's own key, if not the column review_id.", "SQL")
     ]
+    keep_repeats: Annotated[bool, Option("Count every copy of a review.", default=False)]
     dedupe: Annotated[
         bool, Option("Keep each reviewer's best-ranked review of an item.", default=False)
     ]
@@ -90,7 +110,7 @@ class LoadOptions(SourceOptions, LayoutOptions, ReadOptions, total=False):
     pass
 
 
-class SearchOptions(TypedDict, total=False):
+class SearchOptions(TieOptions, total=False):
     filter_by: Annotated[str | None, Option("The items that a query returns.", "SQL")]
     near: Annotated[
         tuple[float, float] | None, Option("Gives a query a distance column, in km.", "LAT,LON")

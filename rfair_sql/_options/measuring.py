@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import Annotated, TypeAlias, TypedDict
 
 from rfair_sql._options.declaring import Option
+from rfair_sql._options.loading import TieOptions
 
 GroupBy: TypeAlias = str | Sequence[str]
 
 ATTENTION = "1 / log2(1 + position)"
 
 
-class ListOptions(TypedDict, total=False):
+class ListOptions(TieOptions, total=False):
     top_k: Annotated[int | None, Option("Readers see the first N of each list.", "N", least=1)]
     attention: Annotated[str, Option("Attention by position.", "SQL", ATTENTION)]
     max_groups: Annotated[
@@ -44,7 +45,9 @@ class WeightOptions(TypedDict, total=False):
     ]
     item_attention: Annotated[str, Option("Attention by an item's position.", "SQL", ATTENTION)]
     pooled: Annotated[bool, Option("Measure the queries as one whole log.", default=False)]
-    query_weight: Annotated[str | None, Option("How often each query of a log was run.", "SQL")]
+    query_weight: Annotated[
+        str | None, Option("How often each query of a log was run, if not its frequency.", "SQL")
+    ]
 
 
 class QueryOptions(ItemOptions, WeightOptions, total=False):
@@ -54,18 +57,7 @@ class QueryOptions(ItemOptions, WeightOptions, total=False):
     ]
 
 
-class _TieOptions(TypedDict, total=False):
-    ties: Annotated[
-        str,
-        Option(
-            "Reviews that tie keep the order of the rows, or share their positions' attention.",
-            default="source_row",
-            choices=("source_row", "share"),
-        ),
-    ]
-
-
-class AttentionOptions(PairOptions, WeightOptions, _TieOptions, total=False):
+class AttentionOptions(PairOptions, WeightOptions, total=False):
     pass
 
 
@@ -73,7 +65,7 @@ class PerceivedOptions(AttentionOptions, total=False):
     per_item: Annotated[bool, Option("Give a row for each item.", default=False)]
 
 
-class CompareOptions(ListOptions, WeightOptions, _TieOptions, total=False):
+class CompareOptions(ListOptions, WeightOptions, total=False):
     alpha: Annotated[float, Option("The level of significance.", "P", 0.05)]
     min_effect: Annotated[float, Option("A lift this near 1 is negligible.", "X", 0.05)]
     min_reviews: Annotated[int, Option("A smaller group gets no verdict.", "N", 20)]

@@ -80,13 +80,13 @@ class Measurement:
 
     @cached_property
     def _unknown_items(self) -> str | None:
-        """The warning on reviews whose item is not among the items, if that is looked into."""
-        if not (self.request.is_thorough and "items" in self.catalog.dataset.readings):
+        """The warning on reviews whose item is not among the items."""
+        if "items" not in self.catalog.dataset.readings:
             return None
         items = self.ranking.keyed("items", distinct_keys=True)
-        reviews = self.ranking.unchecked_select(distinct_keys=True)
+        numbers = self.inputs.arguments["item_numbers"]
         return self.scratch.table(
-            templates.render("views/unknown_items.sql", reviews=reviews, items=items)
+            templates.render("views/unknown_items.sql", item_numbers=numbers, items=items)
         )
 
     @cached_property

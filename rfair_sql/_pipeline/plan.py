@@ -53,7 +53,5 @@ def _substitutes(request: Request, inputs: Inputs) -> dict[str, str]:
     has_few_queries = request.settings["pooled"] or (
         searches.log is None and len(searches.added) <= _MOST_QUERIES_TOTALLED
     )
-    found = {} if request.is_thorough else {"quality_counts": "quick_counts"}
-    if "reviewer_groups" in inputs.arguments and has_few_queries:
-        found["reviewer_power_sums"] = "shared_reviewer_powers"
-    return found
+    is_shared = "reviewer_groups" in inputs.arguments and has_few_queries
+    return {"reviewer_power_sums": "shared_reviewer_powers"} if is_shared else {}

@@ -48,6 +48,7 @@ class _Sorting:
         self._measured_items = returned if self._size < whole_size else self._every_item
         self._only_items = returned if self._size < whole_size / 2 else None
         self._sorted_size = self._size if self._only_items else whole_size
+        self._cleared = self._checks_passed()
 
     def inputs(self) -> Inputs:
         wanted = self._request.columns
@@ -109,7 +110,7 @@ class _Sorting:
             sorted=self._ranking.narrow(select, len(columns.groups), carried),
             items=self._every_item,
             constants=self._constants(),
-            position_type="INTEGER" if layout.order_by else "BIGINT",  # Given ones can be anything.
+            position_type="BIGINT" if self._may_keep_gaps else "INTEGER",
             bucket=BUCKET,
             has_snapshots=bool(layout.snapshot),
         )
@@ -140,23 +141,45 @@ class _Sorting:
         sides = self._ranking.sides(columns.groups, columns.options)
         distinct_keys = all(map(self._has_distinct_keys, sides))
         return columns.select(
-            self._ranking, only_items=self._only_items, distinct_keys=distinct_keys, **options
+            self._ranking,
+            only_items=self._only_items,
+            distinct_keys=distinct_keys,
+            **self._cleared | options,
         )
+
+    def _checks_passed(self) -> dict[str, bool]:
+        """Arguments that spare each later query the search for what is not there."""
+        cleared = {}
+        if self._layout.adopts_reviewer:
+            rows = self._ranking.unordered(keep_repeats=True)
+            unsigned = f"FROM ({rows}) WHERE _rfair_reviewer IS DISTINCT FROM _rfair_signature"
+            cleared["is_adopted"] = self._fact(f"SELECT EXISTS ({unsigned})")
+        copies = self._ranking.has_copies(only_items=self._only_items, **cleared)
+        return cleared | {"keep_repeats": self._layout.keep_repeats or not self._fact(copies)}
+
+    @property
+    def _may_keep_gaps(self) -> bool:
+        """Recorded positions can be any number."""
+        order_by = self._layout.order_by
+        return not order_by or bool(self._engine.evaluate("_rfair_recorded_key", order_by))
 
     def _constants(self) -> dict[str, str]:
         """The columns that are the same in every row, and so are not stored."""
         request, found = self._request, {}
         if not self._layout.snapshot:
             found["snapshot"] = "false"
-        if not (request.columns.with_ties and self._layout.order_by):
-            found["tie"] = "NULL::INTEGER"
+        if not request.columns.with_ties:
+            found |= dict.fromkeys(["tie_first", "tie_last"], "NULL::BIGINT")
+        if self._cleared["keep_repeats"]:
+            found["copies"] = "0"
         if not request.catalog.dataset.has_exposure:
             found["observed"] = "NULL::DOUBLE"
         return found
 
     def _can_join_rows(self) -> bool:
         """A join costs more than a wider sort, and pays only when the order is used again."""
-        is_worth_it = self._is_repeatable and self._cache.is_lasting and not self._layout.dedupe
+        has_every_row = self._cleared["keep_repeats"] and not self._layout.dedupe
+        is_worth_it = self._is_repeatable and self._cache.is_lasting and has_every_row
         return is_worth_it and bool(self._fact(_sql("has_row_numbers")))
 
     def _has_distinct_keys(self, role: str) -> bool:

@@ -18,19 +18,20 @@ def shell_sql(measurement: Measurement, level: str) -> str:
     }
     source, ctes, groups = "rfair_ranked", [], measurement.groups
     ranking, layout = measurement.ranking, measurement.layout
-    slice_by, with_ties = options.get("slice_by"), "ties" in options
+    slice_by = options.get("slice_by")
     typed = ranking.typed(str(slice_by)) if slice_by else None
     is_stored = all(group in measurement.catalog.groups for group in groups)
-    if is_stored and not with_ties and not _is_hidden(measurement, typed):
+    # A view in the order of the rows no longer knows its ties.
+    has_ties = layout.ties == "source_row" or measurement.catalog.dataset.layout.ties == "share"
+    if is_stored and has_ties and not _is_hidden(measurement, typed):
         if typed and "items" in ranking.sides([], {"slice_by": typed}):
             options |= {"items": "rfair_items", "items_key": layout.items_key}
         slice_by = typed
     else:
         source, slice_by = "ranked", typed and "rfair_slice"
-        ctes.append(f"ranked AS ({ranking.view(groups, slice_by=typed, with_ties=with_ties)})")
+        ctes.append(f"ranked AS ({ranking.view(groups, slice_by=typed)})")
     columns = {
         "slice_by": slice_by,
-        "order_by": with_ties and "rfair_tie",
         "snapshot": layout.snapshot and "snapshot",
         "exposure": measurement.catalog.dataset.has_exposure and "exposure",
     }
@@ -56,6 +57,7 @@ def _is_hidden(measurement: Measurement, sql: str | None) -> bool:
     if sql is None:
         return False
     taken = {"item_id", "position", "utility", "reviewer_id", "snapshot", "exposure"}
+    taken |= {"tie_first", "tie_last"}
     taken |= {group.name.lower() for group in measurement.catalog.groups}
     named = {part for mention in Expression(sql).mentions for part in mention.path}
     # A group that is named after its expression would make that expression ambiguous.

@@ -163,7 +163,8 @@ class Staging:
         columns = {name: name for name in ("snapshot", "utility") if getattr(layout, name)}
         if group != NO_GROUPING and not is_own_column:
             columns[group.name] = "group_1"
-        taken = {*_MADE, *map(str.lower, columns)}
+        # Under their own names, the source's ties would be read as those of the new order.
+        taken = {*_MADE, "tie_first", "tie_last", *map(str.lower, columns)}
         for name, carried in self._source_columns.items():
             output = name
             while output.lower() in taken or (output != name and output in names):

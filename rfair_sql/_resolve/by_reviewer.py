@@ -11,7 +11,7 @@ _KIND = "SELECT typeof(first({0})), hash(coalesce(first({0})::VARCHAR, 'Á')) FR
 def numbered_reviewers(ranking: Ranking, columns: Columns) -> str | None:
     """A subquery for the reviewers with their `_rfair_author`, if every group reads them alone."""
     engine, layout = ranking.engine, ranking.layout
-    if not (layout.reviewer_id and layout.author == layout.reviewer_id and columns.is_repeatable):
+    if not (layout.reviewer_id and columns.is_repeatable):
         return None
     if not all("reviewers" in ranking.sides([group], {}) for group in columns.groups):
         return None
@@ -24,7 +24,8 @@ def numbered_reviewers(ranking: Ranking, columns: Columns) -> str | None:
         engine.columns(f"FROM {reviewers} WHERE row({labels}) IS NULL")
     except RFairError:
         return None
-    own_kind = _KIND.format(engine.expression(layout.reviewer_id), "rfair_reviews AS reviews")
+    person = engine.expression(layout.reviewer_id) + "::VARCHAR" * bool(layout.snapshot)
+    own_kind = _KIND.format(person, "rfair_reviews AS reviews")
     if engine.rows(own_kind) != engine.rows(_KIND.format(key, reviewers)):
         return None
     number = engine.evaluate("_rfair_author_sql", key)

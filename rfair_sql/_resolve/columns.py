@@ -108,7 +108,7 @@ def _source_columns(ranking: Ranking) -> dict[str, str]:
         "item_id": layout.item_id,
         "snapshot": layout.snapshot,
         "utility": layout.utility,
-        "position": None if layout.order_by else "position",
+        "position": None if layout.order_by or layout.position_column else "position",
     }
     return {
         name: f"column_{number}"

@@ -16,8 +16,8 @@ from rfair_sql._resolve.groups import NO_GROUPING, groups_of
 from rfair_sql._resolve.searches import Searches
 from rfair_sql._resolve.settings import Settings
 
-# Up to this many reviews, every method looks for ties and repeated reviews.
-_ALWAYS_THOROUGH = 1_000_000
+# Up to this many reviews, every sort finds the ties, so that it serves every later method.
+_ALWAYS_WITH_TIES = 1_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +31,6 @@ class Request:
     covariates: dict[str, str]
     """The SQL of each of `given`, by name."""
     value_name: str
-    is_thorough: bool
 
     @property
     def arguments(self) -> dict[str, object]:
@@ -64,8 +63,8 @@ class Request:
 
     def reordered(self, order_by: str) -> Self:
         """The same, without WRE, under another order of the reviews."""
-        dataset = self.catalog.dataset
-        dataset = replace(dataset, layout=replace(dataset.layout, order_by=order_by))
+        layout = replace(self.ranking.layout, order_by=order_by, position_column=None)
+        dataset = replace(self.catalog.dataset, layout=layout)
         return replace(
             self,
             catalog=replace(self.catalog, dataset=dataset),
@@ -98,7 +97,6 @@ def resolve(
     searches: Searches,
     settings: Settings,
     *,
-    thorough: bool = False,
     needs_grouping: bool = True,
     whole_rows: bool = False,
 ) -> Request:
@@ -106,8 +104,12 @@ def resolve(
 
     With `whole_rows`, the ranked reviews carry the columns of the source.
     """
-    ranking = Ranking(engine, catalog.dataset)
+    loaded = catalog.dataset.layout
+    layout = replace(loaded, ties=settings["ties"] or loaded.ties)
+    ranking = Ranking(engine, replace(catalog.dataset, layout=layout))
     groups = groups_of(ranking, catalog, group_by)
+    for group in groups if layout.ties != loaded.ties else []:
+        group.require_labels("Under other ties, other reviews come first.")
     attention = settings["attention"]
     curve = f"SELECT ({attention}\n)::DOUBLE FROM range(1) AS t (position)"
     require_valid(engine, curve, {"attention": attention}, ["position"])
@@ -116,8 +118,7 @@ def resolve(
             "top_items cuts the items of a query, and there is no query. "
             "Give one, or leave top_items out."
         )
-    is_thorough = thorough or catalog.dataset.size <= _ALWAYS_THOROUGH
-    with_ties = is_thorough or settings["ties"] == "share"
+    with_ties = settings["shares_ties"] or catalog.dataset.size <= _ALWAYS_WITH_TIES
     return Request(
         catalog=catalog,
         ranking=ranking,
@@ -127,5 +128,4 @@ def resolve(
         columns=Columns.of(ranking, groups, settings, with_ties=with_ties, whole_rows=whole_rows),
         covariates=covariates_of(ranking, settings),
         value_name=split_alias(settings["value"] or "", ranking.every_column)[0],
-        is_thorough=is_thorough,
     )

@@ -86,7 +86,7 @@ class Searches:
 
     def require_valid(self, engine: Engine, source: str, settings: Settings) -> None:
         attention, weight = settings["item_attention"], settings["query_weight"]
-        rows = call("_rfair_query_rows", source, attention, None, False, weight)
+        rows = call("_rfair_query_rows", source, attention, None, False, weight, None, False)
         options = {"query_weight": weight, "queries": LOG_COLUMNS, "item_attention": attention}
         require_valid(engine, f"FROM {rows}", options, self.log_columns)
 

@@ -4,20 +4,36 @@ from collections.abc import Mapping
 from typing import Any
 
 from rfair_sql._options.declaring import filled
-from rfair_sql._options.flat import MetricOptions
-from rfair_sql._options.measuring import FindingsOptions, GroupBy, SummaryOptions
+from rfair_sql._options.flat import GroupMetricOptions, MetricOptions
+from rfair_sql._options.measuring import (
+    FindingsOptions,
+    GroupBy,
+    ItemOptions,
+    PairOptions,
+    QueryOptions,
+    SummaryOptions,
+)
 
 
 class Settings(FindingsOptions, MetricOptions, total=False):
     """It has every option of the summary, and those of the flat metrics if they are measured."""
 
     slice_by: str | None  # type: ignore[misc]
+    shares_ties: bool
+    """Lifts do. The paper's measures and the flat metrics need one position for each review."""
 
 
 def settings_of(group: Any = SummaryOptions, given: Mapping[str, Any] = {}) -> Settings:
     """Refuses, before the work, an option that is not of the group or is out of range."""
     settings: Settings = filled(FindingsOptions, {}) | filled(group, given)
     settings["slice_by"] = crossed(settings["slice_by"])
+    settings["shares_ties"] = group not in (
+        PairOptions,
+        ItemOptions,
+        QueryOptions,
+        MetricOptions,
+        GroupMetricOptions,
+    )
     return settings
 
 

@@ -31,9 +31,7 @@ class SparkAudit(Audit):
     """It has the methods that measure, and holds its groups and queries without storing them."""
 
     def __init__(self, tables: Tables, options: LayoutOptions) -> None:
-        super().__init__(
-            tables.engine, owns_connection=False, macros_are_stored=True, thorough=True
-        )
+        super().__init__(tables.engine, owns_connection=False, macros_are_stored=True)
         self._tables = tables
         layout = Layout.of(options, {role: frame.columns for role, frame in tables.frames.items()})
         for role in tables.frames:
@@ -86,7 +84,7 @@ class SparkAudit(Audit):
             reviews = Reviews(
                 self._tables, ranking, groups_of(ranking, catalog, group_by), settings
             )
-            request = resolve(engine, catalog, group_by, searches, settings, thorough=True)
+            request = resolve(engine, catalog, group_by, searches, settings)
             yield SparkMeasurement(request, self._cache, scratch, reviews)
 
 

@@ -16,11 +16,7 @@
         ELSE [coalesce(group_by::VARCHAR, '1')]
     END
 {%- endset %}
-{% set keyed_reviewers -%}
-    _rfair_keyed_sql(
-        _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers', strict := FALSE
-    )
-{%- endset %}
+{% set keyed_reviewers = '_rfair_reviewers_sql(reviewers, coalesce(reviewers_key, reviewer_id), strict := FALSE)' %}
 {% set carried = "[{'name': 'unmatched', 'sql': '_rfair_unmatched'}]" %}
 {% set named = {
     'ranked_reviews': "'_rfair_input'",
@@ -33,8 +29,9 @@ CREATE OR REPLACE MACRO rfair_check(
 WITH _rfair_joined AS NOT MATERIALIZED (
     SELECT * FROM query(_rfair_ranking_sql(
         {{ naming.reviews_sql('[]', 'FALSE') }}, {{ groupings }},
-        item_id, reviewer_id, order_by, utility,
-        {{ carried }}, snapshot := snapshot, exposure := exposure, with_ties := TRUE,
+        {{ carried }}, item_id := item_id, reviewer_id := reviewer_id, order_by := order_by, utility := utility,
+        snapshot := snapshot, exposure := exposure, with_ties := TRUE,
+        position_column := position_column, review_id := review_id, ties := ties, keep_repeats := keep_repeats,
         items_sql := _rfair_keyed_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items'),
         reviewers_sql := {{ keyed_reviewers }}
     ))

@@ -27,8 +27,9 @@ WITH _rfair_moved AS (
 )
 
 -- A column whose name is taken gets a suffix. So goes the source's position, or a group that is a column.
+-- The source's ties are those of the order before.
 SELECT COLUMNS(lambda name: NOT list_contains(
-    ['item_id_1', 'position_1', 'previous_position_1', 'source_row_1', 'rowid', 'rowid_1']
+    ['item_id_1', 'position_1', 'previous_position_1', 'source_row_1', 'rowid', 'rowid_1', 'tie_first', 'tie_last']
     || [lower(_rfair_groupings(group_by)[1]['name']) || '_1'],
     replace(lower(name), ':', '_')
 ))

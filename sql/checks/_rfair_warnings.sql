@@ -42,7 +42,6 @@ SELECT
 FROM _rfair_flagged AS flagged
 INNER JOIN _rfair_flagged AS reviews ON reviews.problem = 'reviews' AND flagged.problem != 'reviews'
 WHERE CASE flagged.problem
-    WHEN 'tied order' THEN flagged.count > {{ problems.large_share_of_ties }} * reviews.count
     WHEN 'NULL utility' THEN flagged.count > 0 AND (flagged.count < reviews.count OR has_utility)
     ELSE flagged.count > 0
 END;

@@ -12,8 +12,8 @@
     len(list_filter(*, lambda name: regexp_full_match(name, '{{ fragments.snapshot_sign }}'))) > 0
 {%- endset %}
 CREATE OR REPLACE MACRO _rfair_flat_input(
-    source, group_by, ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility,
-    max_groups, top_k, attention, candidate_id, clicks, query_id, slice_by
+    source, group_by, ranking_id, {{ interface.input_options | join(', ') }},
+    top_k, attention, candidate_id, clicks, query_id, slice_by
 ) AS TABLE
 WITH {{ ranking.ctes }},
 

@@ -1,15 +1,16 @@
--- ORDER BY text with NULLs last, whatever the session's default, and ties in the source's order.
+-- ORDER BY text with NULLs last, whatever the session's default. It reads each key from a column,
+-- _rfair_order_1, _rfair_order_2, …, so that several windows agree even under random().
 --
 -- SELECT _rfair_order_sql('date desc') AS sql;
 --
 --   sql
---   "date" desc NULLS LAST, source_row ASC
-CREATE OR REPLACE MACRO _rfair_order_sql(order_by, last := ', source_row ASC') AS
+--   _rfair_order_1 desc NULLS LAST
+CREATE OR REPLACE MACRO _rfair_order_sql(order_by) AS
 coalesce(
     list_aggregate(
         list_transform(
             _rfair_order_terms(order_by),
-            lambda term: CASE
+            lambda term, number: CASE
                 -- In a window, 3 does not mean the third column, and ranks nothing.
                 WHEN regexp_full_match(term['key'], '\(\s*(\d*|''[^'']*'')\s*\)')
                     THEN error(concat(
@@ -17,7 +18,7 @@ coalesce(
                         'Name a column, without single quotes.'
                     ))
                 ELSE concat(
-                    term['key'],
+                    '_rfair_order_', number,
                     CASE WHEN NOT regexp_matches(term['direction'], '(?i)asc|desc') THEN ' ASC' END,
                     term['direction'],
                     CASE WHEN term['direction'] NOT ILIKE '%nulls%' THEN ' NULLS LAST' END
@@ -27,4 +28,4 @@ coalesce(
         'string_agg', ', '
     ),
     error('order_by is empty. Give ORDER BY text, such as "date DESC".')
-) || last;
+);

@@ -6,20 +6,20 @@
 {% set ranking -%}
     _rfair_ranking_sql(
         {{ naming.reviews_sql("carried", "with_whole_rows") }},
-        group_by, item_id, reviewer_id, order_by, utility, carried,
-        snapshot := snapshot, exposure := exposure, with_ties := ties = 'share',
+        group_by, carried, item_id := item_id, reviewer_id := reviewer_id, order_by := order_by, utility := utility,
+        position_column := position_column, review_id := review_id, snapshot := snapshot, exposure := exposure,
+        ties := ties, with_ties := with_ties, keep_repeats := keep_repeats,
         items_sql := _rfair_keyed_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items'),
         only_items := CASE
             WHEN queries IS NOT NULL THEN query_rows || CASE WHEN only_shown THEN ' WHERE shown' ELSE '' END
         END,
-        reviewers_sql := _rfair_keyed_sql(
-            _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers'
-        )
+        reviewers_sql := _rfair_reviewers_sql(reviewers, coalesce(reviewers_key, reviewer_id))
     )
 {%- endset %}
 CREATE OR REPLACE MACRO _rfair_ranked_reviews(
     source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, carried,
-    queries, query_rows, only_shown, items, items_key, snapshot, exposure, ties, with_whole_rows
+    queries, query_rows, only_shown, items, items_key, snapshot, exposure, with_whole_rows,
+    position_column, review_id, keep_repeats, ties, with_ties
 ) AS TABLE
 WITH _rfair_joined AS NOT MATERIALIZED (
     SELECT * FROM query({{ ranking }})

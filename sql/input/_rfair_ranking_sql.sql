@@ -3,8 +3,10 @@
 --   _rfair_item, _rfair_position, _rfair_utility, _rfair_group_1, _rfair_group_2, …
 --   _rfair_snapshot        which of its item's lists a review is in; false if there is only one
 --   _rfair_observed        the attention that it was observed to get, or NULL
---   _rfair_author          a hash of its reviewer, or a negative number of its own if it has none
---   _rfair_tie             with `with_ties`, the first position of the reviews that it ties with
+--   _rfair_person          its reviewer or, as snapshots repeat a review, whatever else ties it together
+--   _rfair_author          a hash of that, or a negative number of its own if it has none
+--   _rfair_tie_first, _rfair_tie_last  with `with_ties`, the positions that it shares, or NULL
+--   _rfair_copies          how many more rows of the source hold the same review
 --   _rfair_unmatched       whether the reviewers lack this review's author
 --   _rfair_carried_<name>  for each {name, sql} of `carried`
 --   _rfair_key_faults      see _rfair_key_faults_sql
@@ -12,21 +14,21 @@
 -- review's columns come first. `reviewers_sql` and `items_sql` come from _rfair_keyed_sql.
 -- `only_items` names a table of the item_key to rank. A window in an expression still sees them all.
 -- `codes` names a table with a number, `item`, for each item_id. _rfair_item is then that number.
--- With `with_loaded`, the reviews' rfair_snapshot and rfair_exposure stand in for those options.
+-- With `adopts`, the source's own columns stand in for options: see _rfair_identified_sql, and
+-- rfair_snapshot and rfair_exposure. `recorded_sql` stands in for _rfair_recorded_sql.
+{% import 'checks/problems.jinja' as problems %}
 {% import 'fragments.jinja' as fragments %}
 
-{# The reviews with their keys. A real position or utility comes before its stand-in. #}
-{% set keyed -%}
+{# A real column comes before its stand-in. #}
+{% set stand_ins -%}
     concat(
-        'SELECT *, ', _rfair_expression_sql(item_id), ' AS _rfair_item',
-        ', ', coalesce(_rfair_expression_sql(reviewer_id), 'NULL::BOOLEAN'), ' AS _rfair_reviewer',
         CASE
             WHEN order_by IS NULL AND exposure IS NULL THEN ', ''-inf''::DOUBLE AS position'
             WHEN order_by IS NULL THEN ', NULL::DOUBLE AS position'
         END,
         CASE WHEN utility IS NULL THEN ', NULL::DOUBLE AS utility' END,
-        CASE WHEN with_loaded THEN ', false AS rfair_snapshot, NULL::BOOLEAN AS rfair_exposure' END,
-        ' FROM ', reviews_sql, ' AS reviews'
+        CASE WHEN adopts THEN ', false AS rfair_snapshot, NULL::BOOLEAN AS rfair_exposure' END,
+        ', NULL::BOOLEAN AS tie_first, NULL::BOOLEAN AS tie_last'
     )
 {%- endset %}
 
@@ -35,7 +37,8 @@
     CASE
         WHEN {{ side }}_sql IS NULL THEN ''
         WHEN regexp_matches(
-            concat_ws(' ', order_by, utility, snapshot, exposure, carried::VARCHAR), '(?i)\b{{ side }}"?\s*\.'
+            concat_ws(' ', order_by, position_column, utility, snapshot, exposure, carried::VARCHAR),
+            '(?i)\b{{ side }}"?\s*\.'
         )
             THEN ', {{ side }} AS {{ side }}, {{ side }}.*'
         ELSE ', {{ side }}.*'
@@ -46,54 +49,93 @@
     ' LEFT JOIN ' || {{ side }}_sql || ' AS {{ side }} ON {{ side }}._rfair_key = ' || _rfair_key_sql('{{ key }}')
 {%- endmacro %}
 
-{% set joined -%}
+{% set snapshot_column -%}
     concat(
-        'SELECT reviews.*',
-        {{ columns_of('reviewers') }},
-        {{ columns_of('items') }},
-        {{ fragments.group_values() }},
-        ', ', CASE WHEN reviewers_sql IS NULL THEN 'false' ELSE 'reviewers._rfair_key IS NULL' END,
-        ' AS _rfair_unmatched FROM (', {{ keyed }}, ') AS reviews',
-        {{ left_join('reviewers', 'reviews._rfair_reviewer') }},
-        {{ left_join('items', 'reviews._rfair_item') }}
+        ', ', coalesce(_rfair_expression_sql(snapshot), CASE WHEN adopts THEN 'rfair_snapshot' END, 'false'),
+        ' AS _rfair_snapshot'
     )
 {%- endset %}
 
-{% set one_list -%}
-    'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NOT NULL OR with_loaded THEN ', _rfair_snapshot' ELSE '' END
-{%- endset %}
-{# The author is hashed before the sort, which then need not carry the reviewer's id. #}
+{% set order = "coalesce(order_by, _rfair_expression_sql(coalesce(position_column, 'position')) || '::DOUBLE')" %}
+
+{# The text before and after some reviews, which joins them to the other tables and labels them. #}
 {% set labelled -%}
+    {
+        'opening': concat(
+            'SELECT *',
+            {{ fragments.group_labels('_rfair_group') }},
+            {{ fragments.order_values(order) }},
+            {{ snapshot_column }},
+            ' FROM (SELECT reviews.*',
+            {{ columns_of('reviewers') }},
+            {{ columns_of('items') }},
+            {{ fragments.group_values() }},
+            ', ', CASE WHEN reviewers_sql IS NULL THEN 'false' ELSE 'reviewers._rfair_key IS NULL' END,
+            ' AS _rfair_unmatched FROM '
+        ),
+        'closing': concat(
+            ' AS reviews',
+            {{ left_join('reviewers', 'reviews._rfair_reviewer') }},
+            {{ left_join('items', 'reviews._rfair_item') }},
+            ') AS reviews'
+        )
+    }
+{%- endset %}
+
+{% set listed -%}
+    CASE
+        WHEN snapshot IS NOT NULL THEN parts['labelled']
+        ELSE { 'opening': concat('SELECT *', {{ snapshot_column }}, ' FROM '), 'closing': '' }
+    END
+{%- endset %}
+
+{% set one_list -%}
+    '_rfair_item' || CASE WHEN snapshot IS NOT NULL OR adopts THEN ', _rfair_snapshot' ELSE '' END
+{%- endset %}
+
+{% set is_wanted -%}
+    _rfair_key_sql('_rfair_item') || ' IN (SELECT item_key FROM ' || only_items || ')'
+{%- endset %}
+
+{% set has_window -%}
+    regexp_matches(concat_ws(' ', group_by::VARCHAR, order_by, utility, exposure, carried::VARCHAR), '(?i)\bover\b')
+{%- endset %}
+
+{% set described -%}
     concat(
-        'SELECT *',
-        {{ fragments.group_labels('_rfair_group') }},
-        ', ', coalesce(_rfair_expression_sql(snapshot), CASE WHEN with_loaded THEN 'rfair_snapshot' END, 'false'),
-        ' AS _rfair_snapshot',
-        ', CASE WHEN _rfair_reviewer IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT ELSE ',
-        _rfair_author_sql('_rfair_reviewer'), ' END AS _rfair_author',
-        ', ', _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults FROM (', {{ joined }}, ') AS reviews',
+        'SELECT *, ', _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults, ',
         CASE
-            WHEN dedupe THEN ' QUALIFY _rfair_reviewer IS NULL OR 1 = row_number() OVER ('
-            || {{ one_list }} || ', _rfair_reviewer ORDER BY '
-            || _rfair_order_sql(coalesce(order_by, 'position::DOUBLE')) || ')'
-        END
+            WHEN snapshot IS NULL THEN '_rfair_reviewer'
+            ELSE $$coalesce(
+                _rfair_reviewer::VARCHAR, 'review ' || _rfair_review, _rfair_signature || ' on ' || _rfair_item
+            )$$
+        END, ' AS _rfair_person',
+        ', try_cast(' || parts['recorded'] || '::VARCHAR AS DOUBLE) AS _rfair_recorded',
+        ' FROM (', parts['labelled']['opening'], '_rfair_once', parts['labelled']['closing'], ') AS reviews'
     )
 {%- endset %}
 
 {% set carried_column = "concat(', ', each['sql'], ' AS _rfair_carried_', each['name'])" %}
+{# The author is hashed before the sort, which then need not carry the reviewer's id. #}
 {% set valued -%}
     concat(
-        'SELECT *, ',
+        'SELECT *, CASE WHEN _rfair_person IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT ELSE ',
+        _rfair_author_sql('_rfair_person'), ' END AS _rfair_author, ',
         CASE
             WHEN exposure IS NOT NULL THEN 'coalesce(' || _rfair_expression_sql(exposure) || '::DOUBLE, 0)'
-            WHEN with_loaded
+            WHEN adopts
                 THEN 'CASE WHEN typeof(rfair_exposure) != ''BOOLEAN'' THEN coalesce(rfair_exposure::DOUBLE, 0) END'
             ELSE 'NULL::DOUBLE'
         END,
         ' AS _rfair_observed, ',
         _rfair_expression_sql(coalesce(utility::VARCHAR, 'utility')), '::DOUBLE AS _rfair_utility',
         {{ fragments.joined(fragments.carried, carried_column) }},
-        ' FROM (', {{ labelled }}, ') AS reviews'
+        ' FROM (FROM _rfair_described AS reviews',
+        CASE
+            WHEN dedupe THEN ' QUALIFY _rfair_person IS NULL OR 1 = row_number() OVER (PARTITION BY '
+            || {{ one_list }} || ', _rfair_person ORDER BY ' || parts['order'] || ', source_row ASC)'
+        END,
+        ') AS reviews'
     )
 {%- endset %}
 
@@ -104,31 +146,107 @@
         ' FROM (', {{ valued }}, ') AS reviews',
         ' LEFT JOIN (SELECT item AS _rfair_code, item_id AS _rfair_id FROM ' || codes
         || ') AS _rfair_codes ON _rfair_codes._rfair_id = reviews._rfair_item',
-        ' WHERE ' || _rfair_key_sql('reviews._rfair_item') || ' IN (SELECT item_key FROM ' || only_items || ')'
+        ' WHERE ' || {{ is_wanted }}
     )
 {%- endset %}
 
+{% set gaps = problems.message(
+    'gaps in the order', "'{0} skips numbers in item ', (SELECT gappy_item FROM _rfair_record)"
+) %}
+{% set is_recorded = '(SELECT is_recorded FROM _rfair_record)' %}
+{# `given` is SQL for the recorded position, and `is_given` for whether that counts, and not the order. #}
+{% set positions -%}
+    {
+        'is_given': CASE
+            WHEN order_by IS NULL THEN 'true'
+            WHEN lower(parts['key']) = 'position' THEN '{{ is_recorded }}'
+            WHEN parts['key'] IS NULL THEN 'false'
+            ELSE format(
+                $$CASE WHEN (SELECT is_recorded AND gappy_item IS NOT NULL FROM _rfair_record)
+                THEN error({{ gaps }}) ELSE false END$$,
+                replace(parts['key'], '''', '''''')
+            )
+        END,
+        'given': CASE
+            WHEN position_column IS NOT NULL THEN parts['recorded'] || '::DOUBLE + (SELECT shift FROM _rfair_record)'
+            WHEN order_by IS NULL THEN 'position::DOUBLE'
+            WHEN parts['key'] IS NULL THEN 'NULL'
+            ELSE '_rfair_recorded + (SELECT shift FROM _rfair_record)'
+        END,
+        'has_own_ties': position_column IS NULL AND lower(coalesce(parts['key'], order_by, 'position')) = 'position'
+    }
+{%- endset %}
+
+{% macro tie(end) -%}
+    CASE
+        WHEN NOT with_ties OR ties != 'share' THEN 'NULL'
+        ELSE concat(
+            'CASE WHEN ', places['is_given'], ' THEN ', CASE WHEN places['has_own_ties'] THEN 'tie_{{ end }}' ELSE 'NULL' END,
+            '::BIGINT', CASE WHEN order_by IS NOT NULL THEN ' ELSE _rfair_{{ end }}' END, ' END'
+        )
+    END, '::BIGINT AS _rfair_tie_{{ end }}'
+{%- endmacro %}
+
+{% set ranked -%}
+    concat(
+        'SELECT *, CASE WHEN ', places['is_given'], ' THEN ',
+        CASE
+            WHEN ties = 'source_row' AND places['has_own_ties']
+                THEN _rfair_in_row_order_sql({{ one_list }}, places['given'])
+            WHEN _rfair_tie_break_sql(ties) IS NOT NULL THEN places['given']
+        END,
+        CASE WHEN order_by IS NOT NULL THEN ' ELSE _rfair_place' END, ' END AS _rfair_position, ',
+        {{ tie('first') }}, ', ', {{ tie('last') }},
+        ' FROM (',
+        CASE
+            WHEN order_by IS NULL THEN 'FROM _rfair_chosen'
+            ELSE _rfair_sorted_sql('FROM _rfair_chosen', parts['order'], {{ one_list }}, ties, with_ties)
+        END,
+        ') AS reviews'
+    )
+{%- endset %}
+
+{% set parts -%}
+    {
+        'labelled': {{ labelled }},
+        'key': _rfair_recorded_key(order_by),
+        'recorded': coalesce(
+            _rfair_expression_sql(position_column), '"' || _rfair_recorded_key(order_by) || '"'
+        ),
+        'order': _rfair_order_sql({{ order }})
+    }
+{%- endset %}
+
 CREATE OR REPLACE MACRO _rfair_ranking_sql(
-    reviews_sql, group_by, item_id, reviewer_id, order_by, utility, carried,
-    reviewers_sql := NULL, items_sql := NULL, only_items := NULL, dedupe := FALSE,
-    snapshot := NULL, exposure := NULL, with_ties := FALSE, codes := NULL, with_loaded := TRUE
+    reviews_sql, group_by, carried, item_id := NULL, reviewer_id := NULL, order_by := NULL, utility := NULL,
+    reviewers_sql := NULL, items_sql := NULL, only_items := NULL, codes := NULL, recorded_sql := NULL,
+    position_column := NULL, review_id := NULL, snapshot := NULL, exposure := NULL, ties := 'share',
+    with_ties := FALSE, keep_repeats := FALSE, dedupe := FALSE, adopts := TRUE, is_adopted := FALSE
 ) AS
-concat(
+list_transform([{{ parts }}], lambda parts: concat(
     _rfair_require_single_values(
-        [{{ ['item_id', 'reviewer_id', 'order_by', 'utility', 'snapshot', 'exposure'] | join('::VARCHAR, ') }}::VARCHAR]
+        [{{ ['item_id', 'reviewer_id', 'review_id', 'order_by', 'position_column', 'utility', 'snapshot', 'exposure']
+            | join('::VARCHAR, ') }}::VARCHAR]
         || list_transform(_rfair_groupings(group_by), lambda each: each['expression'])
         || list_transform({{ fragments.carried }}, lambda each: each['sql'])
     ),
-    'SELECT *, ',
     CASE
-        WHEN order_by IS NULL THEN 'position::DOUBLE'
-        ELSE 'row_number() OVER (' || {{ one_list }} || ' ORDER BY ' || _rfair_order_sql(order_by) || ')'
+        WHEN order_by IS NOT NULL AND position_column IS NOT NULL
+            THEN error('order_by and position_column both say where a review stands. Give one of them.')
     END,
-    ' AS _rfair_position, ',
+    'WITH _rfair_identified AS NOT MATERIALIZED (',
+    _rfair_identified_sql(reviews_sql, item_id, reviewer_id, review_id, {{ stand_ins }}, adopts, is_adopted), '), ',
+    _rfair_counted_once_sql(
+        parts['labelled'], {{ listed }}, len(_rfair_groupings(group_by)), parts['order'],
+        is_adopted OR (adopts AND reviewer_id IS NULL), keep_repeats,
+        CASE WHEN NOT {{ has_window }} AND parts['recorded'] IS NULL THEN {{ is_wanted }} END
+    ),
+    ', _rfair_described AS NOT MATERIALIZED (', {{ described }}, ')',
     CASE
-        WHEN with_ties AND order_by IS NOT NULL
-            THEN 'rank() OVER (' || {{ one_list }} || ' ORDER BY ' || _rfair_order_sql(order_by, last := '') || ')'
-        ELSE 'NULL::INTEGER'
+        WHEN parts['recorded'] IS NOT NULL THEN concat(
+            ', _rfair_record AS MATERIALIZED (', coalesce(recorded_sql, _rfair_recorded_sql('FROM _rfair_described')), ')'
+        )
     END,
-    ' AS _rfair_tie FROM (', {{ chosen }}, ') AS reviews' -- noqa: PRS
-);
+    ', _rfair_chosen AS NOT MATERIALIZED (', {{ chosen }}, ') ',
+    list_transform([{{ positions }}], lambda places: {{ ranked }})[1] -- noqa: PRS
+))[1];

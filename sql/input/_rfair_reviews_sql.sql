@@ -1,9 +1,7 @@
--- A subquery that reads a macro's source. Without reviewers to join, it needs no reviewer_id: a
--- real column comes before this stand-in. `with_whole_rows` adds each row as a struct.
-CREATE OR REPLACE MACRO _rfair_reviews_sql(source, reviewers, with_whole_rows := FALSE) AS
+-- A subquery that reads a macro's source. `with_whole_rows` adds each row as a struct.
+CREATE OR REPLACE MACRO _rfair_reviews_sql(source, with_whole_rows := FALSE) AS
 concat(
     '(SELECT *',
     CASE WHEN with_whole_rows THEN ', _rfair_source AS _rfair_whole_row' END,
-    CASE WHEN reviewers IS NULL THEN ', NULL::BOOLEAN AS reviewer_id' END,
     ' FROM ', _rfair_scan_sql(source), ' AS _rfair_source)'
 );

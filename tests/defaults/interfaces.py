@@ -4,13 +4,14 @@ import duckdb
 
 import rfair_sql
 from rfair_sql._base.quoting import call
+from rfair_sql._cli.option_groups import flag
 from tests.support import invoke, read_table, shell
 
 REFUSAL = (rfair_sql.RFairError, duckdb.Error)
 
 
 def flags(options):
-    return [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    return [flag(name) + f"={value}" * (value is not True) for name, value in options.items()]
 
 
 def summaries(reviews, group_by, *, query=None, **options):

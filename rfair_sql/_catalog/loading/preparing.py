@@ -12,7 +12,7 @@ from rfair_sql._expressions.attribution import attributed, with_hints
 from rfair_sql._expressions.expression import Expression
 from rfair_sql._io import Reading, add_empty_columns, read, require_parsed
 from rfair_sql._options.declaring import picked
-from rfair_sql._options.loading import LoadOptions, ReadOptions, Source
+from rfair_sql._options.loading import REVIEWER_COLUMNS, LoadOptions, ReadOptions, Source
 
 _SAMPLE_KEYS = 10_000
 
@@ -33,9 +33,16 @@ class Preparation:
         self.readings: dict[str, Reading] = {}
         keys = typed_keys(self.options)
         other_list_id = typed_keys(self.options, ["ranking_id"])["item_id"]
-        own = [keys["item_id"], other_list_id, keys["reviewer_id"], self.options.get("review_id")]
-        self._read("reviews", list(dict.fromkeys(filter(None, own))))
-        if preset and preset.assumed_order and not options.get("order_by") and self._has_positions:
+        authors = [keys["reviewer_id"]] if self.options.get("reviewer_id") else REVIEWER_COLUMNS
+        own = [
+            keys["item_id"],
+            other_list_id,
+            *authors,
+            self.options.get("review_id") or "review_id",
+        ]
+        self._read("reviews", list(dict.fromkeys(own)))
+        is_assumed = preset and preset.assumed_order and self._has_positions
+        if not options.get("order_by") and (is_assumed or options.get("position_column")):
             self.options["order_by"] = None
         present = [name.lower() for name in self.columns("reviews")]
         # Rows of `rfair_ranked` mean here what they mean to the macros.
@@ -70,8 +77,8 @@ class Preparation:
     def _read(self, role: str, keys: list[str]) -> None:
         options, preset = self.options, self._preset
         part = preset.parts[role] if preset else Part()
-        texts = [*keys, options.get("order_by"), options.get("utility")]
-        texts += [options.get("snapshot"), options.get("exposure")]
+        texts = [*keys, options.get("order_by"), options.get("position_column")]
+        texts += [options.get("utility"), options.get("snapshot"), options.get("exposure")]
         given = [Expression(text) for text in texts if text]
         # A preset rewrites the items and the reviewers, so they must be tables.
         copy = options.get("copy", False) or (preset is not None and role != "reviews")

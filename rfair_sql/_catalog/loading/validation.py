@@ -24,11 +24,13 @@ def require_valid_rows(engine: Engine, dataset: Dataset) -> None:
     for role in repeating:
         engine.run(f"SELECT count(*) FROM {ranking.keyed(role)}")
 
-    select = ranking.select(distinct_keys=not repeating)
     if dataset.layout.order_by is None:
+        select = ranking.select(distinct_keys=not repeating)
         _require_valid_lists(engine, _valid_rows(ranking, select), None)
         return
 
+    # A copy is as valid as its review, so none is looked for.
+    select = ranking.select(distinct_keys=not repeating, keep_repeats=True, is_adopted=False)
     require_sortable(engine, select, dataset.layout.order_by, "reviews")
     # The positions will be our own, so nothing is sorted. Parquet's statistics answer the first.
     unranked = f"SELECT * REPLACE (1 AS _rfair_position) FROM ({select})"

@@ -56,7 +56,7 @@ def assumptions(measurement: Measurement) -> list[Assumption]:
         measurement.layout,
         measurement.settings,
     )
-    ties = "share their attention" if settings["ties"] == "share" else "keep the order of the rows"
+    ties = "share their attention" if layout.ties == "share" else "keep the order of the rows"
     order = f"Ties {ties}." if layout.order_by else "As given in the data."
     no_utility = "None was given, so the treatment ratio and WRE are left out."
     stated = [
@@ -64,14 +64,14 @@ def assumptions(measurement: Measurement) -> list[Assumption]:
         Assumption("Item", layout.item_id),
         Assumption(
             "Order of reviews",
-            layout.order_by or "position",
+            layout.order_by or layout.position_column or "position",
             " ".join([*dataset.assumptions, order]),
         ),
         Assumption("Utility", layout.utility, "" if layout.utility else no_utility),
         *_attention(measurement),
         Assumption(
             "Reviewer",
-            layout.reviewer_id and layout.author,
+            layout.reviewer_id,
             "" if layout.reviewer_id else _NO_REVIEWER,
         ),
     ]
@@ -79,6 +79,8 @@ def assumptions(measurement: Measurement) -> list[Assumption]:
     stated += [Assumption(name, sql) for name, sql in parted.items() if sql]
     if layout.complete:
         stated.append(Assumption("Lists", text="Declared whole, and not checked for cuts."))
+    if layout.keep_repeats:
+        stated.append(Assumption("Copies of a review", text="Each counts as a review."))
     if layout.dedupe:
         stated.append(
             Assumption(
@@ -137,14 +139,15 @@ def _queries(measurement: Measurement) -> list[Assumption]:
     settings = measurement.settings
     named = [_query(query) for query in measurement.searches.added]
     log = "Taken from a log. The items that it lists are the only candidates."
+    has_frequency = "frequency" in map(str.lower, measurement.searches.log_columns)
+    weight = settings["query_weight"] or "frequency" * has_frequency
     divisor = {
         "count": "the number of items that hold the group",
         "exposure": "all items' attention",
     }
     return [
         *(named or [Assumption("Order of items", text=log)]),
-        *[Assumption("Weight of a query", settings["query_weight"])]
-        * bool(settings["query_weight"]),
+        *[Assumption("Weight of a query", weight)] * bool(weight),
         Assumption(
             "Attention to an item", settings["item_attention"], _curve(settings["item_attention"])
         ),

@@ -13,8 +13,6 @@ from rfair_sql._report.text.tables import Row
 FIRST_PLACES = 10
 # Lists are long when the average review is in one of more than this many.
 _LONG_LIST = 40
-# Sharing ties that moves no lift by this much is not worth a second test.
-_NO_MOVEMENT = 1e-3
 _COUNT_OF_RUNS = re.compile(
     r"(?i)(\w+_)?(freq(uency)?|count|weight|volume|searches|runs|traffic|hits|n)"
 )
@@ -35,7 +33,7 @@ def on_findings(families: Sequence[Measurement]) -> list[str]:
         *_nothing_tested(families),
         *on_cut_lists(measurement),
         *_two_families(families),
-        *_ties(families),
+        *_copies(measurement),
         *on_options(measurement),
         *(row["advice"] for name in _GRAVE for row in _problem(measurement, name)),
     ]
@@ -47,7 +45,22 @@ def on_options(measurement: Measurement) -> list[str]:
 
 
 def on_reviewers(measurement: Measurement) -> list[str]:
-    return [] if measurement.layout.reviewer_id else [_INDEPENDENT]
+    layout = measurement.layout
+    if layout.adopts_reviewer:
+        return [
+            f"The column {layout.reviewer_id} is taken to name the reviewer. If another does, "
+            "pass it as reviewer_id (--reviewer-id)."
+        ]
+    return [] if layout.reviewer_id else [_INDEPENDENT]
+
+
+def _copies(measurement: Measurement) -> list[str]:
+    return [
+        f"{words.counted(row['count'], 'copy of a review is', 'copies of reviews are')} left out: "
+        "a review counts once in its list, at its "
+        "first place. To count them all, load with keep_repeats=True (--keep-repeats)."
+        for row in _problem(measurement, "repeated review")
+    ]
 
 
 def on_cut_lists(measurement: Measurement) -> list[str]:
@@ -73,9 +86,7 @@ def on_cut_lists(measurement: Measurement) -> list[str]:
 def first_places(measurement: Measurement) -> Measurement | None:
     """The same with a `top_k`, if it has none and its lists are long."""
     is_modelled = not measurement.catalog.dataset.has_exposure
-    if not (
-        measurement.request.is_thorough and is_modelled and measurement.settings["top_k"] is None
-    ):
+    if not (is_modelled and measurement.settings["top_k"] is None):
         return None
     typical = "SELECT sum(lists * length * length) / sum(lists * length) FROM "
     if measurement.engine.value(typical + measurement.table("length_sums")) <= _LONG_LIST:
@@ -104,12 +115,13 @@ def _long_lists(measurement: Measurement) -> list[str]:
 
 
 def _unweighted(measurement: Measurement) -> list[str]:
-    if measurement.settings["query_weight"] is not None:
+    columns = measurement.searches.log_columns
+    if measurement.settings["query_weight"] is not None or "frequency" in map(str.lower, columns):
         return []
     return [
         f"The log's column {name} is not used, so every query counts the same. If it says how "
         "often a query was run, pass it as query_weight, which weighs the pooled log."
-        for name in filter(_COUNT_OF_RUNS.fullmatch, measurement.searches.log_columns)
+        for name in filter(_COUNT_OF_RUNS.fullmatch, columns)
     ][:1]
 
 
@@ -128,34 +140,6 @@ def _two_families(families: Sequence[Measurement]) -> list[str]:
     return [f"The log is tested as a whole and query by query, each at a level of {alpha:g}."] * (
         len(families) > 1
     )
-
-
-def _ties(families: Sequence[Measurement]) -> list[str]:
-    measurement = families[0]
-    is_shared = measurement.settings["ties"] == "share"
-    if is_shared or measurement.catalog.dataset.has_exposure:
-        return []
-    if not _problem(measurement, "tied order"):
-        return []
-    shared = [each.under(ties="share", with_wre=False) for each in families]
-    moved = (
-        f"SELECT max(abs(one.exposure_lift - other.exposure_lift)) >= {_NO_MOVEMENT} "
-        "FROM {} AS one JOIN {} AS other USING (estimate)"
-    )
-    pairs = zip(families, shared, strict=True)
-    if not any(
-        measurement.engine.value(moved.format(*(m.table("lifts") for m in pair))) for pair in pairs
-    ):
-        return []
-    one, other = (fetching.rows_of(each, "verdicts") for each in (families, shared))
-    return [
-        f"Many reviews tie, and the order of the file's rows decides "
-        f"{words.counted(row['changes'], 'verdict')}. If ties share their attention, {_who(row)} "
-        f"goes from {_verdict(row['verdict'], row['exposure_lift'])} to "
-        f"{_verdict(row['other_verdict'], row['other_lift'])}{row['place']}. Unless readers saw "
-        "the file's order, pass ties='share' (--ties share), or add a tie-breaker to order_by."
-        for row in _rows(measurement, "changed_verdicts", one=one, other=other)
-    ]
 
 
 def _inferred(measurement: Measurement) -> list[str]:
@@ -188,7 +172,3 @@ def _rows(measurement: Measurement, template: str, **values: object) -> list[Row
 
 def _who(row: Row) -> str:
     return f"the group {words.quoted(row['group_name'])} of {row['grouping']}"
-
-
-def _verdict(verdict: str, lift: float | None) -> str:
-    return f"{verdict} ({words.decimal(lift)})"

@@ -5,7 +5,7 @@ CREATE OR REPLACE MACRO _rfair_query_level(query_sums, query_rows, "normalize", 
 WITH _rfair_query_attention AS (
     SELECT
         CASE WHEN NOT pooled THEN query END AS query,
-        sum(runs * weight) AS total
+        sum(runs * by_position) AS total
     FROM query_table(query_rows)
     GROUP BY ALL
 ),

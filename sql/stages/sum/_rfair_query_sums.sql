@@ -51,7 +51,7 @@ SELECT
     sum(item_part) AS item_parts,
     sum(shown_part) AS shown_parts,
     {% for measure in fragments.measures %}
-        sum(CASE WHEN visits > 0 THEN part * w * {{ measure }} END) AS {{ measure }}_sum,
+        sum(CASE WHEN visits > 0 THEN part * by_position * {{ measure }} END) AS {{ measure }}_sum,
         sum(CASE WHEN {{ measure }} IS NOT NULL THEN part * visits END) AS {{ measure }}_items,
     {% endfor %}
     {% for factors in ['wo', 'we', 'e', 'ee', 'et', 'eee', 'eet', 'ett', 'kk', 'kn'] %}

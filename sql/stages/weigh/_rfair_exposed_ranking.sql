@@ -8,6 +8,11 @@ CREATE OR REPLACE MACRO _rfair_exposed_ranking(
 -- In the join, the model could read the reviews' columns.
 WITH _rfair_position_curve AS (
     SELECT * FROM _rfair_attention(positions, attention, top_k, 'attention', 'top_k')
+),
+
+-- On Spark, each task has found its own.
+_rfair_each_tie AS (
+    SELECT DISTINCT ON (tie_first, tie_last) * FROM query_table(tied)
 )
 
 SELECT
@@ -18,8 +23,7 @@ SELECT
 FROM query_table(ranked_reviews) AS reviews
 -- Each has a match. After an inner join, the planner would take the reviews for as few as the positions.
 LEFT JOIN _rfair_position_curve AS curve ON coalesce(reviews.position, 1) = curve.position
-LEFT JOIN query_table(tied) AS sharing
-    ON reviews.item_id = sharing.item_id AND reviews.snapshot = sharing.snapshot AND reviews.tie = sharing.tie
+LEFT JOIN _rfair_each_tie AS sharing ON reviews.tie_first = sharing.tie_first AND reviews.tie_last = sharing.tie_last
 LEFT JOIN query_table(traffic) AS visits ON reviews.item_id = visits.item_id AND reviews.snapshot = visits.snapshot
 WHERE {{ fragments.unless(
     'top_k IS NOT NULL AND (has_exposure OR reviews.observed IS NOT NULL)',

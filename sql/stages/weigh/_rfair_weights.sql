@@ -1,5 +1,6 @@
 -- The rows of `lists` under each query, with the attention that the item gets (`weight`), what a
 -- blind order of items would give it (`blind`), and the number of searches that show it (`visits`).
+-- `by_position` is its weight if ties are not shared, as in the paper's measures.
 -- `due` is the attention that a blind order would give each of its reviews.
 -- `query` is NULL for a pooled log, and where there is no query and all items count the same.
 -- Stage: by item
@@ -10,6 +11,7 @@ WITH _rfair_returned AS NOT MATERIALIZED (
         reviewed.*,
         results.query,
         results.runs * results.weight AS weight,
+        results.runs * results.by_position AS by_position,
         results.runs * {{ fragments.ratio_or_0('sums.vt', 'sums.t') }} AS blind,
         results.runs * results.shown::INTEGER AS visits
     FROM query_table(lists) AS reviewed
@@ -23,9 +25,10 @@ _rfair_weighted_lists AS (
     WHERE NOT pooled
     UNION ALL
     SELECT
-        * EXCLUDE (query, weight, blind, visits),
+        * EXCLUDE (query, weight, by_position, blind, visits),
         NULL AS query,
         fsum(weight) AS weight,
+        fsum(by_position) AS by_position,
         fsum(blind) AS blind,
         sum(visits) AS visits
     FROM _rfair_returned
@@ -36,6 +39,7 @@ _rfair_weighted_lists AS (
         *,
         NULL AS query,
         1 AS weight,
+        1 AS by_position,
         1 AS blind,
         1 AS visits
     FROM query_table(lists)

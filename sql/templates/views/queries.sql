@@ -6,6 +6,9 @@ CREATE OR REPLACE VIEW {{ page }} AS
     SELECT
         NULL::VARCHAR AS query,
         NULL::VARCHAR AS item_id,
-        NULL::BIGINT AS position
+        NULL::BIGINT AS position,
+        NULL::BIGINT AS tie_first,
+        NULL::BIGINT AS tie_last,
+        NULL::BIGINT AS source_row
     WHERE FALSE
 {% endfor %}
