@@ -5,7 +5,7 @@ WITH _rfair_reviewed AS (
         avg({{ stars }}) AS _rfair_stars,
         count(*) AS _rfair_reviews,
         min(source_row) AS _rfair_first_review
-    FROM rfair_reviews
+    FROM {{ reviews }} AS reviews -- noqa: AL05
     GROUP BY ALL
 ),
 

@@ -17,6 +17,6 @@ SELECT
     {% endif %}
     count(*) AS review_count,
     min(source_row) AS source_row
-FROM rfair_reviews
+FROM {{ reviews }} AS reviews -- noqa: AL05
 GROUP BY ALL
 {% endif %}

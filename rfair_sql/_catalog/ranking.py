@@ -114,8 +114,18 @@ class Ranking:
 
     def unordered(self, **arguments: Any) -> str:
         """The reviews with their keys and `_rfair_copies`. It sorts nothing."""
-        unused = dict.fromkeys(["order_by", "position_column", "utility", "exposure"])
-        return self.unchecked_select(**unused, ties="share", dedupe=False, **arguments)
+        unused: dict[str, Any] = dict.fromkeys(
+            ["order_by", "position_column", "utility", "exposure"]
+        )
+        return self.unchecked_select(**unused | arguments, ties="share", dedupe=False)
+
+    @property
+    def counted_once(self) -> str:
+        """What to count the reviews from, so that their copies do not count."""
+        layout = self.layout
+        if layout.keep_repeats or not (layout.reviewer_id or layout.review_id):
+            return "rfair_reviews"
+        return f"({self.unordered(snapshot=None)})"
 
     def has_copies(self, **arguments: Any) -> str:
         """A query for whether some review has several rows in one list."""
@@ -150,6 +160,12 @@ class Ranking:
         """A query for whether some keys of the items or reviewers cannot be told apart."""
         number = self.engine.evaluate("_rfair_author_sql", self.key_sql(role))
         return f"SELECT count(DISTINCT {number}) < count(*) FROM rfair_{role} AS {role}"
+
+    @property
+    def recorded_key(self) -> str | None:
+        """The column that the order consists of, if that may hold recorded positions."""
+        key: str | None = self.engine.evaluate("_rfair_recorded_key", self.layout.order_by)
+        return key
 
     @property
     def item_sql(self) -> str:

@@ -105,12 +105,13 @@ class _Sorting:
         select = self._select(replace(columns, carried=carried), codes=self._every_item)
         if check := sortable_check(self._engine, select, layout.order_by, "reviews"):
             self._add("sortable", check)
+        is_recorded = not layout.order_by or self._ranking.recorded_key  # Those can be any number.
         order = _sql(
             "order",
             sorted=self._ranking.narrow(select, len(columns.groups), carried),
             items=self._every_item,
             constants=self._constants(),
-            position_type="BIGINT" if self._may_keep_gaps else "INTEGER",
+            position_type="BIGINT" if is_recorded else "INTEGER",
             bucket=BUCKET,
             has_snapshots=bool(layout.snapshot),
         )
@@ -156,12 +157,6 @@ class _Sorting:
             cleared["is_adopted"] = self._fact(f"SELECT EXISTS ({unsigned})")
         copies = self._ranking.has_copies(only_items=self._only_items, **cleared)
         return cleared | {"keep_repeats": self._layout.keep_repeats or not self._fact(copies)}
-
-    @property
-    def _may_keep_gaps(self) -> bool:
-        """Recorded positions can be any number."""
-        order_by = self._layout.order_by
-        return not order_by or bool(self._engine.evaluate("_rfair_recorded_key", order_by))
 
     def _constants(self) -> dict[str, str]:
         """The columns that are the same in every row, and so are not stored."""

@@ -19,7 +19,7 @@ from pyspark.sql import DataFrame
 from rfair_sql._audit.audit import connect
 from rfair_sql._catalog.catalog import Query
 from rfair_sql._options.declaring import filled, picked, spelt_out
-from rfair_sql._options.loading import LayoutOptions
+from rfair_sql._options.loading import LayoutOptions, NamedSearchOptions
 from rfair_sql._options.measuring import FindingsOptions, GroupBy
 from rfair_sql._options.spark import (
     MEMORY_LIMIT,
@@ -93,13 +93,15 @@ def rank_items(
     filter_by: str | None = None,
     name: str | None = None,
     near: tuple[float, float] | None = None,
+    ties: str | None = None,
     memory_limit: str = MEMORY_LIMIT,
 ) -> DataFrame:
     """Ranks items as a query would, in the form that `queries` takes.
 
     `near=(latitude, longitude)` supplies `distance`, in km.
     """
-    query = Query.of(order_by, {"filter_by": filter_by, "name": name, "near": near})
+    given = {"filter_by": filter_by, "name": name, "near": near, "ties": ties}
+    query = Query.of(order_by, filled(NamedSearchOptions, given))
     with connect() as driver:
         return ranked_items(
             Tables(driver._engine, {"items": items}, memory_limit), item_id, [query]

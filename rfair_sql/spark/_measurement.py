@@ -19,6 +19,7 @@ from rfair_sql._resolve.request import Request
 from rfair_sql.spark._queries import log_of
 from rfair_sql.spark._reviews import Reviews
 from rfair_sql.spark._session import fetch
+from rfair_sql.spark._settling import SETTLED, settled
 from rfair_sql.spark._tasks import PART, Step, run_step
 
 # The columns that say which rows a stage must see together. Every task gets a table that has none.
@@ -153,9 +154,10 @@ class SparkMeasurement(Measurement):
         carried = columns.carried | columns.absent | {"unmatched": "_rfair_unmatched"}
         narrow = self.ranking.narrow("FROM _rfair_joined", len(self.groups), carried)
         sortable = call("_rfair_require_sortable", "_rfair_joined", self.layout.order_by)
+        shared = {SETTLED: table} if (table := settled(self._reviews)) is not None else {}
         tables = self._reviews.unpacked | {
             "_rfair_joined": replace(columns, carried=carried).select(
-                self.ranking, distinct_keys=True
+                self.ranking, distinct_keys=True, settled=SETTLED if shared else None
             ),
             _table("ranked_reviews"): self.ranking.valid_rows(narrow),
             "_rfair_sortable": f"FROM {sortable}",
@@ -164,7 +166,7 @@ class SparkMeasurement(Measurement):
         outputs["ranked_reviews"] = (
             f"SELECT * EXCLUDE (unmatched, key_faults) FROM {_table('ranked_reviews')}"
         )
-        step = Step(outputs, tables | self._statements(_CHECKS), views=["_rfair_joined"])
+        step = Step(outputs, tables | self._statements(_CHECKS), ["_rfair_joined"], shared)
         inputs = self._reviews.inputs(only_items)
         frames = run_step(step, inputs, memory_limit=self._spark_tables.memory_limit)
         # With no reviews there would be no task, and so none to say so.

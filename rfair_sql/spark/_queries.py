@@ -53,7 +53,7 @@ def log_of(tables: Tables, measurement: Measurement) -> DataFrame:
         return tables.frames["reviews"].sparkSession.createDataFrame([], "query string")
     of_log = Tables(tables.engine, {"queries": log}, tables.memory_limit)
     weight = tables.engine.expression(measurement.settings["query_weight"] or "1")
-    needed = of_log.declare("queries", [LOG_COLUMNS, weight])
+    needed = of_log.declare("queries", [LOG_COLUMNS, "tie_first, tie_last, frequency", weight])
     options = {"queries": LOG_COLUMNS, "query_weight": weight}
     select = f"SELECT {LOG_COLUMNS}, {weight} FROM rfair_queries"
     require_valid(tables.engine, select, options, of_log.frames["queries"].columns)

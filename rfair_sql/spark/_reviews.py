@@ -1,6 +1,7 @@
 """The reviews on their way to the first pass: few columns, beside their authors and items."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -11,7 +12,7 @@ from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._resolve.columns import expressions_of
 from rfair_sql._resolve.settings import Settings
 from rfair_sql.spark._locality import require_local
-from rfair_sql.spark._tables import Tables
+from rfair_sql.spark._tables import Tables, content
 from rfair_sql.spark._tasks import PART, column
 
 _REVIEWER_KEY = "_rfair_reviewer_key"
@@ -28,7 +29,7 @@ class Reviews:
     ) -> None:
         if not groups:
             raise RFairError("There is no grouping. Pass group_by.")
-        self.tables, self._layout = tables, ranking.layout
+        self.tables, self.ranking, self._layout = tables, ranking, ranking.layout
         layout, options = ranking.layout, expressions_of(ranking, settings)
         given = layout.expressions | options
         given |= {f"The group {group.name}": group.expression for group in groups}
@@ -42,12 +43,24 @@ class Reviews:
                 f"{self._sides[role]} uses the {role}, which were not given. Pass them."
             )
         self._takes_items = "items" in self._sides or bool(ranking.counted_items)
-        read = [layout.order_by or "position", "items.review_count", *given.values()]
+        read = [layout.order_by or "position", "tie_first, tie_last", "items.review_count"]
+        read += given.values()
         self._needed = {
             role: tables.declare(role, [*keys[role].values(), *read]) for role in tables.frames
         }
         self.unpacked = {"rfair_reviewers": _AUTHORS} if "reviewers" in self._sides else {}
         """What a task makes first. Each review arrives with its author's row, if there is one."""
+
+    @cached_property
+    def _narrow(self) -> DataFrame:
+        """The needed columns. If rows agree in all those, a hash of the rest tells the copies."""
+        frame, needed = self.tables.frames["reviews"], self._needed["reviews"]
+        narrow = frame.select(*map(column, needed))
+        if not self._layout.reviewer_id:
+            return narrow
+        if narrow.groupBy(content(needed)).count().where("count > 1").isEmpty():
+            return narrow
+        return frame.select(*map(column, needed), content(frame.columns).alias("rfair_content"))
 
     def inputs(self, only_items: DataFrame | None) -> dict[str, DataFrame]:
         tables, layout = self.tables, self._layout
@@ -58,8 +71,7 @@ class Reviews:
         keys = {PART: layout.item_id}
         if "reviewers" in self._sides:
             keys[_REVIEWER_KEY] = str(layout.reviewer_id)
-        reviews = tables.frames["reviews"].select(*map(column, self._needed["reviews"]))
-        reviews = tables.with_keys("reviews", reviews, keys)
+        reviews = tables.with_keys("reviews", self._narrow, keys)
         if only_items is not None:
             # A review with no item id goes on, so that a task refuses it.
             no_id = reviews.sparkSession.range(1).select(F.lit(None).cast("string"))

@@ -75,10 +75,7 @@ class Tables:
         has_key = F.isnotnull(PART)
         if narrow.where(has_key).groupBy(PART).count().where("count > 1").isEmpty():
             return narrow
-        compared = [column(name) for name in frame.columns if name.lower() not in _NOT_CONTENT]
-        # Spark's hash refuses maps, and passes over NULLs.
-        content = F.xxhash64(*(each.cast("string") for each in compared), *map(F.isnull, compared))
-        hashed = frame.select(*map(column, needed), content.alias("_rfair_content"))
+        hashed = frame.select(*map(column, needed), content(frame.columns).alias("_rfair_content"))
         keyed = self.with_keys(role, hashed, {PART: key})
         merged = (
             keyed.where(has_key)
@@ -92,3 +89,10 @@ class Tables:
         if conflict is not None:
             self.engine.run(templates.render("spark/conflict.sql", role=role, key=conflict))
         return merged.select("first.*", PART).unionByName(narrow.where(~has_key))
+
+
+def content(names: Iterable[str]) -> F.Column:
+    """A hash of what a row says in these columns, wherever it was read."""
+    compared = [column(name) for name in names if name.lower() not in _NOT_CONTENT]
+    # Spark's hash refuses maps, and passes over NULLs.
+    return F.xxhash64(*(each.cast("string") for each in compared), *map(F.isnull, compared))

@@ -25,7 +25,8 @@
             )$$, listed['closing'], $$)
             GROUP BY _rfair_item, _rfair_snapshot, _rfair_reviewer
             HAVING count(DISTINCT (_rfair_review, CASE WHEN _rfair_review IS NULL THEN _rfair_content END))
-                > {{ names.most_reviews }}
+                > {{ names.most_reviews }}$$,
+            ' UNION SELECT crowd FROM ' || settled || ' WHERE crowd IS NOT NULL', $$
         ),
         _rfair_signed AS NOT MATERIALIZED (
             SELECT * REPLACE (
@@ -61,7 +62,7 @@
     'shared review id', "'the id ', _rfair_review, ' is on reviews of item ', _rfair_item, ' that differ in reviewer or group'"
 ) %}
 CREATE OR REPLACE MACRO _rfair_counted_once_sql(
-    labelled, listed, group_count, order_sql, may_be_adopted, keep_repeats, only_sql
+    labelled, listed, group_count, order_sql, may_be_adopted, settled, keep_repeats, only_sql
 ) AS
 concat(
     CASE

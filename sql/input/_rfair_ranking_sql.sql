@@ -15,7 +15,8 @@
 -- `only_items` names a table of the item_key to rank. A window in an expression still sees them all.
 -- `codes` names a table with a number, `item`, for each item_id. _rfair_item is then that number.
 -- With `adopts`, the source's own columns stand in for options: see _rfair_identified_sql, and
--- rfair_snapshot and rfair_exposure. `recorded_sql` stands in for _rfair_recorded_sql.
+-- rfair_snapshot and rfair_exposure. Where the reviews are one part of many, `settled` names a table of what
+-- all parts showed: the columns of _rfair_recorded_sql, and each `crowd` of _rfair_counted_once_sql.
 {% import 'checks/problems.jinja' as problems %}
 {% import 'fragments.jinja' as fragments %}
 
@@ -151,7 +152,7 @@
 {%- endset %}
 
 {% set gaps = problems.message(
-    'gaps in the order', "'{0} skips numbers in item ', (SELECT gappy_item FROM _rfair_record)"
+    'gaps in the order', "'{0} skips numbers in item ', (SELECT item FROM _rfair_record)"
 ) %}
 {% set is_recorded = '(SELECT is_recorded FROM _rfair_record)' %}
 {# `given` is SQL for the recorded position, and `is_given` for whether that counts, and not the order. #}
@@ -162,7 +163,7 @@
             WHEN lower(parts['key']) = 'position' THEN '{{ is_recorded }}'
             WHEN parts['key'] IS NULL THEN 'false'
             ELSE format(
-                $$CASE WHEN (SELECT is_recorded AND gappy_item IS NOT NULL FROM _rfair_record)
+                $$CASE WHEN (SELECT is_recorded AND has_gaps FROM _rfair_record)
                 THEN error({{ gaps }}) ELSE false END$$,
                 replace(parts['key'], '''', '''''')
             )
@@ -219,7 +220,7 @@
 
 CREATE OR REPLACE MACRO _rfair_ranking_sql(
     reviews_sql, group_by, carried, item_id := NULL, reviewer_id := NULL, order_by := NULL, utility := NULL,
-    reviewers_sql := NULL, items_sql := NULL, only_items := NULL, codes := NULL, recorded_sql := NULL,
+    reviewers_sql := NULL, items_sql := NULL, only_items := NULL, codes := NULL, settled := NULL,
     position_column := NULL, review_id := NULL, snapshot := NULL, exposure := NULL, ties := 'share',
     with_ties := FALSE, keep_repeats := FALSE, dedupe := FALSE, adopts := TRUE, is_adopted := FALSE
 ) AS
@@ -238,14 +239,13 @@ list_transform([{{ parts }}], lambda parts: concat(
     _rfair_identified_sql(reviews_sql, item_id, reviewer_id, review_id, {{ stand_ins }}, adopts, is_adopted), '), ',
     _rfair_counted_once_sql(
         parts['labelled'], {{ listed }}, len(_rfair_groupings(group_by)), parts['order'],
-        is_adopted OR (adopts AND reviewer_id IS NULL), keep_repeats,
+        is_adopted OR (adopts AND reviewer_id IS NULL), settled, keep_repeats,
         CASE WHEN NOT {{ has_window }} AND parts['recorded'] IS NULL THEN {{ is_wanted }} END
     ),
     ', _rfair_described AS NOT MATERIALIZED (', {{ described }}, ')',
     CASE
-        WHEN parts['recorded'] IS NOT NULL THEN concat(
-            ', _rfair_record AS MATERIALIZED (', coalesce(recorded_sql, _rfair_recorded_sql('FROM _rfair_described')), ')'
-        )
+        WHEN parts['recorded'] IS NOT NULL
+            THEN concat(', _rfair_record AS MATERIALIZED (', _rfair_recorded_sql(settled), ')')
     END,
     ', _rfair_chosen AS NOT MATERIALIZED (', {{ chosen }}, ') ',
     list_transform([{{ positions }}], lambda places: {{ ranked }})[1] -- noqa: PRS

@@ -30,7 +30,9 @@ def regulars():
 @pytest.mark.parametrize("name", ["user_id", "author_id", "customer_id", "Author"])
 def test_the_reviewer_is_found_under_a_usual_name(summary, regulars, name):
     named = summary(regulars, "side", order_by="delay", reviewer_id="who")
-    assert same_tests(summary(regulars.rename(columns={"who": name}), "side", order_by="delay"), named)
+    assert same_tests(
+        summary(regulars.rename(columns={"who": name}), "side", order_by="delay"), named
+    )
     assert not same_tests(summary(regulars, "side", order_by="delay"), named)
 
 
@@ -46,7 +48,12 @@ def test_the_first_usual_name_wins_and_keys_the_reviewers(summary, regulars):
 def test_the_column_that_names_the_list_is_no_reviewer(summary, regulars):
     short = regulars[regulars.who.isin(["u0", "u1", "u2", "u5"])]
     assert same_tests(
-        summary(short.rename(columns={"item_id": "user_id"}), "side", order_by="delay", item_id="user_id"),
+        summary(
+            short.rename(columns={"item_id": "user_id"}),
+            "side",
+            order_by="delay",
+            item_id="user_id",
+        ),
         summary(short, "side", order_by="delay"),
     )
 
@@ -94,7 +101,9 @@ def test_six_copies_of_a_review_are_no_crowd(summary):
 
 
 def test_the_saved_view_knows_the_same_reviewers(tmp_path):
-    buried("Un client", 6).rename(columns={"who": "author"}).to_parquet(path := tmp_path / "r.parquet")
+    buried("Un client", 6).rename(columns={"who": "author"}).to_parquet(
+        path := tmp_path / "r.parquet"
+    )
     first, *others = summaries(path, "side")
     assert all(same_tests(first, other) for other in others)
 

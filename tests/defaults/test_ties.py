@@ -128,7 +128,10 @@ def test_shuffling_the_rows_changes_no_lift_and_no_verdict(seed, tmp_path):
     reviews["votes"] += (reviews.side == "new") * random.integers(0, 2, size)
     reviews = pd.concat([reviews, reviews.sample(100, random_state=seed)])
     tables, query = [], "stars desc" if seed % 2 else None
-    for name, rows in [("a", reviews.sort_values("side")), ("b", reviews.sample(frac=1, random_state=seed))]:
+    for name, rows in [
+        ("a", reviews.sort_values("side")),
+        ("b", reviews.sample(frac=1, random_state=seed)),
+    ]:
         (tmp_path / name).mkdir()
         rows.to_parquet(path := tmp_path / name / "reviews.parquet", index=False)
         tables += summaries(path, "side", query=query, order_by="votes desc")

@@ -37,7 +37,9 @@ def count(engine: Engine, log: Source, layout: Layout, options: LoadOptions) -> 
         require_valid(engine, counts, named, engine.columns("FROM _rfair_log_of_impressions"))
         engine.run(f"CREATE TABLE {TABLE} AS {counts}")
         engine.drop("_rfair_log_of_impressions")
-    (found,) = engine.records(templates.render("views/impression_faults.sql", keys=keys))
+    rows = "*" if layout.keep_repeats else f"DISTINCT {engine.expression(layout.item_id)}"
+    faults = templates.render("views/impression_faults.sql", keys=keys, counted=rows)
+    (found,) = engine.records(faults)
     if found["repeated"] is not None:
         raise RFairError(
             f"The review_id {excerpt(found['repeated'])} is on several reviews, so the impressions "

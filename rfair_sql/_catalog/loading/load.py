@@ -15,7 +15,6 @@ from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._expressions.attribution import with_hints
 from rfair_sql._expressions.expression import ROLES
-from rfair_sql._io import read_unread
 from rfair_sql._options.declaring import without_none
 from rfair_sql._options.loading import LoadOptions, Source
 
@@ -70,6 +69,7 @@ def _derives_review_count(
     select = preset.select(
         "items",
         source="rfair_items",
+        reviews="rfair_reviews",
         columns=prepared.columns("items"),
         review_columns=prepared.columns("reviews"),
         key=layout.items_key,
@@ -83,7 +83,6 @@ def _check(engine: Engine, dataset: Dataset, options: LoadOptions) -> None:
     ranking = Ranking(engine, dataset)
     if not dataset.size:
         raise RFairError(f"There are no reviews in {dataset.readings['reviews'].origin}.")
-    _read_what_tells_copies_apart(ranking)
     for option, sql in ({"order_by": "position"} | dataset.layout.expressions).items():
         if option != "snapshot":  # It is a label, and may be any text.
             ranking.require_parsed(sql, option)
@@ -91,11 +90,3 @@ def _check(engine: Engine, dataset: Dataset, options: LoadOptions) -> None:
         dataset.impressions = impressions.count(engine, log, dataset.layout, options)
     with progress("Checking the data"), with_hints(engine, dataset.readings):
         require_valid_rows(engine, dataset)
-
-
-def _read_what_tells_copies_apart(ranking: Ranking) -> None:
-    """A preset leaves the text unread, and two reviews may differ in nothing else."""
-    engine, layout, reading = ranking.engine, ranking.layout, ranking.dataset.readings["reviews"]
-    is_by_content = not (layout.keep_repeats or layout.review_id)
-    if reading.unread and is_by_content and engine.value(ranking.has_copies()):
-        read_unread(engine, "rfair_reviews", reading, reading.unread)

@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from rfair_sql._base.errors import RFairError
+from rfair_sql._catalog.catalog import Dataset
 from rfair_sql._catalog.layout import Layout, require_keys, typed_keys
 from rfair_sql._catalog.presets import Part, Preset
+from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._expressions.attribution import attributed, with_hints
 from rfair_sql._expressions.expression import Expression
-from rfair_sql._io import Reading, add_empty_columns, read, require_parsed
+from rfair_sql._io import Reading, add_empty_columns, read, read_unread, require_parsed
 from rfair_sql._options.declaring import picked
 from rfair_sql._options.loading import REVIEWER_COLUMNS, LoadOptions, ReadOptions, Source
 
@@ -59,6 +61,7 @@ class Preparation:
         with with_hints(engine, self.readings):
             for role, reading in self.readings.items():
                 require_keys(engine, role, self.layout.keys(role), reading.origin)
+        self._read_what_tells_copies_apart()
         items_key, reviewers_key = self._side("items"), self._side("reviewers")
         self.layout = replace(self._layout(), items_key=items_key, reviewers_key=reviewers_key)
 
@@ -70,6 +73,23 @@ class Preparation:
         return "position" in map(str.lower, self.columns("reviews")) and bool(
             self._engine.rows("SELECT 1 FROM rfair_reviews WHERE position IS NOT NULL LIMIT 1")
         )
+
+    @property
+    def _reviews(self) -> Ranking:
+        """The reviews alone, as the other two tables are not ready."""
+        readings = {"reviews": self.readings["reviews"]}
+        return Ranking(self._engine, Dataset(layout=self.layout, readings=readings))
+
+    def _read_what_tells_copies_apart(self) -> None:
+        """A preset leaves the text unread, and two reviews may differ in nothing else."""
+        reading, layout = self.readings["reviews"], self.layout
+        is_by_content = not (layout.keep_repeats or layout.review_id)
+        if (
+            reading.unread
+            and is_by_content
+            and self._engine.value(self._reviews.has_copies(snapshot=None))
+        ):
+            read_unread(self._engine, "rfair_reviews", reading, reading.unread)
 
     def _layout(self) -> Layout:
         return Layout.of(self.options, {role: self.columns(role) for role in self.readings})
@@ -124,6 +144,7 @@ class Preparation:
         select = preset.select(
             role,
             source=table if is_read else None,
+            reviews=self._reviews.counted_once,
             columns=self.columns(role) if is_read else [],
             review_columns=self.columns("reviews"),
             key=key,

@@ -47,8 +47,9 @@ def on_options(measurement: Measurement) -> list[str]:
 def on_reviewers(measurement: Measurement) -> list[str]:
     layout = measurement.layout
     if layout.adopts_reviewer:
+        name = str(layout.reviewer_id).strip('"')
         return [
-            f"The column {layout.reviewer_id} is taken to name the reviewer. If another does, "
+            f"The column {name} is taken to name the reviewer. If another does, "
             "pass it as reviewer_id (--reviewer-id)."
         ]
     return [] if layout.reviewer_id else [_INDEPENDENT]

@@ -1,11 +1,12 @@
 -- The impressions that match no review, and a key that several reviews share.
+-- `counted` tells those reviews apart.
 {% import 'fragments.jinja' as fragments %}
 WITH _rfair_known AS (
     SELECT
         {% for name in keys %}
             {{ fragments.key_text(keys[name]) }} AS _rfair_{{ name }},
         {% endfor %}
-        count(*) AS copies
+        count({{ counted }}) AS copies
     FROM rfair_reviews AS reviews -- noqa: AL05
     GROUP BY ALL
 )
