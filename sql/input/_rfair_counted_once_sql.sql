@@ -36,27 +36,30 @@
         )$$
     )
 {%- endset %}
+{# The high bits of each hash are the row's identity, and the low bits what else copies have in common. #}
 {% set suspects -%}
     concat(
-        $$_rfair_in_view AS NOT MATERIALIZED (
-            SELECT *, {{ identity }} AS _rfair_identity FROM _rfair_signed$$, ' WHERE ' || only_sql, $$
-        ),
-        _rfair_suspects AS MATERIALIZED (
+        $$_rfair_suspects AS MATERIALIZED (
             SELECT _rfair_hash >> 32 AS _rfair_suspect FROM (
-                SELECT (_rfair_identity << 32) + (hash(_rfair_review, _rfair_snapshot) >> 32) AS _rfair_hash
-                FROM ($$, listed['opening'], '_rfair_in_view', listed['closing'], $$) WHERE _rfair_review IS NOT NULL
+                SELECT xor(hash(_rfair_item, _rfair_review), hash(_rfair_snapshot) >> 32) AS _rfair_hash
+                FROM ($$, listed['opening'], '_rfair_identified', listed['closing'], $$)
+                WHERE _rfair_review IS NOT NULL$$, ' AND ' || only_sql, $$
                 UNION ALL
-                SELECT (_rfair_identity << 32) + (hash(UNPACK(
+                SELECT xor(_rfair_pair, hash(UNPACK(
                     CASE WHEN regexp_matches(typeof(COLUMNS(*)), 'VARCHAR|JSON|BLOB') THEN 0 ELSE hash(COLUMNS(*)) END
                 )) >> 32)
                 FROM (
-                    SELECT _rfair_identity, hash(_rfair_reviewer), {{ names.content }} FROM _rfair_in_view
-                    WHERE _rfair_review IS NULL AND _rfair_reviewer IS NOT NULL
+                    SELECT hash(_rfair_item, _rfair_reviewer) AS _rfair_pair, {{ names.content }} FROM _rfair_signed
+                    WHERE _rfair_review IS NULL AND _rfair_reviewer IS NOT NULL$$, ' AND ' || only_sql, $$
                 )
             )
             QUALIFY _rfair_hash = lag(_rfair_hash) OVER (ORDER BY _rfair_hash ASC)
         )$$
     )
+{%- endset %}
+{# With no suspect, the reviewers and items are not read for them either. #}
+{% set closing_on_demand -%}
+    replace(labelled['closing'], '{{ names.end_of_scan }}', ' SEMI JOIN (FROM _rfair_suspects LIMIT 1) ON true')
 {%- endset %}
 {% set shared_id = problems.message(
     'shared review id', "'the id ', _rfair_review, ' is on reviews of item ', _rfair_item, ' that differ in reviewer or group'"
@@ -87,7 +90,7 @@ concat(
             ') AS _rfair_whose FROM (', labelled['opening'], $$(
                         SELECT *, {{ with_content }} FROM _rfair_signed AS _rfair_candidate
                         WHERE {{ identity }} IN (FROM _rfair_suspects)
-                    )$$, labelled['closing'], $$) AS reviews
+                    )$$, {{ closing_on_demand }}, $$) AS reviews
                 ) AS reviews
                 WINDOW _rfair_same AS (
                     PARTITION BY _rfair_item, _rfair_snapshot, _rfair_review,

@@ -3,11 +3,13 @@
 -- `strict` is false, are marked in _rfair_conflicting. Only repeated keys are read in full.
 {% import 'fragments.jinja' as fragments %}
 {% import 'checks/problems.jinja' as problems %}
+{% import 'input/names.jinja' as names %}
 {% set conflict = problems.message(
     'conflicting rows', "'the {role} hold the key ', _rfair_key, ' more than once, with different values'"
 ) %}
 {% set keyed -%}
     'SELECT *, ' || _rfair_key_sql(_rfair_expression_sql(key)) || ' AS _rfair_key FROM ' || scan_sql || ' AS ' || role
+    || '{{ names.end_of_scan }}'
 {%- endset %}
 {% set one_per_key -%}
     $$_rfair_repeats AS MATERIALIZED (

@@ -4,11 +4,11 @@
 {% set by_keys = "'PARTITION BY ' || list_sql, ' ORDER BY ', order_sql" %}
 CREATE OR REPLACE MACRO _rfair_sorted_sql(rows_sql, order_sql, list_sql, ties, with_ties) AS
 list_transform([concat({{ by_keys }})], lambda by_keys: concat(
-    'SELECT *, row_number() OVER (', by_keys, ', ', _rfair_tie_break_sql(ties), ') AS _rfair_place, ',
+    'SELECT *, row_number() OVER (', by_keys, ', _rfair_tie_break ASC) AS _rfair_place, ',
     CASE
         WHEN with_ties AND ties = 'share'
             THEN concat('rank() OVER (', by_keys, ') AS _rfair_first, count(*) OVER (', by_keys, ') AS _rfair_last')
         ELSE 'NULL::BIGINT AS _rfair_first, NULL::BIGINT AS _rfair_last'
     END,
-    ' FROM (', rows_sql, ')'
+    ' FROM (SELECT *, ', _rfair_tie_break_sql(ties), ' AS _rfair_tie_break FROM (', rows_sql, '))'
 ))[1];

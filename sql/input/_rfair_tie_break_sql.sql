@@ -5,7 +5,7 @@
 {% set h = '(source_row::BIGINT % ' ~ p ~ ' * 1327217885 % ' ~ p ~ ')' %}
 CREATE OR REPLACE MACRO _rfair_tie_break_sql(ties) AS
 CASE
-    WHEN ties = 'share' THEN '({{ h }} * {{ h }} % {{ p }} << 32) + (source_row::BIGINT & 4294967295) ASC'
-    WHEN ties = 'source_row' THEN 'source_row ASC'
+    WHEN ties = 'share' THEN '({{ h }} * {{ h }} % {{ p }} << 32) + (source_row::BIGINT & 4294967295)'
+    WHEN ties = 'source_row' THEN 'source_row'
     ELSE error(concat('ties is "share" or "source_row", not "', ties, '".'))
 END;
