@@ -10,7 +10,8 @@ vars:
   data: ../../datasets/demo
   # How the platform ranks each item's reviews.
   order_by: date DESC
-  top_k: 15
+  # How many reviews of an item readers see: a number, or all. Leave it out for the default.
+  # top_k: 10
 
 on-run-start:
   - "{{ install_rfair() }}"

@@ -14,7 +14,7 @@ from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import digest, fetching
 from rfair_sql._report.text.tables import Row, split
 from rfair_sql._resolve.searches import Queries
-from rfair_sql._resolve.settings import settings_of
+from rfair_sql._resolve.settings import Settings, settings_of, uncut
 
 if TYPE_CHECKING:
     from altair import ConcatChart
@@ -79,7 +79,7 @@ class Charts:
                 if cut := plots.groups_shown(len(drawn), len(sizes[name])):
                     warn(f"The chart shows only part of {grouping}{cut}.")
                 panels += plots.titled(drawn, grouping + own[0]["under"])
-        return theme.panels(panels)
+        return theme.panels(panels, rows[0]["depth"])
 
     def perceived(
         self, value: str, queries: Queries = None, **options: Unpack[AttentionOptions]
@@ -92,7 +92,8 @@ class Charts:
             drawn = answer_charts.perceived(
                 digest.ratings(measurement), measurement.request.value_name
             )
-        return theme.panels(plots.titled(drawn))
+            depth = fetching.depth(measurement)
+        return theme.panels(plots.titled(drawn), depth)
 
     def _figure(
         self,
@@ -108,7 +109,8 @@ class Charts:
         options = picked(Options, given) | (
             {"with_wre": False} if named and "wre" not in named else {}
         )
-        groupings = self._groupings(kind, source, group_by, queries, options)
+        settings = uncut(settings_of(Options, options))
+        groupings = self._groupings(kind, source, group_by, queries, settings)
         figure: ConcatChart = getattr(grids, kind)(groupings, named)
         return figure
 
@@ -123,9 +125,10 @@ class Charts:
         from rfair_sql._report.charts import plots, theme
 
         panels = []
-        for title, rows, palette in self._groupings(kind, source, group_by, queries, options):
+        groupings = self._groupings(kind, source, group_by, queries, settings_of(Options, options))
+        for title, rows, palette in groupings:
             panels += plots.titled(getattr(plots, kind)(rows, palette), title)
-        return theme.panels(panels)
+        return theme.panels(panels, groupings[0].rows[0]["depth"] if kind == "lift" else "")
 
     def _groupings(
         self,
@@ -133,13 +136,11 @@ class Charts:
         source: Callable[[Measurement], Sequence[Row]],
         group_by: GroupBy | None,
         queries: Queries,
-        options: Options,
+        settings: Settings,
     ) -> list["Grouping"]:
         from rfair_sql._report.charts import plots
 
-        with self._session._measure(
-            group_by, settings_of(Options, options), queries
-        ) as measurement:
+        with self._session._measure(group_by, settings, queries) as measurement:
             rows = split(source(measurement), "group_by")
             sizes = split(digest.sizes(measurement), "group_by")
             found = []

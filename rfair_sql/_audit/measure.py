@@ -26,7 +26,7 @@ from rfair_sql._options.measuring import (
 from rfair_sql._report import shell_sql
 from rfair_sql._report.text import cautions
 from rfair_sql._resolve.searches import Queries
-from rfair_sql._resolve.settings import settings_of
+from rfair_sql._resolve.settings import settings_of, uncut
 
 
 class MeasureMethods(Session):
@@ -35,14 +35,14 @@ class MeasureMethods(Session):
         self, group_by: GroupBy | None = None, **options: Unpack[ItemOptions]
     ) -> DuckDBPyRelation:
         """Exposure, treatment and WRE of each group in each item."""
-        return self._stage("item_level", group_by, settings_of(ItemOptions, options))
+        return self._stage("item_level", group_by, uncut(settings_of(ItemOptions, options)))
 
     @spelt_out
     def wre_pairs(
         self, group_by: GroupBy | None = None, **options: Unpack[PairOptions]
     ) -> DuckDBPyRelation:
         """WRE between each two groups in each item."""
-        with self._measure(group_by, settings_of(PairOptions, options)) as measurement:
+        with self._measure(group_by, uncut(settings_of(PairOptions, options))) as measurement:
             return self._engine.keep(f"FROM {measurement.table('pairs')} ORDER BY ALL")
 
     @spelt_out
@@ -53,7 +53,8 @@ class MeasureMethods(Session):
         **options: Unpack[QueryOptions],
     ) -> DuckDBPyRelation:
         """The item-level measures of each group, weighted over the items of each query."""
-        with self._measure(group_by, settings_of(QueryOptions, options), queries) as measurement:
+        settings = uncut(settings_of(QueryOptions, options))
+        with self._measure(group_by, settings, queries) as measurement:
             measurement.searches.require()
             return self._engine.keep(measurement.select("query_level"))
 
@@ -70,7 +71,7 @@ class MeasureMethods(Session):
         """
         with self._measure(group_by, settings_of(SummaryOptions, options), queries) as measurement:
             table = self._engine.keep(measurement.select("summary"))
-            self._warn(cautions.on_options(measurement))
+            self._warn(cautions.on_unweighted(measurement))
             return table
 
     @spelt_out

@@ -11,9 +11,16 @@ Shares = Mapping[Any, float] | Iterable[float]
 _SUM_TOLERANCE = 1e-6
 
 
-def require_count(option: str, value: object, *, least: int = 1) -> None:
+def require_count(option: str, value: object, *, least: int = 1, advice: str = "") -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise RFairError(f"{option} must be a whole number, {least} or more, not {value!r}.")
+        raise RFairError(
+            f"{option} must be a whole number, {least} or more, not {value!r}.{advice}"
+        )
+
+
+def require_depth(option: str, value: object) -> None:
+    if not (isinstance(value, str) and value == "all"):
+        require_count(option, value, advice=" For whole lists, pass 'all'.")
 
 
 def require_fraction(option: str, value: object) -> None:

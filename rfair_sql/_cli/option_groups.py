@@ -12,8 +12,8 @@ from typing import Annotated, Any, Literal, get_args, is_typeddict
 
 import typer
 
-from rfair_sql._cli.parsing import PARSERS
-from rfair_sql._options.declaring import Option, declared
+from rfair_sql._cli.parsing import PARSERS, depth
+from rfair_sql._options.declaring import DEPTH, Option, declared
 
 _NUMBERS = {"N": int, "X": float, "P": float}
 
@@ -64,7 +64,10 @@ def _parameter(name: str, option: Option) -> inspect.Parameter:
     fallback = ",".join(map(str, fallback)) if isinstance(fallback, tuple) else fallback
     help_ = option.help + " Repeatable." * option.repeats
     help_ += "" if fallback is None else f"  [default: {fallback}]"
-    spelt = typer.Option(option.flag or flag(name), metavar=option.metavar, help=help_)
+    parser = depth if option.metavar == DEPTH else None
+    spelt = typer.Option(
+        option.flag or flag(name), metavar=option.metavar, help=help_, parser=parser
+    )
     annotation: Any = Annotated[type_ | None if option.default is None else type_, spelt]
     kind = inspect.Parameter.KEYWORD_ONLY
     return inspect.Parameter(name, kind, default=option.default, annotation=annotation)

@@ -2,7 +2,17 @@
 
 from collections.abc import Callable
 
+from typer import BadParameter
+
 from rfair_sql._base.errors import RFairError
+
+
+def depth(text: str) -> int | str:
+    """Typer calls this one itself, so that a saved config holds a number as a number."""
+    try:
+        return text if text == "all" else int(text)
+    except ValueError:
+        raise BadParameter(f"it takes a whole number or all, not {text}.") from None
 
 
 def _shares(option: str, text: str) -> dict[str, float]:

@@ -13,6 +13,7 @@ from rfair_sql._base.files import PACKAGE, shipped
 from rfair_sql._base.quoting import identifier, literal
 from rfair_sql._db import chain
 from rfair_sql._options.in_sql import parameters, per_review
+from rfair_sql._options.measuring import ATTENTION, PAPER_STAGES, TOP_ITEMS, TOP_K
 from rfair_sql._options.sql_help import rows_of
 
 _LINTER_NOTE = re.compile(r" -- noqa:.*")
@@ -28,6 +29,10 @@ def _help_rows() -> str:
 
 
 GLOBALS = {
+    "ATTENTION": ATTENTION,
+    "PAPER_STAGES": PAPER_STAGES,
+    "TOP_ITEMS": TOP_ITEMS,
+    "TOP_K": TOP_K,
     "chain": chain.in_macro,
     "help_rows": _help_rows,
     "parameters": parameters,

@@ -5,10 +5,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, get_args
 
-from rfair_sql._base.checks import require_count
+from rfair_sql._base.checks import require_count, require_depth
 from rfair_sql._base.errors import require_choice, suggest
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+DEPTH = "N|all"
+"""The metavar of an option that takes a number of positions, or "all" for whole lists."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ def filled(group: Any, given: Mapping[str, Any]) -> Any:
             require_choice(name, value, option.choices)
         if option.least is not None and value is not None:
             require_count(name, value, least=option.least)
+        if option.metavar == DEPTH and value is not None:
+            require_depth(name, value)
     return {name: given.get(name, option.default) for name, option in options.items()}
 
 

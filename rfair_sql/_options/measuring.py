@@ -1,18 +1,32 @@
 """The options of the measures. Each level takes those of the one before."""
 
 from collections.abc import Sequence
-from typing import Annotated, TypeAlias, TypedDict
+from typing import Annotated, Literal, TypeAlias, TypedDict
 
-from rfair_sql._options.declaring import Option
+from rfair_sql._options.declaring import DEPTH, Option
 
 GroupBy: TypeAlias = str | Sequence[str]
+Depth: TypeAlias = int | Literal["all"]
 
 ATTENTION = "1 / log2(1 + position)"
+# That curve is nearly flat past the first page, so a long list would drown a gap at its top.
+TOP_K = 15
+# With as few items as reviews, the test would lose too much power.
+TOP_ITEMS = 100
+# These keep their paper's definitions: only a depth that is given cuts them.
+PAPER_STAGES = ("item_level", "pairs", "query_level")
 
 
 class ListOptions(TypedDict, total=False):
-    top_k: Annotated[int | None, Option("Readers see the first N of each list.", "N", least=1)]
-    attention: Annotated[str, Option("Attention by position.", "SQL", ATTENTION)]
+    top_k: Annotated[
+        Depth | None,
+        Option(
+            f"Readers see the first N of each list. Lifts take {TOP_K}, unless attention or "
+            "exposure is given. Other measures take all.",
+            DEPTH,
+        ),
+    ]
+    attention: Annotated[str | None, Option(f"Attention by position, if not {ATTENTION}.", "SQL")]
     max_groups: Annotated[
         int | None, Option("Refuse a grouping with more groups.", "N", 1000, least=1)
     ]
@@ -40,9 +54,16 @@ class ItemOptions(PairOptions, total=False):
 
 class WeightOptions(TypedDict, total=False):
     top_items: Annotated[
-        int | None, Option("Readers see the first N items of a query.", "N", least=1)
+        Depth | None,
+        Option(
+            f"Readers see the first N items of a query. Lifts take {TOP_ITEMS}, unless the "
+            "attention of items is given. Other measures take all.",
+            DEPTH,
+        ),
     ]
-    item_attention: Annotated[str, Option("Attention by an item's position.", "SQL", ATTENTION)]
+    item_attention: Annotated[
+        str | None, Option(f"Attention by an item's position, if not {ATTENTION}.", "SQL")
+    ]
     pooled: Annotated[bool, Option("Measure the queries as one whole log.", default=False)]
     query_weight: Annotated[str | None, Option("How often each query of a log was run.", "SQL")]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rfair_sql._options import in_sql
-from rfair_sql._options.declaring import declared
+from rfair_sql._options.declaring import DEPTH, declared
 from rfair_sql._options.measuring import QuestionOptions
 from rfair_sql._options.reranking import RerankOptions
 
@@ -31,4 +31,6 @@ def rows_of(macro: str, text: str) -> Iterator[tuple[str, str | None, str | None
         meaning = _IN_SQL.get(f"{macro}.{name}") or _IN_SQL.get(name) or _DECLARED[name].help
         if name in _DECLARED and (choices := _DECLARED[name].choices):
             meaning += f" One of: {', '.join(choices)}."
+        if name in _DECLARED and _DECLARED[name].metavar == DEPTH:
+            meaning += " For whole lists, pass 'all'."
         yield macro, name, default or None, meaning

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from rfair_sql._base.quoting import literal
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import fetching
-from rfair_sql._report.text import cautions
 from rfair_sql._report.text.tables import Row
 
 MOST_VIEWS = 12
@@ -37,12 +36,10 @@ class Digest:
 
 def digest(families: Sequence[Measurement]) -> Digest:
     measurement = families[0]
-    first = [each for each in map(cautions.first_places, families) if each]
     rows = fetching.fetched(
         measurement,
         "digest",
         verdicts=fetching.rows_of(families, "verdicts"),
-        first_lifts=fetching.rows_of(first or families[:1], "lifts") + " LIMIT 0" * (not first),
         most_views=MOST_VIEWS,
         groupings=[group.name for group in measurement.groups],
         queries=measurement.searches.names,

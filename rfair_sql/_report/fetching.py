@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from rfair_sql._base import words
 from rfair_sql._db import templates
 from rfair_sql._pipeline.measurement import Measurement
-from rfair_sql._report.text.tables import Row
+from rfair_sql._report.text.tables import Row, depth_of
 
 
 def families(measurement: Measurement) -> list[Measurement]:
@@ -38,8 +38,14 @@ def label(measurement: Measurement, grouping: str) -> str:
     return f"{grouping} (inferred)" if inferred else grouping
 
 
+def depth(measurement: Measurement) -> str:
+    """How far down its lifts count, in words."""
+    (row,) = measurement.engine.records(f"FROM {measurement.table('cut_offs')}")
+    return depth_of(row)
+
+
 def described(measurement: Measurement, rows: Iterable[Row]) -> list[Row]:
-    """Adds `grouping`, and phrases for the query (`under`), and with it the slice (`place`)."""
+    """Adds `grouping`, `depth`, and phrases for the query (`under`) and the slice too (`place`)."""
     slice_by, has_query = measurement.settings["slice_by"], bool(measurement.searches)
     whole = " over all searches together" * has_query
 
@@ -51,6 +57,7 @@ def described(measurement: Measurement, rows: Iterable[Row]) -> list[Row]:
             **row,
             "slice": part,
             "grouping": label(measurement, row.get("group_by", "")),
+            "depth": depth_of(row) if "top_k" in row else "",
             "has_query": has_query,
             "under": under,
             "place": within + under,

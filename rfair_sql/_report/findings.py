@@ -10,7 +10,7 @@ from rfair_sql._report import digest, fetching, orders
 from rfair_sql._report.page.html import Section
 from rfair_sql._report.text import answers, cautions, gates, sentences
 from rfair_sql._report.text.printing import printer
-from rfair_sql._report.text.tables import summary_tables
+from rfair_sql._report.text.tables import at_depth, summary_tables
 
 _QUESTIONS = {"given": "explanation", "baseline": "comparison", "value": "perception"}
 
@@ -21,7 +21,7 @@ class Findings:
     table: DuckDBPyRelation
     """The summary or, if other orders were compared, the table of `compare_orders`."""
     headline: str
-    """The widest disparity and where it is, or that there is none."""
+    """The widest disparity and where it is, or that there is none, with the depth."""
     disparities: list[str]
     """A sentence for each group that is over- or under-exposed: a whole log's, then the widest."""
     untested: list[str]
@@ -50,8 +50,9 @@ class Findings:
             table = orders.compared(measurement, compare_order)
             self._sections["orders"] = orders.section(measurement, table, self._digest)
         self.table = measurement.engine.keep(f"FROM {table}")
-        self.headline = sentences.headline(self._digest.rows)
-        self.disparities = [each.claim for each in self._found]
+        self._depth = self._digest.rows[0]["depth"]
+        self.headline = at_depth(sentences.headline(self._digest.rows), self._depth)
+        self.disparities = [at_depth(each.claim, self._depth) for each in self._found]
         self.untested = gates.untested(families)
         wide = gates.unproven(self._digest.rows, measurement.settings["min_effect"])
         self.unproven = [*self.untested, *cautions.on_cut_lists(measurement), *wide]
@@ -61,13 +62,14 @@ class Findings:
         """Prints a table for each grouping and query, and what they say. Also as "markdown"."""
         found, remarks = self._points(most=8)
         points = [f"{each.claim} {each.support}" for each in found] + remarks
-        tally = sentences.tally(self._digest.rows)
+        tally = at_depth(sentences.tally(self._digest.rows), self._depth)
         tables = summary_tables(self._digest.shown, compact=True)
         notes = [*self.notes, *self._digest.omissions]
         printer(format).print_summary(tables, tally, points, notes, self._sections.values())
 
     def __repr__(self) -> str:
-        return "\n".join(map(harmless, [*(self.disparities or [self.headline]), *self.notes]))
+        others = [each.claim for each in self._found[1:]]
+        return "\n".join(map(harmless, [self.headline, *others, *self.notes]))
 
     def _points(self, *, most: int) -> tuple[list[sentences.Finding], list[str]]:
         """The widest disparities, and sentences on all the other groups."""

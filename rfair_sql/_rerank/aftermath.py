@@ -6,11 +6,11 @@ from dataclasses import replace
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._db import templates
+from rfair_sql._options.measuring import TOP_K
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._resolve.searches import Searches
 
 _FIRST_FEW = 3
-_USUAL_DEPTH = 10
 
 
 class Aftermath:
@@ -25,10 +25,12 @@ class Aftermath:
 
     def lifts(self, before: str) -> DuckDBPyRelation:
         with self._measurement(self._moved, self._logs[1]) as after:
-            return self._engine.keep(self._side_by_side(before, after.table("verdicts"), None))
+            return self._engine.keep(
+                self._side_by_side(before, after.table("verdicts"), after, None)
+            )
 
     def depths(self) -> DuckDBPyRelation:
-        top_k = self._like.settings["top_k"] or _USUAL_DEPTH
+        top_k = self._like.request.top_k or TOP_K
         longest = self._engine.value(f"SELECT max(position) FROM {self._moved}")
         depths = sorted(
             {each for each in (_FIRST_FEW, top_k, 2 * top_k, 4 * top_k) if each < longest}
@@ -40,8 +42,9 @@ class Aftermath:
             after = stack.enter_context(self._measurement(self._moved, self._logs[1]))
             selects = [
                 self._side_by_side(
-                    before.under(top_k=depth).table("lifts"),
-                    after.under(top_k=depth).table("tests"),
+                    before.under(top_k=depth or "all").table("lifts"),
+                    after.under(top_k=depth or "all").table("tests"),
+                    after,
                     str(depth or "NULL"),
                 )
                 for depth in [*depths, None]
@@ -56,8 +59,13 @@ class Aftermath:
         tables = {"ranked_reviews": reviews, "labelled_reviews": reviews}
         return self._like.beside(request, tables | {"validated": None, "wre_macro": None})
 
-    def _side_by_side(self, before: str, after: str, depth: str | None) -> str:
+    def _side_by_side(self, before: str, after: str, like: Measurement, depth: str | None) -> str:
         is_sliced = self._like.settings["slice_by"] is not None
         return templates.render(
-            "rerank/lifts.sql", before=before, after=after, depth=depth, is_sliced=is_sliced
+            "rerank/lifts.sql",
+            before=before,
+            after=after,
+            depth=depth,
+            is_sliced=is_sliced,
+            cut_offs=like.table("cut_offs"),
         )

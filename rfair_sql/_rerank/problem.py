@@ -74,6 +74,9 @@ class Problem:
     item_positions: Integers
     can_move_items: bool
     top_k: int | None
+    """The depth of the lifts."""
+    given_top_k: int | None
+    """Only this one cuts FA*IR and DetConstSort, as in their papers."""
     draws: Callable[[str], Floats]
     """Takes a salt, and gives the hash of each of `lists.cells`."""
 

@@ -55,7 +55,7 @@ class Staging:
                 labelled_reviews=measurement.table("labelled_reviews"),
                 lists=self.lists,
                 codes=self._stored({"group_name": names, "code": np.arange(len(names))}),
-                curve=self._curve(measurement.settings["top_k"]),
+                curve=self._curve(measurement.request.top_k),
             )
         )
         lists = Lists(
@@ -88,7 +88,8 @@ class Staging:
             item_names=item_names.to_pylist(),
             item_positions=items["place"],
             can_move_items=self.can_move_items,
-            top_k=measurement.settings["top_k"],
+            top_k=measurement.request.top_k,
+            given_top_k=measurement.request.given_top_k,
             draws=draws,
         )
 

@@ -1,6 +1,7 @@
 """Resolve: from a method's arguments to one request, in which every option is settled."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 from rfair_sql._base.errors import RFairError
@@ -10,7 +11,7 @@ from rfair_sql._db.engine import Engine
 from rfair_sql._expressions.attribution import require_valid
 from rfair_sql._expressions.expression import split_alias
 from rfair_sql._expressions.repeatable import is_repeatable
-from rfair_sql._options.measuring import GroupBy
+from rfair_sql._options.measuring import TOP_ITEMS, TOP_K, GroupBy
 from rfair_sql._resolve.columns import Columns, covariates_of
 from rfair_sql._resolve.groups import NO_GROUPING, groups_of
 from rfair_sql._resolve.searches import Searches
@@ -33,11 +34,35 @@ class Request:
     value_name: str
     is_thorough: bool
 
+    @cached_property
+    def top_k(self) -> int | None:
+        """The last position of a list that readers see. None is for whole lists."""
+        usual = None if self.catalog.dataset.has_exposure else TOP_K
+        return self._cut_off(self.settings["top_k"], self.settings["attention"], usual)
+
+    @cached_property
+    def top_items(self) -> int | None:
+        """The same among the items of a query."""
+        usual = TOP_ITEMS if self.searches else None
+        return self._cut_off(self.settings["top_items"], self.settings["item_attention"], usual)
+
+    @cached_property
+    def given_top_k(self) -> int | None:
+        """`top_k` without its default."""
+        return self._cut_off(self.settings["top_k"], None, None)
+
+    def _cut_off(self, given: object, model: str | None, usual: int | None) -> int | None:
+        found = self.ranking.engine.evaluate("_rfair_cut_off", given, model, usual)
+        return None if found is None else int(found)
+
     @property
     def arguments(self) -> dict[str, object]:
         """What the stages take besides tables, by the name of their parameter."""
         layout, settings = self.ranking.layout, self.settings
         return dict(settings) | {
+            "top_k": self.top_k,
+            "top_items": self.top_items,
+            "is_top_k_given": self.given_top_k is not None,
             "groupings": [group.name for group in self.columns.groups],
             "queries": self.searches.log_name,
             "order_by": layout.order_by,
@@ -81,7 +106,7 @@ class Request:
                 group.require_labels("Lift counts every review.")
             elif stage in ("item_rows", "pairs"):
                 advice = f"Pass a top_k of at most {group.labelled_top_k}."
-                group.require_labels(advice, down_to=self.settings["top_k"])
+                group.require_labels(advice, down_to=self.top_k)
 
     def require_modelled_attention(self) -> None:
         if self.catalog.dataset.has_exposure:
@@ -108,10 +133,10 @@ def resolve(
     """
     ranking = Ranking(engine, catalog.dataset)
     groups = groups_of(ranking, catalog, group_by)
-    attention = settings["attention"]
-    curve = f"SELECT ({attention}\n)::DOUBLE FROM range(1) AS t (position)"
-    require_valid(engine, curve, {"attention": attention}, ["position"])
-    if settings["top_items"] is not None and not searches:
+    if (attention := settings["attention"]) is not None:
+        curve = f"SELECT ({attention}\n)::DOUBLE FROM range(1) AS t (position)"
+        require_valid(engine, curve, {"attention": attention}, ["position"])
+    if settings["top_items"] not in (None, "all") and not searches:
         raise RFairError(
             "top_items cuts the items of a query, and there is no query. "
             "Give one, or leave top_items out."

@@ -21,6 +21,14 @@ def settings_of(group: Any = SummaryOptions, given: Mapping[str, Any] = {}) -> S
     return settings
 
 
+def uncut(settings: Settings) -> Settings:
+    """For a measure that keeps its paper's definition: whole lists, unless a depth is given."""
+    return settings | {
+        "top_k": settings["top_k"] or "all",
+        "top_items": settings["top_items"] or "all",
+    }
+
+
 def crossed(slice_by: GroupBy | None) -> str | None:
     """Several expressions as one, whose value is a row of theirs."""
     if slice_by is None or isinstance(slice_by, str):

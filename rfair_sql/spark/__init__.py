@@ -20,7 +20,7 @@ from rfair_sql._audit.audit import connect
 from rfair_sql._catalog.catalog import Query
 from rfair_sql._options.declaring import filled, picked, spelt_out
 from rfair_sql._options.loading import LayoutOptions
-from rfair_sql._options.measuring import FindingsOptions, GroupBy
+from rfair_sql._options.measuring import PAPER_STAGES, FindingsOptions, GroupBy
 from rfair_sql._options.spark import (
     MEMORY_LIMIT,
     SparkExplainOptions,
@@ -28,7 +28,7 @@ from rfair_sql._options.spark import (
     SparkQueryOptions,
     SparkSummaryOptions,
 )
-from rfair_sql._resolve.settings import settings_of
+from rfair_sql._resolve.settings import settings_of, uncut
 from rfair_sql.spark._audit import on_frames
 from rfair_sql.spark._queries import ranked_items
 from rfair_sql.spark._tables import Tables
@@ -115,5 +115,7 @@ def _measure(
 ) -> DataFrame:
     frames = {"reviews": reviews, "reviewers": options["reviewers"], "items": options["items"]}
     settings = settings_of(FindingsOptions, picked(FindingsOptions, options))
+    if stage in PAPER_STAGES:
+        settings = uncut(settings)
     with on_frames(frames, picked(LayoutOptions, options), options["memory_limit"]) as audit:
         return audit.frame(stage, group_by, settings, queries)

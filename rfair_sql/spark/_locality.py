@@ -7,11 +7,11 @@ from rfair_sql._expressions.expression import Expression
 from rfair_sql._expressions.parser import Node
 
 
-def require_local(options: Mapping[str, str], *, item_id: str | None = None) -> None:
+def require_local(options: Mapping[str, str | None], *, item_id: str | None = None) -> None:
     """With `item_id`, a window that is partitioned by that column is allowed."""
     item = Expression(item_id or "NULL")
     for option, text in options.items():
-        for node in Expression(text, option).nodes:
+        for node in Expression(text or "NULL", option).nodes:
             if node["class"] == "STAR":
                 raise RFairError(f"On Spark, {option} cannot use * or COLUMNS. Name the columns.")
             if node["class"] == "SUBQUERY" or (

@@ -8,6 +8,7 @@
 --   metric  combo        value
 --   EXP     MinMaxRatio  0.84
 --   NDKL    NULL         0.21
+{% import 'api/interface.jinja' as interface %}
 {% import 'api/flat.jinja' as steps %}
 {% import 'stages/flat/metrics.jinja' as metrics %}
 {% from 'api/flat_choosing.jinja' import no_values, union_of, wants %}
@@ -82,12 +83,15 @@ _rfair_flat_spread AS (
 ),
 
 _rfair_flat_gains AS (
-    SELECT * FROM _rfair_flat_ndcg('_rfair_flat_rows_seen', '_rfair_flat_pools', '_rfair_flat_topics', attention, top_k)
+    SELECT * FROM _rfair_flat_ndcg(
+        '_rfair_flat_rows_seen', '_rfair_flat_pools', '_rfair_flat_topics', attention, {{ interface.given_depth.top_k }}
+    )
 ),
 
 _rfair_flat_expectations AS (
     SELECT * FROM _rfair_flat_expected_exposure(
-        '_rfair_flat_rows_seen', '_rfair_flat_pools', '_rfair_flat_topics', decay::DOUBLE, stop::DOUBLE, top_k::DOUBLE
+        '_rfair_flat_rows_seen', '_rfair_flat_pools', '_rfair_flat_topics', decay::DOUBLE, stop::DOUBLE,
+        {{ interface.given_depth.top_k }}::DOUBLE
     )
 ),
 

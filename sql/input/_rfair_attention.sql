@@ -1,6 +1,7 @@
 -- The attention of each position in `positioned`, and of positions 1 to the length of its longest list.
 -- best_exposure is that of positions 1 to this one. The model runs once per position, however many
--- rows hold it, so a Python UDF costs little.
+-- rows hold it, so a Python UDF costs little. A `model` of NULL is the default one. With `is_whole`,
+-- the cut-off is ignored.
 --
 -- lists:  position
 --         1
@@ -13,7 +14,9 @@
 --   1         1.0            1.0       true
 --   2         1.5            0.5       true
 --   3         NULL           0.0       false
-CREATE OR REPLACE MACRO _rfair_attention(positioned, model, cut_off, model_option, cut_off_option) AS TABLE
+CREATE OR REPLACE MACRO _rfair_attention(
+    positioned, model, cut_off, model_option, cut_off_option, is_whole := FALSE
+) AS TABLE
 WITH _rfair_taken AS MATERIALIZED (
     SELECT DISTINCT coalesce(held.position, 1) AS position FROM query_table(positioned) AS held
 ),
@@ -29,15 +32,17 @@ _rfair_within_cut AS (
     WHERE CASE
         WHEN cut_off IS NOT NULL AND try_cast(cut_off AS DOUBLE) IS NULL
             OR try_cast(cut_off AS DOUBLE) < 1 OR try_cast(cut_off AS DOUBLE) % 1 != 0
-            THEN error(concat(cut_off_option, ' must be a whole number from 1 up, not ', cut_off, '.'))
-        ELSE coalesce(position <= cut_off::DOUBLE, TRUE)
+            THEN error(concat(
+                cut_off_option, ' must be a whole number from 1 up, not ', cut_off, '. For whole lists, pass ''all''.'
+            ))
+        ELSE coalesce(position <= cut_off::DOUBLE, TRUE) OR is_whole
     END
 ),
 
 _rfair_modelled AS (
     SELECT * FROM query(
-        'SELECT position, ' || _rfair_expression_sql(coalesce(model::VARCHAR, 'NULL')) || '::DOUBLE AS exposure
-        FROM _rfair_within_cut'
+        'SELECT position, ' || _rfair_expression_sql(coalesce(model::VARCHAR, '{{ ATTENTION }}'))
+        || '::DOUBLE AS exposure FROM _rfair_within_cut'
     )
 ),
 

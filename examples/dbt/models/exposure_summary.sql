@@ -1,5 +1,5 @@
--- A row per group, with its lift and verdict.
+-- A row per group, with its lift, its verdict and their depth.
 SELECT * FROM rfair_summary(
     {{ sql_text(ref('ranked_reviews')) }}, ['membership', 'device'],
-    top_k := {{ var('top_k') | int }}
+    top_k := {{ 'NULL' if var('top_k', none) is none else sql_text(var('top_k')) }}
 )

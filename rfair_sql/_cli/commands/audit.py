@@ -89,12 +89,15 @@ def audit(
 
     \b
     rfair audit reviews.csv --item-id product --order-by "date desc" --group-by stars
-    rfair audit yelp/ --preset yelp --query "stars desc" --top-k 15 --report out.html
+    rfair audit yelp/ --preset yelp --query "stars desc" --report out.html
     """
     from rfair_sql._audit import findings_and_report
 
     if results.level == "item" and not results.need_findings:
-        for each in set(given(WeightOptions, options)) - {"--item-attention"}:
+        harmless = {"--item-attention"} | (
+            {"--top-items"} if options["top_items"] == "all" else set()
+        )
+        for each in set(given(WeightOptions, options)) - harmless:
             raise RFairError(f"--level item covers every item. Leave out {each}.")
     is_read = results.report or (results.level == "summary" and results.output.is_for_reading)
     if (asked := given(QuestionOptions, questions)) and not is_read:

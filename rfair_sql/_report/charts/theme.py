@@ -9,7 +9,7 @@ import altair as alt
 import numpy as np
 import vl_convert
 
-from rfair_sql._base.words import UNKNOWN, harmless, in_natural_order
+from rfair_sql._base.words import UNKNOWN, capitalised, harmless, in_natural_order
 
 INK = "#1f2933"
 MUTED = "#616e7c"
@@ -61,10 +61,17 @@ class Panels(alt.ConcatChart):
         return super()._repr_mimebundle_(*arguments, **options)
 
 
-def panels(charts: Sequence[Any]) -> Panels:
-    """Altair charts as one that has the theme and shows in a notebook offline."""
+def panels(charts: Sequence[Any], note: str = "") -> Panels:
+    """Altair charts as one that has the theme and shows in a notebook offline, above a note."""
     apart = dict.fromkeys(("color", "fill", "shape", "size", "strokeDash"), "independent")
-    return Panels(concat=list(charts), columns=2, config=_CONFIG, resolve={"scale": apart})
+    below = alt.Title(capitalised(note), orient="bottom", fontSize=11, fontWeight="normal")
+    return Panels(
+        concat=list(charts),
+        columns=2,
+        config=_CONFIG,
+        resolve={"scale": apart},
+        title=below if note else alt.Undefined,
+    )
 
 
 def colours(groups: Iterable[str]) -> dict[str, str]:

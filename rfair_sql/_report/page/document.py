@@ -62,7 +62,7 @@ def write_report(
         found, remarks = findings._points(most=_MOST_FINDINGS)
         page = html.render(
             title=title or _TITLE,
-            headline=findings.headline,
+            headline=sentences.headline(summary.rows),
             tally=sentences.tally(summary.rows) if found else "",
             is_observed=measurement.catalog.dataset.has_exposure,
             inputs=provenance.inputs(measurement),
@@ -102,8 +102,8 @@ def _scope(measurement: Measurement, summary: digest.Digest, sizes: Sequence[Row
         scope += f", in {words.counted(slices, 'slice')} by {measurement.settings['slice_by']}"
     if snapshot := measurement.layout.snapshot:
         scope += f". A review counts once for each {Assumption('', snapshot).code} that holds it"
-    if top_k := measurement.settings["top_k"]:
-        scope += f". Readers are taken to see the first {words.counted(top_k, 'review')} of an item"
+    if depth := summary.rows[0]["depth"]:
+        scope += f". What readers are taken to see: {depth}"
     return f"{scope}."
 
 

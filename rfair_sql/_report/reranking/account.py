@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from rfair_sql._base import words
 from rfair_sql._report.page import html
-from rfair_sql._report.text.tables import Cells, Row, Table, interval, table_of
+from rfair_sql._report.text.tables import Cells, Row, Table, depth_of, interval, table_of
 from rfair_sql._rerank.result import Result, records
 
 _WIDTH = 100
@@ -62,7 +62,9 @@ def tables(result: Result) -> list[Table]:
         depths.setdefault(row["depth"], {})[_key(row)] = row
     rows = [{"slice": None, **row, **shifts[_key(row)]} for row in records(result.lifts)]
     shown = sorted(rows, key=lambda row: -abs((row["lift_after"] or 1) - 1))[:_MOST_ROWS]
-    cut = f"The {_MOST_ROWS} of {len(rows):,} rows furthest from parity" * (len(rows) > _MOST_ROWS)
+    cut = f". The {_MOST_ROWS} of {len(rows):,} rows furthest from parity" * (
+        len(rows) > _MOST_ROWS
+    )
     moves: Cells = {
         "Reviews": lambda row: f"{row['reviews']:,}",
         "Lift before": lambda row: words.decimal(row["lift_before"], 3),
@@ -76,7 +78,10 @@ def tables(result: Result) -> list[Table]:
         for depth, found in depths.items()
     }
     title = "Lift after, at each depth, with its 95% interval"
-    return [table_of(shown, moves, cut), table_of(shown, lifts, title)]
+    return [
+        table_of(shown, moves, f"Lifts ({depth_of(rows[0])}){cut}"),
+        table_of(shown, lifts, title),
+    ]
 
 
 def _key(row: Row) -> object:

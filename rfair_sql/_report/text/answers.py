@@ -9,7 +9,16 @@ from rfair_sql._report import fetching
 from rfair_sql._report.page.html import Section
 from rfair_sql._report.text import cautions, gates
 from rfair_sql._report.text.printing import printer
-from rfair_sql._report.text.tables import DISPARITIES, Cells, Row, Table, interval, split, table_of
+from rfair_sql._report.text.tables import (
+    DISPARITIES,
+    Cells,
+    Row,
+    Table,
+    at_depth,
+    interval,
+    split,
+    table_of,
+)
 
 _MOST_ROWS = 60
 _MOST_SENTENCES = 4
@@ -43,7 +52,7 @@ class Answer:
 
 
 def answer(measurement: Measurement, stage: str, *, alone: bool = True) -> Answer:
-    """One that stands `alone` has the cautions that findings would give."""
+    """One that stands `alone` has the depth and the cautions that findings would give."""
     write, first = STAGES[stage]
     table, engine = measurement.table(stage), measurement.engine
     order = f"({first}) IS TRUE DESC, p_value NULLS LAST, rowid"
@@ -56,7 +65,10 @@ def answer(measurement: Measurement, stage: str, *, alone: bool = True) -> Answe
     if stage != "perception":
         found.untested.extend(gates.untested([measurement], stage))
         found.sentences.extend(found.untested)
+    depth = fetching.depth(measurement)
+    found.disparities[:] = [at_depth(each, depth) for each in found.disparities]
     if alone:
+        found.sentences[:1] = [at_depth(each, depth) for each in found.sentences[:1]]
         found.sentences.extend(cautions.on_cut_lists(measurement))
         found.sentences.extend(cautions.on_reviewers(measurement))
     return found

@@ -126,8 +126,10 @@ def _attention(measurement: Measurement) -> list[Assumption]:
         text = f"{how} A review that was never shown counts as 0."
         return [Assumption("Attention to a review", dataset.layout.exposure, text)]
     return [
-        Assumption("Attention to a review", settings["attention"], _curve(settings["attention"])),
-        Assumption("Cut-off of reviews", text=_cut_off(settings["top_k"], "review", "an item")),
+        _curve("Attention to a review", settings["attention"]),
+        Assumption(
+            "Cut-off of reviews", text=_cut_off(measurement.request.top_k, "review", "an item")
+        ),
     ]
 
 
@@ -145,10 +147,10 @@ def _queries(measurement: Measurement) -> list[Assumption]:
         *(named or [Assumption("Order of items", text=log)]),
         *[Assumption("Weight of a query", settings["query_weight"])]
         * bool(settings["query_weight"]),
+        _curve("Attention to an item", settings["item_attention"]),
         Assumption(
-            "Attention to an item", settings["item_attention"], _curve(settings["item_attention"])
+            "Cut-off of items", text=_cut_off(measurement.request.top_items, "item", "a query")
         ),
-        Assumption("Cut-off of items", text=_cut_off(settings["top_items"], "item", "a query")),
         Assumption("Query-level measures", text=f"Divided by {divisor[settings['normalize']]}."),
     ]
 
@@ -170,9 +172,10 @@ def _sources(dataset: Dataset) -> str:
     return " ".join(parts)
 
 
-def _curve(attention: str) -> str:
+def _curve(name: str, given: str | None) -> Assumption:
     falls = "The second position gets 63% of the attention of the first, and the tenth 29%."
-    return falls if attention == ATTENTION else ""
+    attention = given or ATTENTION
+    return Assumption(name, attention, falls if attention == ATTENTION else "")
 
 
 def _cut_off(count: int | None, noun: str, within: str) -> str:

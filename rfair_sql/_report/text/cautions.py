@@ -10,9 +10,6 @@ from rfair_sql._report import fetching
 from rfair_sql._report.text import gates
 from rfair_sql._report.text.tables import Row
 
-FIRST_PLACES = 10
-# Lists are long when the average review is in one of more than this many.
-_LONG_LIST = 40
 # Sharing ties that moves no lift by this much is not worth a second test.
 _NO_MOVEMENT = 1e-3
 _COUNT_OF_RUNS = re.compile(
@@ -36,14 +33,9 @@ def on_findings(families: Sequence[Measurement]) -> list[str]:
         *on_cut_lists(measurement),
         *_two_families(families),
         *_ties(families),
-        *on_options(measurement),
+        *on_unweighted(measurement),
         *(row["advice"] for name in _GRAVE for row in _problem(measurement, name)),
     ]
-
-
-def on_options(measurement: Measurement) -> list[str]:
-    """On an option that was left out, and that the data call for."""
-    return [*_unweighted(measurement), *_long_lists(measurement)]
 
 
 def on_reviewers(measurement: Measurement) -> list[str]:
@@ -70,40 +62,7 @@ def on_cut_lists(measurement: Measurement) -> list[str]:
     ]
 
 
-def first_places(measurement: Measurement) -> Measurement | None:
-    """The same with a `top_k`, if it has none and its lists are long."""
-    is_modelled = not measurement.catalog.dataset.has_exposure
-    if not (
-        measurement.request.is_thorough and is_modelled and measurement.settings["top_k"] is None
-    ):
-        return None
-    typical = "SELECT sum(lists * length * length) / sum(lists * length) FROM "
-    if measurement.engine.value(typical + measurement.table("length_sums")) <= _LONG_LIST:
-        return None
-    return measurement.under(top_k=FIRST_PLACES, with_wre=False)
-
-
-def _long_lists(measurement: Measurement) -> list[str]:
-    if (first := first_places(measurement)) is None:
-        return []
-    rows = _rows(
-        measurement,
-        "first_places",
-        whole=measurement.table("lifts"),
-        first_places=first.table("lifts"),
-        min_reviews=measurement.settings["min_reviews"],
-    )
-    return [
-        "The lists are long and there is no top_k, so most attention goes to places that few "
-        f"readers reach. That can hide a gap. Here {_who(row)} has a lift of "
-        f"{words.decimal(row['exposure_lift'])}{row['place']}, and of "
-        f"{words.decimal(row['first_lift'])} in the first {FIRST_PLACES}, which is not tested. "
-        "Pass top_k to test what readers see."
-        for row in rows
-    ]
-
-
-def _unweighted(measurement: Measurement) -> list[str]:
+def on_unweighted(measurement: Measurement) -> list[str]:
     if measurement.settings["query_weight"] is not None:
         return []
     return [
@@ -118,7 +77,7 @@ def _nothing_tested(families: Sequence[Measurement]) -> list[str]:
     if not families[0].engine.value(lifts):
         return [
             "No review gets any attention, so nothing was tested. Check exposure, query_weight, "
-            "top_items and the models of attention."
+            "top_k, top_items and the models of attention."
         ]
     return gates.untested(families)
 

@@ -7,7 +7,7 @@ from rfair_sql._base import words
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import fetching
 from rfair_sql._report.text.sentences import range_of, who
-from rfair_sql._report.text.tables import Row
+from rfair_sql._report.text.tables import Row, at_depth
 
 # By stage, why groups that are large enough may have no test.
 _NO_TEST = {
@@ -55,8 +55,12 @@ def unproven(summary: Sequence[Row], min_effect: float) -> list[str]:
         if _reach(row) > min_effect + 1e-12:
             widest.setdefault((row["group_by"], row["group_name"]), row)
     return [
-        f"{who(row)} have {range_of(row)}{row['place']}, and parity needs one within "
-        f"{1 - min_effect:g} to {1 + min_effect:g}.{_enough(row, min_effect)}"
+        at_depth(
+            f"{who(row)} have {range_of(row)}{row['place']}, and parity needs one within "
+            f"{1 - min_effect:g} to {1 + min_effect:g}.",
+            row["depth"],
+        )
+        + _enough(row, min_effect)
         for row in widest.values()
     ]
 

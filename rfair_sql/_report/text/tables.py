@@ -38,6 +38,23 @@ def interval(low: float | None, high: float | None, places: int = 2) -> str:
     return (" to " if low < 0 else "–").join(words.decimal(end, places) for end in (low, high))
 
 
+def depth_of(row: Row) -> str:
+    """A row's `top_k` and `top_items` in words. It is empty where neither applies."""
+
+    def first(depth: str, noun: str) -> str:
+        return f"all {noun}s" if depth == "all" else f"first {words.counted(int(depth), noun)}"
+
+    scopes = (row["top_k"], "review", "item"), (row["top_items"], "item", "query")
+    return ", ".join(
+        f"{first(depth, noun)} per {within}" for depth, noun, within in scopes if depth
+    )
+
+
+def at_depth(sentence: str, depth: str) -> str:
+    """The sentence, ending with the words of `depth_of`."""
+    return f"{sentence.removesuffix('.')} ({depth})." if depth else sentence
+
+
 def marked_lift(row: Row) -> str:
     return _MARKS.get(row["verdict"], "") + words.decimal(row["exposure_lift"])
 
@@ -76,7 +93,6 @@ def _summary_table(rows: Sequence[Row], compact: bool) -> Table:
     cells: Cells = {
         "Lift": lambda row: words.decimal(row["exposure_lift"]),
         "95% interval": lambda row: interval(row["lift_low"], row["lift_high"]),
-        "First 10": lambda row: words.decimal(row["first_lift"]),
         "Chance": lambda row: interval(row["chance_low"], row["chance_high"]),
         "Adj. p": lambda row: words.p_value(row["p_adjusted"]),
         "By reviews": lambda row: words.decimal(row["review_lift"]),
@@ -85,10 +101,6 @@ def _summary_table(rows: Sequence[Row], compact: bool) -> Table:
         "Expected": lambda row: words.percent(row["expected_share"]),
         "Reviews": lambda row: f"{row['reviews']:,}",
     }
-    if all(row["first_lift"] is None for row in rows):
-        del cells["First 10"]
-    elif compact:
-        del cells["Chance"]
     if not rows[0]["has_query"]:
         del cells["By reviews"], cells["By items"]
     elif compact:

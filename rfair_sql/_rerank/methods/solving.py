@@ -30,7 +30,9 @@ def _fa_ir(problem: Problem, options: Options) -> Outcome:
     if share == 1:
         raise RFairError(f"Every review is in the group '{name}', so none can be put behind it.")
     alpha = float(options.alpha)
-    found = fa_ir(problem.lists.offsets, protected, share=share, alpha=alpha, top_k=problem.top_k)
+    found = fa_ir(
+        problem.lists.offsets, protected, share=share, alpha=alpha, top_k=problem.given_top_k
+    )
     short = np.flatnonzero(found.available < found.needed)
     return Outcome(
         found.order,
@@ -69,7 +71,7 @@ def _detconstsort(problem: Problem, options: Options) -> Outcome:
     lists = problem.lists
     scores = lists.base if base_score(options) else None
     order, short = detconstsort(
-        lists.offsets, lists.groups, scores=scores, shares=shares, top_k=problem.top_k
+        lists.offsets, lists.groups, scores=scores, shares=shares, top_k=problem.given_top_k
     )
     obstacles = []
     for code in np.unique(short.groups).tolist():

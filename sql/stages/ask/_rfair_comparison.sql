@@ -3,7 +3,7 @@
 -- Stage: overall
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_comparison(
-    weighted_reviews, lifts, cut_lists, baseline, alpha, min_effect, min_reviews
+    weighted_reviews, lifts, cut_lists, cut_offs, baseline, alpha, min_effect, min_reviews
 ) AS TABLE
 WITH _rfair_slice_names AS MATERIALIZED (
     SELECT DISTINCT
@@ -117,9 +117,11 @@ SELECT
     judged.high AS difference_high,
     judged.p_value,
     judged.p_adjusted,
-    judged.verdict
+    judged.verdict,
+    depth.*
 -- The outer join makes the check run, even where nothing is compared.
 FROM _rfair_baseline_check AS checked
+CROSS JOIN query_table(cut_offs) AS depth
 LEFT JOIN _rfair_judged_differences AS judged ON TRUE
 WHERE checked.is_valid
 ORDER BY {{ fragments.by_slice }}, group_by, query, group_name;

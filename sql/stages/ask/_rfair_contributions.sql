@@ -2,7 +2,7 @@
 -- of all that the group is due. A group's contributions sum to its lift less 1.
 -- Stage: by item
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_contributions(weighted_reviews, lifts, is_sliced, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_contributions(weighted_reviews, lifts, cut_offs, is_sliced, has_snapshots) AS TABLE
 WITH _rfair_contributed AS (
     SELECT
         lifted.slice,
@@ -15,9 +15,11 @@ WITH _rfair_contributed AS (
         reviews.position,
         reviews.got AS attention,
         reviews.due AS expected,
-        {{ fragments.ratio('reviews.a', 'lifted.expected') }} AS contribution
+        {{ fragments.ratio('reviews.a', 'lifted.expected') }} AS contribution,
+        depth.*
     FROM query_table(weighted_reviews) AS reviews
     INNER JOIN query_table(lifts) AS lifted ON reviews.estimate = lifted.estimate
+    CROSS JOIN query_table(cut_offs) AS depth
 )
 
 {{ fragments.list_table('_rfair_contributed', 'weighted_reviews') }} -- noqa: PRS

@@ -4,7 +4,7 @@
 -- Stage: overall
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_explanation(
-    residuals, lifts, cut_lists, alpha, min_effect, min_reviews, is_sliced
+    residuals, lifts, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
 ) AS TABLE
 WITH _rfair_list_fits AS (
     SELECT
@@ -112,4 +112,5 @@ _rfair_explained AS (
 
 SELECT {{ fragments.columns_if({'slice': 'is_sliced'}) }}
 FROM _rfair_explained
+CROSS JOIN query_table(cut_offs)
 ORDER BY {{ fragments.by_slice }}, group_by, query, group_name;

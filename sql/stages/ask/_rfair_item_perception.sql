@@ -1,7 +1,9 @@
 -- The public columns of _rfair_ratings.
 -- Stage: by item, inlined
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_item_perception(ratings, slices, value_name, is_sliced, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_item_perception(
+    ratings, slices, cut_offs, value_name, is_sliced, has_snapshots
+) AS TABLE
 WITH _rfair_named AS (
     SELECT
         lists.slice,
@@ -11,9 +13,11 @@ WITH _rfair_named AS (
         means.reviews,
         means.mean,
         means.perceived,
-        means.perceived - means.mean AS gap
+        means.perceived - means.mean AS gap,
+        depth.*
     FROM query_table(ratings) AS means
     LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
+    CROSS JOIN query_table(cut_offs) AS depth
 )
 
 {{ fragments.list_table('_rfair_named', 'slices') }} -- noqa: PRS

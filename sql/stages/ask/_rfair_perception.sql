@@ -1,7 +1,7 @@
 -- The lists' means and perceived means, averaged by the attention of their items, and a test of the gap.
 -- Stage: overall, inlined
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_perception(rated, ratings, weights, value_name, is_sliced) AS TABLE
+CREATE OR REPLACE MACRO _rfair_perception(rated, ratings, weights, cut_offs, value_name, is_sliced) AS TABLE
 WITH _rfair_list_shares AS MATERIALIZED (
     SELECT
         dense_rank() OVER (ORDER BY lists.slice, lists.query) AS estimate,
@@ -63,4 +63,5 @@ _rfair_rating_tests AS (
 
 SELECT {{ fragments.columns_if({'slice': 'is_sliced'}) }}
 FROM _rfair_rating_tests
+CROSS JOIN query_table(cut_offs)
 ORDER BY {{ fragments.by_slice }}, query;

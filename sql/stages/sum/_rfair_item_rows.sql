@@ -46,7 +46,7 @@ SELECT
     CASE WHEN cells.mean_utility > 0 THEN exp_ratio / cells.mean_utility END AS treat_ratio,
     inversions.wre
 FROM _rfair_cells AS cells
-LEFT JOIN _rfair_attention(positions, attention, top_k, 'attention', 'top_k') AS top_of_list
+LEFT JOIN _rfair_review_attention(positions, attention, top_k) AS top_of_list
     ON cells.positioned = top_of_list.position
 LEFT JOIN _rfair_cell_wre AS inversions USING (group_by, item_id, snapshot, group_name)
 LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot);

@@ -12,7 +12,7 @@ WITH _rfair_powers AS (
         sum(exposure * exposure * exposure) AS cubes
     FROM query_table(exposed_ranking)
     -- The others get no attention.
-    WHERE top_k IS NULL OR least(tie, position) <= try_cast(top_k AS DOUBLE)
+    WHERE top_k IS NULL OR observed IS NOT NULL OR least(tie, position) <= try_cast(top_k AS DOUBLE)
     GROUP BY item_id, snapshot
 ),
 

@@ -3,11 +3,11 @@
 -- Stage: by item, inlined
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_exposed_ranking(
-    ranked_reviews, positions, tied, traffic, attention, top_k, has_exposure
+    ranked_reviews, positions, tied, traffic, attention, top_k, is_top_k_given
 ) AS TABLE
 -- In the join, the model could read the reviews' columns.
 WITH _rfair_position_curve AS (
-    SELECT * FROM _rfair_attention(positions, attention, top_k, 'attention', 'top_k')
+    SELECT * FROM _rfair_review_attention(positions, attention, top_k)
 )
 
 SELECT
@@ -22,6 +22,6 @@ LEFT JOIN query_table(tied) AS sharing
     ON reviews.item_id = sharing.item_id AND reviews.snapshot = sharing.snapshot AND reviews.tie = sharing.tie
 LEFT JOIN query_table(traffic) AS visits ON reviews.item_id = visits.item_id AND reviews.snapshot = visits.snapshot
 WHERE {{ fragments.unless(
-    'top_k IS NOT NULL AND (has_exposure OR reviews.observed IS NOT NULL)',
+    'is_top_k_given AND reviews.observed IS NOT NULL',
     "'top_k cuts modelled attention, and exposure is what readers really saw. Leave top_k out.'"
 ) }};

@@ -5,12 +5,9 @@
 WITH _rfair_gaps AS (
     SELECT
         judged.*,
-        first_places.exposure_lift AS first_lift,
         abs(ln(greatest(judged.exposure_lift, 1e-300))) AS gap,
         greatest(judged.lift_high - 1, 1 - judged.lift_low) AS reach
     FROM ({{ verdicts }}) AS judged
-    LEFT JOIN ({{ first_lifts }}) AS first_places
-        ON {{ fragments.same('judged', 'first_places', ['slice', 'group_by', 'query', 'group_name']) }}
 ),
 
 _rfair_view_gaps AS (

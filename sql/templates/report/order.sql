@@ -3,9 +3,11 @@
 SELECT
     {{ 'summary.slice,' if is_sliced }}
     {{ order_by | literal }} AS order_by,
-    summary.* EXCLUDE ({{ (fragments.measures + (['slice'] if is_sliced else [])) | join(', ') }}),
+    summary.* EXCLUDE ({{ fragments.measures | join(', ') }}, top_k, top_items{{ ', slice' if is_sliced }}),
     utilities.utility_seen,
-    utilities.utility_share
+    utilities.utility_share,
+    summary.top_k,
+    summary.top_items
 FROM {{ summary }} AS summary
 LEFT JOIN {{ utilities }} AS utilities
     ON {{ fragments.same('summary', 'utilities', ['slice', 'query'] if is_sliced else ['query']) }}

@@ -10,11 +10,15 @@ SELECT
     later.exposure_lift AS lift_after,
     {% if depth %}
         later.lift_low,
-        later.lift_high
+        later.lift_high,
+        coalesce({{ depth }}::VARCHAR, 'all') AS top_k,
     {% else %}
         earlier.verdict AS verdict_before,
-        later.verdict AS verdict_after
+        later.verdict AS verdict_after,
+        used.top_k,
     {% endif %}
+    used.top_items
 FROM {{ before | identifier }} AS earlier
 INNER JOIN {{ after | identifier }} AS later ON {{ fragments.same('earlier', 'later', ['slice', 'group_name']) }}
+CROSS JOIN {{ cut_offs | identifier }} AS used
 ORDER BY try_cast(earlier.slice AS DOUBLE), earlier.slice, earlier.group_name
