@@ -113,6 +113,7 @@ def outcomes(design: Design, runs: int, *, seed: int = 0, named: bool = True) ->
                 "member",
                 log if design.queries else [],
                 top_k=None if design.observed else TOP_K,
+                top_items="all",
                 slice_by="run",
                 pooled=design.queries > 1,
                 query_weight="frequency" if design.queries else None,

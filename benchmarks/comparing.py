@@ -16,7 +16,7 @@ def _run(folder: Path, *, groups: int, slices: int) -> float:
     with rfair_sql.connect() as audit:
         audit.load(folder / "reviews.parquet", order_by="date desc")
         start = time.perf_counter()
-        rows = len(audit.compare(f"hash(reviewer_id) % {groups}", slice_by, 0))
+        rows = len(audit.compare(f"hash(reviewer_id) % {groups}", slice_by, 0, top_k="all"))
         seconds = time.perf_counter() - start
     if rows != groups * (slices - 1):
         raise RuntimeError(f"This run compared {rows} lifts, and did not time what it should.")

@@ -118,6 +118,8 @@ def in_one_command(folder: Path) -> None:
         f"--order-by={RANKING['order_by']}",
         f"--utility={RANKING['utility']}",
         "--near=39.95,-75.17",
+        "--top-k=all",
+        "--top-items=all",
         "--format=csv",
         *(f"--group-by={grouping}" for grouping in groupings),
         *(f"--query={query}" for query in queries),

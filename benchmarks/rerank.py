@@ -19,7 +19,7 @@ def balanced(
     with loaded(folder, with_items=items is not None, memory_limit=memory_limit) as audit:
         if items:
             audit.add_query("stars desc", filter_by=f"source_row <= {items}")
-        result = audit.rerank("group_name", keep=keep)
+        result = audit.rerank("group_name", keep=keep, top_k="all", top_items="all")
         if not result.reached or "CASE" not in str(result.order_by):
             raise RuntimeError(f"This run did not time a successful search:\n{result}")
 

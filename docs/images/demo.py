@@ -19,7 +19,9 @@ with rfair_sql.connect() as audit:
     audit.add_query("stars desc")
     chart = audit.charts.lift(["membership", "device"]).resolve_scale(x="shared")
     note = "Synthetic data. Lines are 95% intervals, grey is chance, a filled dot is a disparity."
-    title = alt.Title("Whose reviews get read?", subtitle=note, fontSize=17, offset=18)
+    title = alt.Title(
+        "Whose reviews get read?", subtitle=[note, chart.title["text"]], fontSize=17, offset=18
+    )
     chart.properties(title=title, padding=16).save(HERE / "lift.svg")
 
 with rfair_sql.connect() as audit:
