@@ -44,6 +44,7 @@ def shell(sql, database=":memory:"):
 
 def read_table(text):
     labels = {"slice", "group_by", "query", "item_id", "group_name", "other_group"}
+    labels |= {"top_k", "top_items"}
     as_text = dict.fromkeys(labels.intersection(next(csv.reader(io.StringIO(text)))), str)
     return pd.read_csv(io.StringIO(text), dtype=as_text, keep_default_na=False, na_values=[""])
 

@@ -62,7 +62,7 @@ class Request:
         return dict(settings) | {
             "top_k": self.top_k,
             "top_items": self.top_items,
-            "is_top_k_given": self.given_top_k is not None,
+            "cuts_observed": self.catalog.dataset.has_exposure and self.top_k is not None,
             "groupings": [group.name for group in self.columns.groups],
             "queries": self.searches.log_name,
             "order_by": layout.order_by,

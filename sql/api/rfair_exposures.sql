@@ -4,9 +4,9 @@
 --
 -- FROM rfair_exposures('reviews', 'side');
 --
---   group_by  query  item_id  group_name  source_row  position  attention  expected  contribution
---   side      NULL   B1       X           1           1         1.000      0.815     0.226
---   side      NULL   B1       Y           2           2         0.631      0.815     -0.226
+--   group_by  query  item_id  group_name  source_row  position  attention  expected  contribution  top_k  top_items
+--   side      NULL   B1       X           1           1         1.000      0.815     0.226         15     NULL
+--   side      NULL   B1       Y           2           2         0.631      0.815     -0.226        15     NULL
 {% import 'api/interface.jinja' as interface %}
 {% set options = interface.attention_options %}
 CREATE OR REPLACE MACRO rfair_exposures(

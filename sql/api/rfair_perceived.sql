@@ -4,8 +4,8 @@
 --
 -- FROM rfair_perceived('reviews', 'stars', per_item := true);
 --
---   value  item_id  reviews  mean  perceived  gap
---   stars  B1       2        3.00  3.45       0.45
+--   value  item_id  reviews  mean  perceived  gap   top_k  top_items
+--   stars  B1       2        3.00  3.45       0.45  15     NULL
 {% import 'api/interface.jinja' as interface %}
 {% set options = ['per_item'] + interface.attention_options | reject('in', ['utility', 'max_groups']) | list %}
 {% set supplied = {

@@ -114,7 +114,7 @@ def test_the_demo_writes_its_data_and_a_report_and_prints_the_path(tmp_path, mon
         "report.html",
     }
     assert done.stdout.rstrip().endswith("report.html")
-    assert "membership is “premium” get 24% more attention" in done.stdout
+    assert "membership is “premium” get 2.1 times the attention" in done.stdout
     assert "By device: no evidence" in done.stdout
 
 

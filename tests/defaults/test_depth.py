@@ -12,7 +12,7 @@ from rfair_sql._options.measuring import ATTENTION
 from tests.defaults.interfaces import REFUSAL, lift, summaries
 from tests.defaults.lists import command, in_shell, ranked, saved, varied
 from tests.defaults.test_gates import failing_in_dbt
-from tests.support import read_table
+from tests.support import read_table, real
 
 FIRST_15 = "first 15 reviews per item"
 
@@ -57,6 +57,12 @@ def test_a_group_that_is_barred_from_the_top_gets_nothing(summary):
     assert depth(table) == ("15", None)
     assert table.exp_avg["a"] == pytest.approx(np.mean(1 / np.log2(np.arange(2, 17))))
     assert pd.isna(table.exp_avg["b"])
+
+
+def test_the_barred_group_of_the_shared_file(audit):
+    audit.load(real("data/small/barred.parquet"))
+    lifts = [audit.summary("tier", top_k=k).df().exposure_lift.min() for k in (None, "all")]
+    assert lifts == pytest.approx([0, 0.95], abs=0.005)
 
 
 @pytest.mark.parametrize(

@@ -293,7 +293,7 @@ def test_many_questions_share_one_sort(audit, made):
     audit.summary("town")
     audit.summary("town", alpha=0.01)
     audit.sql("FROM rfair_reviews").fetchall()
-    audit.item_fairness("town")
+    audit.item_fairness("town", top_k=15)
     assert made("item_rows") == 1
     audit.summary("reviewers.reviewer_id = 1")
     assert made("reviewer_totals") == 1

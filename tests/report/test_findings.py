@@ -1,4 +1,4 @@
-"""What the findings and the gates say of logs, ties, long lists, slices and answers."""
+"""What the findings and the gates say of logs, ties, slices and answers."""
 
 import re
 
@@ -10,7 +10,6 @@ from typer.testing import CliRunner
 from rfair_sql import RFairError, RFairWarning
 from rfair_sql._cli import app
 from tests.report.cases import blocks
-from tests.support import real
 
 
 def shuffled(*, items, length, boost=0.0, seed=0):
@@ -39,7 +38,7 @@ def test_a_gap_that_no_query_can_show_is_found_in_the_whole_log(audit):
     findings = audit.findings("side", log, top_k=5)
     assert set(findings.table.df().verdict) <= {"no evidence", "too few"}
     assert findings.table.df()["query"].notna().all()
-    assert findings.headline.endswith("over all searches together.")
+    assert "over all searches together (first 5 reviews" in findings.headline
     assert "each at a level of 0.025" in " ".join(findings.notes)
     counted = log.assign(frequency=log["query"] + 1)
     assert "column frequency is not used" in notes(audit, counted)
@@ -73,22 +72,6 @@ def test_a_verdict_that_the_order_of_the_rows_decides_gets_a_notice(audit):
     assert "decides" not in notes(audit, ties="share")
     audit.load(blocks(["x", "x", "y", "y"]), order_by="side")
     assert "decides" not in notes(audit)
-
-
-def test_long_lists_get_the_lift_in_the_first_ten(audit, capsys):
-    audit.load(blocks(["y"] * 20 + ["x", "y"] * 200, items=2))
-    assert re.search(r"“x”.* 0\.93.* 0\.00.*first 10", notes(audit))
-    assert "which is not tested" in notes(audit)
-    audit.findings("side").show()
-    assert "First 10" in capsys.readouterr().out
-    assert "first 10" not in notes(audit, top_k=30)
-
-
-def test_the_barred_group_of_the_shared_file(audit):
-    audit.load(real("data/small/barred.parquet"))
-    with pytest.warns(RFairWarning) as caught:
-        audit.summary("tier")
-    assert "0.95, and of 0.00 in the first 10" in " ".join(str(each.message) for each in caught)
 
 
 @pytest.mark.parametrize(("items", "boost", "code"), [(900, 0, 0), (10, 0, 1), (900, 0.5, 1)])
@@ -127,7 +110,7 @@ def test_an_answer_is_worded_as_what_is_not_explained(audit):
     audit.load(reviews.assign(length=reviews.index % 7))
     answer = audit.in_words(audit.explain("side", "length"))
     assert len(answer.disparities) == 2
-    assert answer.disparities[0].endswith("is not explained by length.")
+    assert answer.disparities[0].endswith("is not explained by length (first 15 reviews per item).")
     assert "no proof of a cause" in repr(answer)
     assert re.search("Nothing.* 2 rows", repr(audit.in_words(audit.explain("side", "side"))))
     with pytest.raises(RFairError, match="use findings"):
@@ -181,4 +164,5 @@ def test_an_answer_counts_the_rows_that_it_does_not_show(audit):
 def test_a_gap_that_changes_sides_is_not_called_narrower_or_wider(audit, boosts, way):
     audit.load(weeks(*boosts), snapshot="week", review_id="review_id")
     told = audit.in_words(audit.compare("side", "week", 0, top_k=3)).sentences[:2]
-    assert [each.rpartition(", and ")[2] for each in told] == [f"{way} parity."] * 2
+    endings = [f"{way} parity (first 3 reviews per item).", f"{way} parity."]
+    assert [each.rpartition(", and ")[2] for each in told] == endings

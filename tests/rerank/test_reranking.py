@@ -145,7 +145,7 @@ def test_properties_of_any_balanced_order(audit, tmp_path_factory, lists, keep, 
 
 def test_the_policy_holds_for_reviews_that_arrive_later(audit):
     audit.load(biased_reviews(0, items=1500))
-    policy = audit.rerank("side").order_by
+    policy = audit.rerank("side", top_k="all").order_by
     later = biased_reviews(1, items=1500)
     audit.load(later)
     ranked = audit.sql(

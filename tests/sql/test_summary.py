@@ -55,6 +55,7 @@ def test_the_permutation_test_has_the_moments_of_all_permutations(db):
             "has_snapshots",
             "has_exposure",
             "is_sliced",
+            "cuts_observed",
             "only_shown",
             "with_whole_rows",
             "scales_exposure",

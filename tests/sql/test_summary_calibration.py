@@ -122,7 +122,7 @@ def platform(*, review_boost=0.0, item_boost=0.0):
 
 
 def test_a_bias_in_the_order_of_reviews_shows_in_the_review_part(summarise):
-    x, y = summarise(*platform(review_boost=1.5)).itertuples()
+    x, y = summarise(*platform(review_boost=1.5), top_items="all").itertuples()
     assert (x.verdict, y.verdict) == ("over-exposed", "under-exposed")
     assert x.review_lift > 1.15
     assert x.item_lift == pytest.approx(1, abs=0.03)

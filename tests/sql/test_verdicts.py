@@ -162,7 +162,7 @@ def test_observed_exposure_needs_no_order_and_counts_the_unseen_as_0(db):
     seen = reviews.assign(views=weighed(reviews).x.replace(0, np.nan)).drop(columns="position")
     observed = run(db, "rfair_summary", seen, "side", exposure="views", with_interval=True)
     measures = ["exp_avg", "exp_ratio", "treat_ratio", "wre"]
-    assert_same_table(observed, modelled.drop(columns=measures))
+    assert_same_table(observed, modelled.drop(columns=[*measures, "top_k"]))
     assert observed[measures].isna().all(axis=None)
     assert run(db, "rfair_item_fairness", seen, "side", exposure="views").reviews.sum() == len(seen)
 

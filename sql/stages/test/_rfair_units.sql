@@ -2,7 +2,7 @@
 -- row for each group in them: its sums, and its `share` of the unit.
 -- Stage: by item
 CREATE OR REPLACE MACRO _rfair_units(
-    grouped_reviews, positions, tied, traffic, attention, top_k, is_top_k_given, cells, repeats
+    grouped_reviews, positions, tied, traffic, attention, top_k, cuts_observed, cells, repeats
 ) AS TABLE
 WITH _rfair_repeated_rows AS MATERIALIZED (
     SELECT * FROM query_table(grouped_reviews)
@@ -19,7 +19,7 @@ _rfair_repeated AS NOT MATERIALIZED (
         group_name,
         reviewer,
         exposure
-    FROM _rfair_exposed_ranking('_rfair_repeated_rows', positions, tied, traffic, attention, top_k, is_top_k_given)
+    FROM _rfair_exposed_ranking('_rfair_repeated_rows', positions, tied, traffic, attention, top_k, cuts_observed)
 )
 
 SELECT

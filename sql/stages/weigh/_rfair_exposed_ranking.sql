@@ -1,9 +1,10 @@
 -- The ranked reviews with their attention. `by_position` is that of the position alone, which the
 -- paper's measures keep to. `exposure` is what the lifts count: observed, shared in a tie, or the same.
+-- `cuts_observed` says that top_k was given, and is no default that observed exposure may ignore.
 -- Stage: by item, inlined
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_exposed_ranking(
-    ranked_reviews, positions, tied, traffic, attention, top_k, is_top_k_given
+    ranked_reviews, positions, tied, traffic, attention, top_k, cuts_observed
 ) AS TABLE
 -- In the join, the model could read the reviews' columns.
 WITH _rfair_position_curve AS (
@@ -22,6 +23,6 @@ LEFT JOIN query_table(tied) AS sharing
     ON reviews.item_id = sharing.item_id AND reviews.snapshot = sharing.snapshot AND reviews.tie = sharing.tie
 LEFT JOIN query_table(traffic) AS visits ON reviews.item_id = visits.item_id AND reviews.snapshot = visits.snapshot
 WHERE {{ fragments.unless(
-    'is_top_k_given AND reviews.observed IS NOT NULL',
+    'cuts_observed AND reviews.observed IS NOT NULL',
     "'top_k cuts modelled attention, and exposure is what readers really saw. Leave top_k out.'"
 ) }};
