@@ -46,7 +46,7 @@ class FlatMethods(Session):
         self._engine.evaluate("_rfair_flat_attention", settings["attention"])
         if settings["slice_by"] is None:
             settings = settings | {"slice_by": system_sql(self._engine, self._catalog.dataset)}
-        with self._measurement(loaded_groups, settings) as measurement:
+        with self._measurement(loaded_groups, settings | {"shares_ties": False}) as measurement:
             flat = FlatRequest(measurement.request, group_by, measurement.scratch)
             result = flat_table(measurement, flat, macro)
             self._warn(notes(measurement, flat, result))

@@ -4,13 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from rfair_sql._options.declaring import filled
-from rfair_sql._options.flat import GroupMetricOptions, MetricOptions
+from rfair_sql._options.flat import MetricOptions
 from rfair_sql._options.measuring import (
     FindingsOptions,
     GroupBy,
-    ItemOptions,
-    PairOptions,
-    QueryOptions,
     SummaryOptions,
 )
 
@@ -27,14 +24,17 @@ def settings_of(group: Any = SummaryOptions, given: Mapping[str, Any] = {}) -> S
     """Refuses, before the work, an option that is not of the group or is out of range."""
     settings: Settings = filled(FindingsOptions, {}) | filled(group, given)
     settings["slice_by"] = crossed(settings["slice_by"])
-    settings["shares_ties"] = group not in (
-        PairOptions,
-        ItemOptions,
-        QueryOptions,
-        MetricOptions,
-        GroupMetricOptions,
-    )
+    settings["shares_ties"] = True
     return settings
+
+
+def uncut(settings: Settings) -> Settings:
+    """For a measure that keeps its paper's definition: single positions, cut only by a given depth."""
+    return settings | {
+        "top_k": settings["top_k"] or "all",
+        "top_items": settings["top_items"] or "all",
+        "shares_ties": False,
+    }
 
 
 def crossed(slice_by: GroupBy | None) -> str | None:

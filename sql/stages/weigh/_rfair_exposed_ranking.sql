@@ -1,13 +1,14 @@
 -- The ranked reviews with their attention. `by_position` is that of the position alone, which the
 -- paper's measures keep to. `exposure` is what the lifts count: observed, shared in a tie, or the same.
+-- `cuts_observed` says that top_k was given, and is no default that observed exposure may ignore.
 -- Stage: by item, inlined
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_exposed_ranking(
-    ranked_reviews, positions, tied, traffic, attention, top_k, has_exposure
+    ranked_reviews, positions, tied, traffic, attention, top_k, cuts_observed
 ) AS TABLE
 -- In the join, the model could read the reviews' columns.
 WITH _rfair_position_curve AS (
-    SELECT * FROM _rfair_attention(positions, attention, top_k, 'attention', 'top_k')
+    SELECT * FROM _rfair_review_attention(positions, attention, top_k)
 ),
 
 -- On Spark, each task has found its own.
@@ -26,6 +27,6 @@ LEFT JOIN _rfair_position_curve AS curve ON coalesce(reviews.position, 1) = curv
 LEFT JOIN _rfair_each_tie AS sharing ON reviews.tie_first = sharing.tie_first AND reviews.tie_last = sharing.tie_last
 LEFT JOIN query_table(traffic) AS visits ON reviews.item_id = visits.item_id AND reviews.snapshot = visits.snapshot
 WHERE {{ fragments.unless(
-    'top_k IS NOT NULL AND (has_exposure OR reviews.observed IS NOT NULL)',
+    'cuts_observed AND reviews.observed IS NOT NULL',
     "'top_k cuts modelled attention, and exposure is what readers really saw. Leave top_k out.'"
 ) }};
