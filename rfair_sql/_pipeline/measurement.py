@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Self, Unpack
 
-from rfair_sql._base.words import capitalised
+from rfair_sql._base.quoting import call
+from rfair_sql._base.words import capitalised, label_of
 from rfair_sql._db import templates
 from rfair_sql._db.scratch import Scratch
 from rfair_sql._pipeline.cache import Cache
@@ -66,6 +67,15 @@ class Measurement:
             if tables:
                 other.inputs = Inputs(tables)
             yield other
+
+    def group_name(self, group: object) -> str:
+        """The name of the group that a label of the user's spells. If there is none, the label."""
+        label = label_of(group)
+        name = self.engine.value(
+            f"SELECT min(group_name) FROM {self.table('group_names')} "
+            f"WHERE _rfair_folded(spelling) = {call('_rfair_folded', label)}"
+        )
+        return str(name or label)
 
     def problems(self) -> str:
         """A query for the warnings of `rfair_check`."""

@@ -45,16 +45,20 @@ def as_table(rows: Rows, slice_by: str | None) -> pa.Table:
     return pa.Table.from_pylist([{**row, "slice_by": slice_by} for row in rows], schema)
 
 
-def order_by(rows: Rows, *, group: str, is_fractional: bool, slice_by: str | None) -> str:
+def order_by(
+    engine: Engine, rows: Rows, *, group: str, is_fractional: bool, slice_by: str | None
+) -> str:
     """`group` and `slice_by` are SQL. `is_fractional` is whether groups are numbers such as 5.0."""
     slices: dict[str, list[dict[str, str | None]]] = {}
     for row in rows:
         salt = {"salt": _in_sql(f"{row['seed']}.{row['draw']}")}
         in_sql = {name: _in_sql(value) for name, value in row.items()} | salt
         slices.setdefault(str(in_sql["slice"]), []).append(in_sql)
+    names = {engine.evaluate("_rfair_folded", row["group_name"]): row["group_name"] for row in rows}
     return templates.render(
         "rerank/order_by.sql",
         slices=slices,
+        names={_in_sql(folded): _in_sql(name) for folded, name in names.items()},
         keep=rows[0]["keep"],
         group=group,
         is_fractional=is_fractional,

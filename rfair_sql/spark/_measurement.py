@@ -24,7 +24,7 @@ from rfair_sql.spark._tasks import PART, Step, run_step
 # The columns that say which rows a stage must see together. Every task gets a table that has none.
 _KEYS = {"by item": ("item_key", "item_id"), "by query": ("query",), "by reviewer": ("reviewer",)}
 _CHECKS = (
-    "group_names",
+    "spelling_sums",
     "repeated_positions",
     "order_keys",
     "repeats",

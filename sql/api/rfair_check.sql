@@ -98,11 +98,11 @@ _rfair_errors AS (
     UNION ALL
     SELECT
         'too many groups' AS problem,
-        count(*) AS count,
+        count(DISTINCT grouped.group_name) AS count,
         grouped.group_by AS example
     FROM ({{ interface.measure('group_names', [], named) }}) AS grouped
     GROUP BY grouped.group_by
-    HAVING count(*) > max_groups
+    HAVING count(DISTINCT grouped.group_name) > max_groups
 )
 
 SELECT

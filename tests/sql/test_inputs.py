@@ -224,7 +224,6 @@ def test_check_counts_what_is_kept(db):
     assert dict(db.sql(f"SELECT problem, count FROM {check}").fetchall()) == {
         "conflicting rows": 1,
         "NULL utility": 1,
-        "labels differ only in case": 2,
         "repeated review": 1,
         "tied order": 2,
         "unknown reviewer": 1,

@@ -1,10 +1,10 @@
 -- Each group's target in each topic: topic, group_name, share. It is that of `target` or else the
 -- group's share of the catalog, with `from_catalog`, or of the topic's pool.
-CREATE OR REPLACE MACRO _rfair_flat_target_shares(topics, pool_members, catalog, target, from_catalog) AS TABLE
+CREATE OR REPLACE MACRO _rfair_flat_target_shares(
+    topics, ranked, pool_members, catalog, target, from_catalog
+) AS TABLE
 WITH _rfair_common_shares AS (
-    SELECT
-        unnest(map_keys(target)) AS group_name,
-        unnest(map_values(target)) AS share
+    SELECT * FROM _rfair_flat_named_target(ranked, catalog, target)
     UNION ALL
     SELECT
         group_name,

@@ -59,7 +59,8 @@ _rfair_policy_damage AS (
                 WHEN ({{ name }} IS DISTINCT FROM first_value({{ name }}) OVER one_slice)
                     THEN 'has another {{ name }} than the other groups'
             {% endfor %}
-        END AS fault
+        END AS fault,
+        first_value(group_name) OVER (PARTITION BY _rfair_folded(group_name) ORDER BY source_row) AS first_name
     FROM _rfair_policy_values
     WINDOW all_rows AS (ORDER BY source_row), one_slice AS (PARTITION BY slice ORDER BY source_row)
 ),
@@ -72,6 +73,12 @@ _rfair_policy_check AS (
                 THEN error(concat(
                     'The policy is damaged: row ', min(CASE WHEN fault IS NOT NULL THEN source_row END), ' ',
                     arg_min(fault, source_row), '. Mend it, or write it again with --policy-output.'
+                ))
+            WHEN bool_or(group_name != first_name)
+                THEN error(concat(
+                    'The policy has a rule for each of ',
+                    min(CASE WHEN group_name != first_name THEN concat('"', first_name, '" and "', group_name, '"') END),
+                    ', which are spellings of one group. Fit it again, and write it with --policy-output.'
                 ))
             WHEN len(groupings) != 1 THEN error('Reviews are re-ranked for one grouping. Give one as group_by.')
             WHEN lower(min(group_by)) != lower(groupings[1])

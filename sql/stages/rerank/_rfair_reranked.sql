@@ -3,10 +3,19 @@
 -- others share out the rest.
 -- Stage: by item
 {% import 'stages/rerank/policy.jinja' as policy %}
-{% set draw = policy.draw("concat(rules.seed, '.', rules.draw)", 'reviews.item_id', 'reviews.group_name') %}
+{% set draw = policy.draw("concat(rules.seed, '.', rules.draw)", 'reviews.item_id', 'rules.group_name') %}
 {% set taper = "coalesce(rules.taper, 'inf'::DOUBLE)" %}
-CREATE OR REPLACE MACRO _rfair_reranked(grouped_reviews, slices, policy_rows) AS TABLE
-WITH _rfair_keyed_reviews AS (
+CREATE OR REPLACE MACRO _rfair_reranked(grouped_reviews, group_names, slices, policy_rows) AS TABLE
+-- The draws go by the policy's spelling, so that the order is the same whichever is commonest here.
+WITH _rfair_rules AS MATERIALIZED (
+    SELECT DISTINCT
+        rules.*,
+        named.group_name AS name_here
+    FROM query_table(policy_rows) AS rules
+    LEFT JOIN query_table(group_names) AS named ON _rfair_folded(rules.group_name) = _rfair_folded(named.spelling)
+),
+
+_rfair_keyed_reviews AS (
     SELECT
         reviews.*,
         lists.slice,
@@ -19,9 +28,9 @@ WITH _rfair_keyed_reviews AS (
         END AS sort_key
     FROM query_table(grouped_reviews) AS reviews
     LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
-    LEFT JOIN query_table(policy_rows) AS rules
+    LEFT JOIN _rfair_rules AS rules
         ON
-            reviews.group_name = rules.group_name
+            reviews.group_name = rules.name_here
             AND CASE WHEN (SELECT count(slice) FROM query_table(policy_rows)) > 0 THEN lists.slice END
             IS NOT DISTINCT FROM rules.slice
 ),
