@@ -4,7 +4,7 @@ A column that is constant within each item is the item's. To know that takes a s
 looked at only once a query names it. `review_count` always is, as a count would take its place.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rfair_sql._base.quoting import identifier
 from rfair_sql._catalog.catalog import Dataset
@@ -12,19 +12,27 @@ from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
 from rfair_sql._expressions.expression import Expression
+from rfair_sql._io.cleaning.headers import spelling
 
 _COUNT = "review_count"
 
 
-def write(engine: Engine, role: str, key: str | None, own: Sequence[str] = ()) -> None:
+def write(engine: Engine, role: str, key: str | None, own: Mapping[str, str] = {}) -> None:
     engine.run(f"CREATE OR REPLACE VIEW rfair_{role} AS {_select(engine, role, key, own)}")
 
 
-def possible_item_columns(engine: Engine, dataset: Dataset) -> list[str]:
-    """The columns of the reviews, unless the items were given."""
+def possible_item_columns(engine: Engine, dataset: Dataset) -> dict[str, str]:
+    """The columns of the reviews by their name in the items, unless those were given.
+
+    One such as `Review Count` is `review_count` too, which would else be the number of rows.
+    """
     reading = dataset.readings.get("items")
     is_given = reading and reading.keys  # A preset derives its items without reading any.
-    return [] if is_given else list(engine.columns("FROM rfair_reviews"))
+    columns = {} if is_given else {name: name for name in engine.columns("FROM rfair_reviews")}
+    counts = [name for name in columns if spelling(name) in (_COUNT, "reviewcount")]
+    if counts and _COUNT not in map(str.lower, columns):
+        columns[_COUNT] = counts[0]
+    return columns
 
 
 def adopt_item_columns(engine: Engine, dataset: Dataset, texts: Sequence[str] = ()) -> bool:
@@ -36,17 +44,21 @@ def adopt_item_columns(engine: Engine, dataset: Dataset, texts: Sequence[str] = 
     named = [name for name in columns if any(each.reads(name, "items") for each in expressions)]
     wanted = [name for name in named if name.lower() not in present]
     counts = [name for name in (named if texts else columns) if name.lower() == _COUNT]
-    wanted += [name for name in counts if _is_of_items(engine, dataset, name, is_used=bool(texts))]
+    wanted += [
+        name for name in counts if _is_of_items(engine, dataset, columns[name], is_used=bool(texts))
+    ]
     if not wanted:
         return False
     unqualified: dict[tuple[str, ...], str] = {
-        ("items", name.lower()): identifier(name) for name in wanted
+        (*table, name.lower()): identifier(columns[name])
+        for name in wanted
+        for table in ([], ["items"])
     }
     for each in expressions:
         Ranking(engine, dataset).require_parsed(each.replacing(unqualified), each.name, ["reviews"])
     key = dataset.layout.item_id
     # It raises on a column that varies.
-    derived = _select(engine, "items", key, wanted)
+    derived = _select(engine, "items", key, {name: columns[name] for name in wanted})
     engine.run(f"SELECT count(COLUMNS(*)) FROM ({derived})")
     if "items" in dataset.readings:
         select = templates.render(
@@ -62,9 +74,9 @@ def adopt_item_columns(engine: Engine, dataset: Dataset, texts: Sequence[str] = 
         name
         for name in columns
         if name.lower() in present.keys() - {"item_id", "source_row"}
-        and (name.lower() != _COUNT or _is_of_items(engine, dataset, name, is_used=False))
+        and (name.lower() != _COUNT or _is_of_items(engine, dataset, columns[name], is_used=False))
     ]
-    write(engine, "items", key, list(dict.fromkeys(earlier + wanted)))
+    write(engine, "items", key, {name: columns[name] for name in earlier + wanted})
     return True
 
 
@@ -84,6 +96,6 @@ def _is_of_items(engine: Engine, dataset: Dataset, count: str, *, is_used: bool)
     return is_used and (layout.reviewer_id is None or varies(layout.reviewer_id))
 
 
-def _select(engine: Engine, role: str, key: str | None, own: Sequence[str]) -> str:
+def _select(engine: Engine, role: str, key: str | None, own: Mapping[str, str]) -> str:
     key_sql = engine.expression(key or "NULL::VARCHAR")
     return templates.render("views/derived.sql", role=role, key=key_sql, own=own)

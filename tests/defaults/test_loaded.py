@@ -69,6 +69,19 @@ def test_a_column_that_is_constant_within_each_item_is_the_items(tmp_path, name,
         assert lift(summary, "gold") == pytest.approx(gold)
 
 
+@pytest.mark.parametrize("name", ["Review Count", "review-count", "reviewCount"])
+def test_the_items_count_may_be_spelt_otherwise(tmp_path, audit, name):
+    reviews = shops(tmp_path, price=1, **{name: ["40", "40", "1.2K"]})
+    for summary in summaries(reviews, "tier", query="review_count desc"):
+        assert lift(summary, "gold") == pytest.approx((2 + SECOND) / (1 + SECOND * (1 + SECOND)))
+    audit.load(reviews)
+    for query in ["review_count desc", f'"{name}" desc', "price, items.review_count desc"]:
+        assert first_item(audit, query) == "b"
+    audit.load(shops(tmp_path, **{name: [40, 41, 900]}))
+    with pytest.raises(RFairError, match=rf"{name}.* a .*40 and 41.*--items"):
+        audit.add_query("review_count desc")
+
+
 def test_a_scrapes_own_count_ranks_its_items(audit):
     audit.load(real("data/scrapes/own_count.csv"), item_id="item", order_by="date desc")
     assert first_item(audit, "review_count desc") == "b"
