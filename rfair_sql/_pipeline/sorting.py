@@ -79,6 +79,7 @@ class _Sorting:
         self._arguments |= {
             "ranked_reviews": self._decoded(ranked),
             "labelled_reviews": self._decoded(labelled, **constants),
+            "mismatches": None,  # The steps above raise them, before anything is sorted.
             "wre_macro": wre_macro_for(self._size),
         }
         return Inputs(self._arguments, self._steps)

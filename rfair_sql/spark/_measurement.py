@@ -39,7 +39,8 @@ _ORDER = ("slice", "group_by", "query", "item_id", "snapshot", "group_name", "po
 class SparkMeasurement(Measurement):
     def __init__(self, request: Request, cache: Cache, scratch: Scratch, reviews: Reviews) -> None:
         super().__init__(request, cache, scratch)
-        self.inputs = Inputs({"ranked_reviews": _table("ranked_reviews"), "wre_macro": PYTHON_WRE})
+        given = {name: _table(name) for name in ("ranked_reviews", "mismatches")}
+        self.inputs = Inputs(given | {"wre_macro": PYTHON_WRE})
         self._reviews, self._spark_tables = reviews, reviews.tables
         self._frames: dict[str, DataFrame] = {}
         self._fetched: dict[str, str] = {}
@@ -165,10 +166,13 @@ class SparkMeasurement(Measurement):
             f"SELECT * EXCLUDE (unmatched, key_faults) FROM {_table('ranked_reviews')}"
         )
         step = Step(outputs, tables | self._statements(_CHECKS), views=["_rfair_joined"])
-        inputs = self._reviews.inputs(only_items)
+        inputs = self._reviews.inputs(only_items, is_log=self.searches.log is not None)
         frames = run_step(step, inputs, memory_limit=self._spark_tables.memory_limit)
+        spark = frames["quality_counts"].sparkSession
+        # `inputs` has raised any mismatch.
+        frames["mismatches"] = spark.sql("SELECT '' AS example WHERE false")
         # With no reviews there would be no task, and so none to say so.
-        none = frames["quality_counts"].sparkSession.sql("SELECT 'reviews', 0L, string(NULL)")
+        none = spark.sql("SELECT 'reviews', 0L, string(NULL)")
         self._keep(frames | {"quality_counts": frames["quality_counts"].union(none)})
         self._run(["validated", "warnings"])
 

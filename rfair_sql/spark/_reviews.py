@@ -6,6 +6,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.quoting import call, literal
 from rfair_sql._catalog.catalog import Group
 from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._resolve.columns import expressions_of
@@ -15,6 +16,7 @@ from rfair_sql.spark._tables import Tables
 from rfair_sql.spark._tasks import PART, column
 
 _REVIEWER_KEY = "_rfair_reviewer_key"
+_FIRST_REVIEWS = 2048
 _AUTHORS = (
     "SELECT DISTINCT _rfair_reviewer_row.* FROM rfair_reviews WHERE _rfair_reviewer_row IS NOT NULL"
 )
@@ -49,18 +51,24 @@ class Reviews:
         self.unpacked = {"rfair_reviewers": _AUTHORS} if "reviewers" in self._sides else {}
         """What a task makes first. Each review arrives with its author's row, if there is one."""
 
-    def inputs(self, only_items: DataFrame | None) -> dict[str, DataFrame]:
+    def inputs(self, only_items: DataFrame | None, *, is_log: bool) -> dict[str, DataFrame]:
+        """`only_items` are the rows of the queries, which are a log or rank the items."""
         tables, layout = self.tables, self._layout
         sides = {
             role: tables.one_per_key(role, layout.key_of(role), self._needed[role])
             for role in tables.frames.keys() - {"reviews"}
         }
         keys = {PART: layout.item_id}
-        if "reviewers" in self._sides:
+        if "reviewers" in sides:
             keys[_REVIEWER_KEY] = str(layout.reviewer_id)
         reviews = tables.frames["reviews"].select(*map(column, self._needed["reviews"]))
         reviews = tables.with_keys("reviews", reviews, keys)
+        for role, side in sorted(sides.items()):
+            own_key = PART if role == "items" else _REVIEWER_KEY
+            self._require_match(reviews.select(own_key), side.select(PART), role)
         if only_items is not None:
+            if is_log:
+                self._require_match(reviews.select(PART), only_items.select("item_key"), "queries")
             # A review with no item id goes on, so that a task refuses it.
             no_id = reviews.sparkSession.range(1).select(F.lit(None).cast("string"))
             wanted = only_items.select(F.col("item_key").alias("_rfair_wanted")).union(no_id)
@@ -68,7 +76,21 @@ class Reviews:
         if "reviewers" in self._sides:
             author = F.struct(*map(column, self._needed["reviewers"])).alias("_rfair_reviewer_row")
             authors = sides["reviewers"].select(F.col(PART).alias(_REVIEWER_KEY), author)
-            reviews = reviews.join(authors, _REVIEWER_KEY, "left").drop(_REVIEWER_KEY)
-        return {"rfair_reviews": reviews} | (
+            reviews = reviews.join(authors, _REVIEWER_KEY, "left")
+        return {"rfair_reviews": reviews.drop(_REVIEWER_KEY)} | (
             {"rfair_items": sides["items"]} if self._takes_items else {}
         )
+
+    def _require_match(self, own: DataFrame, side: DataFrame, role: str) -> None:
+        """Each frame is a column of keys. The first reviews nearly always settle it."""
+        own, side = own.toDF("key"), side.toDF("key")
+        first = F.broadcast(own.limit(_FIRST_REVIEWS))
+        if all(side.join(each, "key", "semi").isEmpty() for each in (first, own)) and own.head():
+            keys = _example(own), "key", _example(side), "key"
+            self.tables.engine.run(f"FROM {call('_rfair_require_match', *keys, role)}")
+
+
+def _example(keys: DataFrame) -> str:
+    """A subquery for one of the keys."""
+    row = keys.dropna().head()
+    return f"(SELECT {literal(row[0] if row else None)} AS key)"

@@ -97,6 +97,12 @@ _rfair_errors AS (
     WHERE keyed._rfair_conflicting
     UNION ALL
     SELECT
+        'no match' AS problem,
+        count(*) AS count,
+        min(unmatched.example) AS example
+    FROM ({{ interface.measure('mismatches', interface.review_options, {'query_rows': 'NULL'}) }}) AS unmatched
+    UNION ALL
+    SELECT
         'too many groups' AS problem,
         count(DISTINCT grouped.group_name) AS count,
         grouped.group_by AS example

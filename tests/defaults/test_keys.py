@@ -1,6 +1,9 @@
+import duckdb
 import pandas as pd
 import pytest
 
+import rfair_sql
+from rfair_sql._base.quoting import call
 from tests.defaults.interfaces import REFUSAL
 
 REVIEWS = pd.DataFrame({"item_id": "a", "reviewer_id": ["u1", "u2"], "position": [1, 2]})
@@ -11,7 +14,6 @@ OTHERS = {
 }
 
 
-@pytest.mark.parametrize("summary", ["python", "command"], indirect=True)
 @pytest.mark.parametrize("role", OTHERS)
 def test_a_table_that_matches_no_review_is_refused_with_a_key_of_each(summary, role):
     table, own, other = OTHERS[role]
@@ -25,3 +27,46 @@ def test_one_match_is_enough_however_late_it_comes(summary):
         reviews, "tier", reviewers=pd.DataFrame({"reviewer_id": [4999], "tier": "gold"})
     )
     assert table.set_index("group_name").reviews.to_dict() == {"gold": 1, "unknown": 4999}
+
+
+def test_a_query_may_return_only_items_whose_reviews_match_nothing(summary):
+    reviews = pd.concat([REVIEWS, REVIEWS.assign(item_id="b", reviewer_id=["u3", "u4"])])
+    table = summary(
+        reviews,
+        "tier",
+        reviewers=pd.DataFrame({"reviewer_id": ["u3"], "tier": "gold"}),
+        items=pd.DataFrame({"item_id": ["b"]}),
+        queries=pd.DataFrame({"query": "q", "item_id": ["a"], "position": 1}),
+    )
+    assert table.set_index("group_name").reviews.to_dict() == {"unknown": 2}
+
+
+@pytest.fixture
+def macro():
+    with duckdb.connect() as connection:
+        rfair_sql.install(connection)
+        connection.register("reviews", REVIEWS.assign(stars=[1, 5]))
+        for role, (table, *_) in OTHERS.items():
+            connection.register(role, table)
+        yield lambda name, *arguments, **options: connection.sql(
+            f"FROM {call(name, 'reviews', *arguments, **options)}"
+        ).df()
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("rfair_item_fairness", ["tier"]),
+        ("rfair_explain", ["tier", "stars"]),
+        ("rfair_perceived", ["stars"]),
+    ],
+)
+def test_other_macros_refuse_too(macro, name, arguments):
+    with pytest.raises(duckdb.Error, match="no review has a row in the reviewers"):
+        macro(name, *arguments, reviewers="reviewers")
+
+
+def test_check_lists_a_table_that_matches_no_review(macro):
+    (found,) = macro("rfair_check", items="items").itertuples()
+    assert (found.problem, found.severity) == ("no match", "error")
+    assert '"A-1"' in found.example

@@ -55,6 +55,7 @@ def _require_valid_lists(engine: Engine, narrow: str, order_by: str | None) -> N
             "groupings": [""],
             "positions_given": order_by is None,
             "order_by": order_by,
+            "mismatches": None,
             "max_groups": None,
         }
         engine.run(str(chain.statement("validated", {n: literal(v) for n, v in given.items()}.get)))
