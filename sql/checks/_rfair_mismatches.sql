@@ -15,7 +15,9 @@ CREATE OR REPLACE MACRO _rfair_mismatches(
 ) AS TABLE
 SELECT * FROM query(concat(
     'SELECT NULL::VARCHAR AS example WHERE false',
-    {{ mismatch('reviewers', 'reviewer_id', '_rfair_scan_sql(reviewers::VARCHAR)', 'coalesce(reviewers_key, reviewer_id)') }},
+    {{ mismatch(
+        'reviewers', 'reviewer_id', '_rfair_scan_sql(reviewers::VARCHAR)', 'coalesce(reviewers_key, reviewer_id)'
+    ) }},
     {{ mismatch('items', 'item_id', '_rfair_scan_sql(items::VARCHAR)', 'coalesce(items_key, item_id)') }},
     {{ mismatch('queries', 'item_id', 'query_rows', "'item_key'") }}
 ));

@@ -184,8 +184,9 @@ def test_a_policy_gives_one_order_however_new_reviews_are_spelt(load, keep):
     assert list(load(new).rerank("tier", policy=policy).rows.df().review) == expected
     applied = macro("rfair_rerank", new, "tier", "policy", tables={"policy": policy})
     assert list(applied.review) == expected
-    served = duckdb.connect().sql(f"SELECT review FROM new ORDER BY item_id, {fitted.order_by}")
-    assert list(served.df().review) == expected
+    with duckdb.connect() as plain:
+        served = plain.sql(f"SELECT review FROM new ORDER BY item_id, {fitted.order_by}")
+        assert list(served.df().review) == expected
 
 
 def test_a_policy_that_tells_spellings_apart_is_refused(load):

@@ -198,7 +198,7 @@ def test_an_order_that_would_mislead_is_refused(db, order_by, message):
         ({}, "('q', 'a', 1), ('q', 'b', 1)", r"Repeated position.*query q.*position 1\b.*order_by"),
         ({}, "('q', 'a', 1), ('q', 'a', 2)", r"query q.*item a\b.*own name"),
         ({}, "('q', 'a', 0)", "row 1 of the queries"),
-        ({}, "('q', 'A', 1)", r"Empty source.*queries.*item ids"),
+        ({}, "('q', 'A', 1)", 'No match.*queries.*"a".*"A"'),
     ],
 )
 def test_bad_options_and_queries(db, options, log, message):

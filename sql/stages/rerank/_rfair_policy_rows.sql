@@ -77,7 +77,7 @@ _rfair_policy_check AS (
             WHEN bool_or(group_name != first_name)
                 THEN error(concat(
                     'The policy has a rule for each of ',
-                    min(CASE WHEN group_name != first_name THEN concat('"', first_name, '" and "', group_name, '"') END),
+                    min(CASE WHEN group_name != first_name THEN format('"{}" and "{}"', first_name, group_name) END),
                     ', which are spellings of one group. Fit it again, and write it with --policy-output.'
                 ))
             WHEN len(groupings) != 1 THEN error('Reviews are re-ranked for one grouping. Give one as group_by.')
