@@ -112,25 +112,6 @@ class Ranking:
         )
         return select
 
-    def unordered(self, **arguments: Any) -> str:
-        """The reviews with their keys and `_rfair_copies`. It sorts nothing."""
-        unused: dict[str, Any] = dict.fromkeys(
-            ["order_by", "position_column", "utility", "exposure"]
-        )
-        return self.unchecked_select(**unused | arguments, ties="share", dedupe=False)
-
-    @property
-    def counted_once(self) -> str:
-        """What to count the reviews from, so that their copies do not count."""
-        layout = self.layout
-        if layout.keep_repeats or not (layout.reviewer_id or layout.review_id):
-            return "rfair_reviews"
-        return f"({self.unordered(snapshot=None)})"
-
-    def has_copies(self, **arguments: Any) -> str:
-        """A query for whether some review has several rows in one list."""
-        return f"SELECT EXISTS (FROM ({self.unordered(**arguments)}) WHERE _rfair_copies > 0)"
-
     def require_valid(
         self, select: str, groups: Sequence[Group], options: Mapping[str, str]
     ) -> None:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from rfair_sql._base.quoting import call, identifier
+from rfair_sql._catalog.copies import has_copies, has_placeholders
 from rfair_sql._catalog.loading.validation import match_check
 from rfair_sql._catalog.views import query_view
 from rfair_sql._db import templates
@@ -80,6 +81,7 @@ class _Sorting:
         self._arguments |= {
             "ranked_reviews": self._decoded(ranked),
             "labelled_reviews": self._decoded(labelled, **constants),
+            "mismatches": None,  # The steps above raise them, before anything is sorted.
             "wre_macro": wre_macro_for(self._size),
         }
         return Inputs(self._arguments, self._steps)
@@ -152,10 +154,8 @@ class _Sorting:
         """Arguments that spare each later query the search for what is not there."""
         cleared = {}
         if self._layout.adopts_reviewer:
-            rows = self._ranking.unordered(keep_repeats=True)
-            unsigned = f"FROM ({rows}) WHERE _rfair_reviewer IS DISTINCT FROM _rfair_signature"
-            cleared["is_adopted"] = self._fact(f"SELECT EXISTS ({unsigned})")
-        copies = self._ranking.has_copies(only_items=self._only_items, **cleared)
+            cleared["is_adopted"] = self._fact(has_placeholders(self._ranking))
+        copies = has_copies(self._ranking, only_items=self._only_items, **cleared)
         return cleared | {"keep_repeats": self._layout.keep_repeats or not self._fact(copies)}
 
     def _constants(self) -> dict[str, str]:

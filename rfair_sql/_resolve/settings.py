@@ -29,7 +29,7 @@ def settings_of(group: Any = SummaryOptions, given: Mapping[str, Any] = {}) -> S
 
 
 def uncut(settings: Settings) -> Settings:
-    """For a measure that keeps its paper's definition: single positions, cut only by a given depth."""
+    """For a measure as its paper defines it: single positions, cut only by a given depth."""
     return settings | {
         "top_k": settings["top_k"] or "all",
         "top_items": settings["top_items"] or "all",

@@ -3,6 +3,7 @@
 import pyarrow as pa
 
 from rfair_sql._base.quoting import identifier
+from rfair_sql._catalog.copies import unordered
 from rfair_sql._db import templates
 from rfair_sql.spark._reviews import Reviews
 from rfair_sql.spark._tasks import Step, run_step
@@ -18,8 +19,8 @@ def settled(reviews: Reviews) -> pa.Table | None:
     if not (recorded or ranking.layout.adopts_reviewer):
         return None
     record = "(SELECT _rfair_record FROM _rfair_record)" if recorded else "{'item': ''}"
-    rows = ranking.unordered(
-        position_column=recorded, carried={"record": record}, distinct_keys=True
+    rows = unordered(
+        ranking, position_column=recorded, carried={"record": record}, distinct_keys=True
     )
     step = Step({SETTLED: templates.render("spark/settled.sql", reviews=rows)}, reviews.unpacked)
     found = run_step(step, reviews.inputs(None), memory_limit=reviews.tables.memory_limit)

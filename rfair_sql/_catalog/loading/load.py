@@ -56,7 +56,7 @@ def _read(
             )
     for role in ("items", "reviewers"):
         if role not in prepared.readings:
-            derived.write(engine, role, dataset.layout.key_to(role))
+            derived.write(engine, dataset, role)
     return dataset
 
 

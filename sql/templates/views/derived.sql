@@ -24,7 +24,7 @@ FROM (
             {{ name | identifier }},
         {% endfor %}
         source_row
-    FROM rfair_reviews AS reviews -- noqa: AL05
+    FROM {{ reviews }} AS reviews -- noqa: AL05
 ) AS reviews
 WHERE _rfair_id IS NOT NULL
 GROUP BY _rfair_id
