@@ -30,7 +30,6 @@ _CHECKS = (
     "repeats",
     "quality_counts",
     "lengths",
-    "length_sums",
     "held_sums",
 )
 _ORDER = ("slice", "group_by", "query", "item_id", "snapshot", "group_name", "position")
