@@ -46,7 +46,7 @@ def rerank(
             outcome = Outcome(order, problem.same_items, aim, [_STALE], given.rows)
         else:
             problem = staging.problem(base_score(options))
-            outcome = solve(problem, options)
+            outcome = solve(problem, _respelled(measurement, options))
         problem.lists.forget()
         moves, cost = list(shifts.by_group(problem, outcome)), problem.cost(outcome)
         rows, items, aftermath = staging.tables(problem, outcome)
@@ -86,6 +86,19 @@ def _require_possible(measurement: Measurement, options: Options) -> None:
     if options.max_item_shift and not measurement.searches:
         raise RFairError("max_item_shift moves the items of a query, and there is none. Give one.")
     measurement.request.require_modelled_attention()
+
+
+def _respelled(measurement: Measurement, options: Options) -> Options:
+    """The groups that the options name, as the reviews spell them."""
+    if options.protected is not None:
+        options = replace(options, protected=measurement.group_name(options.protected))
+    if options.target is None:
+        return options
+    target: dict[str, float] = {}
+    for group, share in options.target.items():
+        name = measurement.group_name(group)
+        target[name] = target.get(name, 0) + share
+    return replace(options, target=target)
 
 
 def _misses(row: _Row, tolerance: float) -> bool:

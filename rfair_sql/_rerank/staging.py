@@ -38,6 +38,10 @@ class Staging:
         query_rows = measurement.table("query_rows") if is_one_query else None
         select = _sql("lists", weights=measurement.table("weights"), query_rows=query_rows)
         self.lists = measurement.scratch.table(select)
+        self._reviews = measurement.scratch.view(
+            "SELECT * EXCLUDE (group_by) RENAME (group_name AS group_1) "
+            f"FROM ({measurement.select('grouped_reviews')})"
+        )
 
     def problem(self, keep: str | None) -> Problem:
         """`keep` chooses the base score, for a method that has one."""
@@ -52,7 +56,7 @@ class Staging:
         slots = engine.arrays(
             _sql(
                 "slots",
-                labelled_reviews=measurement.table("labelled_reviews"),
+                labelled_reviews=self._reviews,
                 lists=self.lists,
                 codes=self._stored({"group_name": names, "code": np.arange(len(names))}),
                 curve=self._curve(measurement.request.top_k),
@@ -101,7 +105,7 @@ class Staging:
         moves = {"list": problem.lists.owners, "position": positions}
         moves["previous_position"] = positions[outcome.order]
         joined = {
-            "labelled_reviews": measurement.table("labelled_reviews"),
+            "labelled_reviews": self._reviews,
             "lists": self.lists,
             "moves": self._stored(moves),
         }
@@ -125,6 +129,7 @@ class Staging:
         name, slice_by = self._group.name, self._measurement.settings["slice_by"]
         types = {column.lower(): type_ for column, type_ in self._types.items()}
         return policy_table.order_by(
+            self._engine,
             policy,
             group=identifier(name),
             is_fractional=types.get(name.lower(), "").startswith(_FRACTIONAL),

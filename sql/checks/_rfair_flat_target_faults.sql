@@ -11,7 +11,8 @@ FROM _rfair_shares
 HAVING NOT bool_and(coalesce(share BETWEEN 0 AND 1, FALSE)) OR abs(sum(share) - 1) > 1e-6
 UNION ALL
 SELECT concat('target leaves out group ''', group_name, '''. Give every group a share.') AS message
-FROM query_table(shown)
-ANTI JOIN _rfair_shares USING (group_name)
-WHERE weight > 0
-GROUP BY group_name;
+FROM (
+    SELECT DISTINCT group_name FROM query_table(shown)
+    WHERE weight > 0
+) AS present
+ANTI JOIN _rfair_shares AS given ON _rfair_folded(present.group_name) = _rfair_folded(given.group_name);

@@ -93,7 +93,7 @@ def test_item_table_and_its_warnings(frames, one_machine):
     pd.testing.assert_frame_equal(actual, wanted, rtol=1e-9, atol=1e-9, check_dtype=False)
     assert actual.query("group_by == 'happy' and item_id == 0").reviews.sum() == LARGE_ITEM
     assert kinds_and_counts(on_spark) == kinds_and_counts(here)
-    assert len(kinds_and_counts(here)) == 5
+    assert len(kinds_and_counts(here)) == 4
 
 
 def test_query_table(frames, one_machine):

@@ -161,7 +161,7 @@ def test_a_review_audits_lists_with_the_cores_options(measure):
         (["A1 B1"], {"utility": "position"}, r"2\.0.*position 2.*ranking 1.*scale"),
         (["A1 B1"], {"utility": "0.5", "clicks": "-1"}, "EXPRU needs clicks"),
         (["A1 B1"], {"target": {"A": 0.5, "B": 0.6}}, "sum to 1"),
-        (["A1 B1"], {"target": {"A": 0.5, "b": 0.5}}, "leaves out group 'B'"),
+        (["A1 B1"], {"target": {"A": 0.5, "C": 0.5}}, "leaves out group 'B'"),
         (["A1 B1 A1"], {}, r"A1.*twice.*ranking 1.*one row"),
         (["A1", "B1"], {"candidate_id": "position"}, r"\b1 .*two groups.*A and B.*membership"),
         (["A1 B1"], {"pool": table("A1")}, r"B1.*ranking 1.*not.*candidates.*candidate_id"),

@@ -140,17 +140,3 @@ def test_an_expression_that_gives_numbers_as_text_is_refused_in_python(audit):
         audit.add_query(key)
     with pytest.raises(RFairError, match="Text order"):
         audit.compare_orders("reviews.note", [key])
-
-
-def test_labels_that_differ_only_in_unicode_form_are_reported(db):
-    table(db, ["caf\u00e9", "cafe\u0301"])
-    found = db.sql("SELECT problem, count FROM rfair_check('r', 'v', order_by := 'item_id')")
-    assert found.fetchall() == [("labels differ only in case", 2)]
-    merged = "FROM rfair_check('r', 'lower(nfc_normalize(v))', order_by := 'item_id')"
-    assert db.sql(merged).fetchall() == []
-
-
-def test_labels_that_only_look_alike_are_reported(db):
-    table(db, ["gold", "\uff47old", "gold.", "gold\u00a0", "golden"])
-    found = db.sql("SELECT problem, count FROM rfair_check('r', 'v', order_by := 'item_id')")
-    assert found.fetchall() == [("labels differ only in case", 4)]

@@ -1,5 +1,5 @@
--- Items or reviewers as the reviews show them, in order of first appearance. Each of `own` is a
--- column of the reviews that describes them. A file behind a view can change, so each read checks.
+-- Items or reviewers as the reviews show them, in order of first appearance. `own` maps names to the
+-- columns of the reviews that describe them. A file behind a view can change, so each read checks.
 SELECT
     _rfair_id AS {{ role[:-1] }}_id,
     {% if 'review_count' not in own | map('lower') %}
@@ -10,7 +10,7 @@ SELECT
         CASE
             WHEN min({{ column }}) != max({{ column }})
                 THEN error(concat(
-                    'The column ', {{ name | literal }}, ' is not an item''s: the reviews of ', _rfair_id, ' have both ',
+                    'The column ', {{ own[name] | literal }}, ' is not an item''s: the reviews of ', _rfair_id, ' have both ',
                     min({{ column }}), ' and ', max({{ column }}), '. Pass items (--items), with one row for each item.'
                 ))
             ELSE min({{ column }})
@@ -20,8 +20,8 @@ SELECT
 FROM (
     SELECT
         {{ key }} AS _rfair_id,
-        {% for name in own %}
-            {{ name | identifier }},
+        {% for name, column in own.items() %}
+            {{ column | identifier }} AS {{ name | identifier }},
         {% endfor %}
         source_row
     FROM {{ reviews }} AS reviews -- noqa: AL05
