@@ -51,18 +51,6 @@ CASE
     END || CASE WHEN contains(expression::VARCHAR, '--') THEN chr(10) ELSE '' END || ')'
 END;
 
--- The groups that each grouping has: group_by, group_name.
--- Stage: by item
-CREATE OR REPLACE MACRO _rfair_group_names(labelled_reviews, groupings) AS TABLE
-WITH _rfair_label_combinations AS (
-    SELECT DISTINCT COLUMNS('^group_\d+$') FROM query_table(labelled_reviews)
-)
-
-SELECT DISTINCT
-    unnest(groupings) AS group_by,
-    unnest(list_value(*COLUMNS(*))) AS group_name
-FROM _rfair_label_combinations;
-
 -- The ranked reviews with group_1, group_2, …. A macro ranks and labels in one pass. Python joins
 -- the labels here, so that all that takes `ranked_reviews` serves every grouping.
 -- Stage: by item, inlined
@@ -70,11 +58,12 @@ CREATE OR REPLACE MACRO _rfair_labelled_reviews(ranked_reviews) AS TABLE
 SELECT * FROM query_table(ranked_reviews);
 
 -- The columns that measures need from _rfair_ranking_sql, under fixed names:
--- item_id, snapshot, position, tie, utility, observed, reviewer, source_row, group_1, group_2, …,
--- and the name of each of `carried`.
+-- item_id, snapshot, position, tie_first, tie_last, utility, observed, reviewer, copies, source_row,
+-- group_1, group_2, …, and the name of each of `carried`.
 CREATE OR REPLACE MACRO _rfair_narrow_sql(ranking_sql, group_count, carried) AS
 concat(
-    'SELECT _rfair_item AS item_id, _rfair_snapshot AS snapshot, _rfair_position AS position, _rfair_tie AS tie,
+    'SELECT _rfair_item AS item_id, _rfair_snapshot AS snapshot, _rfair_position AS position,
+        _rfair_tie_first AS tie_first, _rfair_tie_last AS tie_last, _rfair_copies AS copies,
         _rfair_utility AS utility, _rfair_observed AS observed, _rfair_author AS reviewer,
         COLUMNS(''(?i)^(source_row|rfair_snapshot[_:]1)$'')',
     list_aggregate(list_transform(range(group_count), lambda each, number: concat(', _rfair_group_', number, ' AS group_', number)), 'string_agg', ''),
@@ -131,48 +120,31 @@ SELECT
 FROM _rfair_key_totals
 WHERE empty > 0 AND NOT is_void AND NOT is_placed;
 
--- Counts the reviews, and those with each oddity: problem, count, example.
--- `labelled_reviews` carries `unmatched`. With NULL as `repeats`, which is costly, no review counts as repeated.
--- No example names a reviewer.
+-- Counts the reviews, and what is amiss with them: problem, count, example.
+-- `labelled_reviews` carries `unmatched`. No example names a reviewer.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_quality_counts(labelled_reviews, repeats) AS TABLE
-WITH _rfair_repeated_reviews AS (
-    SELECT
-        item_id,
-        count(*) AS copies
-    FROM query_table(labelled_reviews)
-    SEMI JOIN query('FROM ' || coalesce(repeats, labelled_reviews || ' LIMIT 0')) USING (item_id, reviewer)
-    GROUP BY item_id, snapshot, reviewer
-    HAVING count(*) > 1
-)
-
+CREATE OR REPLACE MACRO _rfair_quality_counts(labelled_reviews) AS TABLE
     SELECT
         'unknown reviewer' AS problem,
-        count(*) AS count,
+        coalesce(sum(1), 0)::BIGINT AS count,
         'in item ' || min(item_id) AS example
     FROM query_table(labelled_reviews)
     WHERE unmatched
     UNION ALL
     SELECT
         'NULL utility' AS problem,
-        count(*) AS count,
+        coalesce(sum(1), 0)::BIGINT AS count,
         'in item ' || min(item_id) AS example
     FROM query_table(labelled_reviews)
     WHERE utility IS NULL
     UNION ALL
     SELECT
-        'tied order' AS problem,
-        count(*) AS count,
+        'repeated review' AS problem,
+        coalesce(sum(copies), 0)::BIGINT AS count,
         'in item ' || min(item_id) AS example
     FROM query_table(labelled_reviews)
-    WHERE tie < position
+    WHERE copies > 0
     UNION ALL
-SELECT
-    'repeated review' AS problem,
-    coalesce(sum(copies - 1), 0)::BIGINT AS count,
-    'in item ' || min(item_id) AS example
-FROM _rfair_repeated_reviews
-UNION ALL
 SELECT
     'reviews' AS problem,
     count(*) AS count,
@@ -199,51 +171,42 @@ WHERE positions_given AND item_id IN (SELECT suspects.item_id FROM _rfair_suspec
 GROUP BY item_id, snapshot, position
 HAVING count(*) > 1;
 
--- The pairs of an item and a reviewer that have several reviews, or several snapshots of one.
+-- The labels of each grouping as they are written: group_by, spelling, reviews.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_repeats(ranked_reviews) AS TABLE
-WITH _rfair_repeated_hashes AS (
-    SELECT hash(item_id, reviewer) AS pair
-    FROM query_table(ranked_reviews)
-    WHERE reviewer >= 0
-    GROUP BY pair
-    HAVING count(*) > 1
+CREATE OR REPLACE MACRO _rfair_spelling_sums(labelled_reviews, groupings) AS TABLE
+WITH _rfair_label_combinations AS (
+    SELECT
+        COLUMNS('^group_\d+$'),
+        count(*) AS reviews
+    FROM query_table(labelled_reviews)
+    GROUP BY ALL
+),
+
+_rfair_spellings AS (
+    SELECT
+        reviews,
+        unnest(groupings) AS group_by,
+        unnest(list_value(*COLUMNS('^group_\d+$'))) AS spelling
+    FROM _rfair_label_combinations
 )
 
-SELECT DISTINCT
-    reviews.item_id,
-    reviews.reviewer
-FROM query_table(ranked_reviews) AS reviews
-WHERE hash(reviews.item_id, reviews.reviewer) IN (SELECT repeated.pair FROM _rfair_repeated_hashes AS repeated);
+SELECT
+    group_by,
+    spelling,
+    sum(reviews)::DOUBLE AS reviews
+FROM _rfair_spellings
+GROUP BY group_by, spelling;
 
 -- What is kept, yet may bear on the result: problem, severity, count, example, advice.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_warnings(quality_counts, group_names, has_utility) AS TABLE
-WITH _rfair_lookalikes AS (
-    SELECT
-        group_by,
-        list_sort(list(DISTINCT group_name)) AS spellings
-    FROM query_table(group_names)
-    GROUP BY group_by, regexp_replace(
-        lower(translate(nfc_normalize(group_name), '！＂＃＄％＆＇（）＊＋，－．／０１２３４５６７８９：；＜＝＞？＠ＡＢＣＤＥＦＧＨＩＪＫＬＭＮＯＰＱＲＳＴＵＶＷＸＹＺ［＼］＾＿｀ａｂｃｄｅｆｇｈｉｊｋｌｍｎｏｐｑｒｓｔｕｖｗｘｙｚ｛｜｝～', '!"#$%&''()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[\]^_`abcdefghijklmnopqrstuvwxyz{|}~')),
-        '[\x{200B}\x{FEFF}]|^[\s\xA0]+|[\s\xA0.]+$', '', 'g'
-    )
-    HAVING len(spellings) > 1
-),
-
-_rfair_flagged AS (
+CREATE OR REPLACE MACRO _rfair_warnings(quality_counts, has_utility) AS TABLE
+WITH _rfair_flagged AS (
     SELECT
         problem,
         sum(count)::BIGINT AS count,
         min(example) AS example
     FROM query_table(quality_counts)
     GROUP BY problem
-    UNION ALL
-    SELECT
-        'labels differ only in case' AS problem,
-        sum(len(spellings))::BIGINT AS count,
-        min(array_to_string(spellings, ' and ') || ' in ' || group_by) AS example
-    FROM _rfair_lookalikes
 )
 
 SELECT
@@ -254,15 +217,12 @@ SELECT
     CASE flagged.problem
         WHEN 'unknown reviewer' THEN 'These reviews are kept, in the group "unknown" wherever the group comes from the reviewer. If they are many, check the keys.'
         WHEN 'unknown item' THEN 'These reviews count at the item level, but no query can return their item. If they are many, check the keys.'
-        WHEN 'repeated review' THEN 'One reviewer has several reviews of an item. All are kept; dedupe keeps the best-placed.'
+        WHEN 'repeated review' THEN 'These rows are copies. Each review counts once in its list, at its first place; keep_repeats counts them all.'
         WHEN 'NULL utility' THEN 'These reviews keep their position, and are left out of treat_ratio and wre.'
-        WHEN 'tied order' THEN 'These reviews tie with an earlier one, so the order of the rows places them. Add a tie-breaker to order_by.'
-        WHEN 'labels differ only in case' THEN 'They count as separate groups. Use lower(nfc_normalize(...)) to merge those that differ in case or in the form of an accent. Correct those that differ by full-width letters, a space or a closing period.'
     END AS advice
 FROM _rfair_flagged AS flagged
 INNER JOIN _rfair_flagged AS reviews ON reviews.problem = 'reviews' AND flagged.problem != 'reviews'
 WHERE CASE flagged.problem
-    WHEN 'tied order' THEN flagged.count > 0.1 * reviews.count
     WHEN 'NULL utility' THEN flagged.count > 0 AND (flagged.count < reviews.count OR has_utility)
     ELSE flagged.count > 0
 END;
@@ -337,15 +297,54 @@ SELECT
     (page_length IS NOT NULL OR is_short) AND declared < item_count AND complete::BOOLEAN IS NOT TRUE AS is_cut
 FROM _rfair_signs;
 
+-- What top_k or top_items comes to: the last position that readers see, as text, or NULL for whole lists.
+-- `usual` stands in where neither the option nor its `model` of attention is given. A model says by
+-- itself how far readers go.
+--
+-- SELECT _rfair_cut_off(NULL, NULL, 7) AS usual, _rfair_cut_off(NULL, '1 / position', 7) AS modelled;
+--
+--   usual  modelled
+--   7      NULL
+CREATE OR REPLACE MACRO _rfair_cut_off(given, model, usual) AS
+nullif(coalesce(given::VARCHAR, CASE WHEN model IS NULL THEN usual::VARCHAR END), 'all');
+
+-- The depth of the lifts, as one row of top_k and top_items. Each is text that its option takes, or NULL
+-- where it cannot apply. Raises if it leaves readers nothing to see.
+-- Stage: overall, inlined
+CREATE OR REPLACE MACRO _rfair_cut_offs(positions, query_rows, queries, top_k, top_items) AS TABLE
+WITH _rfair_firsts AS (
+    SELECT
+        bool_or(held.is_observed) AS is_observed,
+        min(CASE WHEN NOT held.is_observed THEN held.position END) AS first_review,
+        (SELECT min(results.position) FROM query_table(query_rows) AS results) AS first_item
+    FROM query_table(positions) AS held
+)
+
+SELECT
+    CASE WHEN is_observed IS NOT TRUE THEN coalesce(try_cast(try_cast(top_k AS DOUBLE) AS BIGINT)::VARCHAR, 'all') END AS top_k,
+    CASE WHEN queries IS NOT NULL THEN coalesce(try_cast(try_cast(top_items AS DOUBLE) AS BIGINT)::VARCHAR, 'all') END AS top_items
+FROM _rfair_firsts
+WHERE
+    CASE WHEN first_review > try_cast(top_k AS DOUBLE) AND try_cast(top_k AS DOUBLE) >= 1 THEN error(concat('The first review is at position ', first_review::BIGINT, ', and top_k is ', top_k, ', so readers see none. Check the positions, or set top_k to a larger number or to ''all''.')) ELSE TRUE END
+    AND CASE WHEN first_item > try_cast(top_items AS DOUBLE) AND try_cast(top_items AS DOUBLE) >= 1 THEN error(concat('The first item is at position ', first_item::BIGINT, ', and top_items is ', top_items, ', so readers see none. Check the positions, or set top_items to a larger number or to ''all''.')) ELSE TRUE END;
+
 -- A row per review and grouping: group_1, group_2, … become group_by and group_name.
 -- `groupings` names each of those columns, or skips it with NULL. `validated` is NULL once it has run.
+-- Only the rarer spellings are looked up. Clean data has none, and then the join costs nothing.
 -- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_grouped_reviews(labelled_reviews, validated, groupings) AS TABLE
+CREATE OR REPLACE MACRO _rfair_grouped_reviews(labelled_reviews, group_names, validated, groupings) AS TABLE
 SELECT * FROM query(concat(
     'FROM (',
     coalesce(
-        list_aggregate(list_transform(groupings, lambda each, number: 'SELECT ''' || replace(each, '''', '''''') || ''' AS group_by, group_' || number || ' AS group_name,
-        COLUMNS(lambda name: NOT regexp_full_match(name, ''group_\d+'')) FROM ' || labelled_reviews), 'string_agg', ' UNION ALL '),
+        list_aggregate(list_transform(groupings, lambda each, number: CASE WHEN each IS NOT NULL THEN format(
+        $$SELECT '{0}' AS group_by, coalesce(_rfair_name, group_{1}) AS group_name,
+            COLUMNS(lambda name: NOT regexp_full_match(name, 'group_\d+|_rfair_(name|spelling)'))
+        FROM {2} LEFT JOIN (
+            SELECT spelling AS _rfair_spelling, group_name AS _rfair_name FROM {3}
+            WHERE group_by = '{0}' AND spelling != group_name
+        ) ON group_{1} = _rfair_spelling$$,
+        replace(each, $$'$$, $$''$$), number, labelled_reviews, group_names
+    ) END), 'string_agg', ' UNION ALL '),
         error('group_by is required: a column or an expression, or a list of them.')
     ),
     ')',
@@ -423,7 +422,7 @@ WITH _rfair_powers AS (
         sum(exposure * exposure * exposure) AS cubes
     FROM query_table(exposed_ranking)
     -- The others get no attention.
-    WHERE top_k IS NULL OR least(tie, position) <= try_cast(top_k AS DOUBLE)
+    WHERE top_k IS NULL OR observed IS NOT NULL OR least(tie_first, position) <= try_cast(top_k AS DOUBLE)
     GROUP BY item_id, snapshot
 ),
 
@@ -457,11 +456,19 @@ FROM _rfair_moments
 LEFT JOIN query_table(slices) USING (item_id, snapshot);
 
 -- The positions that reviews hold, so that each use of the attention need not scan them again.
+-- `is_observed` says whether their exposure is.
 -- Stage: by item
 CREATE OR REPLACE MACRO _rfair_positions(ranked_reviews) AS TABLE
 -- The list tells the planner that they are few, so that a join hashes them and not the reviews.
-SELECT unnest(list(position)) AS position
-FROM (SELECT DISTINCT position FROM query_table(ranked_reviews));
+SELECT
+    unnest(list(position)) AS position,
+    bool_or(is_observed) AS is_observed
+FROM (
+    SELECT DISTINCT
+        position,
+        observed IS NOT NULL AS is_observed
+    FROM query_table(ranked_reviews)
+);
 
 -- Sums over a query's lists, per group.
 --
@@ -514,13 +521,13 @@ SELECT
     sum(k) AS k,
     sum(item_part) AS item_parts,
     sum(shown_part) AS shown_parts,
-        sum(CASE WHEN visits > 0 THEN part * w * exp_avg END) AS exp_avg_sum,
+        sum(CASE WHEN visits > 0 THEN part * by_position * exp_avg END) AS exp_avg_sum,
         sum(CASE WHEN exp_avg IS NOT NULL THEN part * visits END) AS exp_avg_items,
-        sum(CASE WHEN visits > 0 THEN part * w * exp_ratio END) AS exp_ratio_sum,
+        sum(CASE WHEN visits > 0 THEN part * by_position * exp_ratio END) AS exp_ratio_sum,
         sum(CASE WHEN exp_ratio IS NOT NULL THEN part * visits END) AS exp_ratio_items,
-        sum(CASE WHEN visits > 0 THEN part * w * treat_ratio END) AS treat_ratio_sum,
+        sum(CASE WHEN visits > 0 THEN part * by_position * treat_ratio END) AS treat_ratio_sum,
         sum(CASE WHEN treat_ratio IS NOT NULL THEN part * visits END) AS treat_ratio_items,
-        sum(CASE WHEN visits > 0 THEN part * w * wre END) AS wre_sum,
+        sum(CASE WHEN visits > 0 THEN part * by_position * wre END) AS wre_sum,
         sum(CASE WHEN wre IS NOT NULL THEN part * visits END) AS wre_items,
         fsum(w * o) AS wo,
         fsum(w * e) AS we,
@@ -603,6 +610,7 @@ INNER JOIN query_table(cells) AS cell USING (group_by, item_id, snapshot, group_
 
 -- The rows of `lists` under each query, with the attention that the item gets (`weight`), what a
 -- blind order of items would give it (`blind`), and the number of searches that show it (`visits`).
+-- `by_position` is its weight if ties are not shared, as in the paper's measures.
 -- `due` is the attention that a blind order would give each of its reviews.
 -- `query` is NULL for a pooled log, and where there is no query and all items count the same.
 -- Stage: by item
@@ -612,6 +620,7 @@ WITH _rfair_returned AS NOT MATERIALIZED (
         reviewed.*,
         results.query,
         results.runs * results.weight AS weight,
+        results.runs * results.by_position AS by_position,
         results.runs * CASE WHEN sums.t > 0 THEN (sums.vt) / (sums.t) ELSE 0 END AS blind,
         results.runs * results.shown::INTEGER AS visits
     FROM query_table(lists) AS reviewed
@@ -625,9 +634,10 @@ _rfair_weighted_lists AS (
     WHERE NOT pooled
     UNION ALL
     SELECT
-        * EXCLUDE (query, weight, blind, visits),
+        * EXCLUDE (query, weight, by_position, blind, visits),
         NULL AS query,
         fsum(weight) AS weight,
+        fsum(by_position) AS by_position,
         fsum(blind) AS blind,
         sum(visits) AS visits
     FROM _rfair_returned
@@ -638,6 +648,7 @@ _rfair_weighted_lists AS (
         *,
         NULL AS query,
         1 AS weight,
+        1 AS by_position,
         1 AS blind,
         1 AS visits
     FROM query_table(lists)
@@ -797,40 +808,6 @@ LEFT JOIN _rfair_lists_0 AS means USING (estimate, list)
 LEFT JOIN _rfair_lists_3 AS fitted USING (estimate, list)
 LEFT JOIN _rfair_strata_3 AS effects USING (estimate, stratum);
 
--- The reviews as `explain` takes them, with those of like covariates in one stratum.
--- Numbers and times fall into quantile bins, in which equal values stay together. Any other value,
--- and NULL, is a bin of its own. The bins of two covariates are crossed.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_strata(covariate_rows, covariates) AS TABLE
-WITH _rfair_binned AS (
-    SELECT
-        * EXCLUDE (given_1, given_2),
-        least(100, greatest(2, floor((count(*) OVER one_family / 10) ** (1 / covariates))))::BIGINT AS bins,
-            CASE
-                WHEN given_1 IS NULL THEN -1
-                WHEN regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$')
-                    THEN (rank() OVER by_given_1 - 1) * bins // count(given_1) OVER one_family
-                ELSE rank() OVER by_given_1
-            END AS bin_1,
-            CASE
-                WHEN given_2 IS NULL THEN -1
-                WHEN regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$')
-                    THEN (rank() OVER by_given_2 - 1) * bins // count(given_2) OVER one_family
-                ELSE rank() OVER by_given_2
-            END AS bin_2
-    FROM query_table(covariate_rows)
-    WINDOW
-        one_family AS (PARTITION BY family),
-        by_given_1 AS (PARTITION BY family ORDER BY given_1 ASC NULLS LAST),
-        by_given_2 AS (PARTITION BY family ORDER BY given_2 ASC NULLS LAST)
-)
-
-SELECT
-    * EXCLUDE (snapshot, bins, bin_1, bin_2) REPLACE (dense_rank() OVER (ORDER BY item_id) AS item_id),
-    dense_rank() OVER (ORDER BY item_id, snapshot) AS list,
-    bin_1 * 4294967296 + bin_2 AS stratum
-FROM _rfair_binned;
-
 -- SELECT rfair_exposure(1) AS first, rfair_exposure(3) AS third;
 --
 --   first  third
@@ -846,7 +823,7 @@ COMMENT ON MACRO rfair_exposure IS 'The default attention of a position: 1 / log
 -- What each review adds to its group's lift: the attention that it gets beyond its due, as a share
 -- of all that the group is due. A group's contributions sum to its lift less 1.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_contributions(weighted_reviews, lifts, is_sliced, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_contributions(weighted_reviews, lifts, cut_offs, is_sliced, has_snapshots) AS TABLE
 WITH _rfair_contributed AS (
     SELECT
         lifted.slice,
@@ -859,9 +836,11 @@ WITH _rfair_contributed AS (
         reviews.position,
         reviews.got AS attention,
         reviews.due AS expected,
-        (reviews.a) / nullif(lifted.expected, 0) AS contribution
+        (reviews.a) / nullif(lifted.expected, 0) AS contribution,
+        depth.*
     FROM query_table(weighted_reviews) AS reviews
     INNER JOIN query_table(lifts) AS lifted ON reviews.estimate = lifted.estimate
+    CROSS JOIN query_table(cut_offs) AS depth
 )
 
 SELECT COLUMNS(list_filter(*, lambda name: CASE name
@@ -1535,55 +1514,6 @@ SELECT
     unnest([exp, expu, expru, awrf, erbe, erbp, erbr]) AS value
 FROM _rfair_metrics;
 
--- A `message` if `target` is not shares that sum to 1 and cover every shown group.
-CREATE OR REPLACE MACRO _rfair_flat_target_faults(shown, target) AS TABLE
-WITH _rfair_shares AS (
-    SELECT
-        unnest(map_keys(target)) AS group_name,
-        unnest(map_values(target)) AS share
-)
-
-SELECT concat('target must be shares from 0 to 1 that sum to 1, not ', target, '.') AS message
-FROM _rfair_shares
-HAVING NOT bool_and(coalesce(share BETWEEN 0 AND 1, FALSE)) OR abs(sum(share) - 1) > 1e-6
-UNION ALL
-SELECT concat('target leaves out group ''', group_name, '''. Give every group a share.') AS message
-FROM query_table(shown)
-ANTI JOIN _rfair_shares USING (group_name)
-WHERE weight > 0
-GROUP BY group_name;
-
--- Each group's target in each topic: topic, group_name, share. It is that of `target` or else the
--- group's share of the catalog, with `from_catalog`, or of the topic's pool.
-CREATE OR REPLACE MACRO _rfair_flat_target_shares(topics, pool_members, catalog, target, from_catalog) AS TABLE
-WITH _rfair_common_shares AS (
-    SELECT
-        unnest(map_keys(target)) AS group_name,
-        unnest(map_values(target)) AS share
-    UNION ALL
-    SELECT
-        group_name,
-        sum(weight) / nullif(sum(sum(weight)) OVER (), 0) AS share
-    FROM query_table(catalog)
-    WHERE target IS NULL AND from_catalog
-    GROUP BY group_name
-)
-
-SELECT
-    topic,
-    group_name,
-    share
-FROM query_table(topics)
-CROSS JOIN _rfair_common_shares
-UNION ALL
-SELECT
-    topic,
-    group_name,
-    sum(weight) / nullif(sum(sum(weight)) OVER (PARTITION BY topic), 0) AS share
-FROM query_table(pool_members)
-WHERE target IS NULL AND NOT from_catalog
-GROUP BY topic, group_name;
-
 -- The pool of each topic, judged or else its own rows: topic, slice, candidate_key, utility.
 CREATE OR REPLACE MACRO _rfair_flat_topic_pools(ranked, topics, judged, has_judgments) AS TABLE
 SELECT
@@ -1618,10 +1548,14 @@ SELECT help.* FROM (
     ('rfair_check', 'group_by', 'NULL', 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
     ('rfair_check', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
     ('rfair_check', 'reviewers', 'NULL', 'The reviewers, for groups.'),
-    ('rfair_check', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_check', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
     ('rfair_check', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
     ('rfair_check', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_check', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_check', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
     ('rfair_check', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_check', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_check', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
     ('rfair_check', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
     ('rfair_check', 'items', 'NULL', 'The items, for queries and groups.'),
     ('rfair_check', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
@@ -1635,23 +1569,26 @@ SELECT help.* FROM (
     ('rfair_compare', 'queries', 'NULL', 'A log of searches, with the columns query, item_id and position.'),
     ('rfair_compare', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
     ('rfair_compare', 'reviewers', 'NULL', 'The reviewers, for groups.'),
-    ('rfair_compare', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_compare', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
     ('rfair_compare', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
     ('rfair_compare', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_compare', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_compare', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
     ('rfair_compare', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_compare', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_compare', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
     ('rfair_compare', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
     ('rfair_compare', 'items', 'NULL', 'The items, for queries and groups.'),
     ('rfair_compare', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
     ('rfair_compare', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
     ('rfair_compare', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
-    ('rfair_compare', 'top_k', 'NULL', 'Readers see the first N of each list.'),
-    ('rfair_compare', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_compare', 'top_k', 'NULL', 'Readers see the first N of each list. Lifts take 15, unless attention or exposure is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_compare', 'attention', 'NULL', 'Attention by position, if not 1 / log2(1 + position).'),
     ('rfair_compare', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
-    ('rfair_compare', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
-    ('rfair_compare', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
+    ('rfair_compare', 'top_items', 'NULL', 'Readers see the first N items of a query. Lifts take 100, unless the attention of items is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_compare', 'item_attention', 'NULL', 'Attention by an item''s position, if not 1 / log2(1 + position).'),
     ('rfair_compare', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
-    ('rfair_compare', 'query_weight', 'NULL', 'How often each query of a log was run.'),
-    ('rfair_compare', 'ties', '''source_row''', 'Reviews that tie keep the order of the rows, or share their positions'' attention. One of: source_row, share.'),
+    ('rfair_compare', 'query_weight', 'NULL', 'How often each query of a log was run, if not its frequency.'),
     ('rfair_compare', 'alpha', '0.05', 'The level of significance.'),
     ('rfair_compare', 'min_effect', '0.05', 'A lift this near 1 is negligible.'),
     ('rfair_compare', 'min_reviews', '20', 'A smaller group gets no verdict.'),
@@ -1663,24 +1600,27 @@ SELECT help.* FROM (
     ('rfair_explain', 'queries', 'NULL', 'A log of searches, with the columns query, item_id and position.'),
     ('rfair_explain', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
     ('rfair_explain', 'reviewers', 'NULL', 'The reviewers, for groups.'),
-    ('rfair_explain', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_explain', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
     ('rfair_explain', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
     ('rfair_explain', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_explain', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_explain', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
     ('rfair_explain', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_explain', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_explain', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
     ('rfair_explain', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
     ('rfair_explain', 'items', 'NULL', 'The items, for queries and groups.'),
     ('rfair_explain', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
     ('rfair_explain', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
     ('rfair_explain', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
-    ('rfair_explain', 'top_k', 'NULL', 'Readers see the first N of each list.'),
-    ('rfair_explain', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_explain', 'top_k', 'NULL', 'Readers see the first N of each list. Lifts take 15, unless attention or exposure is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_explain', 'attention', 'NULL', 'Attention by position, if not 1 / log2(1 + position).'),
     ('rfair_explain', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
     ('rfair_explain', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
-    ('rfair_explain', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
-    ('rfair_explain', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
+    ('rfair_explain', 'top_items', 'NULL', 'Readers see the first N items of a query. Lifts take 100, unless the attention of items is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_explain', 'item_attention', 'NULL', 'Attention by an item''s position, if not 1 / log2(1 + position).'),
     ('rfair_explain', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
-    ('rfair_explain', 'query_weight', 'NULL', 'How often each query of a log was run.'),
-    ('rfair_explain', 'ties', '''source_row''', 'Reviews that tie keep the order of the rows, or share their positions'' attention. One of: source_row, share.'),
+    ('rfair_explain', 'query_weight', 'NULL', 'How often each query of a log was run, if not its frequency.'),
     ('rfair_explain', 'alpha', '0.05', 'The level of significance.'),
     ('rfair_explain', 'min_effect', '0.05', 'A lift this near 1 is negligible.'),
     ('rfair_explain', 'min_reviews', '20', 'A smaller group gets no verdict.'),
@@ -1691,36 +1631,43 @@ SELECT help.* FROM (
     ('rfair_exposures', 'queries', 'NULL', 'A log of searches, with the columns query, item_id and position.'),
     ('rfair_exposures', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
     ('rfair_exposures', 'reviewers', 'NULL', 'The reviewers, for groups.'),
-    ('rfair_exposures', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_exposures', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
     ('rfair_exposures', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
     ('rfair_exposures', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_exposures', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_exposures', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
     ('rfair_exposures', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_exposures', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_exposures', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
     ('rfair_exposures', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
     ('rfair_exposures', 'items', 'NULL', 'The items, for queries and groups.'),
     ('rfair_exposures', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
     ('rfair_exposures', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
     ('rfair_exposures', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
-    ('rfair_exposures', 'top_k', 'NULL', 'Readers see the first N of each list.'),
-    ('rfair_exposures', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_exposures', 'top_k', 'NULL', 'Readers see the first N of each list. Lifts take 15, unless attention or exposure is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_exposures', 'attention', 'NULL', 'Attention by position, if not 1 / log2(1 + position).'),
     ('rfair_exposures', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
     ('rfair_exposures', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
-    ('rfair_exposures', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
-    ('rfair_exposures', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
+    ('rfair_exposures', 'top_items', 'NULL', 'Readers see the first N items of a query. Lifts take 100, unless the attention of items is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_exposures', 'item_attention', 'NULL', 'Attention by an item''s position, if not 1 / log2(1 + position).'),
     ('rfair_exposures', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
-    ('rfair_exposures', 'query_weight', 'NULL', 'How often each query of a log was run.'),
-    ('rfair_exposures', 'ties', '''source_row''', 'Reviews that tie keep the order of the rows, or share their positions'' attention. One of: source_row, share.'),
+    ('rfair_exposures', 'query_weight', 'NULL', 'How often each query of a log was run, if not its frequency.'),
     ('rfair_group_metrics', NULL, NULL, 'The fairness metrics of flat rankings, for each group.'),
     ('rfair_group_metrics', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
     ('rfair_group_metrics', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
     ('rfair_group_metrics', 'ranking_id', '''ranking_id''', 'The list that a row belongs to; 1 makes one list.'),
     ('rfair_group_metrics', 'reviewers', 'NULL', 'The reviewers, for groups.'),
-    ('rfair_group_metrics', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_group_metrics', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
     ('rfair_group_metrics', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
     ('rfair_group_metrics', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_group_metrics', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_group_metrics', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
     ('rfair_group_metrics', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_group_metrics', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_group_metrics', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
     ('rfair_group_metrics', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
-    ('rfair_group_metrics', 'top_k', 'NULL', 'Readers see the first N of each list.'),
-    ('rfair_group_metrics', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_group_metrics', 'top_k', 'NULL', 'Readers see the first N of each list. Lifts take 15, unless attention or exposure is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_group_metrics', 'attention', 'NULL', 'Attention by position, if not 1 / log2(1 + position).'),
     ('rfair_group_metrics', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
     ('rfair_group_metrics', 'candidate_id', 'NULL', 'What is ranked, if not the column candidate_id.'),
     ('rfair_group_metrics', 'clicks', 'NULL', 'EXPRU''s click rate, if not the column clicks.'),
@@ -1742,17 +1689,21 @@ SELECT help.* FROM (
     ('rfair_item_fairness', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
     ('rfair_item_fairness', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
     ('rfair_item_fairness', 'reviewers', 'NULL', 'The reviewers, for groups.'),
-    ('rfair_item_fairness', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_item_fairness', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
     ('rfair_item_fairness', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
     ('rfair_item_fairness', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_item_fairness', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_item_fairness', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
     ('rfair_item_fairness', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_item_fairness', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_item_fairness', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
     ('rfair_item_fairness', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
     ('rfair_item_fairness', 'items', 'NULL', 'The items, for queries and groups.'),
     ('rfair_item_fairness', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
     ('rfair_item_fairness', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
     ('rfair_item_fairness', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
-    ('rfair_item_fairness', 'top_k', 'NULL', 'Readers see the first N of each list.'),
-    ('rfair_item_fairness', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_item_fairness', 'top_k', 'NULL', 'Readers see the first N of each list. Lifts take 15, unless attention or exposure is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_item_fairness', 'attention', 'NULL', 'Attention by position, if not 1 / log2(1 + position).'),
     ('rfair_item_fairness', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
     ('rfair_item_fairness', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
     ('rfair_item_fairness', 'with_wre', 'TRUE', 'Compute WRE.'),
@@ -1761,13 +1712,17 @@ SELECT help.* FROM (
     ('rfair_metrics', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
     ('rfair_metrics', 'ranking_id', '''ranking_id''', 'The list that a row belongs to; 1 makes one list.'),
     ('rfair_metrics', 'reviewers', 'NULL', 'The reviewers, for groups.'),
-    ('rfair_metrics', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_metrics', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
     ('rfair_metrics', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
     ('rfair_metrics', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_metrics', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_metrics', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
     ('rfair_metrics', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_metrics', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_metrics', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
     ('rfair_metrics', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
-    ('rfair_metrics', 'top_k', 'NULL', 'Readers see the first N of each list.'),
-    ('rfair_metrics', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_metrics', 'top_k', 'NULL', 'Readers see the first N of each list. Lifts take 15, unless attention or exposure is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_metrics', 'attention', 'NULL', 'Attention by position, if not 1 / log2(1 + position).'),
     ('rfair_metrics', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
     ('rfair_metrics', 'candidate_id', 'NULL', 'What is ranked, if not the column candidate_id.'),
     ('rfair_metrics', 'clicks', 'NULL', 'EXPRU''s click rate, if not the column clicks.'),
@@ -1791,45 +1746,52 @@ SELECT help.* FROM (
     ('rfair_perceived', 'queries', 'NULL', 'A log of searches, with the columns query, item_id and position.'),
     ('rfair_perceived', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
     ('rfair_perceived', 'reviewers', 'NULL', 'The reviewers, for groups.'),
-    ('rfair_perceived', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_perceived', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
     ('rfair_perceived', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
     ('rfair_perceived', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_perceived', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_perceived', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
+    ('rfair_perceived', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_perceived', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
     ('rfair_perceived', 'items', 'NULL', 'The items, for queries and groups.'),
     ('rfair_perceived', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
     ('rfair_perceived', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
     ('rfair_perceived', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
-    ('rfair_perceived', 'top_k', 'NULL', 'Readers see the first N of each list.'),
-    ('rfair_perceived', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_perceived', 'top_k', 'NULL', 'Readers see the first N of each list. Lifts take 15, unless attention or exposure is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_perceived', 'attention', 'NULL', 'Attention by position, if not 1 / log2(1 + position).'),
     ('rfair_perceived', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
     ('rfair_perceived', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
-    ('rfair_perceived', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
-    ('rfair_perceived', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
+    ('rfair_perceived', 'top_items', 'NULL', 'Readers see the first N items of a query. Lifts take 100, unless the attention of items is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_perceived', 'item_attention', 'NULL', 'Attention by an item''s position, if not 1 / log2(1 + position).'),
     ('rfair_perceived', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
-    ('rfair_perceived', 'query_weight', 'NULL', 'How often each query of a log was run.'),
-    ('rfair_perceived', 'ties', '''source_row''', 'Reviews that tie keep the order of the rows, or share their positions'' attention. One of: source_row, share.'),
+    ('rfair_perceived', 'query_weight', 'NULL', 'How often each query of a log was run, if not its frequency.'),
     ('rfair_query_fairness', NULL, NULL, 'The item-level measures of each group, weighted over each query.'),
     ('rfair_query_fairness', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
     ('rfair_query_fairness', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
     ('rfair_query_fairness', 'queries', NULL, 'A log of searches, with the columns query, item_id and position.'),
     ('rfair_query_fairness', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
     ('rfair_query_fairness', 'reviewers', 'NULL', 'The reviewers, for groups.'),
-    ('rfair_query_fairness', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_query_fairness', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
     ('rfair_query_fairness', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
     ('rfair_query_fairness', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_query_fairness', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_query_fairness', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
     ('rfair_query_fairness', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_query_fairness', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_query_fairness', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
     ('rfair_query_fairness', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
     ('rfair_query_fairness', 'items', 'NULL', 'The items, for queries and groups.'),
     ('rfair_query_fairness', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
     ('rfair_query_fairness', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
     ('rfair_query_fairness', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
-    ('rfair_query_fairness', 'top_k', 'NULL', 'Readers see the first N of each list.'),
-    ('rfair_query_fairness', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_query_fairness', 'top_k', 'NULL', 'Readers see the first N of each list. Lifts take 15, unless attention or exposure is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_query_fairness', 'attention', 'NULL', 'Attention by position, if not 1 / log2(1 + position).'),
     ('rfair_query_fairness', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
     ('rfair_query_fairness', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
-    ('rfair_query_fairness', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
-    ('rfair_query_fairness', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
+    ('rfair_query_fairness', 'top_items', 'NULL', 'Readers see the first N items of a query. Lifts take 100, unless the attention of items is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_query_fairness', 'item_attention', 'NULL', 'Attention by an item''s position, if not 1 / log2(1 + position).'),
     ('rfair_query_fairness', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
-    ('rfair_query_fairness', 'query_weight', 'NULL', 'How often each query of a log was run.'),
+    ('rfair_query_fairness', 'query_weight', 'NULL', 'How often each query of a log was run, if not its frequency.'),
     ('rfair_query_fairness', 'normalize', '''count''', 'What the query level divides by. One of: count, exposure.'),
     ('rfair_query_fairness', 'with_wre', 'TRUE', 'Compute WRE.'),
     ('rfair_rank_items', NULL, NULL, 'Ranks items as a query would, in the form that `queries` takes.'),
@@ -1839,15 +1801,20 @@ SELECT help.* FROM (
     ('rfair_rank_items', 'filter_by', 'NULL', 'The items that a query returns.'),
     ('rfair_rank_items', 'name', 'NULL', 'A query''s label, if not the text of its order.'),
     ('rfair_rank_items', 'near', 'NULL', 'Gives a query a distance column, in km.'),
+    ('rfair_rank_items', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
     ('rfair_ranking', NULL, NULL, 'Each review with its position and groups, as a source for the other macros.'),
     ('rfair_ranking', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
     ('rfair_ranking', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
     ('rfair_ranking', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
     ('rfair_ranking', 'reviewers', 'NULL', 'The reviewers, for groups.'),
-    ('rfair_ranking', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_ranking', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
     ('rfair_ranking', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
     ('rfair_ranking', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_ranking', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_ranking', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
     ('rfair_ranking', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_ranking', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_ranking', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
     ('rfair_ranking', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
     ('rfair_ranking', 'items', 'NULL', 'The items, for queries and groups.'),
     ('rfair_ranking', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
@@ -1859,10 +1826,14 @@ SELECT help.* FROM (
     ('rfair_rerank', 'policy', NULL, 'Apply this policy, and fit none.'),
     ('rfair_rerank', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
     ('rfair_rerank', 'reviewers', 'NULL', 'The reviewers, for groups.'),
-    ('rfair_rerank', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_rerank', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
     ('rfair_rerank', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
     ('rfair_rerank', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_rerank', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_rerank', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
     ('rfair_rerank', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_rerank', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_rerank', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
     ('rfair_rerank', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
     ('rfair_rerank', 'items', 'NULL', 'The items, for queries and groups.'),
     ('rfair_rerank', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
@@ -1874,24 +1845,27 @@ SELECT help.* FROM (
     ('rfair_summary', 'queries', 'NULL', 'A log of searches, with the columns query, item_id and position.'),
     ('rfair_summary', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
     ('rfair_summary', 'reviewers', 'NULL', 'The reviewers, for groups.'),
-    ('rfair_summary', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_summary', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
     ('rfair_summary', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
     ('rfair_summary', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_summary', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_summary', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
     ('rfair_summary', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_summary', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_summary', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
     ('rfair_summary', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
     ('rfair_summary', 'items', 'NULL', 'The items, for queries and groups.'),
     ('rfair_summary', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
     ('rfair_summary', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
     ('rfair_summary', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
-    ('rfair_summary', 'top_k', 'NULL', 'Readers see the first N of each list.'),
-    ('rfair_summary', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_summary', 'top_k', 'NULL', 'Readers see the first N of each list. Lifts take 15, unless attention or exposure is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_summary', 'attention', 'NULL', 'Attention by position, if not 1 / log2(1 + position).'),
     ('rfair_summary', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
     ('rfair_summary', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
-    ('rfair_summary', 'top_items', 'NULL', 'Readers see the first N items of a query.'),
-    ('rfair_summary', 'item_attention', '''1 / log2(1 + position)''', 'Attention by an item''s position.'),
+    ('rfair_summary', 'top_items', 'NULL', 'Readers see the first N items of a query. Lifts take 100, unless the attention of items is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_summary', 'item_attention', 'NULL', 'Attention by an item''s position, if not 1 / log2(1 + position).'),
     ('rfair_summary', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
-    ('rfair_summary', 'query_weight', 'NULL', 'How often each query of a log was run.'),
-    ('rfair_summary', 'ties', '''source_row''', 'Reviews that tie keep the order of the rows, or share their positions'' attention. One of: source_row, share.'),
+    ('rfair_summary', 'query_weight', 'NULL', 'How often each query of a log was run, if not its frequency.'),
     ('rfair_summary', 'alpha', '0.05', 'The level of significance.'),
     ('rfair_summary', 'min_effect', '0.05', 'A lift this near 1 is negligible.'),
     ('rfair_summary', 'min_reviews', '20', 'A smaller group gets no verdict.'),
@@ -1903,17 +1877,21 @@ SELECT help.* FROM (
     ('rfair_wre_pairs', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
     ('rfair_wre_pairs', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
     ('rfair_wre_pairs', 'reviewers', 'NULL', 'The reviewers, for groups.'),
-    ('rfair_wre_pairs', 'reviewer_id', '''reviewer_id''', 'The author of a review.'),
+    ('rfair_wre_pairs', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
     ('rfair_wre_pairs', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
     ('rfair_wre_pairs', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_wre_pairs', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_wre_pairs', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
     ('rfair_wre_pairs', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_wre_pairs', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_wre_pairs', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
     ('rfair_wre_pairs', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
     ('rfair_wre_pairs', 'items', 'NULL', 'The items, for queries and groups.'),
     ('rfair_wre_pairs', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
     ('rfair_wre_pairs', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
     ('rfair_wre_pairs', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
-    ('rfair_wre_pairs', 'top_k', 'NULL', 'Readers see the first N of each list.'),
-    ('rfair_wre_pairs', 'attention', '''1 / log2(1 + position)''', 'Attention by position.'),
+    ('rfair_wre_pairs', 'top_k', 'NULL', 'Readers see the first N of each list. Lifts take 15, unless attention or exposure is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_wre_pairs', 'attention', 'NULL', 'Attention by position, if not 1 / log2(1 + position).'),
     ('rfair_wre_pairs', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
     ('rfair_wre_pairs', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.')
 ) AS help (macro, option, "default", meaning);
@@ -2275,7 +2253,9 @@ GROUP BY topic, ranking_id;
 
 -- The public columns of _rfair_ratings.
 -- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_item_perception(ratings, slices, value_name, is_sliced, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_item_perception(
+    ratings, slices, cut_offs, value_name, is_sliced, has_snapshots
+) AS TABLE
 WITH _rfair_named AS (
     SELECT
         lists.slice,
@@ -2285,9 +2265,11 @@ WITH _rfair_named AS (
         means.reviews,
         means.mean,
         means.perceived,
-        means.perceived - means.mean AS gap
+        means.perceived - means.mean AS gap,
+        depth.*
     FROM query_table(ratings) AS means
     LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
+    CROSS JOIN query_table(cut_offs) AS depth
 )
 
 SELECT COLUMNS(list_filter(*, lambda name: CASE name
@@ -2345,7 +2327,7 @@ CREATE OR REPLACE MACRO _rfair_query_level(query_sums, query_rows, "normalize", 
 WITH _rfair_query_attention AS (
     SELECT
         CASE WHEN NOT pooled THEN query END AS query,
-        sum(runs * weight) AS total
+        sum(runs * by_position) AS total
     FROM query_table(query_rows)
     GROUP BY ALL
 ),
@@ -2400,72 +2382,11 @@ SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
 FROM _rfair_means
 ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
 
--- The rows of `grouped_reviews` under a policy, with the new position and the previous_position.
--- The reviews of a group or slice that it does not know (`is_known`) keep their positions, and the
--- others share out the rest.
--- Stage: by item
-CREATE OR REPLACE MACRO _rfair_reranked(grouped_reviews, slices, policy_rows) AS TABLE
-WITH _rfair_keyed_reviews AS (
-    SELECT
-        reviews.*,
-        lists.slice,
-        rules.keep IS NOT NULL AS is_known,
-        ('0x' || left(md5(concat_ws(':', concat(rules.seed, '.', rules.draw), reviews.item_id, reviews.group_name)), 8))::BIGINT / 4294967296e0 AS drawn,
-        CASE rules.keep
-            WHEN 'order'
-                THEN (reviews.position - drawn)
-+ least(
-    (rules.factor - 1) * (reviews.position - drawn),
-    rules.cap,
-    greatest(coalesce(rules.taper, 'inf'::DOUBLE) - (reviews.position - drawn), 0) / 2
-)
-            ELSE -(coalesce(reviews.utility::DOUBLE, lowest_utility)
-+ bonus
-+ jitter * (drawn))
-        END AS sort_key
-    FROM query_table(grouped_reviews) AS reviews
-    LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
-    LEFT JOIN query_table(policy_rows) AS rules
-        ON
-            reviews.group_name = rules.group_name
-            AND CASE WHEN (SELECT count(slice) FROM query_table(policy_rows)) > 0 THEN lists.slice END
-            IS NOT DISTINCT FROM rules.slice
-),
-
-_rfair_turns AS MATERIALIZED (
-    SELECT
-        * EXCLUDE (drawn, sort_key),
-        row_number() OVER (PARTITION BY item_id, snapshot, is_known ORDER BY position ASC) AS turn,
-        row_number() OVER (PARTITION BY item_id, snapshot, is_known ORDER BY sort_key ASC, position ASC) AS new_turn
-    FROM _rfair_keyed_reviews
-),
-
-_rfair_rerank_check AS (
-    SELECT
-        CASE
-            WHEN count(observed) > 0
-                THEN error(
-                    'Observed exposure belongs to the order that was shown, so no other can be judged by it. '
-                    || 'Re-rank a view without it: SELECT * EXCLUDE (rfair_exposure) FROM rfair_ranked.'
-                )
-            WHEN NOT bool_or(is_known)
-                THEN error('The policy knows none of the groups or slices here. Check group_by and slice_by.')
-            WHEN count(utility) = 0 AND (SELECT min(keep) FROM query_table(policy_rows)) = 'utility'
-                THEN error('The policy keeps the utility, and no review has one. Pass the one it was fitted to.')
-            ELSE TRUE
-        END AS is_valid
-    FROM _rfair_turns
-)
-
-SELECT
-    reviews.* EXCLUDE (turn, new_turn) REPLACE (slots.position AS position),
-    reviews.position AS previous_position
-FROM _rfair_turns AS reviews
-INNER JOIN _rfair_turns AS slots
-    ON
-        reviews.item_id = slots.item_id AND reviews.snapshot = slots.snapshot
-        AND reviews.is_known = slots.is_known AND reviews.new_turn = slots.turn
-WHERE (SELECT checked.is_valid FROM _rfair_rerank_check AS checked);
+-- The public columns of a query, from the rows of _rfair_item_order_sql.
+CREATE OR REPLACE MACRO _rfair_results_sql(ordered_sql) AS
+'SELECT _rfair_query AS query, _rfair_item AS item_id, _rfair_place AS position,
+    coalesce(_rfair_first, _rfair_place) AS tie_first, coalesce(_rfair_last, _rfair_place) AS tie_last, source_row
+FROM (' || ordered_sql || ')';
 
 -- The variance and skewness of each group's exposure if membership were a coin's toss for each
 -- reviewer, whose reviews stand at like positions, and for each list as far as lists are alike in it.
@@ -2602,6 +2523,23 @@ SELECT
     ) / nullif(variance ** 1.5, 0) AS skewness
 FROM _rfair_deviations AS sums
 LEFT JOIN _rfair_weight_moments AS v ON sums.slice IS NOT DISTINCT FROM v.slice AND sums.query = v.query;
+
+-- The pairs of an item and a reviewer that have several reviews, or several snapshots of one.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_repeats(ranked_reviews) AS TABLE
+WITH _rfair_repeated_hashes AS (
+    SELECT hash(item_id, reviewer) AS pair
+    FROM query_table(ranked_reviews)
+    WHERE reviewer >= 0
+    GROUP BY pair
+    HAVING count(*) > 1
+)
+
+SELECT DISTINCT
+    reviews.item_id,
+    reviews.reviewer
+FROM query_table(ranked_reviews) AS reviews
+WHERE hash(reviews.item_id, reviews.reviewer) IN (SELECT repeated.pair FROM _rfair_repeated_hashes AS repeated);
 
 -- What is summed by reviewer. Each review counts as a unit, and further rows take back the repeats.
 -- Stage: by item, inlined
@@ -2805,7 +2743,7 @@ CASE WHEN suffix(typeof(value), ']') THEN error('The group is a list. To count a
 
 -- Each option that is given, with those of the `chosen` metrics that use it, those that do not,
 -- and all that would: name, users, others, meant_for.
-CREATE OR REPLACE MACRO _rfair_flat_uses(chosen, attention := '1 / log2(1 + position)',
+CREATE OR REPLACE MACRO _rfair_flat_uses(chosen, attention := NULL,
     clicks := NULL,
     p := 0.1,
     decay := 0.9,
@@ -2819,7 +2757,7 @@ WITH _rfair_given AS (
         SELECT
             'attention' AS name,
             ['EXP', 'EXPU', 'NDKL', 'IAA', 'nDCG', 'Gini', 'Coverage', 'Entropy', 'rND', 'rKL'] AS meant_for
-        WHERE attention            IS DISTINCT FROM '1 / log2(1 + position)'
+        WHERE attention            IS DISTINCT FROM NULL
         UNION ALL
         SELECT
             'clicks' AS name,
@@ -2875,14 +2813,14 @@ SELECT
     meant_for
 FROM _rfair_given;
 
--- How many lists have each length: length, lists.
--- Stage: by item
-CREATE OR REPLACE MACRO _rfair_length_sums(lengths) AS TABLE
-SELECT
-    length,
-    count(*)::DOUBLE AS lists
-FROM query_table(lengths)
-GROUP BY length;
+-- The text that all spellings of a label share.
+--
+-- SELECT _rfair_folded('Gold ') AS tier, _rfair_folded('') AS blank;
+--
+--   tier  blank
+--   gold  unknown
+CREATE OR REPLACE MACRO _rfair_folded(spelling) AS
+coalesce(nullif(regexp_replace(trim(regexp_replace(nfc_normalize(translate(lower(regexp_replace(spelling, '[\xAD\x{200B}\x{200E}\x{200F}\x{2060}\x{FEFF}]', '', 'g')), '！＂＃＄％＆＇（）＊＋，－．／０１２３４５６７８９：；＜＝＞？＠［＼］＾＿｀ａｂｃｄｅｆｇｈｉｊｋｌｍｎｏｐｑｒｓｔｕｖｗｘｙｚ｛｜｝～ς', '!"#$%&''()*+,-./0123456789:;<=>?@[\]^_`abcdefghijklmnopqrstuvwxyz{|}~σ')), '[\s\p{Z}]+', ' ', 'g')), '([^\d. ])\.$', '\1'), ''), 'unknown');
 
 -- SQL for an expression's value as a key, in which 7, 7.0 and '7' are the same.
 CREATE OR REPLACE MACRO _rfair_key_sql(expression_sql) AS
@@ -2910,6 +2848,7 @@ WHERE CASE WHEN CASE
         WHEN candidate.position < 1 THEN 'position below 1'
         WHEN candidate.position != floor(candidate.position) OR NOT isfinite(candidate.position)
             THEN 'fractional position'
+        WHEN candidate.position NOT BETWEEN candidate.tie_first AND candidate.tie_last THEN 'position outside its tie'
         WHEN NOT isfinite(candidate.utility) THEN 'non-finite utility'
         WHEN candidate.snapshot IS NULL THEN 'NULL snapshot'
         WHEN has_snapshots AND candidate.reviewer < 0 THEN 'snapshot without a reviewer'
@@ -2924,6 +2863,7 @@ WHERE CASE WHEN CASE
         WHEN candidate.position < 1 THEN 'position below 1'
         WHEN candidate.position != floor(candidate.position) OR NOT isfinite(candidate.position)
             THEN 'fractional position'
+        WHEN candidate.position NOT BETWEEN candidate.tie_first AND candidate.tie_last THEN 'position outside its tie'
         WHEN NOT isfinite(candidate.utility) THEN 'non-finite utility'
         WHEN candidate.snapshot IS NULL THEN 'NULL snapshot'
         WHEN has_snapshots AND candidate.reviewer < 0 THEN 'snapshot without a reviewer'
@@ -2945,6 +2885,9 @@ WHERE CASE WHEN CASE
             WHEN 'fractional position' THEN concat('Fractional position: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
     ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Positions are whole numbers. If the column is a score, rank with order_by.')
+            WHEN 'position outside its tie' THEN concat('Position outside its tie: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+    ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
+    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. tie_first and tie_last belong to an earlier order. Leave both columns out.')
             WHEN 'non-finite utility' THEN concat('Non-finite utility: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
     ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Use NULL where the utility is undefined, as in votes / nullif(total, 0).')
@@ -2965,6 +2908,95 @@ CREATE OR REPLACE MACRO _rfair_author_sql(id_sql) AS
 format($$(CASE
         WHEN regexp_full_match(typeof({0}), 'U?(TINYINT|SMALLINT|INTEGER|BIGINT)|BOOLEAN|DOUBLE|DATE|TIMESTAMP')
         THEN hash({0}) ELSE hash({0}::VARCHAR, '....' || {0}::VARCHAR) END >> 1)::BIGINT$$, id_sql);
+
+-- CTEs from the rows of _rfair_identified_sql to _rfair_once, in which each review of a list has one row,
+-- at its first place, with the number of its further _rfair_copies. In an adopted column, an id with too
+-- many reviews in one list is shared by strangers, and so is missing too.
+-- `labelled` and `listed` are the `opening` and `closing` of a query around such rows. The first adds
+-- all that an order may read, and the second only _rfair_snapshot.
+-- Most reviews are cleared by a hash of their keys and numbers. Only the rest are read in full.
+CREATE OR REPLACE MACRO _rfair_counted_once_sql(
+    labelled, listed, group_count, order_sql, may_be_adopted, settled, keep_repeats, only_sql
+) AS
+concat(
+    CASE
+        WHEN may_be_adopted THEN concat(
+        $$_rfair_busy AS MATERIALIZED (
+            SELECT hash(_rfair_item, _rfair_reviewer) AS _rfair_pair FROM ($$, listed['opening'], '_rfair_identified', listed['closing'], $$)
+            WHERE _rfair_is_adopted AND _rfair_reviewer IS NOT NULL
+            GROUP BY _rfair_pair, _rfair_snapshot HAVING count(*) > 5
+        ),
+        _rfair_crowds AS MATERIALIZED (
+            SELECT DISTINCT _rfair_reviewer AS _rfair_crowd FROM ($$, listed['opening'], $$(
+                SELECT *, row(*COLUMNS(lambda name: NOT regexp_full_match(name, '(?i)_rfair_.*|(source_row|filename|rowid)([_:]\d+)*'))) AS _rfair_content FROM _rfair_identified
+                WHERE _rfair_is_adopted AND hash(_rfair_item, _rfair_reviewer) IN (FROM _rfair_busy)
+            )$$, listed['closing'], $$)
+            GROUP BY _rfair_item, _rfair_snapshot, _rfair_reviewer
+            HAVING count(DISTINCT (_rfair_review, CASE WHEN _rfair_review IS NULL THEN _rfair_content END))
+                > 5$$,
+            ' UNION SELECT crowd FROM ' || settled || ' WHERE crowd IS NOT NULL', $$
+        ),
+        _rfair_signed AS NOT MATERIALIZED (
+            SELECT * REPLACE (
+                CASE WHEN _rfair_is_adopted AND _rfair_reviewer IN (FROM _rfair_crowds) THEN NULL ELSE _rfair_reviewer END
+                AS _rfair_reviewer
+            ) FROM _rfair_identified
+        )$$
+    )
+        ELSE '_rfair_signed AS NOT MATERIALIZED (FROM _rfair_identified)'
+    END,
+    ', ',
+    CASE
+        WHEN keep_repeats THEN '_rfair_once AS NOT MATERIALIZED (SELECT *, 0 AS _rfair_copies FROM _rfair_signed)'
+        ELSE concat(
+            concat(
+        $$_rfair_suspects AS MATERIALIZED (
+            SELECT _rfair_hash >> 32 AS _rfair_suspect FROM (
+                SELECT xor(hash(_rfair_item, _rfair_review), hash(_rfair_snapshot) >> 32) AS _rfair_hash
+                FROM ($$, listed['opening'], '_rfair_identified', listed['closing'], $$)
+                WHERE _rfair_review IS NOT NULL$$, ' AND ' || only_sql, $$
+                UNION ALL
+                SELECT xor(_rfair_pair, hash(UNPACK(
+                    CASE WHEN regexp_matches(typeof(COLUMNS(*)), 'VARCHAR|JSON|BLOB') THEN 0 ELSE hash(COLUMNS(*)) END
+                )) >> 32)
+                FROM (
+                    SELECT hash(_rfair_item, _rfair_reviewer) AS _rfair_pair, COLUMNS(lambda name: NOT regexp_full_match(name, '(?i)_rfair_.*|(source_row|filename|rowid)([_:]\d+)*')) FROM _rfair_signed
+                    WHERE _rfair_review IS NULL AND _rfair_reviewer IS NOT NULL$$, ' AND ' || only_sql, $$
+                )
+            )
+            QUALIFY _rfair_hash = lag(_rfair_hash) OVER (ORDER BY _rfair_hash ASC)
+        )$$
+    ),
+            $$, _rfair_once AS NOT MATERIALIZED (
+                SELECT *, 0 AS _rfair_copies FROM _rfair_signed
+                ANTI JOIN _rfair_suspects ON CASE WHEN _rfair_review IS NOT NULL THEN hash(_rfair_item, _rfair_review) >> 32
+        WHEN _rfair_reviewer IS NOT NULL THEN hash(_rfair_item, _rfair_reviewer) >> 32 END = _rfair_suspect
+                UNION ALL
+                SELECT unnest(_rfair_row), (count(*) OVER _rfair_same - 1)::INTEGER
+                FROM (
+                    SELECT *, (_rfair_reviewer, NULL$$,
+            list_aggregate(
+                list_transform(range(group_count), lambda each: concat(', _rfair_group_', each + 1)), 'string_agg', ''
+            ),
+            ') AS _rfair_whose FROM (', labelled['opening'], $$(
+                        SELECT *, _rfair_candidate AS _rfair_row, row(*COLUMNS(lambda name: NOT regexp_full_match(name, '(?i)_rfair_.*|(source_row|filename|rowid)([_:]\d+)*'))) AS _rfair_content FROM _rfair_signed AS _rfair_candidate
+                        WHERE CASE WHEN _rfair_review IS NOT NULL THEN hash(_rfair_item, _rfair_review) >> 32
+        WHEN _rfair_reviewer IS NOT NULL THEN hash(_rfair_item, _rfair_reviewer) >> 32 END IN (FROM _rfair_suspects)
+                    )$$, replace(labelled['closing'], '/* _rfair_scanned */', ' SEMI JOIN (FROM _rfair_suspects LIMIT 1) ON true'), $$) AS reviews
+                ) AS reviews
+                WINDOW _rfair_same AS (
+                    PARTITION BY _rfair_item, _rfair_snapshot, _rfair_review,
+                        CASE WHEN _rfair_review IS NULL THEN _rfair_content END
+                )
+                QUALIFY CASE
+                    WHEN _rfair_review IS NOT NULL
+                        AND _rfair_whose IS DISTINCT FROM first(_rfair_whose) OVER _rfair_same THEN error(concat('Shared review id: ', 'the id ', _rfair_review, ' is on reviews of item ', _rfair_item, ' that differ in reviewer or group', '. Ids may restart on each page. Pass keep_repeats (--keep-repeats) to count every row, or name a unique id with review_id.'))
+                    ELSE row_number() OVER (_rfair_same ORDER BY $$, order_sql, $$, source_row ASC) = 1
+                END
+            )$$
+        )
+    END
+);
 
 -- A subquery that reads a file or glob, with filename and source_row. As in Python, page2 comes
 -- before page10, and what Spark or macOS left beside the data is not read.
@@ -3013,6 +3045,52 @@ format(
         ELSE $$read_csv('{}', auto_type_candidates := ['BIGINT', 'DOUBLE', 'DATE', 'TIMESTAMP', 'VARCHAR']$$
     END, replace(source, '''', '''''')), replace(source, '''', ''''''), CASE WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)$') THEN 'file_row_number + 1' ELSE 'row_number() OVER ()' END, replace(regexp_extract(source, '^[^*?\[]*/'), '''', '''''')
 );
+
+-- SQL for a position, once each tie that the rows record is put in the order of source_row.
+CREATE OR REPLACE MACRO _rfair_in_row_order_sql(list_sql, position_sql) AS
+concat(
+    'coalesce(tie_first::BIGINT - 1 + row_number() OVER (PARTITION BY ', list_sql,
+    ', tie_first ORDER BY source_row ASC), ', position_sql, ')'
+);
+
+-- The column's name, if order_by is a lone ascending key that may hold the positions that a site showed.
+-- It has position or rank as a word.
+--
+-- SELECT _rfair_recorded_key('reviewRank') AS one, _rfair_recorded_key('ranking') AS other;
+--
+--   one         other
+--   reviewRank  NULL
+CREATE OR REPLACE MACRO _rfair_recorded_key(order_by) AS
+list_filter(
+    [regexp_extract(order_by::VARCHAR, '(?i)^\s*(?:"?reviews"?\.)?(?:"([^"]+)"|([\w ]+?))(?:\s+asc)?(?:\s+nulls\s+(?:first|last))?\s*$', 1) || regexp_extract(order_by::VARCHAR, '(?i)^\s*(?:"?reviews"?\.)?(?:"([^"]+)"|([\w ]+?))(?:\s+asc)?(?:\s+nulls\s+(?:first|last))?\s*$', 2)],
+    lambda name: regexp_matches(name, '(?i:(^|[^a-z])(position|rank)([^a-z]|$))|[a-z](Position|Rank)([^a-z]|$)') AND NOT regexp_matches(name, '(?i)\sdesc(\s|$)')
+)[1];
+
+-- A query for one row on the column _rfair_recorded of _rfair_described: whether it can be positions, as
+-- whole numbers that are unique in each list (is_recorded); the `shift` that makes them start at 1; and
+-- whether the list of `item` has gaps beyond those that its copies leave (has_gaps).
+-- `settled` names a table of such rows, each for a part of the lists, to read instead.
+CREATE OR REPLACE MACRO _rfair_recorded_sql(settled) AS
+$$SELECT *, is_unique AND lowest >= 0 AS is_recorded, (lowest = 0)::INTEGER AS shift, spare + shift > 0 AS has_gaps
+FROM (
+    SELECT arg_max(item, (spare, item)) AS item, min(lowest) AS lowest, max(spare) AS spare,
+        bool_and(is_unique) AS is_unique
+    FROM $$ || coalesce(settled, $$(
+        SELECT _rfair_item::VARCHAR AS item, min(_rfair_recorded) AS lowest,
+            max(_rfair_recorded) - sum(1 + _rfair_copies) AS spare,
+            count(DISTINCT _rfair_recorded) FILTER (_rfair_recorded % 1 = 0) = count(*) AS is_unique
+        FROM _rfair_described GROUP BY _rfair_item, _rfair_snapshot
+    )$$) || ')';
+
+-- The last key of an order. A file is often sorted by group, so tied rows go by a hash of their number:
+-- h·h mod p, where h = (source_row mod p)·1327217885 mod p. It is plain arithmetic, and so the same in
+-- every version and engine. The low bits part two rows that have the same hash.
+CREATE OR REPLACE MACRO _rfair_tie_break_sql(ties) AS
+CASE
+    WHEN ties = 'share' THEN '((source_row::BIGINT % 2147483647 * 1327217885 % 2147483647) * (source_row::BIGINT % 2147483647 * 1327217885 % 2147483647) % 2147483647 << 32) + (source_row::BIGINT & 4294967295)'
+    WHEN ties = 'source_row' THEN 'source_row'
+    ELSE error(concat('ties is "share" or "source_row", not "', ties, '".'))
+END;
 
 -- Adds p_adjusted and verdict to rows that have reviews, p_value and `effect`, which is 0 at parity.
 -- Holm's correction spans all rows but those with too few reviews: each p-value times the number of
@@ -3566,12 +3644,22 @@ FROM query_table(catalog)
 HAVING count(DISTINCT group_name) > max_groups;
 
 -- One row, is_valid = true, unless there are no reviews, or they repeat a given position, or fall
--- into too many groups, or a key of their order cannot rank: then it raises.
+-- into too many groups, or a key of their order cannot rank, or a table matches none of them: then it raises.
+-- `mismatches` is NULL where the tables were checked earlier.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_validated(group_names, repeated_positions, order_problems, max_groups) AS TABLE
-WITH _rfair_input_faults AS (
+CREATE OR REPLACE MACRO _rfair_validated(
+    group_names, repeated_positions, order_problems, mismatches, max_groups
+) AS TABLE
+WITH _rfair_unmatched_tables AS (
+    SELECT * FROM query(coalesce('FROM ' || mismatches, 'SELECT NULL::VARCHAR AS example WHERE false'))
+),
+
+_rfair_input_faults AS (
+    SELECT concat('No match: ', example, '. Check that both come from the same platform, and name the keys with item_id and items_key, or reviewer_id and reviewers_key.') AS message
+    FROM _rfair_unmatched_tables
+    UNION ALL
     SELECT concat('Empty source: ', 'there are no reviews to measure', '. Check the source and its filter; with queries, check that their item ids are those of the reviews.') AS message
-    WHERE NOT EXISTS (SELECT 1 FROM query_table(group_names))
+    WHERE NOT EXISTS (SELECT 1 FROM query_table(group_names)) AND NOT EXISTS (SELECT 1 FROM _rfair_unmatched_tables)
     UNION ALL
     SELECT concat('Repeated position: ', 'item ', item_id, ' has position ', position, ' more than once', '. A list holds each position once. Check the id of the list, or rank with order_by. If an item has a list for each date or crawl, name that column as snapshot.') AS message
     FROM query_table(repeated_positions)
@@ -3590,7 +3678,8 @@ FROM _rfair_input_faults;
 
 -- The attention of each position in `positioned`, and of positions 1 to the length of its longest list.
 -- best_exposure is that of positions 1 to this one. The model runs once per position, however many
--- rows hold it, so a Python UDF costs little.
+-- rows hold it, so a Python UDF costs little. A `model` of NULL is the default one. With `is_whole`,
+-- the cut-off is ignored.
 --
 -- lists:  position
 --         1
@@ -3603,7 +3692,9 @@ FROM _rfair_input_faults;
 --   1         1.0            1.0       true
 --   2         1.5            0.5       true
 --   3         NULL           0.0       false
-CREATE OR REPLACE MACRO _rfair_attention(positioned, model, cut_off, model_option, cut_off_option) AS TABLE
+CREATE OR REPLACE MACRO _rfair_attention(
+    positioned, model, cut_off, model_option, cut_off_option, is_whole := FALSE
+) AS TABLE
 WITH _rfair_taken AS MATERIALIZED (
     SELECT DISTINCT coalesce(held.position, 1) AS position FROM query_table(positioned) AS held
 ),
@@ -3619,15 +3710,17 @@ _rfair_within_cut AS (
     WHERE CASE
         WHEN cut_off IS NOT NULL AND try_cast(cut_off AS DOUBLE) IS NULL
             OR try_cast(cut_off AS DOUBLE) < 1 OR try_cast(cut_off AS DOUBLE) % 1 != 0
-            THEN error(concat(cut_off_option, ' must be a whole number from 1 up, not ', cut_off, '.'))
-        ELSE coalesce(position <= cut_off::DOUBLE, TRUE)
+            THEN error(concat(
+                cut_off_option, ' must be a whole number from 1 up, not ', cut_off, '. For whole lists, pass ''all''.'
+            ))
+        ELSE coalesce(position <= cut_off::DOUBLE, TRUE) OR is_whole
     END
 ),
 
 _rfair_modelled AS (
     SELECT * FROM query(
-        'SELECT position, ' || _rfair_expression_sql(coalesce(model::VARCHAR, 'NULL')) || '::DOUBLE AS exposure
-        FROM _rfair_within_cut'
+        'SELECT position, ' || _rfair_expression_sql(coalesce(model::VARCHAR, '1 / log2(1 + position)'))
+        || '::DOUBLE AS exposure FROM _rfair_within_cut'
     )
 ),
 
@@ -3688,6 +3781,43 @@ list_transform(
     }
 );
 
+-- A query for the reviews with their keys, and stand-ins for the columns that they may lack:
+--   _rfair_item, _rfair_review  the list's id and the review's own
+--   _rfair_signature            the reviewer's id as it is written
+--   _rfair_reviewer             the same, or NULL if it stands for nobody, as Anonymous does
+--   _rfair_is_adopted           whether no option names that column, and its name is not reviewer_id
+-- With `adopts`, columns that have a usual name stand in for the options that are NULL.
+-- Rows that have a tie_first are a ranking already, whose repeats were settled when it was made.
+CREATE OR REPLACE MACRO _rfair_identified_sql(
+    reviews_sql, item_id, reviewer_id, review_id, stand_ins, adopts, is_adopted
+) AS
+concat(
+    $$SELECT *, CASE WHEN CASE WHEN regexp_matches(typeof(_rfair_signature), '^(VARCHAR$|ENUM)')
+        AND strlen(_rfair_signature::VARCHAR) <= 17
+    THEN lower(trim(_rfair_signature::VARCHAR)) IN ('', 'anonymous', 'guest', 'amazon customer', 'a google user', '[deleted]', '#name?')
+    ELSE false END THEN NULL ELSE _rfair_signature END AS _rfair_reviewer,
+        typeof(_rfair_adopted) != 'BOOLEAN' AS _rfair_is_adopted
+    FROM (SELECT *, $$, _rfair_expression_sql(item_id), ' AS _rfair_item, ',
+    coalesce(
+        _rfair_expression_sql(reviewer_id),
+        CASE WHEN adopts THEN format($$COLUMNS([coalesce(list_filter({}, lambda wanted: list_contains(list_transform(*, lambda name: lower(name)), wanted))[1], '_rfair_none')])$$, replace(to_json(list_filter(
+        ['reviewer_id', 'user_id', 'author_id', 'customer_id', 'author'], lambda name: name = 'reviewer_id' OR name != lower(trim(item_id::VARCHAR, '" '))
+    ))::VARCHAR, '"', '''')) ELSE '_rfair_none' END
+    ), ' AS _rfair_signature, ',
+    CASE
+        WHEN adopts AND reviewer_id IS NULL THEN format($$COLUMNS([coalesce(list_filter({}, lambda wanted: list_contains(list_transform(*, lambda name: lower(name)), wanted) AND NOT list_contains(list_transform(*, lambda name: lower(name)), 'reviewer_id'))[1], '_rfair_none')])$$, replace(to_json(list_filter(
+        ['reviewer_id', 'user_id', 'author_id', 'customer_id', 'author'], lambda name: name = 'reviewer_id' OR name != lower(trim(item_id::VARCHAR, '" '))
+    ))::VARCHAR, '"', ''''))
+        WHEN is_adopted THEN '1'
+        ELSE '_rfair_none'
+    END, ' AS _rfair_adopted, ',
+    coalesce(
+        _rfair_expression_sql(review_id),
+        CASE WHEN adopts THEN $$COLUMNS([coalesce(list_filter(['review_id'], lambda wanted: list_contains(list_transform(*, lambda name: lower(name)), wanted) AND NOT list_contains(list_transform(*, lambda name: lower(name)), 'tie_first'))[1], '_rfair_none')])$$ ELSE '_rfair_none' END
+    ), ' AS _rfair_review', stand_ins,
+    ' FROM (SELECT *, NULL::BOOLEAN AS _rfair_none FROM ', reviews_sql, ') AS reviews)'
+);
+
 -- The terms of ORDER BY text. Commas in quotes, comments and brackets do not split it. A term may
 -- be a column name, which no parser reads, so this takes patterns.
 -- Read the fields with brackets: in an argument of query(), term.key would be taken for a string.
@@ -3708,11 +3838,6 @@ list_transform(
         'direction': regexp_extract(term, '(?i)(\s+(asc|desc))?(\s+nulls\s+(first|last))?\s*$')
     }
 );
-
--- The rows of _rfair_quality_counts, without the costly search for repeated reviews.
--- Stage: by item
-CREATE OR REPLACE MACRO _rfair_quick_counts(labelled_reviews) AS TABLE
-SELECT * FROM _rfair_quality_counts(labelled_reviews, NULL);
 
 -- The metrics that `metric` names, in their proper spelling, or the `usual` ones if it is NULL.
 CREATE OR REPLACE MACRO _rfair_flat_chosen(metric, usual) AS
@@ -3789,9 +3914,203 @@ _rfair_first AS (
 SELECT message FROM _rfair_first
 WHERE message IS NOT NULL;
 
--- One row, is_valid = true, unless no review has a row in another table: then it raises.
--- `role` names that table.
-CREATE OR REPLACE MACRO _rfair_require_match(reviews_sql, review_key, side_sql, side_key, role) AS TABLE
+-- A `message` if `target` is not shares that sum to 1 and cover every shown group.
+CREATE OR REPLACE MACRO _rfair_flat_target_faults(shown, target) AS TABLE
+WITH _rfair_shares AS (
+    SELECT
+        unnest(map_keys(target)) AS group_name,
+        unnest(map_values(target)) AS share
+)
+
+SELECT concat('target must be shares from 0 to 1 that sum to 1, not ', target, '.') AS message
+FROM _rfair_shares
+HAVING NOT bool_and(coalesce(share BETWEEN 0 AND 1, FALSE)) OR abs(sum(share) - 1) > 1e-6
+UNION ALL
+SELECT concat('target leaves out group ''', group_name, '''. Give every group a share.') AS message
+FROM (
+    SELECT DISTINCT group_name FROM query_table(shown)
+    WHERE weight > 0
+) AS present
+ANTI JOIN _rfair_shares AS given ON _rfair_folded(present.group_name) = _rfair_folded(given.group_name);
+
+-- The group that each spelling stands for: group_by, spelling, group_name.
+-- A group is named by its commonest spelling, then its shortest, then the first in byte order.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_group_names(spelling_sums) AS TABLE
+WITH _rfair_folded_spellings AS (
+    SELECT
+        *,
+        _rfair_folded(spelling) AS folded
+    FROM query_table(spelling_sums)
+)
+
+SELECT
+    group_by,
+    spelling,
+    CASE WHEN folded = 'unknown' THEN folded ELSE first_value(spelling) OVER one_group END AS group_name
+FROM _rfair_folded_spellings
+WINDOW one_group AS (PARTITION BY group_by, folded ORDER BY reviews DESC, strlen(spelling) ASC, encode(spelling) ASC);
+
+-- The reviews as `explain` takes them, with those of like covariates in one stratum.
+-- Numbers and times fall into quantile bins, in which equal values stay together, and NULL has its own.
+-- Any other value is a label, whose spellings share a bin. The bins of two covariates are crossed.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_strata(covariate_rows, covariates) AS TABLE
+WITH _rfair_spelt AS MATERIALIZED (
+    SELECT
+        *,
+            CASE
+                WHEN NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN coalesce(CASE WHEN regexp_matches(typeof(given_1), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((given_1)::VARCHAR, '\.0+$', '') ELSE (given_1)::VARCHAR END, 'unknown')
+            END AS label_1,
+            CASE
+                WHEN NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN coalesce(CASE WHEN regexp_matches(typeof(given_2), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((given_2)::VARCHAR, '\.0+$', '') ELSE (given_2)::VARCHAR END, 'unknown')
+            END AS label_2
+    FROM query_table(covariate_rows)
+),
+
+_rfair_label_bins AS MATERIALIZED (
+    SELECT
+        spelling,
+        dense_rank() OVER (ORDER BY _rfair_folded(spelling)) AS bin
+    FROM (
+        SELECT label_1 AS spelling FROM _rfair_spelt
+        UNION
+        SELECT label_2 AS spelling FROM _rfair_spelt
+    )
+),
+
+_rfair_binned AS (
+    SELECT
+        spelt.* EXCLUDE (given_1, given_2, label_1, label_2),
+        least(100, greatest(2, floor((count(*) OVER one_family / 10) ** (1 / covariates))))::BIGINT AS bins,
+            CASE
+                WHEN NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN labels_1.bin
+                WHEN given_1 IS NULL THEN -1
+                ELSE (rank() OVER by_given_1 - 1) * bins // count(given_1) OVER one_family
+            END AS bin_1,
+            CASE
+                WHEN NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN labels_2.bin
+                WHEN given_2 IS NULL THEN -1
+                ELSE (rank() OVER by_given_2 - 1) * bins // count(given_2) OVER one_family
+            END AS bin_2
+    FROM _rfair_spelt AS spelt
+    LEFT JOIN _rfair_label_bins AS labels_1 ON spelt.label_1 = labels_1.spelling
+    LEFT JOIN _rfair_label_bins AS labels_2 ON spelt.label_2 = labels_2.spelling
+    WINDOW
+        one_family AS (PARTITION BY family),
+        by_given_1 AS (PARTITION BY family ORDER BY given_1 ASC NULLS LAST),
+        by_given_2 AS (PARTITION BY family ORDER BY given_2 ASC NULLS LAST)
+)
+
+SELECT
+    * EXCLUDE (snapshot, bins, bin_1, bin_2) REPLACE (dense_rank() OVER (ORDER BY item_id) AS item_id),
+    dense_rank() OVER (ORDER BY item_id, snapshot) AS list,
+    bin_1 * 4294967296 + bin_2 AS stratum
+FROM _rfair_binned;
+
+-- `target` as group_name, share, with each group spelt as the ranked rows or the catalog spell it.
+CREATE OR REPLACE MACRO _rfair_flat_named_target(ranked, catalog, target) AS TABLE
+WITH _rfair_given_shares AS (
+    SELECT
+        unnest(map_keys(target)) AS spelling,
+        unnest(map_values(target)) AS share
+),
+
+_rfair_known_groups AS (
+    SELECT group_name FROM query_table(catalog)
+    WHERE target IS NOT NULL
+    UNION
+    SELECT group_name FROM query_table(ranked)
+    WHERE target IS NOT NULL
+)
+
+SELECT
+    coalesce(known.group_name, given.spelling) AS group_name,
+    sum(given.share) AS share
+FROM _rfair_given_shares AS given
+LEFT JOIN _rfair_known_groups AS known ON _rfair_folded(given.spelling) = _rfair_folded(known.group_name)
+GROUP BY ALL;
+
+-- The rows of `grouped_reviews` under a policy, with the new position and the previous_position.
+-- The reviews of a group or slice that it does not know (`is_known`) keep their positions, and the
+-- others share out the rest.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_reranked(grouped_reviews, group_names, slices, policy_rows) AS TABLE
+-- The draws go by the policy's spelling, so that the order is the same whichever is commonest here.
+WITH _rfair_rules AS MATERIALIZED (
+    SELECT DISTINCT
+        rules.*,
+        named.group_name AS name_here
+    FROM query_table(policy_rows) AS rules
+    LEFT JOIN query_table(group_names) AS named ON _rfair_folded(rules.group_name) = _rfair_folded(named.spelling)
+),
+
+_rfair_keyed_reviews AS (
+    SELECT
+        reviews.*,
+        lists.slice,
+        rules.keep IS NOT NULL AS is_known,
+        ('0x' || left(md5(concat_ws(':', concat(rules.seed, '.', rules.draw), reviews.item_id, rules.group_name)), 8))::BIGINT / 4294967296e0 AS drawn,
+        CASE rules.keep
+            WHEN 'order'
+                THEN (reviews.position - drawn)
++ least(
+    (rules.factor - 1) * (reviews.position - drawn),
+    rules.cap,
+    greatest(coalesce(rules.taper, 'inf'::DOUBLE) - (reviews.position - drawn), 0) / 2
+)
+            ELSE -(coalesce(reviews.utility::DOUBLE, lowest_utility)
++ bonus
++ jitter * (drawn))
+        END AS sort_key
+    FROM query_table(grouped_reviews) AS reviews
+    LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
+    LEFT JOIN _rfair_rules AS rules
+        ON
+            reviews.group_name = rules.name_here
+            AND CASE WHEN (SELECT count(slice) FROM query_table(policy_rows)) > 0 THEN lists.slice END
+            IS NOT DISTINCT FROM rules.slice
+),
+
+_rfair_turns AS MATERIALIZED (
+    SELECT
+        * EXCLUDE (drawn, sort_key),
+        row_number() OVER (PARTITION BY item_id, snapshot, is_known ORDER BY position ASC) AS turn,
+        row_number() OVER (PARTITION BY item_id, snapshot, is_known ORDER BY sort_key ASC, position ASC) AS new_turn
+    FROM _rfair_keyed_reviews
+),
+
+_rfair_rerank_check AS (
+    SELECT
+        CASE
+            WHEN count(observed) > 0
+                THEN error(
+                    'Observed exposure belongs to the order that was shown, so no other can be judged by it. '
+                    || 'Re-rank a view without it: SELECT * EXCLUDE (rfair_exposure) FROM rfair_ranked.'
+                )
+            WHEN NOT bool_or(is_known)
+                THEN error('The policy knows none of the groups or slices here. Check group_by and slice_by.')
+            WHEN count(utility) = 0 AND (SELECT min(keep) FROM query_table(policy_rows)) = 'utility'
+                THEN error('The policy keeps the utility, and no review has one. Pass the one it was fitted to.')
+            ELSE TRUE
+        END AS is_valid
+    FROM _rfair_turns
+)
+
+SELECT
+    reviews.* EXCLUDE (turn, new_turn) REPLACE (slots.position AS position),
+    reviews.position AS previous_position
+FROM _rfair_turns AS reviews
+INNER JOIN _rfair_turns AS slots
+    ON
+        reviews.item_id = slots.item_id AND reviews.snapshot = slots.snapshot
+        AND reviews.is_known = slots.is_known AND reviews.new_turn = slots.turn
+WHERE (SELECT checked.is_valid FROM _rfair_rerank_check AS checked);
+
+-- If no review has a row in another table, an `example` with a key of each side. `role` names that table.
+CREATE OR REPLACE MACRO _rfair_mismatch(reviews_sql, review_key, side_sql, side_key, role) AS TABLE
 WITH _rfair_own_keys AS NOT MATERIALIZED (
     SELECT * FROM query(concat(
         'SELECT ', _rfair_key_sql(_rfair_expression_sql(review_key)), ' AS key FROM ', reviews_sql, ' AS ', 'reviews'
@@ -3822,16 +4141,23 @@ _rfair_any_match AS (
     SEMI JOIN (SELECT side.key FROM _rfair_side_keys AS side CROSS JOIN _rfair_doubt) AS side USING (key)
 )
 
-SELECT CASE WHEN EXISTS (SELECT 1 FROM _rfair_doubt) AND NOT EXISTS (SELECT 1 FROM _rfair_any_match) THEN error(concat('No match: ', 'no review has a row in the ', role, '. The reviews have ', coalesce((SELECT 'keys such as "' || known.key || '"' FROM _rfair_own_keys AS known WHERE known.key IS NOT NULL LIMIT 1), 'no key'),
-    ', and the ', role, ' have ', coalesce((SELECT 'keys such as "' || known.key || '"' FROM _rfair_side_keys AS known WHERE known.key IS NOT NULL LIMIT 1), 'no key'), '. Check that both come from the same platform, and name the keys with item_id and items_key, or reviewer_id and reviewers_key.')) ELSE TRUE END AS is_valid;
+SELECT
+    concat(
+        'no review has a row in the ', role, '. The reviews have ', coalesce((SELECT 'keys such as "' || known.key || '"' FROM _rfair_own_keys AS known WHERE known.key IS NOT NULL LIMIT 1), 'no key'),
+        ', and the ', role, ' have ', coalesce((SELECT 'keys such as "' || known.key || '"' FROM _rfair_side_keys AS known WHERE known.key IS NOT NULL LIMIT 1), 'no key')
+    ) AS example
+FROM _rfair_doubt
+WHERE NOT EXISTS (SELECT 1 FROM _rfair_any_match);
 
 -- A subquery over reviewers or items with one row per key, which it adds as _rfair_key.
 -- Repeats of a row count once. Rows that share a key but differ raise an error, or, when
 -- `strict` is false, are marked in _rfair_conflicting. Only repeated keys are read in full.
 CREATE OR REPLACE MACRO _rfair_keyed_sql(scan_sql, key, role, strict := TRUE, distinct_keys := FALSE) AS
 CASE
-    WHEN distinct_keys THEN '(' || 'SELECT *, ' || _rfair_key_sql(_rfair_expression_sql(key)) || ' AS _rfair_key FROM ' || scan_sql || ' AS ' || role || ')'
-    ELSE '(WITH _rfair_keyed AS NOT MATERIALIZED (' || 'SELECT *, ' || _rfair_key_sql(_rfair_expression_sql(key)) || ' AS _rfair_key FROM ' || scan_sql || ' AS ' || role || '), ' || $$_rfair_repeats AS MATERIALIZED (
+    WHEN distinct_keys THEN '(' || 'SELECT *, ' || _rfair_key_sql(_rfair_expression_sql(key)) || ' AS _rfair_key FROM ' || scan_sql || ' AS ' || role
+    || '/* _rfair_scanned */' || ')'
+    ELSE '(WITH _rfair_keyed AS NOT MATERIALIZED (' || 'SELECT *, ' || _rfair_key_sql(_rfair_expression_sql(key)) || ' AS _rfair_key FROM ' || scan_sql || ' AS ' || role
+    || '/* _rfair_scanned */' || '), ' || $$_rfair_repeats AS MATERIALIZED (
         SELECT hash(_rfair_key) AS _rfair_hash FROM _rfair_keyed
         WHERE _rfair_key IS NOT NULL GROUP BY ALL HAVING count(*) > 1
     )
@@ -3887,10 +4213,24 @@ CASE
     )
 END;
 
--- Each lift with its test, verdict and interval, and the query-level measures.
+-- A query for `rows_sql` with each row's _rfair_place, within each `list_sql` if there is one.
+-- `order_sql` comes from _rfair_order_sql. With `with_ties`, _rfair_first and _rfair_last are the places
+-- of the row's tie. Otherwise they are NULL.
+CREATE OR REPLACE MACRO _rfair_sorted_sql(rows_sql, order_sql, list_sql, ties, with_ties) AS
+list_transform([concat('PARTITION BY ' || list_sql, ' ORDER BY ', order_sql)], lambda by_keys: concat(
+    'SELECT *, row_number() OVER (', by_keys, ', _rfair_tie_break ASC) AS _rfair_place, ',
+    CASE
+        WHEN with_ties AND ties = 'share'
+            THEN concat('rank() OVER (', by_keys, ') AS _rfair_first, count(*) OVER (', by_keys, ') AS _rfair_last')
+        ELSE 'NULL::BIGINT AS _rfair_first, NULL::BIGINT AS _rfair_last'
+    END,
+    ' FROM (SELECT *, ', _rfair_tie_break_sql(ties), ' AS _rfair_tie_break FROM (', rows_sql, '))'
+))[1];
+
+-- Each lift with its test, verdict and interval, the query-level measures, and their depth.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_verdicts(
-    tests, query_sums, query_rows, cut_lists, "normalize", pooled, alpha, min_effect, min_reviews
+    tests, query_sums, query_rows, cut_lists, cut_offs, "normalize", pooled, alpha, min_effect, min_reviews
 ) AS TABLE
 WITH _rfair_gaps AS (
     SELECT
@@ -3903,8 +4243,10 @@ SELECT
     judged.* EXCLUDE (lift_low, lift_high),
     measures.exp_avg, measures.exp_ratio, measures.treat_ratio, measures.wre,
     judged.lift_low,
-    judged.lift_high
+    judged.lift_high,
+    depth.*
 FROM _rfair_judged('_rfair_gaps', cut_lists, alpha, min_effect, min_reviews) AS judged
+CROSS JOIN query_table(cut_offs) AS depth
 LEFT JOIN _rfair_query_level(query_sums, query_rows, "normalize", pooled, TRUE) AS measures
     ON judged.slice IS NOT DISTINCT FROM measures.slice AND judged.group_by IS NOT DISTINCT FROM measures.group_by AND judged.query IS NOT DISTINCT FROM measures.query AND judged.group_name IS NOT DISTINCT FROM measures.group_name;
 
@@ -4396,57 +4738,6 @@ FROM _rfair_best_gains
 INNER JOIN query_table(topics) USING (topic)
 LEFT JOIN _rfair_gains USING (topic);
 
--- The item-level measures, and the sums that the summary needs, for every group of every list.
--- `wre_macro` names the macro that computes WRE. A group that top_k hides keeps its row, with
--- reviews = 0.
--- Stage: by item
-CREATE OR REPLACE MACRO _rfair_item_rows(
-    exposed_reviews, positions, slices, attention, top_k, with_wre, wre_macro
-) AS TABLE
-WITH _rfair_cells AS (
-    SELECT
-        group_by,
-        item_id,
-        snapshot,
-        group_name,
-        count(*) AS written,
-        count(CASE WHEN shown THEN 1 END) AS reviews,
-        count(CASE WHEN shown THEN by_position END) AS positioned,
-        sum(by_position) AS by_position,
-        sum(exposure) AS exposure,
-        sum(exposure * exposure) AS exposure_squared,
-        favg(CASE WHEN shown THEN utility END) AS mean_utility
-    FROM query_table(exposed_reviews)
-    GROUP BY group_by, item_id, snapshot, group_name
-    HAVING     CASE WHEN starts_with(group_name, 'not labelled past position ') AND bool_or(shown) THEN error(concat('The group ', group_by, ' has labels for the first ', group_name[28:], ' reviews of each item only. Lifts and flat metrics count every review: infer it again without top_k (--infer-top-k). For the item and query levels, pass top_k := ', group_name[28:], '.')) ELSE TRUE END
-),
-
-_rfair_scored AS NOT MATERIALIZED (
-    SELECT * REPLACE (by_position AS exposure) FROM query_table(exposed_reviews)
-    -- A plain `shown` would make the join in `exposed_reviews` an inner one.
-    WHERE shown IS NOT FALSE AND utility IS NOT NULL AND position IS NOT NULL
-),
-
-_rfair_cell_wre AS (
-    SELECT * FROM query(CASE
-        WHEN with_wre THEN 'FROM ' || wre_macro || '(''_rfair_scored'')'
-        ELSE 'SELECT *, NULL::DOUBLE AS wre FROM _rfair_scored LIMIT 0'
-    END)
-)
-
-SELECT
-    lists.* EXCLUDE (item_id, snapshot),
-    cells.* EXCLUDE (positioned, by_position, mean_utility),
-    (cells.by_position) / nullif(cells.positioned, 0) AS exp_avg,
-    (cells.by_position) / nullif(top_of_list.best_exposure, 0) AS exp_ratio,
-    CASE WHEN cells.mean_utility > 0 THEN exp_ratio / cells.mean_utility END AS treat_ratio,
-    inversions.wre
-FROM _rfair_cells AS cells
-LEFT JOIN _rfair_attention(positions, attention, top_k, 'attention', 'top_k') AS top_of_list
-    ON cells.positioned = top_of_list.position
-LEFT JOIN _rfair_cell_wre AS inversions USING (group_by, item_id, snapshot, group_name)
-LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot);
-
 -- The mean utility of what readers see under each query, weighted by attention, and its share of
 -- what the best order for utility would deliver. A NULL utility counts as 0.
 -- Stage: overall
@@ -4481,55 +4772,53 @@ INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
 WHERE has_utility
 GROUP BY lists.slice, lists.query;
 
--- The ranked reviews with their attention. `by_position` is that of the position alone, which the
--- paper's measures keep to. `exposure` is what the lifts count: observed, shared in a tie, or the same.
--- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_exposed_ranking(
-    ranked_reviews, positions, tied, traffic, attention, top_k, has_exposure
-) AS TABLE
--- In the join, the model could read the reviews' columns.
-WITH _rfair_position_curve AS (
-    SELECT * FROM _rfair_attention(positions, attention, top_k, 'attention', 'top_k')
+-- The rows of _rfair_attention for the positions of reviews. Nothing is cut where exposure is observed,
+-- which a macro may learn only from the rows.
+CREATE OR REPLACE MACRO _rfair_review_attention(positions, attention, top_k) AS TABLE
+SELECT * FROM _rfair_attention(
+    positions, attention, top_k, 'attention', 'top_k',
+    is_whole := (SELECT bool_or(held.is_observed) FROM query_table(positions) AS held)
+);
+
+-- For each tie among the rows of `positioned`, the mean attention of its positions: tie_first, tie_last,
+-- exposure. A tie that lies wholly past the cut-off has no row.
+--
+-- lists:  tie_first  tie_last
+--         1          1
+--         2          5
+--
+-- FROM _rfair_shared_attention('lists', '1 / position', 2, 'attention', 'top_k');
+--
+--   tie_first  tie_last  exposure
+--   2          5         0.125
+CREATE OR REPLACE MACRO _rfair_shared_attention(positioned, model, cut_off, model_option, cut_off_option) AS TABLE
+WITH _rfair_spans AS MATERIALIZED (
+    SELECT DISTINCT
+        tie_first,
+        tie_last
+    FROM query_table(positioned)
+    WHERE tie_first < tie_last AND coalesce(tie_first <= try_cast(cut_off AS DOUBLE), TRUE)
+),
+
+_rfair_spanned AS (
+    SELECT unnest(range(1, max(tie_last) + 1)) AS position FROM _rfair_spans
+),
+
+_rfair_running AS MATERIALIZED (
+    SELECT
+        position,
+        exposure,
+        fsum(exposure) OVER (ORDER BY position) AS so_far
+    FROM _rfair_attention('_rfair_spanned', model, cut_off, model_option, cut_off_option)
 )
 
 SELECT
-    reviews.*,
-    curve.shown,
-    CASE WHEN reviews.position IS NOT NULL THEN curve.exposure END AS by_position,
-    coalesce(reviews.observed / coalesce(visits.observed, 1), sharing.exposure, curve.exposure) AS exposure
-FROM query_table(ranked_reviews) AS reviews
--- Each has a match. After an inner join, the planner would take the reviews for as few as the positions.
-LEFT JOIN _rfair_position_curve AS curve ON coalesce(reviews.position, 1) = curve.position
-LEFT JOIN query_table(tied) AS sharing
-    ON reviews.item_id = sharing.item_id AND reviews.snapshot = sharing.snapshot AND reviews.tie = sharing.tie
-LEFT JOIN query_table(traffic) AS visits ON reviews.item_id = visits.item_id AND reviews.snapshot = visits.snapshot
-WHERE CASE WHEN top_k IS NOT NULL AND (has_exposure OR reviews.observed IS NOT NULL) THEN error('top_k cuts modelled attention, and exposure is what readers really saw. Leave top_k out.') ELSE TRUE END;
-
--- With ties = 'share', the mean attention of the positions that each tie holds.
--- Stage: by item
-CREATE OR REPLACE MACRO _rfair_tied(ranked_reviews, ties, attention, top_k, positions_given, has_exposure) AS TABLE
-WITH _rfair_sharing AS NOT MATERIALIZED (
-    SELECT * FROM query_table(ranked_reviews)
-    WHERE CASE
-        WHEN ties = 'source_row' THEN FALSE
-        WHEN ties IS DISTINCT FROM 'share' THEN error(concat('ties is "source_row" or "share", not "', ties, '".'))
-        WHEN has_exposure THEN error('ties shares modelled attention, and exposure is observed. Leave one of them out.')
-        WHEN positions_given
-            THEN error('ties = share needs order_by, since given positions never tie. Pass it, or leave ties out.')
-        ELSE TRUE
-    END
-)
-
-SELECT
-    reviews.item_id,
-    reviews.snapshot,
-    reviews.tie,
-    avg(curve.exposure) AS exposure
-FROM _rfair_sharing AS reviews
-INNER JOIN _rfair_attention('_rfair_sharing', attention, top_k, 'attention', 'top_k') AS curve
-    ON reviews.position = curve.position
-GROUP BY reviews.item_id, reviews.snapshot, reviews.tie
-HAVING count(*) > 1;
+    spans.tie_first,
+    spans.tie_last,
+    (opening.exposure + (closing.so_far - opening.so_far)) / (spans.tie_last - spans.tie_first + 1) AS exposure
+FROM _rfair_spans AS spans
+INNER JOIN _rfair_running AS opening ON spans.tie_first = opening.position
+INNER JOIN _rfair_running AS closing ON spans.tie_last = closing.position;
 
 -- A query for the rows of a table that has a `reviewer`, with `unmatched` and group_1, group_2, ….
 -- `group_by` reads the reviewers alone. `reviewers_sql` has a row for each, and its _rfair_author.
@@ -4682,18 +4971,19 @@ concat(
     END), 'string_agg', '')
 );
 
--- ORDER BY text with NULLs last, whatever the session's default, and ties in the source's order.
+-- ORDER BY text with NULLs last, whatever the session's default. It reads each key from a column,
+-- _rfair_order_1, _rfair_order_2, …, so that several windows agree even under random().
 --
 -- SELECT _rfair_order_sql('date desc') AS sql;
 --
 --   sql
---   "date" desc NULLS LAST, source_row ASC
-CREATE OR REPLACE MACRO _rfair_order_sql(order_by, last := ', source_row ASC') AS
+--   _rfair_order_1 desc NULLS LAST
+CREATE OR REPLACE MACRO _rfair_order_sql(order_by) AS
 coalesce(
     list_aggregate(
         list_transform(
             _rfair_order_terms(order_by),
-            lambda term: CASE
+            lambda term, number: CASE
                 -- In a window, 3 does not mean the third column, and ranks nothing.
                 WHEN regexp_full_match(term['key'], '\(\s*(\d*|''[^'']*'')\s*\)')
                     THEN error(concat(
@@ -4701,7 +4991,7 @@ coalesce(
                         'Name a column, without single quotes.'
                     ))
                 ELSE concat(
-                    term['key'],
+                    '_rfair_order_', number,
                     CASE WHEN NOT regexp_matches(term['direction'], '(?i)asc|desc') THEN ' ASC' END,
                     term['direction'],
                     CASE WHEN term['direction'] NOT ILIKE '%nulls%' THEN ' NULLS LAST' END
@@ -4711,7 +5001,44 @@ coalesce(
         'string_agg', ', '
     ),
     error('order_by is empty. Give ORDER BY text, such as "date DESC".')
-) || last;
+);
+
+-- Each group's target in each topic: topic, group_name, share. It is that of `target` or else the
+-- group's share of the catalog, with `from_catalog`, or of the topic's pool.
+CREATE OR REPLACE MACRO _rfair_flat_target_shares(
+    topics, ranked, pool_members, catalog, target, from_catalog
+) AS TABLE
+WITH _rfair_common_shares AS (
+    SELECT * FROM _rfair_flat_named_target(ranked, catalog, target)
+    UNION ALL
+    SELECT
+        group_name,
+        sum(weight) / nullif(sum(sum(weight)) OVER (), 0) AS share
+    FROM query_table(catalog)
+    WHERE target IS NULL AND from_catalog
+    GROUP BY group_name
+)
+
+SELECT
+    topic,
+    group_name,
+    share
+FROM query_table(topics)
+CROSS JOIN _rfair_common_shares
+UNION ALL
+SELECT
+    topic,
+    group_name,
+    sum(weight) / nullif(sum(sum(weight)) OVER (PARTITION BY topic), 0) AS share
+FROM query_table(pool_members)
+WHERE target IS NULL AND NOT from_catalog
+GROUP BY topic, group_name;
+
+-- One row, is_valid = true, unless no review has a row in another table: then it raises.
+-- It takes the arguments of _rfair_mismatch.
+CREATE OR REPLACE MACRO _rfair_require_match(reviews_sql, review_key, side_sql, side_key, role) AS TABLE
+SELECT CASE WHEN count(*) > 0 THEN error(concat('No match: ', min(example), '. Check that both come from the same platform, and name the keys with item_id and items_key, or reviewer_id and reviewers_key.')) ELSE TRUE END AS is_valid
+FROM _rfair_mismatch(reviews_sql, review_key, side_sql, side_key, role);
 
 -- A subquery of the items' review_count, as _rfair_key and _rfair_count. It has no rows if there are no
 -- items, or they lack the column: a real one comes before the alias. What is no number is passed over.
@@ -4808,13 +5135,23 @@ FROM query(
     END
 ) AS given;
 
--- A subquery that reads a macro's source. Without reviewers to join, it needs no reviewer_id: a
--- real column comes before this stand-in. `with_whole_rows` adds each row as a struct.
-CREATE OR REPLACE MACRO _rfair_reviews_sql(source, reviewers, with_whole_rows := FALSE) AS
+-- A macro's table of reviewers, as _rfair_keyed_sql gives it. With no option for its key, that is
+-- adopted as the reviews' is.
+CREATE OR REPLACE MACRO _rfair_reviewers_sql(reviewers, key, strict := TRUE, distinct_keys := FALSE) AS
+_rfair_keyed_sql(
+    CASE
+        WHEN key IS NOT NULL THEN _rfair_scan_sql(reviewers::VARCHAR)
+        ELSE $$(SELECT *, COLUMNS([coalesce(list_filter(['reviewer_id', 'user_id', 'author_id', 'customer_id', 'author'], lambda wanted: list_contains(list_transform(*, lambda name: lower(name)), wanted))[1], 'reviewer_id')]) AS _rfair_own_id FROM $$
+        || _rfair_scan_sql(reviewers::VARCHAR) || ')'
+    END,
+    coalesce(key::VARCHAR, '_rfair_own_id'), 'reviewers', strict := strict, distinct_keys := distinct_keys
+);
+
+-- A subquery that reads a macro's source. `with_whole_rows` adds each row as a struct.
+CREATE OR REPLACE MACRO _rfair_reviews_sql(source, with_whole_rows := FALSE) AS
 concat(
     '(SELECT *',
     CASE WHEN with_whole_rows THEN ', _rfair_source AS _rfair_whole_row' END,
-    CASE WHEN reviewers IS NULL THEN ', NULL::BOOLEAN AS reviewer_id' END,
     ' FROM ', _rfair_scan_sql(source), ' AS _rfair_source)'
 );
 
@@ -4909,7 +5246,8 @@ _rfair_policy_damage AS (
                     THEN 'has another seed than the other groups'
                 WHEN (draw IS DISTINCT FROM first_value(draw) OVER one_slice)
                     THEN 'has another draw than the other groups'
-        END AS fault
+        END AS fault,
+        first_value(group_name) OVER (PARTITION BY _rfair_folded(group_name) ORDER BY source_row) AS first_name
     FROM _rfair_policy_values
     WINDOW all_rows AS (ORDER BY source_row), one_slice AS (PARTITION BY slice ORDER BY source_row)
 ),
@@ -4922,6 +5260,12 @@ _rfair_policy_check AS (
                 THEN error(concat(
                     'The policy is damaged: row ', min(CASE WHEN fault IS NOT NULL THEN source_row END), ' ',
                     arg_min(fault, source_row), '. Mend it, or write it again with --policy-output.'
+                ))
+            WHEN bool_or(group_name != first_name)
+                THEN error(concat(
+                    'The policy has a rule for each of ',
+                    min(CASE WHEN group_name != first_name THEN format('"{}" and "{}"', first_name, group_name) END),
+                    ', which are spellings of one group. Fit it again, and write it with --policy-output.'
                 ))
             WHEN len(groupings) != 1 THEN error('Reviews are re-ranked for one grouping. Give one as group_by.')
             WHEN lower(min(group_by)) != lower(groupings[1])
@@ -4945,7 +5289,7 @@ WHERE checked.is_valid;
 -- slice and −ψ in the baseline, so that an item or a reviewer that is in both is compared with itself.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_comparison(
-    weighted_reviews, lifts, cut_lists, baseline, alpha, min_effect, min_reviews
+    weighted_reviews, lifts, cut_lists, cut_offs, baseline, alpha, min_effect, min_reviews
 ) AS TABLE
 WITH _rfair_slice_names AS MATERIALIZED (
     SELECT DISTINCT
@@ -5062,9 +5406,11 @@ SELECT
     judged.high AS difference_high,
     judged.p_value,
     judged.p_adjusted,
-    judged.verdict
+    judged.verdict,
+    depth.*
 -- The outer join makes the check run, even where nothing is compared.
 FROM _rfair_baseline_check AS checked
+CROSS JOIN query_table(cut_offs) AS depth
 LEFT JOIN _rfair_judged_differences AS judged ON TRUE
 WHERE checked.is_valid
 ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
@@ -5074,7 +5420,7 @@ ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
 -- determine the group or the order.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_explanation(
-    residuals, lifts, cut_lists, alpha, min_effect, min_reviews, is_sliced
+    residuals, lifts, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
 ) AS TABLE
 WITH _rfair_list_fits AS (
     SELECT
@@ -5184,11 +5530,12 @@ _rfair_explained AS (
 
 SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
 FROM _rfair_explained
+CROSS JOIN query_table(cut_offs)
 ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
 
 -- The lists' means and perceived means, averaged by the attention of their items, and a test of the gap.
 -- Stage: overall, inlined
-CREATE OR REPLACE MACRO _rfair_perception(rated, ratings, weights, value_name, is_sliced) AS TABLE
+CREATE OR REPLACE MACRO _rfair_perception(rated, ratings, weights, cut_offs, value_name, is_sliced) AS TABLE
 WITH _rfair_list_shares AS MATERIALIZED (
     SELECT
         dense_rank() OVER (ORDER BY lists.slice, lists.query) AS estimate,
@@ -5250,60 +5597,101 @@ _rfair_rating_tests AS (
 
 SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
 FROM _rfair_rating_tests
+CROSS JOIN query_table(cut_offs)
 ORDER BY try_cast(slice AS DOUBLE), slice, query;
 
--- A unit is all that a reviewer wrote of one item. Most are one review. These are the others, with a
--- row for each group in them: its sums, and its `share` of the unit.
+-- The item-level measures, and the sums that the summary needs, for every group of every list.
+-- `wre_macro` names the macro that computes WRE. A group that top_k hides keeps its row, with
+-- reviews = 0.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_units(
-    grouped_reviews, positions, tied, traffic, attention, top_k, has_exposure, cells, repeats
+CREATE OR REPLACE MACRO _rfair_item_rows(
+    exposed_reviews, positions, slices, attention, top_k, with_wre, wre_macro
 ) AS TABLE
-WITH _rfair_repeated_rows AS MATERIALIZED (
-    SELECT * FROM query_table(grouped_reviews)
-    SEMI JOIN query_table(repeats) USING (item_id, reviewer)
-    -- This filter is far cheaper than the join, and leaves it few rows.
-    WHERE reviewer IN (SELECT repeated.reviewer FROM query_table(repeats) AS repeated)
-),
-
-_rfair_repeated AS NOT MATERIALIZED (
+WITH _rfair_cells AS (
     SELECT
         group_by,
         item_id,
         snapshot,
         group_name,
-        reviewer,
-        exposure
-    FROM _rfair_exposed_ranking('_rfair_repeated_rows', positions, tied, traffic, attention, top_k, has_exposure)
+        count(*) AS written,
+        count(CASE WHEN shown THEN 1 END) AS reviews,
+        count(CASE WHEN shown THEN by_position END) AS positioned,
+        sum(by_position) AS by_position,
+        sum(exposure) AS exposure,
+        sum(exposure * exposure) AS exposure_squared,
+        favg(CASE WHEN shown THEN utility END) AS mean_utility
+    FROM query_table(exposed_reviews)
+    GROUP BY group_by, item_id, snapshot, group_name
+    HAVING     CASE WHEN starts_with(group_name, 'not labelled past position ') AND bool_or(shown) THEN error(concat('The group ', group_by, ' has labels for the first ', group_name[28:], ' reviews of each item only. Lifts and flat metrics count every review: infer it again without top_k (--infer-top-k). For the item and query levels, pass top_k := ', group_name[28:], '.')) ELSE TRUE END
+),
+
+_rfair_scored AS NOT MATERIALIZED (
+    SELECT * REPLACE (by_position AS exposure) FROM query_table(exposed_reviews)
+    -- A plain `shown` would make the join in `exposed_reviews` an inner one.
+    WHERE shown IS NOT FALSE AND utility IS NOT NULL AND position IS NOT NULL
+),
+
+_rfair_cell_wre AS (
+    SELECT * FROM query(CASE
+        WHEN with_wre THEN 'FROM ' || wre_macro || '(''_rfair_scored'')'
+        ELSE 'SELECT *, NULL::DOUBLE AS wre FROM _rfair_scored LIMIT 0'
+    END)
 )
 
 SELECT
-    family,
-    estimate,
-    item_id,
-    reviewer,
-    count(*) AS reviews,
-    count(*) / sum(count(*)) OVER one_unit AS share,
-    sum(sum(a)) OVER one_unit AS all_a,
-    -- What taking the unit whole adds to the sums of own·own, own·a and a·a over single reviews.
-    sum(own) ** 2 - sum(own * own) AS own_own,
-    sum(own) * all_a - sum(own * a) AS own_a,
-    sum(a) * all_a - sum(a * a) AS a_a
-FROM _rfair_weighted_reviews('_rfair_repeated', cells)
-GROUP BY family, estimate, item_id, reviewer
-WINDOW one_unit AS (PARTITION BY family, item_id, reviewer);
+    lists.* EXCLUDE (item_id, snapshot),
+    cells.* EXCLUDE (positioned, by_position, mean_utility),
+    (cells.by_position) / nullif(cells.positioned, 0) AS exp_avg,
+    (cells.by_position) / nullif(top_of_list.best_exposure, 0) AS exp_ratio,
+    CASE WHEN cells.mean_utility > 0 THEN exp_ratio / cells.mean_utility END AS treat_ratio,
+    inversions.wre
+FROM _rfair_cells AS cells
+LEFT JOIN _rfair_review_attention(positions, attention, top_k) AS top_of_list
+    ON cells.positioned = top_of_list.position
+LEFT JOIN _rfair_cell_wre AS inversions USING (group_by, item_id, snapshot, group_name)
+LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot);
 
--- The rows of `grouped_reviews` with their attention, as in _rfair_exposed_ranking.
+-- The ranked reviews with their attention. `by_position` is that of the position alone, which the
+-- paper's measures keep to. `exposure` is what the lifts count: observed, shared in a tie, or the same.
+-- `cuts_observed` says that top_k was given, and is no default that observed exposure may ignore.
 -- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_exposed_reviews(
-    grouped_reviews, positions, tied, traffic, attention, top_k, has_exposure
+CREATE OR REPLACE MACRO _rfair_exposed_ranking(
+    ranked_reviews, positions, tied, traffic, attention, top_k, cuts_observed
 ) AS TABLE
-SELECT * FROM _rfair_exposed_ranking(grouped_reviews, positions, tied, traffic, attention, top_k, has_exposure);
+-- In the join, the model could read the reviews' columns.
+WITH _rfair_position_curve AS (
+    SELECT * FROM _rfair_review_attention(positions, attention, top_k)
+),
+
+-- On Spark, each task has found its own.
+_rfair_each_tie AS (
+    SELECT DISTINCT ON (tie_first, tie_last) * FROM query_table(tied)
+)
+
+SELECT
+    reviews.*,
+    curve.shown,
+    CASE WHEN reviews.position IS NOT NULL THEN curve.exposure END AS by_position,
+    coalesce(reviews.observed / coalesce(visits.observed, 1), sharing.exposure, curve.exposure) AS exposure
+FROM query_table(ranked_reviews) AS reviews
+-- Each has a match. After an inner join, the planner would take the reviews for as few as the positions.
+LEFT JOIN _rfair_position_curve AS curve ON coalesce(reviews.position, 1) = curve.position
+LEFT JOIN _rfair_each_tie AS sharing ON reviews.tie_first = sharing.tie_first AND reviews.tie_last = sharing.tie_last
+LEFT JOIN query_table(traffic) AS visits ON reviews.item_id = visits.item_id AND reviews.snapshot = visits.snapshot
+WHERE CASE WHEN cuts_observed AND reviews.observed IS NOT NULL THEN error('top_k cuts modelled attention, and exposure is what readers really saw. Leave top_k out.') ELSE TRUE END;
+
+-- The attention that the reviews of each tie share: tie_first, tie_last, exposure.
+-- Without `shares_ties`, each keeps that of its own position, and this has no rows.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_tied(ranked_reviews, shares_ties, attention, top_k) AS TABLE
+SELECT * FROM _rfair_shared_attention(ranked_reviews, attention, top_k, 'attention', 'top_k')
+WHERE shares_ties;
 
 -- The rows of _rfair_reviewer_power_sums, where every grouping reads the reviewers alone. One pass
 -- over the reviews then serves them all. The last two arguments are those of _rfair_by_reviewer_sql.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_shared_reviewer_powers(
-    reviewer_totals, lifts, units, groupings, reviewers_sql, reviewer_groups
+    reviewer_totals, lifts, units, group_names, groupings, reviewers_sql, reviewer_groups
 ) AS TABLE
 WITH _rfair_labelled_totals AS (
     SELECT * FROM query(_rfair_by_reviewer_sql(reviewer_totals, reviewers_sql, reviewer_groups))
@@ -5338,7 +5726,7 @@ _rfair_members AS (
         a AS all_a,
         totals.reviews AS all_reviews,
         shares AS all_shares
-    FROM _rfair_grouped_reviews('_rfair_labelled_totals', NULL, groupings) AS totals
+    FROM _rfair_grouped_reviews('_rfair_labelled_totals', group_names, NULL, groupings) AS totals
     INNER JOIN _rfair_estimates AS lifted USING (group_by, context, group_name)
     LEFT JOIN _rfair_copies AS repeated USING (estimate, reviewer)
 )
@@ -5465,15 +5853,17 @@ SELECT
 FROM _rfair_readable;
 
 -- The query that ranks items. rfair_rank_items runs it, and the façade stores it as a view.
--- It returns the items' columns, with _rfair_query, _rfair_item, _rfair_position and _rfair_key_faults.
-CREATE OR REPLACE MACRO _rfair_item_order_sql(scan_sql, item_id, order_by, filter_by, name, near) AS
+-- It returns the items' columns, with _rfair_query, _rfair_item, _rfair_key_faults,
+-- and the columns of _rfair_sorted_sql.
+CREATE OR REPLACE MACRO _rfair_item_order_sql(scan_sql, item_id, order_by, filter_by, name, near, ties := 'share') AS
 concat(
     'SELECT *, ''', replace(coalesce(name, order_by), '''', ''''''), ''' AS _rfair_query, ',
     _rfair_expression_sql(item_id), ' AS _rfair_item, ',
     '''', replace(order_by, '''', ''''''), ''' AS _rfair_order, ',
-    _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults, ',
-    'row_number() OVER (ORDER BY ', _rfair_order_sql(order_by), ') AS _rfair_position',
-    ' FROM (SELECT ', CASE
+    _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults FROM (',
+    _rfair_sorted_sql(concat(
+        'SELECT *', list_aggregate(list_transform(_rfair_order_terms(order_by), lambda each, number: concat(', ', each['key'], ' AS _rfair_order_', number)), 'string_agg', ''),
+        ' FROM (SELECT ', CASE
         WHEN near IS NULL THEN ''
         WHEN
             len(near::DOUBLE[]) = 2
@@ -5484,8 +5874,9 @@ concat(
             )
         ELSE error('near takes a latitude and a longitude, in degrees, in that order.')
     END, '* FROM ', _rfair_keyed_sql(scan_sql, item_id, 'items'), ') AS items',
-    $$ WHERE CASE WHEN _rfair_key IS NULL THEN error(concat('NULL item id: ', 'row ', source_row, ' of the items', '. Fill in the id, or filter those rows out.')) ELSE $$,
-    _rfair_expression_sql(coalesce(filter_by, 'true')), ' END',
+        $$ WHERE CASE WHEN _rfair_key IS NULL THEN error(concat('NULL item id: ', 'row ', source_row, ' of the items', '. Fill in the id, or filter those rows out.')) ELSE $$,
+        _rfair_expression_sql(coalesce(filter_by, 'true')), ' END'
+    ), _rfair_order_sql(order_by), NULL, ties, TRUE), ') AS items',
     $$ QUALIFY CASE
         WHEN _rfair_key_faults >= 65536 THEN error(concat(
             'NaN order key: a key of ', _rfair_order, ' is NaN for item ', _rfair_item, '. NaN, as from 0 / 0, would rank above every number. ',
@@ -5503,8 +5894,10 @@ concat(
 --   _rfair_item, _rfair_position, _rfair_utility, _rfair_group_1, _rfair_group_2, …
 --   _rfair_snapshot        which of its item's lists a review is in; false if there is only one
 --   _rfair_observed        the attention that it was observed to get, or NULL
---   _rfair_author          a hash of its reviewer, or a negative number of its own if it has none
---   _rfair_tie             with `with_ties`, the first position of the reviews that it ties with
+--   _rfair_person          its reviewer or, as snapshots repeat a review, whatever else ties it together
+--   _rfair_author          a hash of that, or a negative number of its own if it has none
+--   _rfair_tie_first, _rfair_tie_last  with `with_ties`, the positions that it shares, or NULL
+--   _rfair_copies          how many more rows of the source hold the same review
 --   _rfair_unmatched       whether the reviewers lack this review's author
 --   _rfair_carried_<name>  for each {name, sql} of `carried`
 --   _rfair_key_faults      see _rfair_key_faults_sql
@@ -5512,7 +5905,19 @@ concat(
 -- review's columns come first. `reviewers_sql` and `items_sql` come from _rfair_keyed_sql.
 -- `only_items` names a table of the item_key to rank. A window in an expression still sees them all.
 -- `codes` names a table with a number, `item`, for each item_id. _rfair_item is then that number.
--- With `with_loaded`, the reviews' rfair_snapshot and rfair_exposure stand in for those options.
+-- With `adopts`, the source's own columns stand in for options: see _rfair_identified_sql, and
+-- rfair_snapshot and rfair_exposure. Where the reviews are one part of many, `settled` names a table of what
+-- all parts showed: the columns of _rfair_recorded_sql, and each `crowd` of _rfair_counted_once_sql.
+
+
+
+
+
+
+
+
+
+
 
 
 
@@ -5522,95 +5927,176 @@ concat(
 
 
 CREATE OR REPLACE MACRO _rfair_ranking_sql(
-    reviews_sql, group_by, item_id, reviewer_id, order_by, utility, carried,
-    reviewers_sql := NULL, items_sql := NULL, only_items := NULL, dedupe := FALSE,
-    snapshot := NULL, exposure := NULL, with_ties := FALSE, codes := NULL, with_loaded := TRUE
+    reviews_sql, group_by, carried, item_id := NULL, reviewer_id := NULL, order_by := NULL, utility := NULL,
+    reviewers_sql := NULL, items_sql := NULL, only_items := NULL, codes := NULL, settled := NULL,
+    position_column := NULL, review_id := NULL, snapshot := NULL, exposure := NULL, ties := 'share',
+    with_ties := FALSE, keep_repeats := FALSE, dedupe := FALSE, adopts := TRUE, is_adopted := FALSE
 ) AS
-concat(
+list_transform([{
+        'labelled': {
+        'opening': concat(
+            'SELECT *',
+                list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: format($$, coalesce(CASE WHEN regexp_matches(typeof(_rfair_value_{0}), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((_rfair_value_{0})::VARCHAR, '\.0+$', '') ELSE (_rfair_value_{0})::VARCHAR END, 'unknown') AS _rfair_group_{0}$$, number)), 'string_agg', ''),
+            list_aggregate(list_transform(_rfair_order_terms(coalesce(order_by, _rfair_expression_sql(coalesce(position_column, 'position')) || '::DOUBLE')), lambda each, number: concat(', ', each['key'], ' AS _rfair_order_', number)), 'string_agg', ''),
+            concat(
+        ', ', coalesce(_rfair_expression_sql(snapshot), CASE WHEN adopts THEN 'rfair_snapshot' END, 'false'),
+        ' AS _rfair_snapshot'
+    ),
+            ' FROM (SELECT reviews.*',
+            CASE
+        WHEN reviewers_sql IS NULL THEN ''
+        WHEN regexp_matches(
+            concat_ws(' ', order_by, position_column, utility, snapshot, exposure, carried::VARCHAR),
+            '(?i)\breviewers"?\s*\.'
+        )
+            THEN ', reviewers AS reviewers, reviewers.*'
+        ELSE ', reviewers.*'
+    END,
+            CASE
+        WHEN items_sql IS NULL THEN ''
+        WHEN regexp_matches(
+            concat_ws(' ', order_by, position_column, utility, snapshot, exposure, carried::VARCHAR),
+            '(?i)\bitems"?\s*\.'
+        )
+            THEN ', items AS items, items.*'
+        ELSE ', items.*'
+    END,
+            list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: concat(', ', each['expression'], ' AS _rfair_value_', number)), 'string_agg', ''),
+            ', ', CASE WHEN reviewers_sql IS NULL THEN 'false' ELSE 'reviewers._rfair_key IS NULL' END,
+            ' AS _rfair_unmatched FROM '
+        ),
+        'closing': concat(
+            ' AS reviews',
+            ' LEFT JOIN ' || reviewers_sql || ' AS reviewers ON reviewers._rfair_key = ' || _rfair_key_sql('reviews._rfair_reviewer'),
+            ' LEFT JOIN ' || items_sql || ' AS items ON items._rfair_key = ' || _rfair_key_sql('reviews._rfair_item'),
+            ') AS reviews'
+        )
+    },
+        'key': _rfair_recorded_key(order_by),
+        'recorded': coalesce(
+            _rfair_expression_sql(position_column), '"' || _rfair_recorded_key(order_by) || '"'
+        ),
+        'order': _rfair_order_sql(coalesce(order_by, _rfair_expression_sql(coalesce(position_column, 'position')) || '::DOUBLE'))
+    }], lambda parts: concat(
     _rfair_require_single_values(
-        [item_id::VARCHAR, reviewer_id::VARCHAR, order_by::VARCHAR, utility::VARCHAR, snapshot::VARCHAR, exposure::VARCHAR]
+        [item_id::VARCHAR, reviewer_id::VARCHAR, review_id::VARCHAR, order_by::VARCHAR, position_column::VARCHAR, utility::VARCHAR, snapshot::VARCHAR, exposure::VARCHAR]
         || list_transform(_rfair_groupings(group_by), lambda each: each['expression'])
         || list_transform(carried::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each: each['sql'])
     ),
-    'SELECT *, ',
     CASE
-        WHEN order_by IS NULL THEN 'position::DOUBLE'
-        ELSE 'row_number() OVER (' || 'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NOT NULL OR with_loaded THEN ', _rfair_snapshot' ELSE '' END || ' ORDER BY ' || _rfair_order_sql(order_by) || ')'
+        WHEN order_by IS NOT NULL AND position_column IS NOT NULL
+            THEN error('order_by and position_column both say where a review stands. Give one of them.')
     END,
-    ' AS _rfair_position, ',
+    'WITH _rfair_identified AS NOT MATERIALIZED (',
+    _rfair_identified_sql(reviews_sql, item_id, reviewer_id, review_id, concat(
+        CASE
+            WHEN order_by IS NULL AND exposure IS NULL THEN ', ''-inf''::DOUBLE AS position'
+            WHEN order_by IS NULL THEN ', NULL::DOUBLE AS position'
+        END,
+        CASE WHEN utility IS NULL THEN ', NULL::DOUBLE AS utility' END,
+        CASE WHEN adopts THEN ', false AS rfair_snapshot, NULL::BOOLEAN AS rfair_exposure' END,
+        ', NULL::BOOLEAN AS tie_first, NULL::BOOLEAN AS tie_last'
+    ), adopts, is_adopted), '), ',
+    _rfair_counted_once_sql(
+        parts['labelled'], CASE
+        WHEN snapshot IS NOT NULL THEN parts['labelled']
+        ELSE { 'opening': concat('SELECT *', concat(
+        ', ', coalesce(_rfair_expression_sql(snapshot), CASE WHEN adopts THEN 'rfair_snapshot' END, 'false'),
+        ' AS _rfair_snapshot'
+    ), ' FROM '), 'closing': '' }
+    END, len(_rfair_groupings(group_by)), parts['order'],
+        is_adopted OR (adopts AND reviewer_id IS NULL), settled, keep_repeats,
+        CASE WHEN NOT regexp_matches(concat_ws(' ', group_by::VARCHAR, order_by, utility, exposure, carried::VARCHAR), '(?i)\bover\b') AND parts['recorded'] IS NULL THEN _rfair_key_sql('_rfair_item') || ' IN (SELECT item_key FROM ' || only_items || ')' END
+    ),
+    ', _rfair_described AS NOT MATERIALIZED (', concat(
+        'SELECT *, ', _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults, ',
+        CASE
+            WHEN snapshot IS NULL THEN '_rfair_reviewer'
+            ELSE $$coalesce(
+                _rfair_reviewer::VARCHAR, 'review ' || _rfair_review, _rfair_signature || ' on ' || _rfair_item
+            )$$
+        END, ' AS _rfair_person',
+        ', try_cast(' || parts['recorded'] || '::VARCHAR AS DOUBLE) AS _rfair_recorded',
+        ' FROM (', parts['labelled']['opening'], '_rfair_once', parts['labelled']['closing'], ') AS reviews'
+    ), ')',
     CASE
-        WHEN with_ties AND order_by IS NOT NULL
-            THEN 'rank() OVER (' || 'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NOT NULL OR with_loaded THEN ', _rfair_snapshot' ELSE '' END || ' ORDER BY ' || _rfair_order_sql(order_by, last := '') || ')'
-        ELSE 'NULL::INTEGER'
+        WHEN parts['recorded'] IS NOT NULL
+            THEN concat(', _rfair_record AS MATERIALIZED (', _rfair_recorded_sql(settled), ')')
     END,
-    ' AS _rfair_tie FROM (', concat(
+    ', _rfair_chosen AS NOT MATERIALIZED (', concat(
         'SELECT reviews.*',
         CASE WHEN codes IS NOT NULL THEN ' REPLACE (_rfair_codes._rfair_code AS _rfair_item)' END,
         ' FROM (', concat(
-        'SELECT *, ',
+        'SELECT *, CASE WHEN _rfair_person IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT ELSE ',
+        _rfair_author_sql('_rfair_person'), ' END AS _rfair_author, ',
         CASE
             WHEN exposure IS NOT NULL THEN 'coalesce(' || _rfair_expression_sql(exposure) || '::DOUBLE, 0)'
-            WHEN with_loaded
+            WHEN adopts
                 THEN 'CASE WHEN typeof(rfair_exposure) != ''BOOLEAN'' THEN coalesce(rfair_exposure::DOUBLE, 0) END'
             ELSE 'NULL::DOUBLE'
         END,
         ' AS _rfair_observed, ',
         _rfair_expression_sql(coalesce(utility::VARCHAR, 'utility')), '::DOUBLE AS _rfair_utility',
         list_aggregate(list_transform(carried::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each, number: concat(', ', each['sql'], ' AS _rfair_carried_', each['name'])), 'string_agg', ''),
-        ' FROM (', concat(
-        'SELECT *',
-            list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: format($$, coalesce(CASE WHEN regexp_matches(typeof(_rfair_value_{0}), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((_rfair_value_{0})::VARCHAR, '\.0+$', '') ELSE (_rfair_value_{0})::VARCHAR END, 'unknown') AS _rfair_group_{0}$$, number)), 'string_agg', ''),
-        ', ', coalesce(_rfair_expression_sql(snapshot), CASE WHEN with_loaded THEN 'rfair_snapshot' END, 'false'),
-        ' AS _rfair_snapshot',
-        ', CASE WHEN _rfair_reviewer IS NULL THEN -1 - (hash(_rfair_item, source_row) >> 1)::BIGINT ELSE ',
-        _rfair_author_sql('_rfair_reviewer'), ' END AS _rfair_author',
-        ', ', _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults FROM (', concat(
-        'SELECT reviews.*',
+        ' FROM (FROM _rfair_described AS reviews',
         CASE
-        WHEN reviewers_sql IS NULL THEN ''
-        WHEN regexp_matches(
-            concat_ws(' ', order_by, utility, snapshot, exposure, carried::VARCHAR), '(?i)\breviewers"?\s*\.'
-        )
-            THEN ', reviewers AS reviewers, reviewers.*'
-        ELSE ', reviewers.*'
-    END,
-        CASE
-        WHEN items_sql IS NULL THEN ''
-        WHEN regexp_matches(
-            concat_ws(' ', order_by, utility, snapshot, exposure, carried::VARCHAR), '(?i)\bitems"?\s*\.'
-        )
-            THEN ', items AS items, items.*'
-        ELSE ', items.*'
-    END,
-        list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: concat(', ', each['expression'], ' AS _rfair_value_', number)), 'string_agg', ''),
-        ', ', CASE WHEN reviewers_sql IS NULL THEN 'false' ELSE 'reviewers._rfair_key IS NULL' END,
-        ' AS _rfair_unmatched FROM (', concat(
-        'SELECT *, ', _rfair_expression_sql(item_id), ' AS _rfair_item',
-        ', ', coalesce(_rfair_expression_sql(reviewer_id), 'NULL::BOOLEAN'), ' AS _rfair_reviewer',
-        CASE
-            WHEN order_by IS NULL AND exposure IS NULL THEN ', ''-inf''::DOUBLE AS position'
-            WHEN order_by IS NULL THEN ', NULL::DOUBLE AS position'
+            WHEN dedupe THEN ' QUALIFY _rfair_person IS NULL OR 1 = row_number() OVER (PARTITION BY '
+            || '_rfair_item' || CASE WHEN snapshot IS NOT NULL OR adopts THEN ', _rfair_snapshot' ELSE '' END || ', _rfair_person ORDER BY ' || parts['order'] || ', source_row ASC)'
         END,
-        CASE WHEN utility IS NULL THEN ', NULL::DOUBLE AS utility' END,
-        CASE WHEN with_loaded THEN ', false AS rfair_snapshot, NULL::BOOLEAN AS rfair_exposure' END,
-        ' FROM ', reviews_sql, ' AS reviews'
-    ), ') AS reviews',
-        ' LEFT JOIN ' || reviewers_sql || ' AS reviewers ON reviewers._rfair_key = ' || _rfair_key_sql('reviews._rfair_reviewer'),
-        ' LEFT JOIN ' || items_sql || ' AS items ON items._rfair_key = ' || _rfair_key_sql('reviews._rfair_item')
-    ), ') AS reviews',
-        CASE
-            WHEN dedupe THEN ' QUALIFY _rfair_reviewer IS NULL OR 1 = row_number() OVER ('
-            || 'PARTITION BY _rfair_item' || CASE WHEN snapshot IS NOT NULL OR with_loaded THEN ', _rfair_snapshot' ELSE '' END || ', _rfair_reviewer ORDER BY '
-            || _rfair_order_sql(coalesce(order_by, 'position::DOUBLE')) || ')'
-        END
-    ), ') AS reviews'
+        ') AS reviews'
     ), ') AS reviews',
         ' LEFT JOIN (SELECT item AS _rfair_code, item_id AS _rfair_id FROM ' || codes
         || ') AS _rfair_codes ON _rfair_codes._rfair_id = reviews._rfair_item',
-        ' WHERE ' || _rfair_key_sql('reviews._rfair_item') || ' IN (SELECT item_key FROM ' || only_items || ')'
-    ), ') AS reviews'
-);
+        ' WHERE ' || _rfair_key_sql('_rfair_item') || ' IN (SELECT item_key FROM ' || only_items || ')'
+    ), ') ',
+    list_transform([{
+        'is_given': CASE
+            WHEN order_by IS NULL THEN 'true'
+            WHEN lower(parts['key']) = 'position' THEN '(SELECT is_recorded FROM _rfair_record)'
+            WHEN parts['key'] IS NULL THEN 'false'
+            ELSE format(
+                $$CASE WHEN (SELECT is_recorded AND has_gaps FROM _rfair_record)
+                THEN error(concat('Gaps in the order: ', '{0} skips numbers in item ', (SELECT item FROM _rfair_record), '. If it holds the positions that readers saw, keep the gaps: pass it as position_column (--position-column {0}), and no order_by. To close them, add a second key, such as source_row.')) ELSE false END$$,
+                replace(parts['key'], '''', '''''')
+            )
+        END,
+        'given': CASE
+            WHEN position_column IS NOT NULL THEN parts['recorded'] || '::DOUBLE + (SELECT shift FROM _rfair_record)'
+            WHEN order_by IS NULL THEN 'position::DOUBLE'
+            WHEN parts['key'] IS NULL THEN 'NULL'
+            ELSE '_rfair_recorded + (SELECT shift FROM _rfair_record)'
+        END,
+        'has_own_ties': position_column IS NULL AND lower(coalesce(parts['key'], order_by, 'position')) = 'position'
+    }], lambda places: concat(
+        'SELECT *, CASE WHEN ', places['is_given'], ' THEN ',
+        CASE
+            WHEN ties = 'source_row' AND places['has_own_ties']
+                THEN _rfair_in_row_order_sql('_rfair_item' || CASE WHEN snapshot IS NOT NULL OR adopts THEN ', _rfair_snapshot' ELSE '' END, places['given'])
+            WHEN _rfair_tie_break_sql(ties) IS NOT NULL THEN places['given']
+        END,
+        CASE WHEN order_by IS NOT NULL THEN ' ELSE _rfair_place' END, ' END AS _rfair_position, ',
+        CASE
+        WHEN NOT with_ties OR ties != 'share' THEN 'NULL'
+        ELSE concat(
+            'CASE WHEN ', places['is_given'], ' THEN ', CASE WHEN places['has_own_ties'] THEN 'tie_first' ELSE 'NULL' END,
+            '::BIGINT', CASE WHEN order_by IS NOT NULL THEN ' ELSE _rfair_first' END, ' END'
+        )
+    END, '::BIGINT AS _rfair_tie_first', ', ', CASE
+        WHEN NOT with_ties OR ties != 'share' THEN 'NULL'
+        ELSE concat(
+            'CASE WHEN ', places['is_given'], ' THEN ', CASE WHEN places['has_own_ties'] THEN 'tie_last' ELSE 'NULL' END,
+            '::BIGINT', CASE WHEN order_by IS NOT NULL THEN ' ELSE _rfair_last' END, ' END'
+        )
+    END, '::BIGINT AS _rfair_tie_last',
+        ' FROM (',
+        CASE
+            WHEN order_by IS NULL THEN 'FROM _rfair_chosen'
+            ELSE _rfair_sorted_sql('FROM _rfair_chosen', parts['order'], '_rfair_item' || CASE WHEN snapshot IS NOT NULL OR adopts THEN ', _rfair_snapshot' ELSE '' END, ties, with_ties)
+        END,
+        ') AS reviews'
+    ))[1]
+))[1];
 
 -- For each length, the items that hold so many reviews: length, item_count, and how many of them are
 -- `declared` whole. `published` sums the review_count of those that have one, and `held` their reviews.
@@ -5648,14 +6134,16 @@ GROUP BY length;
 
 -- The whole pool as candidate_key, group_name, weight. It has no rows when `candidates` is NULL.
 -- The grouping may unnest a list. A candidate whose list is empty is in the group `unknown`.
+-- A group has the spelling that most candidates have.
 CREATE OR REPLACE MACRO _rfair_flat_candidates(candidates, candidate_id, group_by, membership) AS TABLE
-SELECT * FROM query(
-    CASE
-        WHEN candidates IS NULL
-            THEN 'SELECT NULL::VARCHAR AS candidate_key, NULL::VARCHAR AS group_name, 1::DOUBLE AS weight LIMIT 0'
-        WHEN typeof(group_by) LIKE '%[]' THEN _rfair_flat_group_sql(group_by)
-        ELSE format(
-            concat($$WITH _rfair_listed AS (
+WITH _rfair_spelt AS MATERIALIZED (
+    SELECT * FROM query(
+        CASE
+            WHEN candidates IS NULL
+                THEN 'SELECT NULL::VARCHAR AS candidate_key, NULL::VARCHAR AS group_name, 1::DOUBLE AS weight LIMIT 0'
+            WHEN typeof(group_by) LIKE '%[]' THEN _rfair_flat_group_sql(group_by)
+            ELSE format(
+                concat($$WITH _rfair_listed AS (
         SELECT {0} AS _rfair_id, {1} AS _rfair_group, {2}::DOUBLE AS _rfair_weight FROM {3} AS candidates
     )
     SELECT DISTINCT CASE WHEN regexp_matches(typeof(_rfair_id), '^(DOUBLE|FLOAT|DECIMAL)')
@@ -5665,33 +6153,61 @@ SELECT * FROM query(
     FROM _rfair_listed $$, CASE WHEN group_by::VARCHAR ILIKE '%unnest%' THEN $$UNION SELECT CASE WHEN regexp_matches(typeof({0}), '^(DOUBLE|FLOAT|DECIMAL)')
         THEN regexp_replace(({0})::VARCHAR, '\.0+$', '') ELSE ({0})::VARCHAR END, 'unknown', 1 FROM {3} AS candidates
     ANTI JOIN _rfair_listed ON {0} = _rfair_id$$ END),
-            _rfair_expression_sql(coalesce(candidate_id::VARCHAR, 'candidate_id')),
-            coalesce(_rfair_groupings(group_by)[1]['expression'], '0'),
-            CASE WHEN membership IS NULL THEN '1' ELSE _rfair_expression_sql(membership::VARCHAR) END,
-            _rfair_named_columns_sql(
-                _rfair_scan_sql(candidates::VARCHAR),
-                [
-                    { 'option': 'candidate_id', 'sql': _rfair_expression_sql(candidate_id::VARCHAR) },
-                    { 'option': 'group_by', 'sql': _rfair_groupings(group_by)[1]['expression'] },
-                    { 'option': 'membership', 'sql': _rfair_expression_sql(membership::VARCHAR) }
-                ],
-                stand_ins := ['candidates']
+                _rfair_expression_sql(coalesce(candidate_id::VARCHAR, 'candidate_id')),
+                coalesce(_rfair_groupings(group_by)[1]['expression'], '0'),
+                CASE WHEN membership IS NULL THEN '1' ELSE _rfair_expression_sql(membership::VARCHAR) END,
+                _rfair_named_columns_sql(
+                    _rfair_scan_sql(candidates::VARCHAR),
+                    [
+                        { 'option': 'candidate_id', 'sql': _rfair_expression_sql(candidate_id::VARCHAR) },
+                        { 'option': 'group_by', 'sql': _rfair_groupings(group_by)[1]['expression'] },
+                        { 'option': 'membership', 'sql': _rfair_expression_sql(membership::VARCHAR) }
+                    ],
+                    stand_ins := ['candidates']
+                )
             )
-        )
-    END
-);
+        END
+    )
+),
+
+_rfair_candidate_spellings AS (
+    SELECT
+        '' AS group_by,
+        group_name AS spelling,
+        count(*) AS reviews
+    FROM _rfair_spelt
+    GROUP BY group_name
+)
+
+SELECT DISTINCT
+    spelt.candidate_key,
+    named.group_name,
+    spelt.weight
+FROM _rfair_spelt AS spelt
+INNER JOIN _rfair_group_names('_rfair_candidate_spellings') AS named ON spelt.group_name = named.spelling;
 
 -- Each query's items with their attention: query, item_id, item_key, position, weight, shown.
+-- With `shares_ties`, tied items share their weight. `by_position` is that of the position alone.
 -- Items past top_items stay, with weight 0. Without queries, it has no rows.
--- `runs` is how much a query counts: query_weight in a pooled log, and else 1.
+-- `runs` is how much a query counts: in a pooled log, query_weight or else the column frequency; otherwise 1.
 -- Stage: by query
-CREATE OR REPLACE MACRO _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight) AS TABLE
+CREATE OR REPLACE MACRO _rfair_query_rows(
+    queries, item_attention, top_items, pooled, query_weight, ties, shares_ties
+) AS TABLE
 WITH _rfair_logged AS (
     SELECT * FROM query(
-        'SELECT query::VARCHAR AS query, item_id, position::DOUBLE AS position,
-            true AS snapshot, 0 AS reviewer, NULL::DOUBLE AS utility, NULL::DOUBLE AS observed, source_row, '
+        'SELECT query::VARCHAR AS query, item_id, ' || CASE
+            WHEN ties = 'source_row' THEN _rfair_in_row_order_sql('query', 'position::DOUBLE')
+            ELSE 'position::DOUBLE'
+        END || ' AS position, ' || CASE
+            WHEN ties = 'source_row' THEN 'NULL::BIGINT AS tie_first, NULL::BIGINT AS tie_last'
+            ELSE 'tie_first::BIGINT AS tie_first, tie_last::BIGINT AS tie_last'
+        END || ', true AS snapshot, 0 AS reviewer, NULL::DOUBLE AS utility, NULL::DOUBLE AS observed, source_row, '
         || CASE
-            WHEN queries IS NOT NULL THEN _rfair_expression_sql(coalesce(query_weight::VARCHAR, '1'))
+            WHEN queries IS NOT NULL THEN coalesce(
+                _rfair_expression_sql(query_weight::VARCHAR),
+                CASE WHEN pooled THEN $$COLUMNS([coalesce(list_filter(['frequency'], lambda wanted: list_contains(list_transform(*, lambda name: lower(name)), wanted))[1], '_rfair_one')])$$ ELSE '1' END
+            )
             WHEN pooled OR query_weight IS NOT NULL
                 THEN error(concat(
                     CASE WHEN pooled THEN 'pooled sums' ELSE 'query_weight weighs' END,
@@ -5699,14 +6215,14 @@ WITH _rfair_logged AS (
                 ))
             ELSE '1'
         END || '::DOUBLE AS runs
-        FROM ' || coalesce(
+        FROM (SELECT *, NULL::BOOLEAN AS tie_first, NULL::BOOLEAN AS tie_last, 1 AS _rfair_one FROM ' || coalesce(
             CASE WHEN queries IS NOT NULL THEN _rfair_named_columns_sql(
                 _rfair_scan_sql(queries::VARCHAR),
                 [{ 'option': 'query_weight', 'sql': _rfair_expression_sql(query_weight::VARCHAR) }],
                 stand_ins := ['query', 'item_id', 'position']
             ) END,
             '(SELECT '''' AS query, '''' AS item_id, 1 AS position, 1 AS source_row WHERE false)'
-        )
+        ) || ')'
     )
 ),
 
@@ -5715,6 +6231,8 @@ _rfair_results AS MATERIALIZED (
         results.query,
         results.item_id,
         results.position,
+        results.tie_first,
+        results.tie_last,
         results.runs,
         CASE WHEN regexp_matches(typeof(results.item_id), '^(DOUBLE|FLOAT|DECIMAL)')
         THEN regexp_replace((results.item_id)::VARCHAR, '\.0+$', '') ELSE (results.item_id)::VARCHAR END AS item_key
@@ -5723,7 +6241,7 @@ _rfair_results AS MATERIALIZED (
         WHEN results.query IS NULL THEN error('The queries have a row whose query is NULL. Name every query.')
         WHEN isfinite(results.runs) AND results.runs >= 0 THEN TRUE
         ELSE error(concat(
-            'query_weight is ', coalesce(results.runs::VARCHAR, 'NULL'), ' for the query ', results.query,
+            coalesce(query_weight::VARCHAR, 'frequency'), ', the query_weight, is ', coalesce(results.runs::VARCHAR, 'NULL'), ' for the query ', results.query,
             '. It counts how often a query was run, so make it a finite number, 0 or more, or filter that query out.'
         ))
     END
@@ -5752,11 +6270,12 @@ _rfair_query_faults AS (
     UNION ALL
     SELECT
         concat(
-            'query_weight varies within the query ', query, ', from ', min(runs), ' to ', max(runs), '. Give every ',
-            'row of a query the same weight, as in max(frequency) OVER (PARTITION BY query).'
+            coalesce(query_weight::VARCHAR, 'frequency'), ', the query_weight, varies within the query ', query,
+            ', from ', min(runs), ' to ', max(runs), '. Give every row of a query the same query_weight, ',
+            'as in max(frequency) OVER (PARTITION BY query), or 1.'
         ) AS message
     FROM _rfair_results
-    WHERE query_weight IS NOT NULL
+    WHERE query_weight IS NOT NULL OR pooled
     GROUP BY query
     HAVING min(runs) < max(runs)
 ),
@@ -5764,15 +6283,103 @@ _rfair_query_faults AS (
 -- In the join, the model could read the log's columns.
 _rfair_item_curve AS (
     SELECT * FROM _rfair_attention('_rfair_results', item_attention, top_items, 'item_attention', 'top_items')
+),
+
+_rfair_item_ties AS (
+    SELECT * FROM _rfair_shared_attention('_rfair_results', item_attention, top_items, 'item_attention', 'top_items')
+    WHERE shares_ties
 )
 
 SELECT
-    results.* REPLACE (CASE WHEN pooled THEN results.runs ELSE 1 END AS runs),
-    curve.exposure AS weight,
+    results.* EXCLUDE (tie_first, tie_last) REPLACE (CASE WHEN pooled THEN results.runs ELSE 1 END AS runs),
+    coalesce(sharing.exposure, curve.exposure) AS weight,
+    curve.exposure AS by_position,
     curve.shown
 FROM _rfair_results AS results
 INNER JOIN _rfair_item_curve AS curve ON results.position = curve.position
+LEFT JOIN _rfair_item_ties AS sharing ON results.tie_first = sharing.tie_first AND results.tie_last = sharing.tie_last
 WHERE (SELECT CASE WHEN count(*) > 0 THEN error(min(faults.message)) ELSE TRUE END FROM _rfair_query_faults AS faults);
+
+-- The rows of _rfair_mismatch for a macro's reviewers, items and log, where they are given.
+-- It reads all the reviews, so a query that narrows them to some with no match is not refused.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_mismatches(
+    source, item_id, reviewer_id, reviewers, reviewers_key, items, items_key, queries, query_rows
+) AS TABLE
+SELECT * FROM query(concat(
+    'SELECT NULL::VARCHAR AS example WHERE false',
+    CASE WHEN reviewers IS NOT NULL THEN concat(
+        ' UNION ALL FROM _rfair_mismatch(',
+            '''', replace(concat('(', _rfair_identified_sql(_rfair_scan_sql(source), item_id, reviewer_id, NULL, '', TRUE, FALSE), ')')::VARCHAR, '''', ''''''), ''', ',
+            '''', replace('_rfair_signature'::VARCHAR, '''', ''''''), ''', ',
+            '''', replace(_rfair_reviewers_sql(reviewers, coalesce(reviewers_key, reviewer_id), distinct_keys := TRUE)::VARCHAR, '''', ''''''), ''', ',
+            '''', replace('_rfair_key'::VARCHAR, '''', ''''''), ''', ',
+        '''reviewers'')'
+    ) END,
+    CASE WHEN items IS NOT NULL THEN concat(
+        ' UNION ALL FROM _rfair_mismatch(',
+            '''', replace(_rfair_scan_sql(source)::VARCHAR, '''', ''''''), ''', ',
+            '''', replace(item_id::VARCHAR, '''', ''''''), ''', ',
+            '''', replace(_rfair_scan_sql(items::VARCHAR)::VARCHAR, '''', ''''''), ''', ',
+            '''', replace(coalesce(items_key, item_id)::VARCHAR, '''', ''''''), ''', ',
+        '''items'')'
+    ) END,
+    CASE WHEN queries IS NOT NULL THEN concat(
+        ' UNION ALL FROM _rfair_mismatch(',
+            '''', replace(_rfair_scan_sql(source)::VARCHAR, '''', ''''''), ''', ',
+            '''', replace(item_id::VARCHAR, '''', ''''''), ''', ',
+            '''', replace(query_rows::VARCHAR, '''', ''''''), ''', ',
+            '''', replace('item_key'::VARCHAR, '''', ''''''), ''', ',
+        '''queries'')'
+    ) END
+));
+
+-- A unit is all that a reviewer wrote of one item. Most are one review. These are the others, with a
+-- row for each group in them: its sums, and its `share` of the unit.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_units(
+    grouped_reviews, positions, tied, traffic, attention, top_k, cuts_observed, cells, repeats
+) AS TABLE
+WITH _rfair_repeated_rows AS MATERIALIZED (
+    SELECT * FROM query_table(grouped_reviews)
+    SEMI JOIN query_table(repeats) USING (item_id, reviewer)
+    -- This filter is far cheaper than the join, and leaves it few rows.
+    WHERE reviewer IN (SELECT repeated.reviewer FROM query_table(repeats) AS repeated)
+),
+
+_rfair_repeated AS NOT MATERIALIZED (
+    SELECT
+        group_by,
+        item_id,
+        snapshot,
+        group_name,
+        reviewer,
+        exposure
+    FROM _rfair_exposed_ranking('_rfair_repeated_rows', positions, tied, traffic, attention, top_k, cuts_observed)
+)
+
+SELECT
+    family,
+    estimate,
+    item_id,
+    reviewer,
+    count(*) AS reviews,
+    count(*) / sum(count(*)) OVER one_unit AS share,
+    sum(sum(a)) OVER one_unit AS all_a,
+    -- What taking the unit whole adds to the sums of own·own, own·a and a·a over single reviews.
+    sum(own) ** 2 - sum(own * own) AS own_own,
+    sum(own) * all_a - sum(own * a) AS own_a,
+    sum(a) * all_a - sum(a * a) AS a_a
+FROM _rfair_weighted_reviews('_rfair_repeated', cells)
+GROUP BY family, estimate, item_id, reviewer
+WINDOW one_unit AS (PARTITION BY family, item_id, reviewer);
+
+-- The rows of `grouped_reviews` with their attention, as in _rfair_exposed_ranking.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_exposed_reviews(
+    grouped_reviews, positions, tied, traffic, attention, top_k, cuts_observed
+) AS TABLE
+SELECT * FROM _rfair_exposed_ranking(grouped_reviews, positions, tied, traffic, attention, top_k, cuts_observed);
 
 -- One row, is_valid = true, unless order_by would sort numbers or dates as text: then it raises.
 CREATE OR REPLACE MACRO _rfair_require_sortable(ordered, order_by, role := 'reviews') AS TABLE
@@ -5792,10 +6399,14 @@ CREATE OR REPLACE MACRO rfair_check(
     source, group_by := NULL,
     item_id := 'item_id',
     reviewers := NULL,
-    reviewer_id := 'reviewer_id',
+    reviewer_id := NULL,
     reviewers_key := NULL,
     order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
     utility := NULL,
+    review_id := NULL,
+    keep_repeats := FALSE,
     max_groups := 1000,
     items := NULL,
     items_key := NULL,
@@ -5805,9 +6416,9 @@ CREATE OR REPLACE MACRO rfair_check(
 WITH _rfair_joined AS NOT MATERIALIZED (
     SELECT * FROM query(_rfair_ranking_sql(
         _rfair_named_columns_sql(
-        _rfair_reviews_sql(source, reviewers, FALSE),
+        _rfair_reviews_sql(source, FALSE),
         list_concat(
-            [{'option': 'item_id', 'sql': _rfair_expression_sql(item_id)}, {'option': 'reviewer_id', 'sql': _rfair_expression_sql(reviewer_id)}, {'option': 'utility', 'sql': _rfair_expression_sql(utility)}, {'option': 'snapshot', 'sql': _rfair_expression_sql(snapshot)}, {'option': 'exposure', 'sql': _rfair_expression_sql(exposure)}],
+            [{'option': 'item_id', 'sql': _rfair_expression_sql(item_id)}, {'option': 'reviewer_id', 'sql': _rfair_expression_sql(reviewer_id)}, {'option': 'review_id', 'sql': _rfair_expression_sql(review_id)}, {'option': 'position_column', 'sql': _rfair_expression_sql(position_column)}, {'option': 'utility', 'sql': _rfair_expression_sql(utility)}, {'option': 'snapshot', 'sql': _rfair_expression_sql(snapshot)}, {'option': 'exposure', 'sql': _rfair_expression_sql(exposure)}],
     list_transform(
         _rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']}
     ),
@@ -5829,12 +6440,11 @@ WITH _rfair_joined AS NOT MATERIALIZED (
         WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
         ELSE [coalesce(group_by::VARCHAR, '1')]
     END,
-        item_id, reviewer_id, order_by, utility,
-        [{'name': 'unmatched', 'sql': '_rfair_unmatched'}], snapshot := snapshot, exposure := exposure, with_ties := TRUE,
+        [{'name': 'unmatched', 'sql': '_rfair_unmatched'}], item_id := item_id, reviewer_id := reviewer_id, order_by := order_by, utility := utility,
+        snapshot := snapshot, exposure := exposure, with_ties := TRUE,
+        position_column := position_column, review_id := review_id, ties := ties, keep_repeats := keep_repeats,
         items_sql := _rfair_keyed_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items'),
-        reviewers_sql := _rfair_keyed_sql(
-        _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers', strict := FALSE
-    )
+        reviewers_sql := _rfair_reviewers_sql(reviewers, coalesce(reviewers_key, reviewer_id), strict := FALSE)
     ))
 ),
 
@@ -5850,6 +6460,7 @@ _rfair_input AS MATERIALIZED (
         WHEN candidate.position < 1 THEN 'position below 1'
         WHEN candidate.position != floor(candidate.position) OR NOT isfinite(candidate.position)
             THEN 'fractional position'
+        WHEN candidate.position NOT BETWEEN candidate.tie_first AND candidate.tie_last THEN 'position outside its tie'
         WHEN NOT isfinite(candidate.utility) THEN 'non-finite utility'
         WHEN candidate.snapshot IS NULL THEN 'NULL snapshot'
         WHEN snapshot IS NOT NULL AND candidate.reviewer < 0 THEN 'snapshot without a reviewer'
@@ -5906,27 +6517,36 @@ _rfair_errors AS (
         count(*) AS count,
         'reviewer ' || min(keyed._rfair_key) AS example
     FROM query(
-        'FROM ' || coalesce(_rfair_keyed_sql(
-        _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers', strict := FALSE
-    ), '(SELECT '''' AS _rfair_key, false AS _rfair_conflicting)')
+        'FROM ' || coalesce(_rfair_reviewers_sql(reviewers, coalesce(reviewers_key, reviewer_id), strict := FALSE), '(SELECT '''' AS _rfair_key, false AS _rfair_conflicting)')
     ) AS keyed
     WHERE keyed._rfair_conflicting
     UNION ALL
     SELECT
-        'too many groups' AS problem,
+        'no match' AS problem,
         count(*) AS count,
+        min(unmatched.example) AS example
+    FROM (    SELECT * FROM _rfair_mismatches(source, item_id, reviewer_id, reviewers, reviewers_key, items, items_key, NULL, NULL)) AS unmatched
+    UNION ALL
+    SELECT
+        'too many groups' AS problem,
+        count(DISTINCT grouped.group_name) AS count,
         grouped.group_by AS example
     FROM (    WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
     SELECT * FROM _rfair_labelled_reviews('_rfair_input')
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(CASE
+WITH _rfair_the_spelling_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_spelling_sums('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(CASE
         WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
         ELSE [coalesce(group_by::VARCHAR, '1')]
-    END), lambda each: each['name'])))) AS grouped
+    END), lambda each: each['name']))
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_group_names('_rfair_the_spelling_sums')))) AS grouped
     GROUP BY grouped.group_by
-    HAVING count(*) > max_groups
+    HAVING count(DISTINCT grouped.group_name) > max_groups
 )
 
 SELECT
@@ -5940,6 +6560,7 @@ SELECT
         WHEN 'NULL position' THEN 'Give every row a position, or rank with order_by.'
         WHEN 'position below 1' THEN 'Positions start at 1. If yours are 0-based, add 1.'
         WHEN 'fractional position' THEN 'Positions are whole numbers. If the column is a score, rank with order_by.'
+        WHEN 'position outside its tie' THEN 'tie_first and tie_last belong to an earlier order. Leave both columns out.'
         WHEN 'non-finite utility' THEN 'Use NULL where the utility is undefined, as in votes / nullif(total, 0).'
         WHEN 'NULL snapshot' THEN 'Give every row its snapshot, or filter those rows out.'
         WHEN 'snapshot without a reviewer' THEN 'Snapshots repeat a review, and the test must know the repeats. Pass reviewer_id; where reviewers are unknown, the id of the review serves, as in coalesce(reviewer_id, review_id).'
@@ -5952,6 +6573,8 @@ SELECT
         WHEN 'too many groups' THEN 'Bin a number with rfair_bin(value, [5, 20]), or raise max_groups.'
         WHEN 'several values' THEN 'A review holds one position, so it takes one value. Ask of each element in turn, as in list_contains(tags, 7).'
         WHEN 'no match' THEN 'Check that both come from the same platform, and name the keys with item_id and items_key, or reviewer_id and reviewers_key.'
+        WHEN 'gaps in the order' THEN 'If it holds the positions that readers saw, keep the gaps: pass it as position_column (--position-column {0}), and no order_by. To close them, add a second key, such as source_row.'
+        WHEN 'shared review id' THEN 'Ids may restart on each page. Pass keep_repeats (--keep-repeats) to count every row, or name a unique id with review_id.'
     END AS advice
 FROM _rfair_errors AS errors
 WHERE errors.count > 0
@@ -5968,25 +6591,12 @@ SELECT * FROM (    WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_repeats AS MATERIALIZED (
-    SELECT * FROM _rfair_repeats('_rfair_input')
-)
-
-SELECT * FROM (
 WITH _rfair_the_quality_counts AS MATERIALIZED (
-    SELECT * FROM _rfair_quality_counts('_rfair_the_labelled_reviews', '_rfair_the_repeats')
+    SELECT * FROM _rfair_quality_counts('_rfair_the_labelled_reviews')
 )
 
 SELECT * FROM (
-WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(CASE
-        WHEN typeof(group_by) LIKE '%[]' THEN try_cast(group_by AS VARCHAR[])
-        ELSE [coalesce(group_by::VARCHAR, '1')]
-    END), lambda each: each['name']))
-)
-
-SELECT * FROM (
-SELECT * FROM _rfair_warnings('_rfair_the_quality_counts', '_rfair_the_group_names', utility IS NOT NULL))))))
+SELECT * FROM _rfair_warnings('_rfair_the_quality_counts', utility IS NOT NULL))))
 ORDER BY severity, problem;
 
 COMMENT ON MACRO TABLE rfair_check IS 'Each kind of problem in the input, with its count and an example';
@@ -5997,15 +6607,16 @@ COMMENT ON MACRO TABLE rfair_check IS 'Each kind of problem in the input, with i
 --
 -- FROM rfair_rank_items('items', 'stars DESC');
 --
---   query       item_id  position
---   stars DESC  B2       1
---   stars DESC  B1       2
+--   query       item_id  position  tie_first  tie_last  source_row
+--   stars DESC  B2       1         1          1         2
+--   stars DESC  B1       2         2          2         1
 CREATE OR REPLACE MACRO rfair_rank_items(
     items, order_by,
     item_id := 'item_id',
     filter_by := NULL,
     name := NULL,
-    near := NULL
+    near := NULL,
+    ties := 'share'
 ) AS TABLE
 WITH _rfair_ordered_items AS NOT MATERIALIZED (
     SELECT * FROM query(
@@ -6015,20 +6626,16 @@ WITH _rfair_ordered_items AS NOT MATERIALIZED (
         _rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']}
     )),
         stand_ins := ['distance'], order_by := order_by
-    ), item_id, order_by, filter_by, name, near)
+    ), item_id, order_by, filter_by, name, near, ties)
     )
 )
 
-SELECT
-    ordered._rfair_query AS query,
-    ordered._rfair_item AS item_id,
-    ordered._rfair_position AS position
-FROM _rfair_ordered_items AS ordered
+SELECT * FROM query(_rfair_results_sql('FROM _rfair_ordered_items')) AS results
 WHERE (
     SELECT verified.is_valid
     FROM _rfair_require_sortable('_rfair_ordered_items', order_by, role := 'items') AS verified
 )
-ORDER BY ordered._rfair_position;
+ORDER BY results.position;
 
 COMMENT ON MACRO TABLE rfair_rank_items IS 'Ranks items as a query would, in the form that `queries` takes';
 
@@ -6038,14 +6645,15 @@ COMMENT ON MACRO TABLE rfair_rank_items IS 'Ranks items as a query would, in the
 -- Stage: by item
 CREATE OR REPLACE MACRO _rfair_ranked_reviews(
     source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, carried,
-    queries, query_rows, only_shown, items, items_key, snapshot, exposure, ties, with_whole_rows
+    queries, query_rows, only_shown, items, items_key, snapshot, exposure, with_whole_rows,
+    position_column, review_id, keep_repeats, ties, with_ties
 ) AS TABLE
 WITH _rfair_joined AS NOT MATERIALIZED (
     SELECT * FROM query(_rfair_ranking_sql(
         _rfair_named_columns_sql(
-        _rfair_reviews_sql(source, reviewers, with_whole_rows),
+        _rfair_reviews_sql(source, with_whole_rows),
         list_concat(
-            [{'option': 'item_id', 'sql': _rfair_expression_sql(item_id)}, {'option': 'reviewer_id', 'sql': _rfair_expression_sql(reviewer_id)}, {'option': 'utility', 'sql': _rfair_expression_sql(utility)}, {'option': 'snapshot', 'sql': _rfair_expression_sql(snapshot)}, {'option': 'exposure', 'sql': _rfair_expression_sql(exposure)}],
+            [{'option': 'item_id', 'sql': _rfair_expression_sql(item_id)}, {'option': 'reviewer_id', 'sql': _rfair_expression_sql(reviewer_id)}, {'option': 'review_id', 'sql': _rfair_expression_sql(review_id)}, {'option': 'position_column', 'sql': _rfair_expression_sql(position_column)}, {'option': 'utility', 'sql': _rfair_expression_sql(utility)}, {'option': 'snapshot', 'sql': _rfair_expression_sql(snapshot)}, {'option': 'exposure', 'sql': _rfair_expression_sql(exposure)}],
     list_transform(
         _rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']}
     ),
@@ -6064,15 +6672,14 @@ WITH _rfair_joined AS NOT MATERIALIZED (
         ),
         beside := [reviewers::VARCHAR, items::VARCHAR], stand_ins := ['position', 'utility'], order_by := order_by
     ),
-        group_by, item_id, reviewer_id, order_by, utility, carried,
-        snapshot := snapshot, exposure := exposure, with_ties := ties = 'share',
+        group_by, carried, item_id := item_id, reviewer_id := reviewer_id, order_by := order_by, utility := utility,
+        position_column := position_column, review_id := review_id, snapshot := snapshot, exposure := exposure,
+        ties := ties, with_ties := with_ties, keep_repeats := keep_repeats,
         items_sql := _rfair_keyed_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items'),
         only_items := CASE
             WHEN queries IS NOT NULL THEN query_rows || CASE WHEN only_shown THEN ' WHERE shown' ELSE '' END
         END,
-        reviewers_sql := _rfair_keyed_sql(
-            _rfair_scan_sql(reviewers::VARCHAR), coalesce(reviewers_key, reviewer_id), 'reviewers'
-        )
+        reviewers_sql := _rfair_reviewers_sql(reviewers, coalesce(reviewers_key, reviewer_id))
     ))
 ),
 
@@ -6118,34 +6725,37 @@ CREATE OR REPLACE MACRO rfair_compare(
     queries := NULL,
     item_id := 'item_id',
     reviewers := NULL,
-    reviewer_id := 'reviewer_id',
+    reviewer_id := NULL,
     reviewers_key := NULL,
     order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
     utility := NULL,
+    review_id := NULL,
+    keep_repeats := FALSE,
     max_groups := 1000,
     items := NULL,
     items_key := NULL,
     snapshot := NULL,
     exposure := NULL,
     top_k := NULL,
-    attention := '1 / log2(1 + position)',
+    attention := NULL,
     complete := FALSE,
     top_items := NULL,
-    item_attention := '1 / log2(1 + position)',
+    item_attention := NULL,
     pooled := FALSE,
     query_weight := NULL,
-    ties := 'source_row',
     alpha := 0.05,
     min_effect := 0.05,
     min_reviews := 20
 ) AS TABLE
     WITH _rfair_the_query_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight)
+    SELECT * FROM _rfair_query_rows(queries, item_attention, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled, query_weight, ties, TRUE)
 )
 
 SELECT * FROM (
 WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('rfair_review_count', NULL, TRUE), _rfair_carried('rfair_complete', NULL, TRUE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('rfair_review_count', NULL, TRUE), _rfair_carried('rfair_complete', NULL, TRUE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
 )
 
 SELECT * FROM (
@@ -6154,8 +6764,13 @@ WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_spelling_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_spelling_sums('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_spelling_sums')
 )
 
 SELECT * FROM (
@@ -6174,13 +6789,18 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_mismatches AS MATERIALIZED (
+    SELECT * FROM _rfair_mismatches(source, item_id, reviewer_id, reviewers, reviewers_key, items, items_key, queries, '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
 WITH _rfair_the_validated AS MATERIALIZED (
-    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', '_rfair_the_mismatches', max_groups)
 )
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_group_names', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6190,7 +6810,7 @@ WITH _rfair_the_positions AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
-    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', TRUE, attention, _rfair_cut_off(top_k, attention, 15))
 )
 
 SELECT * FROM (
@@ -6200,7 +6820,7 @@ WITH _rfair_the_traffic AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6210,12 +6830,12 @@ WITH _rfair_the_slices AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, _rfair_cut_off(top_k, attention, 15), FALSE, '_rfair_wre')
 )
 
 SELECT * FROM (
 WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6225,7 +6845,7 @@ WITH _rfair_the_lengths AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', top_k)
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', _rfair_cut_off(top_k, attention, 15))
 )
 
 SELECT * FROM (
@@ -6235,7 +6855,7 @@ WITH _rfair_the_attention_sums AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_weights AS MATERIALIZED (
-    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, top_items, pooled)
+    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled)
 )
 
 SELECT * FROM (
@@ -6269,7 +6889,12 @@ WITH _rfair_the_cut_lists AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_comparison('_rfair_the_weighted_reviews', '_rfair_the_lifts', '_rfair_the_cut_lists', baseline, alpha, min_effect, min_reviews)))))))))))))))))))))))))));
+WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END))
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_comparison('_rfair_the_weighted_reviews', '_rfair_the_lifts', '_rfair_the_cut_lists', '_rfair_the_cut_offs', baseline, alpha, min_effect, min_reviews))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_compare IS 'How each lift differs between each slice and a baseline';
 
@@ -6291,35 +6916,38 @@ CREATE OR REPLACE MACRO rfair_explain(
     queries := NULL,
     item_id := 'item_id',
     reviewers := NULL,
-    reviewer_id := 'reviewer_id',
+    reviewer_id := NULL,
     reviewers_key := NULL,
     order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
     utility := NULL,
+    review_id := NULL,
+    keep_repeats := FALSE,
     max_groups := 1000,
     items := NULL,
     items_key := NULL,
     snapshot := NULL,
     exposure := NULL,
     top_k := NULL,
-    attention := '1 / log2(1 + position)',
+    attention := NULL,
     slice_by := NULL,
     complete := FALSE,
     top_items := NULL,
-    item_attention := '1 / log2(1 + position)',
+    item_attention := NULL,
     pooled := FALSE,
     query_weight := NULL,
-    ties := 'source_row',
     alpha := 0.05,
     min_effect := 0.05,
     min_reviews := 20
 ) AS TABLE
     WITH _rfair_the_query_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight)
+    SELECT * FROM _rfair_query_rows(queries, item_attention, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled, query_weight, ties, TRUE)
 )
 
 SELECT * FROM (
 WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('rfair_review_count', NULL, TRUE), _rfair_carried('rfair_complete', NULL, TRUE)] || _rfair_covariates(given), queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('rfair_review_count', NULL, TRUE), _rfair_carried('rfair_complete', NULL, TRUE)] || _rfair_covariates(given), queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
 )
 
 SELECT * FROM (
@@ -6328,8 +6956,13 @@ WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_spelling_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_spelling_sums('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_spelling_sums')
 )
 
 SELECT * FROM (
@@ -6348,13 +6981,18 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_mismatches AS MATERIALIZED (
+    SELECT * FROM _rfair_mismatches(source, item_id, reviewer_id, reviewers, reviewers_key, items, items_key, queries, '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
 WITH _rfair_the_validated AS MATERIALIZED (
-    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', '_rfair_the_mismatches', max_groups)
 )
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_group_names', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6364,7 +7002,7 @@ WITH _rfair_the_positions AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
-    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', TRUE, attention, _rfair_cut_off(top_k, attention, 15))
 )
 
 SELECT * FROM (
@@ -6374,7 +7012,7 @@ WITH _rfair_the_traffic AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6384,12 +7022,12 @@ WITH _rfair_the_slices AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, _rfair_cut_off(top_k, attention, 15), FALSE, '_rfair_wre')
 )
 
 SELECT * FROM (
 WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6399,7 +7037,7 @@ WITH _rfair_the_lengths AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', top_k)
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', _rfair_cut_off(top_k, attention, 15))
 )
 
 SELECT * FROM (
@@ -6409,7 +7047,7 @@ WITH _rfair_the_attention_sums AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_weights AS MATERIALIZED (
-    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, top_items, pooled)
+    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled)
 )
 
 SELECT * FROM (
@@ -6458,7 +7096,12 @@ WITH _rfair_the_cut_lists AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_lifts', '_rfair_the_cut_lists', alpha, min_effect, min_reviews, slice_by IS NOT NULL))))))))))))))))))))))))))))));
+WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END))
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_lifts', '_rfair_the_cut_lists', '_rfair_the_cut_offs', alpha, min_effect, min_reviews, slice_by IS NOT NULL)))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_explain IS 'The part of each gap that one or two covariates do not account for';
 
@@ -6468,40 +7111,43 @@ COMMENT ON MACRO TABLE rfair_explain IS 'The part of each gap that one or two co
 --
 -- FROM rfair_exposures('reviews', 'side');
 --
---   group_by  query  item_id  group_name  source_row  position  attention  expected  contribution
---   side      NULL   B1       X           1           1         1.000      0.815     0.226
---   side      NULL   B1       Y           2           2         0.631      0.815     -0.226
+--   group_by  query  item_id  group_name  source_row  position  attention  expected  contribution  top_k  top_items
+--   side      NULL   B1       X           1           1         1.000      0.815     0.226         15     NULL
+--   side      NULL   B1       Y           2           2         0.631      0.815     -0.226        15     NULL
 CREATE OR REPLACE MACRO rfair_exposures(
     source, group_by,
     queries := NULL,
     item_id := 'item_id',
     reviewers := NULL,
-    reviewer_id := 'reviewer_id',
+    reviewer_id := NULL,
     reviewers_key := NULL,
     order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
     utility := NULL,
+    review_id := NULL,
+    keep_repeats := FALSE,
     max_groups := 1000,
     items := NULL,
     items_key := NULL,
     snapshot := NULL,
     exposure := NULL,
     top_k := NULL,
-    attention := '1 / log2(1 + position)',
+    attention := NULL,
     slice_by := NULL,
     complete := FALSE,
     top_items := NULL,
-    item_attention := '1 / log2(1 + position)',
+    item_attention := NULL,
     pooled := FALSE,
-    query_weight := NULL,
-    ties := 'source_row'
+    query_weight := NULL
 ) AS TABLE
     WITH _rfair_the_query_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight)
+    SELECT * FROM _rfair_query_rows(queries, item_attention, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled, query_weight, ties, TRUE)
 )
 
 SELECT * FROM (
 WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('review_row', 'source_row', FALSE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('review_row', 'source_row', FALSE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
 )
 
 SELECT * FROM (
@@ -6510,8 +7156,13 @@ WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_spelling_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_spelling_sums('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_spelling_sums')
 )
 
 SELECT * FROM (
@@ -6530,13 +7181,18 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_mismatches AS MATERIALIZED (
+    SELECT * FROM _rfair_mismatches(source, item_id, reviewer_id, reviewers, reviewers_key, items, items_key, queries, '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
 WITH _rfair_the_validated AS MATERIALIZED (
-    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', '_rfair_the_mismatches', max_groups)
 )
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_group_names', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6546,7 +7202,7 @@ WITH _rfair_the_positions AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
-    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', TRUE, attention, _rfair_cut_off(top_k, attention, 15))
 )
 
 SELECT * FROM (
@@ -6556,7 +7212,7 @@ WITH _rfair_the_traffic AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6566,12 +7222,12 @@ WITH _rfair_the_slices AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, FALSE, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, _rfair_cut_off(top_k, attention, 15), FALSE, '_rfair_wre')
 )
 
 SELECT * FROM (
 WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6581,7 +7237,7 @@ WITH _rfair_the_lengths AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', top_k)
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', _rfair_cut_off(top_k, attention, 15))
 )
 
 SELECT * FROM (
@@ -6591,7 +7247,7 @@ WITH _rfair_the_attention_sums AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_weights AS MATERIALIZED (
-    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, top_items, pooled)
+    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled)
 )
 
 SELECT * FROM (
@@ -6615,7 +7271,12 @@ WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_contributions('_rfair_the_weighted_reviews', '_rfair_the_lifts', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))))))))))))))))));
+WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END))
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_contributions('_rfair_the_weighted_reviews', '_rfair_the_lifts', '_rfair_the_cut_offs', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_exposures IS 'What each review adds to the lift of its group';
 
@@ -6632,23 +7293,27 @@ CREATE OR REPLACE MACRO rfair_item_fairness(
     source, group_by,
     item_id := 'item_id',
     reviewers := NULL,
-    reviewer_id := 'reviewer_id',
+    reviewer_id := NULL,
     reviewers_key := NULL,
     order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
     utility := NULL,
+    review_id := NULL,
+    keep_repeats := FALSE,
     max_groups := 1000,
     items := NULL,
     items_key := NULL,
     snapshot := NULL,
     exposure := NULL,
     top_k := NULL,
-    attention := '1 / log2(1 + position)',
+    attention := NULL,
     slice_by := NULL,
     complete := FALSE,
     with_wre := TRUE
 ) AS TABLE
     WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], NULL, NULL, FALSE, items, items_key, snapshot, exposure, 'source_row', FALSE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], NULL, NULL, FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, FALSE)
 )
 
 SELECT * FROM (
@@ -6657,8 +7322,13 @@ WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_spelling_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_spelling_sums('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_spelling_sums')
 )
 
 SELECT * FROM (
@@ -6677,13 +7347,18 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_mismatches AS MATERIALIZED (
+    SELECT * FROM _rfair_mismatches(source, item_id, reviewer_id, reviewers, reviewers_key, items, items_key, NULL, NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_validated AS MATERIALIZED (
-    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', '_rfair_the_mismatches', max_groups)
 )
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_group_names', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6693,7 +7368,7 @@ WITH _rfair_the_positions AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
-    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', 'source_row', attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', FALSE, attention, _rfair_cut_off(top_k, NULL, NULL))
 )
 
 SELECT * FROM (
@@ -6703,7 +7378,7 @@ WITH _rfair_the_traffic AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, NULL, NULL), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6713,11 +7388,11 @@ WITH _rfair_the_slices AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, _rfair_cut_off(top_k, NULL, NULL), with_wre, '_rfair_wre')
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_item_level('_rfair_the_item_rows', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))))))));
+SELECT * FROM _rfair_item_level('_rfair_the_item_rows', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_item_fairness IS 'Exposure, treatment and WRE of each group in each item';
 
@@ -6727,38 +7402,41 @@ COMMENT ON MACRO TABLE rfair_item_fairness IS 'Exposure, treatment and WRE of ea
 --
 -- FROM rfair_perceived('reviews', 'stars', per_item := true);
 --
---   value  item_id  reviews  mean  perceived  gap
---   stars  B1       2        3.00  3.45       0.45
+--   value  item_id  reviews  mean  perceived  gap   top_k  top_items
+--   stars  B1       2        3.00  3.45       0.45  15     NULL
 CREATE OR REPLACE MACRO rfair_perceived(
     source, value,
     per_item := FALSE,
     queries := NULL,
     item_id := 'item_id',
     reviewers := NULL,
-    reviewer_id := 'reviewer_id',
+    reviewer_id := NULL,
     reviewers_key := NULL,
     order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
+    review_id := NULL,
+    keep_repeats := FALSE,
     items := NULL,
     items_key := NULL,
     snapshot := NULL,
     exposure := NULL,
     top_k := NULL,
-    attention := '1 / log2(1 + position)',
+    attention := NULL,
     slice_by := NULL,
     complete := FALSE,
     top_items := NULL,
-    item_attention := '1 / log2(1 + position)',
+    item_attention := NULL,
     pooled := FALSE,
-    query_weight := NULL,
-    ties := 'source_row'
+    query_weight := NULL
 ) AS TABLE
     WITH _rfair_the_query_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight)
+    SELECT * FROM _rfair_query_rows(queries, item_attention, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled, query_weight, ties, TRUE)
 )
 
 SELECT * FROM (
 WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, '1', item_id, reviewers, reviewer_id, reviewers_key, order_by, NULL, [_rfair_carried('slice_by', slice_by, FALSE)] || [{'name': 'value', 'sql': _rfair_groupings(value)[1]['expression']}], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+    SELECT * FROM _rfair_ranked_reviews(source, '1', item_id, reviewers, reviewer_id, reviewers_key, order_by, NULL, [_rfair_carried('slice_by', slice_by, FALSE)] || [{'name': 'value', 'sql': _rfair_groupings(value)[1]['expression']}], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
 )
 
 SELECT * FROM (
@@ -6767,8 +7445,13 @@ WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_spelling_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_spelling_sums('_rfair_the_labelled_reviews', ['all'])
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', ['all'])
+    SELECT * FROM _rfair_group_names('_rfair_the_spelling_sums')
 )
 
 SELECT * FROM (
@@ -6787,13 +7470,18 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_mismatches AS MATERIALIZED (
+    SELECT * FROM _rfair_mismatches(source, item_id, reviewer_id, reviewers, reviewers_key, items, items_key, queries, '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
 WITH _rfair_the_validated AS MATERIALIZED (
-    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', 1000)
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', '_rfair_the_mismatches', 1000)
 )
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', ['all'])
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_group_names', '_rfair_the_validated', ['all'])
 )
 
 SELECT * FROM (
@@ -6803,7 +7491,7 @@ WITH _rfair_the_positions AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
-    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', TRUE, attention, _rfair_cut_off(top_k, attention, 15))
 )
 
 SELECT * FROM (
@@ -6813,7 +7501,7 @@ WITH _rfair_the_traffic AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6832,13 +7520,18 @@ WITH _rfair_the_slices AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END))
+)
+
+SELECT * FROM (
 WITH _rfair_the_item_perception AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_item_perception('_rfair_the_ratings', '_rfair_the_slices', _rfair_groupings(value)[1]['name'], slice_by IS NOT NULL, snapshot IS NOT NULL)
+    SELECT * FROM _rfair_item_perception('_rfair_the_ratings', '_rfair_the_slices', '_rfair_the_cut_offs', _rfair_groupings(value)[1]['name'], slice_by IS NOT NULL, snapshot IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6848,7 +7541,7 @@ WITH _rfair_the_lengths AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', top_k)
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', _rfair_cut_off(top_k, attention, 15))
 )
 
 SELECT * FROM (
@@ -6858,16 +7551,16 @@ WITH _rfair_the_attention_sums AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_weights AS MATERIALIZED (
-    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, top_items, pooled)
+    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled)
 )
 
 SELECT * FROM (
 WITH _rfair_the_perception AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_perception('_rfair_the_rated', '_rfair_the_ratings', '_rfair_the_weights', _rfair_groupings(value)[1]['name'], slice_by IS NOT NULL)
+    SELECT * FROM _rfair_perception('_rfair_the_rated', '_rfair_the_ratings', '_rfair_the_weights', '_rfair_the_cut_offs', _rfair_groupings(value)[1]['name'], slice_by IS NOT NULL)
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_perceived('_rfair_the_item_perception', '_rfair_the_perception', per_item))))))))))))))))))))))));
+SELECT * FROM _rfair_perceived('_rfair_the_item_perception', '_rfair_the_perception', per_item)))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_perceived IS 'The mean of a value, such as stars, as readers see it, beside that of the reviews in hand';
 
@@ -6894,33 +7587,37 @@ CREATE OR REPLACE MACRO rfair_query_fairness(
     source, group_by, queries,
     item_id := 'item_id',
     reviewers := NULL,
-    reviewer_id := 'reviewer_id',
+    reviewer_id := NULL,
     reviewers_key := NULL,
     order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
     utility := NULL,
+    review_id := NULL,
+    keep_repeats := FALSE,
     max_groups := 1000,
     items := NULL,
     items_key := NULL,
     snapshot := NULL,
     exposure := NULL,
     top_k := NULL,
-    attention := '1 / log2(1 + position)',
+    attention := NULL,
     slice_by := NULL,
     complete := FALSE,
     top_items := NULL,
-    item_attention := '1 / log2(1 + position)',
+    item_attention := NULL,
     pooled := FALSE,
     query_weight := NULL,
     "normalize" := 'count',
     with_wre := TRUE
 ) AS TABLE
     WITH _rfair_the_query_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight)
+    SELECT * FROM _rfair_query_rows(queries, item_attention, _rfair_cut_off(top_items, NULL, NULL), pooled, query_weight, ties, FALSE)
 )
 
 SELECT * FROM (
 WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], queries, '_rfair_the_query_rows', TRUE, items, items_key, snapshot, exposure, 'source_row', FALSE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], queries, '_rfair_the_query_rows', TRUE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, FALSE)
 )
 
 SELECT * FROM (
@@ -6929,8 +7626,13 @@ WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_spelling_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_spelling_sums('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_spelling_sums')
 )
 
 SELECT * FROM (
@@ -6949,13 +7651,18 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_mismatches AS MATERIALIZED (
+    SELECT * FROM _rfair_mismatches(source, item_id, reviewer_id, reviewers, reviewers_key, items, items_key, queries, '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
 WITH _rfair_the_validated AS MATERIALIZED (
-    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', '_rfair_the_mismatches', max_groups)
 )
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_group_names', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -6965,7 +7672,7 @@ WITH _rfair_the_positions AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
-    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', 'source_row', attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', FALSE, attention, _rfair_cut_off(top_k, NULL, NULL))
 )
 
 SELECT * FROM (
@@ -6975,7 +7682,7 @@ WITH _rfair_the_traffic AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, NULL, NULL), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6985,12 +7692,12 @@ WITH _rfair_the_slices AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, _rfair_cut_off(top_k, NULL, NULL), with_wre, '_rfair_wre')
 )
 
 SELECT * FROM (
 WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, NULL, NULL), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -7000,7 +7707,7 @@ WITH _rfair_the_lengths AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', top_k)
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', _rfair_cut_off(top_k, NULL, NULL))
 )
 
 SELECT * FROM (
@@ -7010,7 +7717,7 @@ WITH _rfair_the_attention_sums AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_weights AS MATERIALIZED (
-    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, top_items, pooled)
+    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, _rfair_cut_off(top_items, NULL, NULL), pooled)
 )
 
 SELECT * FROM (
@@ -7019,7 +7726,7 @@ WITH _rfair_the_query_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_query_level('_rfair_the_query_sums', '_rfair_the_query_rows', "normalize", pooled, slice_by IS NOT NULL))))))))))))))))))))));
+SELECT * FROM _rfair_query_level('_rfair_the_query_sums', '_rfair_the_query_rows', "normalize", pooled, slice_by IS NOT NULL))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_query_fairness IS 'The item-level measures of each group, weighted over each query';
 
@@ -7029,17 +7736,21 @@ COMMENT ON MACRO TABLE rfair_query_fairness IS 'The item-level measures of each 
 --
 -- FROM rfair_ranking('reviews', 'stars > 3 AS happy', order_by := 'votes DESC') ORDER BY position;
 --
---   item_id  position  utility  happy  votes  stars  source_row
---   B1       1         NULL     false  7      1      2
---   B1       2         NULL     true   2      5      1
+--   item_id  position  utility  happy  votes  stars  source_row  tie_first  tie_last
+--   B1       1         NULL     false  7      1      2           1          1
+--   B1       2         NULL     true   2      5      1           2          2
 CREATE OR REPLACE MACRO rfair_ranking(
     source, group_by,
     item_id := 'item_id',
     reviewers := NULL,
-    reviewer_id := 'reviewer_id',
+    reviewer_id := NULL,
     reviewers_key := NULL,
     order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
     utility := NULL,
+    review_id := NULL,
+    keep_repeats := FALSE,
     max_groups := 1000,
     items := NULL,
     items_key := NULL,
@@ -7047,15 +7758,19 @@ CREATE OR REPLACE MACRO rfair_ranking(
     exposure := NULL
 ) AS TABLE
 WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [{'name': 'whole', 'sql': '_rfair_whole_row'}, {'name': 'author', 'sql': '_rfair_reviewer'}], NULL, NULL, FALSE, items, items_key, snapshot, exposure, 'source_row', TRUE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [{'name': 'whole', 'sql': '_rfair_whole_row'}, {'name': 'author', 'sql': '_rfair_person'}], NULL, NULL, FALSE, items, items_key, snapshot, exposure, TRUE, position_column, review_id, keep_repeats, ties, TRUE)
 ),
 
 _rfair_the_labelled_reviews AS NOT MATERIALIZED (
     SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
 ),
 
+_rfair_the_spelling_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_spelling_sums('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+),
+
 _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_spelling_sums')
 ),
 
 _rfair_the_repeated_positions AS MATERIALIZED (
@@ -7070,9 +7785,17 @@ _rfair_the_order_problems AS MATERIALIZED (
     SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
 ),
 
+_rfair_the_mismatches AS MATERIALIZED (
+    SELECT * FROM _rfair_mismatches(source, item_id, reviewer_id, reviewers, reviewers_key, items, items_key, NULL, NULL)
+),
+
 _rfair_verified AS (
-    SELECT * FROM _rfair_the_ranked_reviews
-    WHERE (SELECT verified.is_valid FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups) AS verified)
+    SELECT
+        *,
+        coalesce(tie_first, position) AS shares_from,
+        coalesce(tie_last, position) AS shares_to
+    FROM _rfair_the_ranked_reviews
+    WHERE (SELECT verified.is_valid FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', '_rfair_the_mismatches', max_groups) AS verified)
 )
 
 SELECT * FROM query(concat(
@@ -7084,17 +7807,21 @@ SELECT * FROM query(concat(
     list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: concat(', _rfair_row.group_', number, ' AS "', replace(each['name'], '"', '""'), '"')), 'string_agg', ''),
     $$, COLUMNS(lambda name: lower(name) NOT IN (''$$,
     list_aggregate(list_transform(list_transform(_rfair_groupings(group_by), lambda each: lower(each['name'])) || list_transform(list_filter([
-    {'name': 'reviewer_id', 'sql': CASE WHEN reviewer_id != 'reviewer_id' THEN 'author' END},
+    {'name': 'reviewer_id', 'sql': CASE WHEN reviewer_id != 'reviewer_id' OR snapshot IS NOT NULL THEN 'author' END},
     {'name': 'snapshot', 'sql': CASE WHEN snapshot IS NOT NULL THEN 'snapshot' END},
-    {'name': 'exposure', 'sql': CASE WHEN exposure IS NOT NULL THEN 'observed' END}
+    {'name': 'exposure', 'sql': CASE WHEN exposure IS NOT NULL THEN 'observed' END},
+    {'name': 'tie_first', 'sql': 'shares_from'},
+    {'name': 'tie_last', 'sql': 'shares_to'}
 ], lambda each: each['sql'] IS NOT NULL), lambda each: each['name']), lambda each, number: ', ''' || replace(each, '''', '''''') || ''''), 'string_agg', ''),
     $$) AND NOT regexp_full_match(
         name, '(?i)item_id|position|utility|_rfair_.*|rowid|(rowid|source_row|filename)[_:]1'
     ))$$,
     list_aggregate(list_transform(list_filter([
-    {'name': 'reviewer_id', 'sql': CASE WHEN reviewer_id != 'reviewer_id' THEN 'author' END},
+    {'name': 'reviewer_id', 'sql': CASE WHEN reviewer_id != 'reviewer_id' OR snapshot IS NOT NULL THEN 'author' END},
     {'name': 'snapshot', 'sql': CASE WHEN snapshot IS NOT NULL THEN 'snapshot' END},
-    {'name': 'exposure', 'sql': CASE WHEN exposure IS NOT NULL THEN 'observed' END}
+    {'name': 'exposure', 'sql': CASE WHEN exposure IS NOT NULL THEN 'observed' END},
+    {'name': 'tie_first', 'sql': 'shares_from'},
+    {'name': 'tie_last', 'sql': 'shares_to'}
 ], lambda each: each['sql'] IS NOT NULL), lambda each, number: concat(', _rfair_row.', each['sql'], ' AS ', each['name'])), 'string_agg', ''),
     ' FROM (SELECT _rfair_verified AS _rfair_row, unnest(whole) FROM _rfair_verified)'
 ));
@@ -7120,10 +7847,14 @@ CREATE OR REPLACE MACRO rfair_rerank(
     source, group_by, policy,
     item_id := 'item_id',
     reviewers := NULL,
-    reviewer_id := 'reviewer_id',
+    reviewer_id := NULL,
     reviewers_key := NULL,
     order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
     utility := NULL,
+    review_id := NULL,
+    keep_repeats := FALSE,
     max_groups := 1000,
     items := NULL,
     items_key := NULL,
@@ -7132,7 +7863,7 @@ CREATE OR REPLACE MACRO rfair_rerank(
 ) AS TABLE
 WITH _rfair_moved AS (
         WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [{'name': 'whole', 'sql': '_rfair_whole_row'}], NULL, NULL, FALSE, items, items_key, snapshot, NULL, 'source_row', TRUE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [{'name': 'whole', 'sql': '_rfair_whole_row'}], NULL, NULL, FALSE, items, items_key, snapshot, NULL, TRUE, position_column, review_id, keep_repeats, ties, FALSE)
 )
 
 SELECT * FROM (
@@ -7141,8 +7872,13 @@ WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_spelling_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_spelling_sums('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_spelling_sums')
 )
 
 SELECT * FROM (
@@ -7161,13 +7897,18 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_mismatches AS MATERIALIZED (
+    SELECT * FROM _rfair_mismatches(source, item_id, reviewer_id, reviewers, reviewers_key, items, items_key, NULL, NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_validated AS MATERIALIZED (
-    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', '_rfair_the_mismatches', max_groups)
 )
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_group_names', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -7181,12 +7922,13 @@ WITH _rfair_the_policy_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_reranked('_rfair_the_grouped_reviews', '_rfair_the_slices', '_rfair_the_policy_rows')))))))))))
+SELECT * FROM _rfair_reranked('_rfair_the_grouped_reviews', '_rfair_the_group_names', '_rfair_the_slices', '_rfair_the_policy_rows')))))))))))))
 )
 
 -- A column whose name is taken gets a suffix. So goes the source's position, or a group that is a column.
+-- The source's ties are those of the order before.
 SELECT COLUMNS(lambda name: NOT list_contains(
-    ['item_id_1', 'position_1', 'previous_position_1', 'source_row_1', 'rowid', 'rowid_1']
+    ['item_id_1', 'position_1', 'previous_position_1', 'source_row_1', 'rowid', 'rowid_1', 'tie_first', 'tie_last']
     || [lower(_rfair_groupings(group_by)[1]['name']) || '_1'],
     replace(lower(name), ':', '_')
 ))
@@ -7211,24 +7953,27 @@ CREATE OR REPLACE MACRO rfair_summary(
     queries := NULL,
     item_id := 'item_id',
     reviewers := NULL,
-    reviewer_id := 'reviewer_id',
+    reviewer_id := NULL,
     reviewers_key := NULL,
     order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
     utility := NULL,
+    review_id := NULL,
+    keep_repeats := FALSE,
     max_groups := 1000,
     items := NULL,
     items_key := NULL,
     snapshot := NULL,
     exposure := NULL,
     top_k := NULL,
-    attention := '1 / log2(1 + position)',
+    attention := NULL,
     slice_by := NULL,
     complete := FALSE,
     top_items := NULL,
-    item_attention := '1 / log2(1 + position)',
+    item_attention := NULL,
     pooled := FALSE,
     query_weight := NULL,
-    ties := 'source_row',
     alpha := 0.05,
     min_effect := 0.05,
     min_reviews := 20,
@@ -7237,12 +7982,12 @@ CREATE OR REPLACE MACRO rfair_summary(
     with_interval := TRUE
 ) AS TABLE
     WITH _rfair_the_query_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_query_rows(queries, item_attention, top_items, pooled, query_weight)
+    SELECT * FROM _rfair_query_rows(queries, item_attention, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled, query_weight, ties, TRUE)
 )
 
 SELECT * FROM (
 WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('rfair_review_count', NULL, TRUE), _rfair_carried('rfair_complete', NULL, TRUE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, ties, FALSE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('rfair_review_count', NULL, TRUE), _rfair_carried('rfair_complete', NULL, TRUE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
 )
 
 SELECT * FROM (
@@ -7251,8 +7996,13 @@ WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_spelling_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_spelling_sums('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_spelling_sums')
 )
 
 SELECT * FROM (
@@ -7271,13 +8021,18 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_mismatches AS MATERIALIZED (
+    SELECT * FROM _rfair_mismatches(source, item_id, reviewer_id, reviewers, reviewers_key, items, items_key, queries, '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
 WITH _rfair_the_validated AS MATERIALIZED (
-    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', '_rfair_the_mismatches', max_groups)
 )
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_group_names', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -7287,7 +8042,7 @@ WITH _rfair_the_positions AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
-    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', ties, attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', TRUE, attention, _rfair_cut_off(top_k, attention, 15))
 )
 
 SELECT * FROM (
@@ -7297,7 +8052,7 @@ WITH _rfair_the_traffic AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -7307,12 +8062,12 @@ WITH _rfair_the_slices AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_item_rows AS MATERIALIZED (
-    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, top_k, with_wre, '_rfair_wre')
+    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, _rfair_cut_off(top_k, attention, 15), with_wre, '_rfair_wre')
 )
 
 SELECT * FROM (
 WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -7322,7 +8077,7 @@ WITH _rfair_the_lengths AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', top_k)
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', _rfair_cut_off(top_k, attention, 15))
 )
 
 SELECT * FROM (
@@ -7332,7 +8087,7 @@ WITH _rfair_the_attention_sums AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_weights AS MATERIALIZED (
-    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, top_items, pooled)
+    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled)
 )
 
 SELECT * FROM (
@@ -7372,7 +8127,7 @@ WITH _rfair_the_repeats AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_units AS MATERIALIZED (
-    SELECT * FROM _rfair_units('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL, '_rfair_the_cells', '_rfair_the_repeats')
+    SELECT * FROM _rfair_units('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL, '_rfair_the_cells', '_rfair_the_repeats')
 )
 
 SELECT * FROM (
@@ -7416,12 +8171,17 @@ WITH _rfair_the_cut_lists AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_verdicts AS MATERIALIZED (
-    SELECT * FROM _rfair_verdicts('_rfair_the_tests', '_rfair_the_query_sums', '_rfair_the_query_rows', '_rfair_the_cut_lists', "normalize", pooled, alpha, min_effect, min_reviews)
+WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END))
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval))))))))))))))))))))))))))))))))))))));
+WITH _rfair_the_verdicts AS MATERIALIZED (
+    SELECT * FROM _rfair_verdicts('_rfair_the_tests', '_rfair_the_query_sums', '_rfair_the_query_rows', '_rfair_the_cut_lists', '_rfair_the_cut_offs', "normalize", pooled, alpha, min_effect, min_reviews)
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval)))))))))))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_summary IS 'Exposure lift of each group, its parts, and whether it is more than chance';
 
@@ -7438,22 +8198,26 @@ CREATE OR REPLACE MACRO rfair_wre_pairs(
     source, group_by,
     item_id := 'item_id',
     reviewers := NULL,
-    reviewer_id := 'reviewer_id',
+    reviewer_id := NULL,
     reviewers_key := NULL,
     order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
     utility := NULL,
+    review_id := NULL,
+    keep_repeats := FALSE,
     max_groups := 1000,
     items := NULL,
     items_key := NULL,
     snapshot := NULL,
     exposure := NULL,
     top_k := NULL,
-    attention := '1 / log2(1 + position)',
+    attention := NULL,
     slice_by := NULL,
     complete := FALSE
 ) AS TABLE
     WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], NULL, NULL, FALSE, items, items_key, snapshot, exposure, 'source_row', FALSE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)], NULL, NULL, FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, FALSE)
 )
 
 SELECT * FROM (
@@ -7462,8 +8226,13 @@ WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_spelling_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_spelling_sums('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
 WITH _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_spelling_sums')
 )
 
 SELECT * FROM (
@@ -7482,13 +8251,18 @@ WITH _rfair_the_order_problems AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_mismatches AS MATERIALIZED (
+    SELECT * FROM _rfair_mismatches(source, item_id, reviewer_id, reviewers, reviewers_key, items, items_key, NULL, NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_validated AS MATERIALIZED (
-    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', '_rfair_the_mismatches', max_groups)
 )
 
 SELECT * FROM (
 WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_group_names', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -7498,7 +8272,7 @@ WITH _rfair_the_positions AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_tied AS MATERIALIZED (
-    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', 'source_row', attention, top_k, order_by IS NULL, exposure IS NOT NULL)
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', FALSE, attention, _rfair_cut_off(top_k, NULL, NULL))
 )
 
 SELECT * FROM (
@@ -7508,7 +8282,7 @@ WITH _rfair_the_traffic AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, top_k, exposure IS NOT NULL)
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, NULL, NULL), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -7517,26 +8291,30 @@ WITH _rfair_the_slices AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_pairs('_rfair_the_exposed_reviews', '_rfair_the_slices', '_rfair_wre', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))));
+SELECT * FROM _rfair_pairs('_rfair_the_exposed_reviews', '_rfair_the_slices', '_rfair_wre', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_wre_pairs IS 'WRE between each two groups in each item';
 
 -- The source of a flat metric under fixed names, read and checked as for every other measure:
 -- ranking_id, position, candidate_id, group_name, utility, clicks, query_id, slice_by, exposure, is_shown.
 CREATE OR REPLACE MACRO _rfair_flat_input(
-    source, group_by, ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility,
-    max_groups, top_k, attention, candidate_id, clicks, query_id, slice_by
+    source, group_by, ranking_id, reviewers, reviewer_id, reviewers_key, order_by, position_column, ties, utility, review_id, keep_repeats, max_groups,
+    top_k, attention, candidate_id, clicks, query_id, slice_by
 ) AS TABLE
 WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('candidate_id', candidate_id, TRUE), _rfair_carried('clicks', clicks, TRUE), _rfair_carried('query_id', query_id, TRUE), _rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('rfair_system', NULL, TRUE)], NULL, NULL, FALSE, NULL, NULL, NULL, NULL, 'source_row', FALSE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('candidate_id', candidate_id, TRUE), _rfair_carried('clicks', clicks, TRUE), _rfair_carried('query_id', query_id, TRUE), _rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('rfair_system', NULL, TRUE)], NULL, NULL, FALSE, NULL, NULL, NULL, NULL, FALSE, position_column, review_id, keep_repeats, ties, FALSE)
 ),
 
 _rfair_the_labelled_reviews AS NOT MATERIALIZED (
     SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
 ),
 
+_rfair_the_spelling_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_spelling_sums('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+),
+
 _rfair_the_group_names AS MATERIALIZED (
-    SELECT * FROM _rfair_group_names('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+    SELECT * FROM _rfair_group_names('_rfair_the_spelling_sums')
 ),
 
 _rfair_the_repeated_positions AS MATERIALIZED (
@@ -7551,8 +8329,12 @@ _rfair_the_order_problems AS MATERIALIZED (
     SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
 ),
 
+_rfair_the_mismatches AS MATERIALIZED (
+    SELECT * FROM _rfair_mismatches(source, ranking_id, reviewer_id, reviewers, reviewers_key, NULL, NULL, NULL, NULL)
+),
+
 _rfair_the_validated AS MATERIALIZED (
-    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', max_groups)
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', '_rfair_the_mismatches', max_groups)
 ),
 
 _rfair_flat_ranked AS NOT MATERIALIZED (
@@ -7564,7 +8346,7 @@ _rfair_flat_ranked AS NOT MATERIALIZED (
         SELECT
             *,
             concat(item_id, ' ', snapshot) AS in_snapshot
-        FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+        FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_group_names', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
     )
     WHERE
             CASE WHEN starts_with(group_name, 'not labelled past position ') AND TRUE THEN error(concat('The group ', group_by, ' has labels for the first ', group_name[28:], ' reviews of each item only. Lifts and flat metrics count every review: infer it again without top_k (--infer-top-k). For the item and query levels, pass top_k := ', group_name[28:], '.')) ELSE TRUE END
@@ -7622,13 +8404,17 @@ CREATE OR REPLACE MACRO rfair_group_metrics(
     source, group_by,
     ranking_id := 'ranking_id',
     reviewers := NULL,
-    reviewer_id := 'reviewer_id',
+    reviewer_id := NULL,
     reviewers_key := NULL,
     order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
     utility := NULL,
+    review_id := NULL,
+    keep_repeats := FALSE,
     max_groups := 1000,
     top_k := NULL,
-    attention := '1 / log2(1 + position)',
+    attention := NULL,
     slice_by := NULL,
     candidate_id := NULL,
     clicks := NULL,
@@ -7658,7 +8444,7 @@ WITH _rfair_flat_catalog AS MATERIALIZED (
             source,
             -- With candidates, the groups are theirs.
             CASE WHEN candidates IS NULL THEN _rfair_flat_group_sql(group_by) ELSE '0' END,
-            ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility, max_groups, top_k,
+            ranking_id, reviewers, reviewer_id, reviewers_key, order_by, position_column, ties, utility, review_id, keep_repeats, max_groups, _rfair_cut_off(top_k, NULL, NULL),
             attention, candidate_id, clicks,
             -- A column of this name must not disturb a call that has no use for queries.
             CASE
@@ -7720,7 +8506,7 @@ WITH _rfair_flat_catalog AS MATERIALIZED (
 
     _rfair_flat_targets AS (
         SELECT * FROM _rfair_flat_target_shares(
-            '_rfair_flat_topics', '_rfair_flat_pool_members', '_rfair_flat_catalog', target::MAP (VARCHAR, DOUBLE),
+            '_rfair_flat_topics', '_rfair_flat_members', '_rfair_flat_pool_members', '_rfair_flat_catalog', target::MAP (VARCHAR, DOUBLE),
             judgments IS NULL AND candidates IS NOT NULL
         )
     ),
@@ -7932,13 +8718,17 @@ CREATE OR REPLACE MACRO rfair_metrics(
     source, group_by,
     ranking_id := 'ranking_id',
     reviewers := NULL,
-    reviewer_id := 'reviewer_id',
+    reviewer_id := NULL,
     reviewers_key := NULL,
     order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
     utility := NULL,
+    review_id := NULL,
+    keep_repeats := FALSE,
     max_groups := 1000,
     top_k := NULL,
-    attention := '1 / log2(1 + position)',
+    attention := NULL,
     slice_by := NULL,
     candidate_id := NULL,
     clicks := NULL,
@@ -7969,7 +8759,7 @@ WITH _rfair_flat_catalog AS MATERIALIZED (
             source,
             -- With candidates, the groups are theirs.
             CASE WHEN candidates IS NULL THEN _rfair_flat_group_sql(group_by) ELSE '0' END,
-            ranking_id, reviewers, reviewer_id, reviewers_key, order_by, utility, max_groups, top_k,
+            ranking_id, reviewers, reviewer_id, reviewers_key, order_by, position_column, ties, utility, review_id, keep_repeats, max_groups, _rfair_cut_off(top_k, NULL, NULL),
             attention, candidate_id, clicks,
             -- A column of this name must not disturb a call that has no use for queries.
             CASE
@@ -8031,7 +8821,7 @@ WITH _rfair_flat_catalog AS MATERIALIZED (
 
     _rfair_flat_targets AS (
         SELECT * FROM _rfair_flat_target_shares(
-            '_rfair_flat_topics', '_rfair_flat_pool_members', '_rfair_flat_catalog', target::MAP (VARCHAR, DOUBLE),
+            '_rfair_flat_topics', '_rfair_flat_members', '_rfair_flat_pool_members', '_rfair_flat_catalog', target::MAP (VARCHAR, DOUBLE),
             judgments IS NULL AND candidates IS NOT NULL
         )
     ),
@@ -8195,12 +8985,15 @@ _rfair_flat_spread AS (
 ),
 
 _rfair_flat_gains AS (
-    SELECT * FROM _rfair_flat_ndcg('_rfair_flat_rows_seen', '_rfair_flat_pools', '_rfair_flat_topics', attention, top_k)
+    SELECT * FROM _rfair_flat_ndcg(
+        '_rfair_flat_rows_seen', '_rfair_flat_pools', '_rfair_flat_topics', attention, _rfair_cut_off(top_k, NULL, NULL)
+    )
 ),
 
 _rfair_flat_expectations AS (
     SELECT * FROM _rfair_flat_expected_exposure(
-        '_rfair_flat_rows_seen', '_rfair_flat_pools', '_rfair_flat_topics', decay::DOUBLE, stop::DOUBLE, top_k::DOUBLE
+        '_rfair_flat_rows_seen', '_rfair_flat_pools', '_rfair_flat_topics', decay::DOUBLE, stop::DOUBLE,
+        _rfair_cut_off(top_k, NULL, NULL)::DOUBLE
     )
 ),
 

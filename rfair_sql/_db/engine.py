@@ -195,7 +195,9 @@ class Engine:
                 # By its bare name, the comment would land on a temporary macro.
                 full_name = ".".join(map(identifier, [*here, name]))
                 statements.append(definition + "".join(comment).replace(name, full_name, 1))
-        self.run("\n".join(statements))
+        with self.our_settings(), translated_errors():
+            for statement in _parsed("\n".join(statements)):
+                self.connection.execute(statement)
 
     def drop_unknown_macros(self) -> None:
         """Drops the private macros that only another version has."""
@@ -218,6 +220,13 @@ def interrupt_all() -> None:
 
 def scratch_name(stem: str) -> str:
     return f"_rfair_{stem}_{uuid.uuid4().hex[:12]}"
+
+
+@lru_cache(maxsize=4)
+def _parsed(script: str) -> list[duckdb.Statement]:
+    """Parsing the macros is a third of the time that `connect` takes."""
+    with duckdb.connect() as connection:
+        return connection.extract_statements(script)
 
 
 @contextmanager

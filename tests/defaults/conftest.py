@@ -1,5 +1,7 @@
 """One question, put to the macro, to Python and to the command line."""
 
+from functools import cache
+
 import pytest
 from typer.testing import CliRunner
 
@@ -11,9 +13,13 @@ from rfair_sql._options.loading import LoadOptions
 from tests.support import read_table
 
 
+@cache
+def with_macros():
+    return rfair_sql.connect()
+
+
 def in_macro(source, group_by, options):
-    with rfair_sql.connect() as audit:
-        return audit.sql(f"FROM {call('rfair_summary', source, group_by, **options)}").df()
+    return with_macros().sql(f"FROM {call('rfair_summary', source, group_by, **options)}").df()
 
 
 def in_python(source, group_by, options):
