@@ -83,8 +83,14 @@ def require_sortable_items(engine: Engine, key: str, query: Query) -> None:
     require_sortable(engine, ordered_items(engine, key, query), query.order_by, "items")
 
 
+def results(engine: Engine, key: str, query: Query) -> str:
+    """What a query's view holds."""
+    return str(engine.evaluate("_rfair_results_sql", ordered_items(engine, key, query)))
+
+
 def query_select(engine: Engine, key: str, query: Query) -> str:
-    select = str(engine.evaluate("_rfair_results_sql", ordered_items(engine, key, query)))
+    """As `results`, but an option that cannot be bound is refused by name."""
+    select = results(engine, key, query)
     columns = list(engine.columns("FROM rfair_items"))
     has_distance = query.near or "distance" in map(str.lower, columns)
     if Expression(query.order_by).reads("distance", "items") and not has_distance:

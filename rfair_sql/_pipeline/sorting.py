@@ -9,10 +9,10 @@ So a new grouping sorts nothing, and shares every stage that does not take its l
 from dataclasses import replace
 from typing import Any
 
-from rfair_sql._base.quoting import call, identifier
+from rfair_sql._base.quoting import call
 from rfair_sql._catalog.copies import has_copies, has_placeholders
 from rfair_sql._catalog.loading.validation import match_check
-from rfair_sql._catalog.views import query_view
+from rfair_sql._catalog.views import results
 from rfair_sql._db import templates
 from rfair_sql._db.udfs import wre_macro_for
 from rfair_sql._expressions.order_keys import sortable_check
@@ -93,9 +93,10 @@ class _Sorting:
             keys = self._every_item, "item_id", queries, "item_id", "queries"
             self._add("matches", f"FROM {call('_rfair_require_match', *keys)}", is_repeatable=False)
         else:
-            views = [f"FROM {identifier(query_view(name))}" for name in searches.names]
-            definitions = {"queries": searches.added}
-            step = Step("queries", views, searches.is_repeatable, arguments=definitions)
+            # Not the stored views: in a read-only database, an earlier release's have no ties.
+            key = self._layout.items_key
+            selects = [results(self._engine, key, query) for query in searches.added]
+            step = Step("queries", selects, searches.is_repeatable)
             self._steps.append(step)
             self._arguments["queries"] = queries = step.table
         select = _sql("returned_items", items=self._every_item, queries=queries)
