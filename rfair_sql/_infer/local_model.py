@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfair_sql._base.errors import RFairError
-from rfair_sql._base.messages import warn
 from rfair_sql._infer.classifier import (
     NEGATIVE,
     NEUTRAL,
@@ -30,11 +29,7 @@ DEFAULT_MODEL = "nlptown/bert-base-multilingual-uncased-sentiment"
 _TEXTS_STORED_AT_ONCE = 32
 _TOKENS_PER_PASS = 2048
 _LONGEST_WINDOW = 512
-_SCALES = {
-    2: [NEGATIVE, POSITIVE],
-    3: [NEGATIVE, NEUTRAL, POSITIVE],
-    5: [NEGATIVE, NEGATIVE, NEUTRAL, POSITIVE, POSITIVE],
-}
+_OF_STARS = [NEGATIVE, NEGATIVE, NEUTRAL, POSITIVE, POSITIVE]
 
 
 def by_local_model(model: str | None, neutral_band: tuple[float, float] | None) -> Classifier:
@@ -115,12 +110,12 @@ def meanings_of(classes: list[str], model: str) -> list[str]:
     named = [_meaning_of(name) for name in classes]
     if all(named) and {NEGATIVE, POSITIVE} <= set(named):
         return named
-    if len(classes) in _SCALES and all(re.fullmatch(r"(LABEL_)?\d", name) for name in classes):
-        warn(
-            f"{model} does not name its classes. They are read as running from negative to "
-            "positive; check that against the model's card."
+    if len(classes) > 1 and all(re.fullmatch(r"(LABEL_)?\d", name) for name in classes):
+        raise RFairError(
+            f"{model} does not name its classes, so nothing says which is positive. In a copy of "
+            "its folder, name them as its card does under id2label in config.json, as in "
+            '{"0": "negative", "1": "positive"}, and pass that folder as model (--infer-model).'
         )
-        return _SCALES[len(classes)]
     raise RFairError(
         f"{model} does not give sentiment: its classes are {', '.join(classes[:8])}. Choose a "
         "model with negative and positive classes, or 1 to 5 stars, or pass your own function."
@@ -129,7 +124,7 @@ def meanings_of(classes: list[str], model: str) -> list[str]:
 
 def _meaning_of(name: str) -> str:
     if stars := re.fullmatch(r"([1-5])[ _]stars?", name, re.IGNORECASE):
-        return _SCALES[5][int(stars[1]) - 1]
+        return _OF_STARS[int(stars[1]) - 1]
     word = re.sub(r"^(very|somewhat)[ _]", "", name.lower())  # "Very Negative", "NEG", "positiv"
     return next((each for each in SENTIMENTS if len(word) > 2 and each.startswith(word)), "")
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rfair_sql import RFairError, RFairWarning
+from rfair_sql import RFairError
 from rfair_sql._infer.local_model import by_local_model, decide, meanings_of
 
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -27,9 +27,9 @@ def test_classes_are_read_by_name(classes, wanted):
     assert meanings_of(classes, "m") == wanted
 
 
-def test_unnamed_classes_are_read_in_order_with_a_warning():
-    with pytest.warns(RFairWarning, match="does not name its classes"):
-        assert meanings_of(["LABEL_0", "LABEL_1", "LABEL_2"], "m") == [NEGATIVE, NEUTRAL, POSITIVE]
+def test_unnamed_classes_are_refused():
+    with pytest.raises(RFairError, match=r"does not name its classes.*id2label"):
+        meanings_of(["LABEL_0", "LABEL_1", "LABEL_2"], "m")
 
 
 @pytest.mark.parametrize(
