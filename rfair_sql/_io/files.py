@@ -9,7 +9,7 @@ from rfair_sql._base.urls import is_url, without_credentials
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._io.cleaning import damage
-from rfair_sql._io.cleaning.headers import spelling
+from rfair_sql._io.cleaning.headers import respelled, spelling
 from rfair_sql._io.formats.csv import scan_csv
 from rfair_sql._io.formats.json import scan_json
 from rfair_sql._io.formats.json_repair import studied
@@ -51,6 +51,8 @@ def read_files(
         else:
             with progress(f"Reading {reading.origin}"):
                 _read_text(engine, files, context, request, reading)
+        if request.with_filename and "filename" not in map(str.lower, request.wanted):
+            damage.require_distinct_files(engine, request.name, files, reading)
 
 
 def _read_text(
@@ -63,8 +65,7 @@ def _read_text(
     reading.warnings += damage.differing_columns(
         {file.shown: set(map(str.lower, scan.columns)) for file, scan in scanned}
     )
-    reading.warnings += damage.lost_ids(engine, request.name, reading)
-    reading.warnings += damage.totals_row(engine, request.name, reading)
+    damage.settle_lost_ids(engine, request.name, reading)
     reading.warnings += damage.nested_reviews(engine, request.name, reading)
 
 
@@ -93,7 +94,22 @@ def _scans(files: list[DataFile], context: Context) -> list[tuple[DataFile, Scan
         scanned.append(
             (file, scan_json(text, context, records) if is_json else scan_csv(text, context))
         )
-    return [(file, scan) for file, scan in scanned if scan.columns]
+    return _spelt_alike([(file, scan) for file, scan in scanned if scan.columns])
+
+
+def _spelt_alike(scanned: list[tuple[DataFile, Scan]]) -> list[tuple[DataFile, Scan]]:
+    """`Helpful Votes` in one file and `helpful_votes` in the next are one column."""
+    known: dict[str, str] = {}
+    alike = []
+    for file, scan in scanned:
+        new = respelled(scan.columns, known.values())
+        columns, stored_as, proven = (
+            {new.get(name, name): value for name, value in each.items()}
+            for each in (scan.columns, scan.stored_as, scan.proven)
+        )
+        known = {name.lower(): name for name in columns} | known
+        alike.append((file, replace(scan, columns=columns, stored_as=stored_as, proven=proven)))
+    return alike
 
 
 def _require_options_apply(files: Sequence[DataFile], context: Context) -> None:

@@ -118,6 +118,27 @@ def test_a_file_per_item(reader):
     ]
 
 
+def test_a_column_is_one_however_each_file_spells_it(reader):
+    paths = [reader.save("Up Votes\n1\n", "a.csv"), reader.save("up_votes\n2\n", "b.csv")]
+    assert reader.source(paths).column('"Up Votes"') == [1, 2]
+
+
+def test_a_file_that_is_there_twice_is_refused_unless_ids_show_the_copies(reader):
+    def twice(content):
+        return [reader.save(content, name) for name in ("a.csv", "a (1).csv")]
+
+    with pytest.raises(RFairError, match="hold the same rows"):
+        reader.source(twice("item_id,n\na,1\n"))
+    assert reader.source(twice("item_id,n\na,1\n"), keys=["filename"]).column("n") == [1, 1]
+    assert reader.source(twice("item_id,n\na,1\n"), keys=["item_id", "n"]).column("n") == ["1"] * 2
+    assert reader.source([*twice("n,m\n"), reader.save("n,m\n1,2\n")]).column("n") == [1]
+
+
+def test_xml_is_not_read_as_csv(reader):
+    with pytest.raises(RFairError, match="is XML"):
+        reader.file('<?xml version="1.0"?>\n<posts/>', "posts.xml")
+
+
 def test_a_bad_value_is_traced_to_its_own_file(reader):
     paths = [reader.save("n\n1\n2\n", "b.csv"), reader.save('{"n": 3}\n{"n": "x"}', "a.json")]
     with pytest.raises(RFairError, match=r"'x', in data row 2 of a\.json"):

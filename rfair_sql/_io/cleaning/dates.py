@@ -130,21 +130,46 @@ def _judge_spelled(column: Column, values: Values, reading: Reading, in_words: b
                 "Give date_format (--date-format) as '%d/%m/%Y' or '%m/%d/%Y'",
             )
     order = fitting[0]
+    if not given and order == "day" and (doubt := _judge_short_years(values, parsed[order])):
+        return doubt
     verdict = _conversion(values, parsed[order], moment(column.trimmed, order))
-    relative = [each for each in worded.values() if each.is_relative]
-    if relative and values.engine.value(f"SELECT count(*) FROM {values.table}") > len(relative):
-        warning = (
-            f"The column '{column.name}' of {reading.origin} mixes dates with relative ones such "
-            f"as {relative[0].phrase!r}, which are counted back from today."
+    relative = [text for text, each in worded.items() if each.is_relative]
+    is_relative = f"contains({literal(relative)}::VARCHAR[], value)"
+    if not relative or not values.any(f"NOT {is_relative}"):
+        return verdict
+    # Sites write the newest dates so. While all of those are the newest, any day gives this order.
+    latest = f"(SELECT max({parsed[order]}) FROM {values.table} WHERE NOT {is_relative})"
+    if values.any(is_among := f"{is_relative} AND {parsed[order]} < {latest}"):
+        return values.problem(
+            is_among,
+            "its relative dates fall among its others, in an order that depends on today's date",
+            "Write them as dates or, if the rows are in the displayed order, rank by source_row",
         )
-        return replace(verdict, warning=warning)
-    if not given and order == "day" and values.any(matches("value", r"\d\d\W\d\d\W\d\d\b.*")):
-        warning = (
-            f"Read the column '{column.name}' of {reading.origin} as day, month, year. If the year "
-            "comes first, give date_format (--date-format)."
-        )
-        return replace(verdict, warning=warning)
-    return verdict
+    warning = (
+        f"The column '{column.name}' of {reading.origin} mixes dates with relative ones such "
+        f"as {worded[relative[0]].phrase!r}, which are counted back from today."
+    )
+    return replace(verdict, warning=warning)
+
+
+def _judge_short_years(values: Values, day_first: str) -> Verdict | None:
+    """24/01/02 may start with its year, unless that gives an impossible date or one yet to come."""
+    day = r"regexp_extract(value, '^(?:\D+ )?(\d\d?[-/.]\d\d?[-/.]\d\d?)\b', 1)"
+    year_first = (
+        f"CASE WHEN regexp_matches({day}, '^\\d\\d') "
+        f"THEN try_strptime(regexp_replace({day}, '\\D', ' ', 'g'), '%y %m %d') END"
+    )
+    differs = f"{year_first} != date_trunc('day', {day_first})"
+    if not values.any(differs) or values.any(f"{day} != '' AND {year_first} IS NULL"):
+        return None
+    soon = f"DATE '{datetime.now().year + 2}-01-01'"
+    if values.any(f"{year_first} >= {soon}") and not values.any(f"{day_first} >= {soon}"):
+        return None
+    return values.problem(
+        differs,
+        "its dates could have the day first or the year first",
+        "Give date_format (--date-format) as '%d/%m/%y' or '%y/%m/%d', with the dates' own marks",
+    )
 
 
 def _advice(column: Column, values: Values, parsed: str, order: str) -> str:

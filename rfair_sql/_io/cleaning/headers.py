@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.words import counted, excerpt
 from rfair_sql._io import limits
+from rfair_sql._io.cleaning.column import MISSING
 from rfair_sql._io.reading import Context, DataFile
 
 _LATEST_HEADER = 30
@@ -71,12 +72,23 @@ def find_header(
 
 def _is_like_data(header: Sequence[str], rows: list[Sequence[str]]) -> bool:
     """Whether numbers head every column of numbers."""
-    above_numbers = [
+    return all(map(looks_numeric, _above_numbers(header, rows) or header))
+
+
+def _is_like_header(first: Sequence[str], rows: list[Sequence[str]]) -> bool:
+    """Whether words head every column of numbers, and there is one."""
+    above_numbers = _above_numbers(first, rows)
+    return bool(above_numbers) and not any(
+        re.search(r"^\W*\d", cell) or cell.strip().lower() in MISSING for cell in above_numbers
+    )
+
+
+def _above_numbers(first: Sequence[str], rows: list[Sequence[str]]) -> list[str]:
+    return [
         cell
-        for place, cell in enumerate(header)
+        for place, cell in enumerate(first)
         if rows and all(len(row) > place and looks_numeric(row[place]) for row in rows)
     ]
-    return all(map(looks_numeric, above_numbers or header))
 
 
 def _given_header(
@@ -92,12 +104,10 @@ def _given_header(
         )
     if [*map(spelling, first[: len(names)])] == [*map(spelling, names)]:
         return names, index + 1
-    if not any(map(looks_numeric, first)) and any(
-        any(map(looks_numeric, row)) for _, row in top[1:2]
-    ):
-        context.warnings.append(
-            f"The first row of {file.shown} looks like a header, yet is read as data, since "
-            "columns is given. If it is one, leave columns out."
+    if _is_like_header(first, [row for _, row in top[1:]]):
+        raise RFairError(
+            f"The first row of {file.shown} looks like a header, and columns would make it data. "
+            "Leave columns (--columns) out or, if it is data, write the names above it."
         )
     return names, 0
 

@@ -23,6 +23,7 @@ from rfair_sql._io.cleaning.headers import (
     spelling,
     usual_width,
 )
+from rfair_sql._io.cleaning.other_rows import data_rows, may_be_header_sql, may_end_in_totals
 from rfair_sql._io.cleaning.quick_types import guess_tidy, guess_type
 from rfair_sql._io.formats.text import END_MARK, TextFile
 from rfair_sql._io.locations.paths import path_list
@@ -30,6 +31,7 @@ from rfair_sql._io.reading import BadRows, Context, Scan
 
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 200
+_FETCHED_ROWS = 2048
 _QUOTING = """quote = '"', escape = '"'"""
 _LONGEST_FOR_DUCKDB = 4
 _STAND_IN = "\x1f"
@@ -40,6 +42,7 @@ class _Shape:
     names: list[str]
     separator: str
     has_header: bool
+    may_have_totals: bool = False
 
 
 def scan_csv(text: TextFile, context: Context) -> Scan:
@@ -52,13 +55,13 @@ def scan_csv(text: TextFile, context: Context) -> Scan:
     is_padded = f"{separator}  " in text.head.partition("\n")[0]
     scan = None
     is_regular = start <= 1 and not is_padded and len(separator.encode()) <= _LONGEST_FOR_DUCKDB
-    if text.is_utf8 and is_regular and not text.ending().endswith(END_MARK.encode()):
-        shape = _Shape(names, separator, has_header=bool(start))
+    if text.is_utf8 and is_regular and not (ending := text.ending()).endswith(END_MARK.encode()):
+        shape = _Shape(names, separator, bool(start), may_end_in_totals(ending))
         scan = _regular_scan(text, shape, rows[start:-1], context)
         scan = scan or _otherwise_quoted_scan(text, shape, context)
-    scan = scan or clean_copy(
-        _checked_rows(text, separator, start, header, context), names, context
-    )
+    if scan is None:
+        checked = _checked_rows(text, separator, start, header, context)
+        scan = clean_copy(data_rows(checked, names, text.file, context), names, context)
     return replace(scan, likely_decimal={",": ".", ";": ","}.get(separator))
 
 
@@ -137,15 +140,25 @@ def _regular_scan(
         if guess := typed or guess_tidy(cells, column):
             guesses[name] = guess
     trials = [f"{scan.columns[name]} IS NULL OR {each.condition}" for name, each in guesses.items()]
+    trials.insert(0, f"NOT ({may_be_header_sql(shape.names, list(scan.columns.values()))})")
+    source = f"read_csv({path_list([scan.path])}, {scan.arguments}, hive_partitioning = false)"
     try:
-        ((_, *held),) = context.probe.rows(
-            f"SELECT bool_and(COLUMNS(*)) FROM (SELECT true, {', '.join(trials)} "
-            f"FROM read_csv({path_list([scan.path])}, {scan.arguments}))"
+        ((is_all_data, *held),) = context.probe.rows(
+            f"SELECT bool_and(COLUMNS(*)) FROM (SELECT {', '.join(trials)} FROM {source})"
         )
     except RFairError:
         return None
+    if is_all_data is False or shape.may_have_totals:
+        rows = data_rows(_cells(source, context), shape.names, text.file, context)
+        return clean_copy(rows, shape.names, context)
     proven = {name: guesses[name].type for name, holds in zip(guesses, held, strict=True) if holds}
     return replace(_scan(text.file.path, shape, settings, proven), proven=proven)
+
+
+def _cells(source: str, context: Context) -> Iterator[Sequence[str]]:
+    result = context.probe.connection.execute(f"SELECT coalesce(COLUMNS(*), '') FROM {source}")
+    while rows := result.fetchmany(_FETCHED_ROWS):
+        yield from rows
 
 
 def _otherwise_quoted_scan(text: TextFile, shape: _Shape, context: Context) -> Scan | None:

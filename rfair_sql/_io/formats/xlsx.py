@@ -17,6 +17,7 @@ from rfair_sql._base.errors import RFairError, require_choice
 from rfair_sql._base.words import listed
 from rfair_sql._io import limits
 from rfair_sql._io.cleaning.headers import column_names, find_header, spelling
+from rfair_sql._io.cleaning.other_rows import data_rows
 from rfair_sql._io.formats.csv import clean_copy
 from rfair_sql._io.locations.unpacking import require_unpacked_size
 from rfair_sql._io.reading import Context, DataFile, Scan
@@ -26,6 +27,12 @@ _EVERY_SHEET = "*"
 _ERROR_CELL = re.compile(
     rb'<(?:\w+:)?c(?=[^>]* t="e")[^>]* r="([A-Z]+)(\d+)"[^>]*(?<!/)>.*?<(?:\w+:)?v>([^<]*)', re.S
 )
+# A formula whose result is empty text has t="str", and no value either.
+_BARE_FORMULA = re.compile(
+    rb'<c(?![^>]* t="str")[^>]* r="([A-Z]+)(\d+)"[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?!\s*<v[^>]*>[^<])'
+)
+_NOT_CALCULATED = object()
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
 _CELL_PLACE = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*>')
 
 
@@ -72,15 +79,22 @@ def _scan(
     )
     if any(cell != "" for row in cells[start:] for cell in row[len(header) :]):
         raise RFairError(f"{file.shown} has more columns than columns names. Name each, in order.")
-    if sheet is not None:
-        header, rows = ["sheet", *header], [[sheet, *row] for row in rows]
-    names = column_names(header, file)
+    if any(cell is _NOT_CALCULATED for row in cells[max(0, start - 1) :] for cell in row):
+        raise RFairError(
+            f"{file.shown} has formulas that were never calculated, so it lacks their values. Open "
+            "it in a spreadsheet and save it, or write the values in their place."
+        )
+    added = [] if sheet is None else [sheet]
+    names = column_names(["sheet"] * len(added) + list(header), file)
     numeric = [
         name
-        for place, name in enumerate(names)
-        if all(type(row[place]) in (int, float) or row[place] == "" for row in rows)
+        for place, name in enumerate(names[len(added) :])
+        if all(
+            type(row[place]) in (int, float) or row[place] in ("", header[place]) for row in rows
+        )
     ]
-    scan = clean_copy((list(map(_as_text, row)) for row in rows), names, context)
+    texts = data_rows((list(map(_as_text, row)) for row in rows), header, file, context)
+    scan = clean_copy(([*added, *row] for row in texts), names, context)
     return replace(scan, stored_as=dict.fromkeys(numeric, "number"))
 
 
@@ -92,7 +106,8 @@ def _sheets(file: DataFile, context: Context) -> dict[str, list[list[object]]]:
             markup = _sheet_markup(archive, name)
             _require_compact(markup, file)
             cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            rows = [row for row in _with_errors(cells, markup) if any(cell != "" for cell in row)]
+            mended = _unmerged(_with_bare_formulas(_with_errors(cells, markup), markup), markup)
+            rows = [row for row in mended if any(cell != "" for cell in row)]
             firsts = (next(i for i, cell in enumerate(row) if cell != "") for row in rows)
             margin = min(firsts, default=0)
             sheets[name] = [row[margin:] for row in rows] if margin else rows
@@ -166,11 +181,35 @@ def _require_compact(markup: bytes, file: DataFile) -> None:
         )
 
 
-def _with_errors(rows: list[list[Any]], markup: bytes) -> list[list[object]]:
+def _with_errors(rows: list[list[Any]], markup: bytes) -> list[list[Any]]:
     """Puts back cells such as #DIV/0!, which calamine reads as empty."""
     if b't="e"' in markup:
         for letters, number, error in _ERROR_CELL.findall(markup):
             rows[int(number) - 1][_column_number(letters) - 1] = error.decode()
+    return rows
+
+
+def _with_bare_formulas(rows: list[list[Any]], markup: bytes) -> list[list[Any]]:
+    """Marks the formulas that have no saved value, which calamine reads as empty."""
+    found = _BARE_FORMULA.findall(markup) if b"<f" in markup else []
+    places = [(int(number) - 1, _column_number(letters) - 1) for letters, number in found]
+    if not places or not rows:
+        return rows
+    width = max(len(rows[0]), *(column + 1 for _, column in places))
+    rows = [row + [""] * (width - len(row)) for row in rows]
+    for row, column in places:
+        if row < len(rows):
+            rows[row][column] = _NOT_CALCULATED
+    return rows
+
+
+def _unmerged(rows: list[list[Any]], markup: bytes) -> list[list[Any]]:
+    """A value that spans rows belongs to each. One that spans columns is a title, and stays one."""
+    for letters, first, last in _MERGED.findall(markup):
+        column, spanned = _column_number(letters) - 1, rows[int(first) - 1 : int(last)]
+        for row in spanned[1:]:
+            if column < len(row) and any(cell != "" for cell in row):
+                row[column] = spanned[0][column]
     return rows
 
 

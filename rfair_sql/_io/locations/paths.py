@@ -26,9 +26,13 @@ _FORMATS = {
 }
 # What a clone or a download leaves in the place of a file, by how it starts.
 _STAND_INS = {
-    (b"version https://git-lfs",): ("a Git LFS pointer", "Fetch it with: git lfs pull"),
-    (b"/annex/objects/",): ("a git-annex pointer", "Fetch it with: git annex get"),
-    (b"<!doctype html", b"<html"): ("a web page", "Download the raw file"),
+    (b"version https://git-lfs",): (
+        "a Git LFS pointer, not the data",
+        "Fetch it with: git lfs pull",
+    ),
+    (b"/annex/objects/",): ("a git-annex pointer, not the data", "Fetch it with: git annex get"),
+    (b"<!doctype html", b"<html"): ("a web page, not the data", "Download the raw file"),
+    (b"<?xml",): ("XML, which cannot be read", "Convert it to CSV or JSON"),
 }
 TABLE_LOGS = {
     "Delta Lake": "_delta_log/*",
@@ -84,7 +88,7 @@ def require_no_stand_in(path: Path, shown: str) -> None:
         start = stream.read(256).lstrip(codecs.BOM_UTF8).lstrip().lower()
     for opening, (kind, advice) in _STAND_INS.items():
         if start.startswith(opening):
-            raise RFairError(f"{shown} is {kind}, not the data. {advice}.")
+            raise RFairError(f"{shown} is {kind}. {advice}.")
 
 
 def _require_no_table_log(files: Iterable[Path]) -> None:

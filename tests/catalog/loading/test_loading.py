@@ -93,6 +93,13 @@ def test_real_scrapes_audit_in_row_order(audit):
     assert sum(ranked(audit, "elite")[:10]) == 9
 
 
+def test_rounded_ids_merge_neither_reviews_nor_reviewers(audit, tmp_path):
+    rows = "".join(f"a,{n},1.23E+18,4.56E+17\n" for n in (1, 2, 3))
+    with pytest.warns(RFairWarning, match="In 3 rows .* count as missing"):
+        load(audit, tmp_path, "item_id,position,review_id,reviewer_id\n" + rows, dedupe=True)
+    assert ranked(audit, "position") == [1, 2, 3]
+
+
 def test_real_file_saved_by_excel_is_ordered_by_true_date(audit):
     path = real("data/damaged/saved_by_excel.csv")
     with pytest.warns(RFairWarning, match=r"In 29 rows .*#NAME\?"):

@@ -79,6 +79,7 @@ def test_one_column_shows_the_decimal_mark_of_the_others(reader):
         ("2017/2/21", "2017-02-21"),
         ("21/02/2017", "2017-02-21"),
         ("2/21/17", "2017-02-21"),
+        ("30/04/31", "2031-04-30"),
         ("21.02.2017", "2017-02-21"),
         ("21-Feb-17", "2017-02-21"),
         ("Feb 21, 2017", "2017-02-21"),
@@ -123,6 +124,8 @@ def test_the_last_row_can_settle_day_and_month(reader):
     [
         ("01/02/2024", "%d/%m/%Y", "2024-02-01"),
         ("01/02/2024 10:30", "%m/%d/%Y", "2024-01-02 10:30:00"),
+        ("24/01/02", "%y/%m/%d", "2024-01-02"),
+        ("24/01/02", "%d/%m/%y", "2002-01-24"),
         ("01022024", "%d%m%Y", "2024-02-01"),
         ("March 2020", "%B %Y", "2020-03-01"),
         ("2024-01-02", "%d/%m/%Y", "2024-01-02"),
@@ -153,6 +156,8 @@ def test_date_format(reader, written, date_format, moment):
         (["01/13/2024"], {"date_format": "%d/%m/%Y"}, "cannot be read as dates"),
         (["3 days ago", "a week ago", "Like"], {}, "'Like', in data row 3"),
         (["3 days ago", "a few days ago"], {}, "'a few days ago', in data row 2"),
+        (["24/01/02", "23/02/03"], {}, "year first.*--date-format"),
+        (["2 days ago", "30 years ago", "2019-12-31"], {}, "'30 years ago'.*source_row"),
         (["3 days", "2 weeks"], {}, "cannot be read as numbers"),
         (["March 2020", "May 24"], {}, "'May 24', in data row 2"),
         (["3 de marzo de 2020", "31 de febrero de 2020"], {}, "dates.*in data row 2"),
@@ -236,8 +241,12 @@ def test_ids_stay_text(reader):
         reader.file("item_id\n9\n10\n", ranks=["item_id"])
 
 
-def test_ids_that_a_spreadsheet_destroyed_are_reported(reader):
-    assert "In 3 rows" in reader.file("item_id\na\n#NAME?\n#NAME?\n1.23E+18\n").warnings
+def test_items_whose_ids_a_spreadsheet_destroyed_are_refused_or_skipped(reader):
+    content = "item_id\na\n#NAME?\n#NAME?\n1.23E+18\n1e+05\n"
+    with pytest.raises(RFairError, match=r"In 3 rows .*'#NAME\?'.*--skip-bad-rows"):
+        reader.file(content)
+    assert reader.file(content, skip_bad_rows=True).column("item_id") == ["a", "1e+05"]
+    assert "In 3 rows" in reader.warnings
 
 
 @pytest.mark.parametrize(

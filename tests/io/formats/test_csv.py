@@ -90,10 +90,37 @@ def test_names_and_packing(reader, name, content):
     assert reader.file(content, name).rows(COLUMNS) == ROWS
 
 
-def test_skipped_titles_and_totals_are_reported(reader):
-    reader.file("My export\n" + CLEAN + "Total,,,15,\n")
-    assert "Skipped 1 row above the header" in reader.warnings
-    assert "row of totals" in reader.warnings
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("My export\n" + CLEAN, "Skipped 1 row above the header"),
+        (CLEAN + "Total,,,15,\n,,,,\n", "Left out 1 row of totals"),
+        ("My export\n" + CLEAN + ",Total:,,15,\nAverage,,,7.5,\n", "Left out 2 rows of totals"),
+        (
+            CLEAN.replace("12,NO", "\ufeffitem_id,Region,date,votes,note\n12,NO"),
+            "1 repeated header",
+        ),
+    ],
+    ids=["title", "total", "total and average", "header"],
+)
+def test_rows_that_are_no_data_are_left_out_and_counted(reader, content, note):
+    assert reader.file(content).rows(COLUMNS) == ROWS
+    assert note in reader.warnings
+
+
+@pytest.mark.parametrize("rows", ["a,1,x\nTotal,2,y\n", "Total,1,x\na,1,x\nTotal,2,\n"])
+def test_an_item_may_be_called_total(reader, rows):
+    assert reader.file("item_id,votes,tier\n" + rows).rows("item_id, votes")[-1] == ("Total", 2)
+    assert not reader.warnings
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [("Total,1\n", "totals or data"), ("votes,item_id\n2,b\n", "second header.*data row 2")],
+)
+def test_rows_that_may_be_no_data_are_refused(reader, rows, message):
+    with pytest.raises(RFairError, match=message):
+        reader.file("item_id,votes\na,1\n" + rows)
 
 
 def test_tsv_without_quoting(reader):
@@ -102,9 +129,8 @@ def test_tsv_without_quoting(reader):
     assert reader.column("note") == notes
 
 
-def test_a_missing_or_repeated_header_is_reported(reader):
+def test_a_missing_header_is_reported(reader):
     assert "--columns" in reader.file("1,2\n3,4\n").warnings
-    assert "repeat the header" in reader.file(CLEAN + CLEAN).warnings
 
 
 def test_odd_headers(reader):
@@ -221,8 +247,10 @@ def test_a_wide_file_is_typed_without_altering_the_table_for_each_column(reader,
     assert sum(sql.startswith("ALTER") for sql in caplog.messages) == 2
 
 
-def test_a_header_that_columns_turns_into_data_is_reported(reader):
-    assert "looks like a header" in reader.file("shop,n\na,1\n", columns="item_id,votes").warnings
+def test_a_header_that_columns_would_turn_into_data_is_refused(reader):
+    with pytest.raises(RFairError, match="looks like a header"):
+        reader.file("shop,n\na,1\n", columns="item_id,votes")
+    assert reader.file("a,NA\na,1\n", columns="item_id,votes").column("votes") == [None, 1]
 
 
 @pytest.mark.parametrize(

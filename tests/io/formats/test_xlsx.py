@@ -25,6 +25,9 @@ VARIATIONS = {
     "title": {"data": [["Reviews"], ["Exported", date(2024, 1, 1)], [], *CLEAN]},
     "offset": {"data": [[], *([None, None, *row] for row in CLEAN)]},
     "blank rows": {"data": [*CLEAN[:2], [], [" "], CLEAN[2]]},
+    "header again and totals": {
+        "data": [*CLEAN[:2], HEADER, CLEAN[2], ["Total", None, None, 1234]]
+    },
     "notes first": {"notes": NOTES, "data": CLEAN},
     "another table": {"summary": [["a", "b"], [1, 2]], "data": CLEAN},
     "all text": {
@@ -61,15 +64,28 @@ def test_the_dates_of_old_mac_workbooks(reader):
 
 
 def test_an_error_cell_is_not_taken_for_an_empty_one(reader):
-    path = workbook(reader, {"data": [[], *CLEAN, ["#NAME?", "EU", None, "#DIV/0!", 1]]})
-    assert "'#NAME?'" in reader.source(path).warnings
+    path = workbook(reader, {"data": [[], *CLEAN, ["a", "EU", None, "#DIV/0!", 1]]})
     with pytest.raises(RFairError, match="'#DIV/0!', in data row 3"):
         reader.source(path, ranks=["votes"])
 
 
-def test_ids_that_a_cell_cannot_hold_are_reported(reader):
+def test_ids_that_a_cell_cannot_hold_are_refused(reader):
     path = workbook(reader, {"data": [["item_id", "x"], [1234567890123456789.0, 1]]})
-    assert "in place of an id" in reader.source(path).warnings
+    with pytest.raises(RFairError, match="in place of an id"):
+        reader.source(path)
+
+
+def test_a_merged_cell_belongs_to_each_of_its_rows(reader):
+    path = workbook(reader, {"data": [["item_id", "x"], ["a", 1], [None, 2], ["b", 3]]})
+    book = openpyxl.load_workbook(path)
+    book.active.merge_cells("A2:A3")
+    book.save(path)
+    assert reader.source(path).column("item_id") == ["a", "a", "b"]
+
+
+def test_formulas_without_values_are_refused(reader):
+    with pytest.raises(RFairError, match="never calculated"):
+        reader.source(workbook(reader, {"data": [["item_id", "x"], ["a", "=1+1"]]}))
 
 
 def test_two_tables_need_a_choice(reader):
