@@ -66,12 +66,15 @@ def _without_headers(
 def _without_totals(rows: Iterable[Row], file: DataFile, context: Context) -> Iterator[Row]:
     """An item may be called Total too. Then it has other rows, or this one is like the others."""
     labels: Counter[str] = Counter()
+    items: set[str] = set()
     held: list[Row] = []
     above: Row = ()
     for row in rows:
         if _IS_TOTAL(label := _first_cell(row)):
             labels[label] += 1
             held.append(row)
+            if _has_words(row) or not _has_gaps(row, above):
+                items.add(label)
         else:
             yield from held
             yield row
@@ -79,6 +82,11 @@ def _without_totals(rows: Iterable[Row], file: DataFile, context: Context) -> It
     totals = []
     for row in held:
         label = _first_cell(row)
+        if labels[label] > 1 and label not in items:
+            raise RFairError(
+                f"{file.shown} has {labels[label]:,} rows of totals among its data, which start "
+                f"with {excerpt(label)}. Delete them."
+            )
         if above and labels[label] == 1 and _is_totals(row, above, file):
             totals.append(label)
         else:
@@ -92,15 +100,21 @@ def _without_totals(rows: Iterable[Row], file: DataFile, context: Context) -> It
 
 def _is_totals(row: Row, above: Row, file: DataFile) -> bool:
     """Totals have only amounts, and leave empty the cells that cannot be added up."""
-    cells = [cell.strip() for cell in row]
-    has_words = sum(not _AMOUNT.fullmatch(cell) for cell in cells) > 1
-    has_gaps = any(upper.strip() and not cell for cell, upper in zip(cells, above, strict=True))
-    if has_words == has_gaps:
+    if _has_words(row) == _has_gaps(row, above):
         raise RFairError(
             f"{file.shown} ends in a row that starts with {excerpt(_first_cell(row))}, and may be "
             "totals or data. Delete it if it is totals, or else move it above another row."
         )
-    return has_gaps
+    return not _has_words(row)
+
+
+def _has_words(row: Row) -> bool:
+    """Other than its label. A date is one too."""
+    return sum(not _AMOUNT.fullmatch(cell.strip()) for cell in row) > 1
+
+
+def _has_gaps(row: Row, above: Row) -> bool:
+    return any(upper.strip() and not cell.strip() for cell, upper in zip(row, above, strict=False))
 
 
 def _first_cell(row: Row) -> str:

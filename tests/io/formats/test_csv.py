@@ -116,7 +116,11 @@ def test_an_item_may_be_called_total(reader, rows):
 
 @pytest.mark.parametrize(
     ("rows", "message"),
-    [("Total,1\n", "totals or data"), ("votes,item_id\n2,b\n", "second header.*data row 2")],
+    [
+        ("Total,1\n", "totals or data"),
+        ("Total,\nb,2\nTotal,\n", "2 rows of totals"),
+        ("votes,item_id\n2,b\n", "second header.*data row 2"),
+    ],
 )
 def test_rows_that_may_be_no_data_are_refused(reader, rows, message):
     with pytest.raises(RFairError, match=message):
