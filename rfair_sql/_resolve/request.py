@@ -7,6 +7,7 @@ from typing import Self
 from rfair_sql._base.errors import RFairError
 from rfair_sql._catalog.catalog import Catalog, Group
 from rfair_sql._catalog.ranking import Ranking
+from rfair_sql._catalog.runs import system_sql
 from rfair_sql._db.engine import Engine
 from rfair_sql._expressions.attribution import require_valid
 from rfair_sql._expressions.expression import split_alias
@@ -129,6 +130,7 @@ def resolve(
 
     With `whole_rows`, the ranked reviews carry the columns of the source.
     """
+    settings = settings | {"slice_by": settings["slice_by"] or system_sql(engine, catalog.dataset)}
     loaded = catalog.dataset.layout
     layout = replace(loaded, ties=settings["ties"] or loaded.ties)
     ranking = Ranking(engine, replace(catalog.dataset, layout=layout))

@@ -8,6 +8,7 @@ WITH _rfair_longest AS (
     SELECT
         {{ fragments.key_text('item_id') }} AS item_key,
         max(length) AS length,
+        max(fetched) AS fetched,
         max(stored_count) AS stored_count,
         bool_and(is_declared) AS is_declared
     FROM query_table(lengths)
@@ -24,10 +25,10 @@ _rfair_counted AS (
 )
 
 SELECT
-    length,
+    fetched AS length,
     count(*)::DOUBLE AS item_count,
     count(CASE WHEN is_declared THEN 1 END)::DOUBLE AS declared,
     coalesce(sum(review_count), 0) AS published,
-    sum(CASE WHEN review_count IS NULL THEN 0 ELSE length END)::DOUBLE AS held
-FROM _rfair_counted
-GROUP BY length;
+    sum(CASE WHEN review_count IS NULL THEN 0 ELSE counted.length END)::DOUBLE AS held
+FROM _rfair_counted AS counted
+GROUP BY fetched;

@@ -33,17 +33,8 @@ _rfair_flat_ranked AS NOT MATERIALIZED (
         AND {{ fragments.unless('position IS NULL', problems.message('NULL position', "'in ranking ', item_id")) }}
 ),
 
--- slice_by decides the result's columns, so a macro cannot supply it.
 _rfair_flat_systems AS (
-    SELECT CASE
-        WHEN min(rfair_system) != max(rfair_system) THEN error(concat(
-            'The source holds several systems, such as ', min(rfair_system), ' and ', max(rfair_system),
-            '. Measure each apart: slice_by := ''rfair_system''.'
-        ))
-        ELSE TRUE
-    END AS is_valid
-    FROM _rfair_the_ranked_reviews
-    WHERE slice_by IS NULL AND typeof(rfair_system) != 'BOOLEAN'
+    SELECT * FROM _rfair_require_one_system('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 ),
 
 -- In a join with the rows, the model could read their columns.

@@ -6,6 +6,7 @@ import pytest
 
 import rfair_sql
 from tests.defaults.interfaces import REFUSAL, lift, summaries
+from tests.defaults.lists import ranked, varied
 from tests.defaults.test_ties import attention
 
 ALL = attention(np.arange(1, 4)).sum()
@@ -96,3 +97,12 @@ def test_copies_do_not_raise_a_count_of_reviews(scraped):
         audit.load(scraped, order_by="source_row")
         assert audit.sql("SELECT review_count FROM rfair_items").fetchall() == [(3,)]
         assert audit.sql("SELECT max(review_count) FROM rfair_reviewers").fetchall() == [(1,)]
+
+
+def test_copies_neither_hide_a_cut_nor_make_one(summary):
+    pages = ranked([12] * 30)
+    came_again = (pages.position == 12) & (pages.item_id % 2 == 0)
+    pages.loc[came_again] = pages[(pages.position == 1) & (pages.item_id % 2 == 0)].to_numpy()
+    assert set(summary(pages, "side").verdict) == {"incomplete"}
+    whole = ranked([*varied(30), *[2] * 20])
+    assert set(summary(pd.concat([whole, whole], ignore_index=True), "side").verdict) == {"no evidence"}

@@ -69,3 +69,13 @@ def test_the_files_of_one_system_give_one_value(tmp_path, files):
     for table in *measured(tmp_path, files), shell(METRICS.format(""), tmp_path / "a.duckdb"):
         assert "slice" not in table
         assert list(table.value) == pytest.approx([(1 + WORSE) / 2])
+
+
+def test_the_summary_slices_the_systems_too(tmp_path):
+    measured(tmp_path, {"1": lines("x", "good"), "2": lines("y", "bad")})
+    database, select = tmp_path / "a.duckdb", "FROM rfair_summary('rfair_ranked', 'candidate_id');"
+    assert "slice_by := 'rfair_system'" in run("duckdb", database, select).stderr
+    table = read_table(invoke("audit", "--db", database, "--group-by=candidate_id", "--format=csv"))
+    good = table[table.group_name == "good"]
+    wanted = {"x": 2 / (1 + WORSE), "y": 2 * WORSE / (1 + WORSE)}
+    assert dict(zip(good.slice, good.exposure_lift, strict=True)) == pytest.approx(wanted)
