@@ -351,31 +351,6 @@ SELECT * FROM query(concat(
     ' WHERE (SELECT verified.is_valid FROM ' || validated || ' AS verified)'
 ));
 
--- The number of reviews in each list: item_id, snapshot, length. stored_count and is_declared are what
--- the view rfair_ranked says of the item's review_count and of `complete`. Other sources have neither.
--- Stage: by item
-CREATE OR REPLACE MACRO _rfair_lengths(ranked_reviews) AS TABLE
-WITH _rfair_listed AS (
-    SELECT
-        item_id,
-        snapshot,
-        -- A real column comes before its stand-in.
-        NULL AS rfair_review_count,
-        NULL AS rfair_complete,
-        rfair_review_count::DOUBLE AS stored_count,
-        rfair_complete::BOOLEAN AS is_declared
-    FROM query_table(ranked_reviews)
-)
-
-SELECT
-    item_id,
-    snapshot,
-    count(*) AS length,
-    max(stored_count) AS stored_count,
-    bool_and(is_declared) AS is_declared
-FROM _rfair_listed
-GROUP BY item_id, snapshot;
-
 -- Each group's lift, beside its sums from _rfair_query_sums. s is its expected share, and `expected`
 -- the attention that a blind order would give it. `estimate` numbers the rows, and `family` the sets
 -- of groups that share out the same attention.
@@ -2827,6 +2802,25 @@ CREATE OR REPLACE MACRO _rfair_key_sql(expression_sql) AS
 format($$CASE WHEN regexp_matches(typeof({0}), '^(DOUBLE|FLOAT|DECIMAL)')
         THEN regexp_replace(({0})::VARCHAR, '\.0+$', '') ELSE ({0})::VARCHAR END$$, expression_sql);
 
+-- One row, is_valid = true, unless `reviews` hold the TREC runs of several systems and are not sliced: then
+-- it raises. slice_by decides the result's columns, so a macro cannot supply it as Python does.
+CREATE OR REPLACE MACRO _rfair_require_one_system(reviews, is_sliced) AS TABLE
+SELECT CASE
+    WHEN min(rfair_system) != max(rfair_system) THEN error(concat(
+        'The source holds several systems, such as ', min(rfair_system), ' and ', max(rfair_system),
+        '. Measure each apart: slice_by := ''rfair_system''.'
+    ))
+    ELSE TRUE
+END AS is_valid
+FROM (
+    -- A real column comes before this stand-in.
+    SELECT
+        *,
+        NULL::BOOLEAN AS rfair_system
+    FROM query_table(reviews)
+)
+WHERE NOT is_sliced AND typeof(rfair_system) != 'BOOLEAN';
+
 -- NULL, unless one of these expressions would make several rows of a review: then it raises.
 CREATE OR REPLACE MACRO _rfair_require_single_values(expressions) AS
 list_transform(expressions, lambda each: CASE
@@ -2980,7 +2974,8 @@ concat(
             ),
             ') AS _rfair_whose FROM (', labelled['opening'], $$(
                         SELECT *, _rfair_candidate AS _rfair_row, row(*COLUMNS(lambda name: NOT regexp_full_match(name, '(?i)_rfair_.*|(source_row|filename|rowid)([_:]\d+)*'))) AS _rfair_content FROM _rfair_signed AS _rfair_candidate
-                        WHERE CASE WHEN _rfair_review IS NOT NULL THEN hash(_rfair_item, _rfair_review) >> 32
+                        WHERE (typeof(_rfair_review) != 'BOOLEAN' OR typeof(_rfair_reviewer) != 'BOOLEAN')
+                            AND CASE WHEN _rfair_review IS NOT NULL THEN hash(_rfair_item, _rfair_review) >> 32
         WHEN _rfair_reviewer IS NOT NULL THEN hash(_rfair_item, _rfair_reviewer) >> 32 END IN (FROM _rfair_suspects)
                     )$$, replace(labelled['closing'], '/* _rfair_scanned */', ' SEMI JOIN (FROM _rfair_suspects LIMIT 1) ON true'), $$) AS reviews
                 ) AS reviews
@@ -4177,6 +4172,35 @@ CASE
         ELSE ''
     END || ')'
 END;
+
+-- The number of reviews in each list: item_id, snapshot, length. stored_count and is_declared are what
+-- the view rfair_ranked says of the item's review_count and of `complete`. Other sources have neither.
+-- `fetched` adds the odd copy, which took a place on a scraped page, but not those of a list saved twice.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_lengths(ranked_reviews, is_sliced) AS TABLE
+WITH _rfair_listed AS (
+    SELECT
+        item_id,
+        snapshot,
+        copies,
+        -- A real column comes before its stand-in.
+        NULL AS rfair_review_count,
+        NULL AS rfair_complete,
+        rfair_review_count::DOUBLE AS stored_count,
+        rfair_complete::BOOLEAN AS is_declared
+    FROM query_table(ranked_reviews)
+)
+
+SELECT
+    item_id,
+    snapshot,
+    count(*) AS length,
+    count(*) + CASE WHEN 2 * sum(copies) < count(*) THEN sum(copies)::BIGINT ELSE 0 END AS fetched,
+    max(stored_count) AS stored_count,
+    bool_and(is_declared) AS is_declared
+FROM _rfair_listed
+GROUP BY item_id, snapshot
+HAVING (SELECT checked.is_valid FROM _rfair_require_one_system(ranked_reviews, is_sliced) AS checked);
 
 -- A subquery that reads a table, view, CTE, file or glob, and has a source_row column.
 -- Where the source has its own source_row, that one comes first, so the name means that one.
@@ -5908,6 +5932,7 @@ concat(
 -- With `adopts`, the source's own columns stand in for options: see _rfair_identified_sql, and
 -- rfair_snapshot and rfair_exposure. Where the reviews are one part of many, `settled` names a table of what
 -- all parts showed: the columns of _rfair_recorded_sql, and each `crowd` of _rfair_counted_once_sql.
+-- `up_to` names one of the query's CTEs, whose rows it then gives instead.
 
 
 
@@ -5930,7 +5955,8 @@ CREATE OR REPLACE MACRO _rfair_ranking_sql(
     reviews_sql, group_by, carried, item_id := NULL, reviewer_id := NULL, order_by := NULL, utility := NULL,
     reviewers_sql := NULL, items_sql := NULL, only_items := NULL, codes := NULL, settled := NULL,
     position_column := NULL, review_id := NULL, snapshot := NULL, exposure := NULL, ties := 'share',
-    with_ties := FALSE, keep_repeats := FALSE, dedupe := FALSE, adopts := TRUE, is_adopted := FALSE
+    with_ties := FALSE, keep_repeats := FALSE, dedupe := FALSE, adopts := TRUE, is_adopted := FALSE,
+    up_to := NULL
 ) AS
 list_transform([{
         'labelled': {
@@ -6050,7 +6076,7 @@ list_transform([{
         || ') AS _rfair_codes ON _rfair_codes._rfair_id = reviews._rfair_item',
         ' WHERE ' || _rfair_key_sql('_rfair_item') || ' IN (SELECT item_key FROM ' || only_items || ')'
     ), ') ',
-    list_transform([{
+    coalesce('FROM ' || up_to, list_transform([{
         'is_given': CASE
             WHEN order_by IS NULL THEN 'true'
             WHEN lower(parts['key']) = 'position' THEN '(SELECT is_recorded FROM _rfair_record)'
@@ -6095,7 +6121,7 @@ list_transform([{
             ELSE _rfair_sorted_sql('FROM _rfair_chosen', parts['order'], '_rfair_item' || CASE WHEN snapshot IS NOT NULL OR adopts THEN ', _rfair_snapshot' ELSE '' END, ties, with_ties)
         END,
         ') AS reviews'
-    ))[1]
+    ))[1])
 ))[1];
 
 -- For each length, the items that hold so many reviews: length, item_count, and how many of them are
@@ -6108,6 +6134,7 @@ WITH _rfair_longest AS (
         CASE WHEN regexp_matches(typeof(item_id), '^(DOUBLE|FLOAT|DECIMAL)')
         THEN regexp_replace((item_id)::VARCHAR, '\.0+$', '') ELSE (item_id)::VARCHAR END AS item_key,
         max(length) AS length,
+        max(fetched) AS fetched,
         max(stored_count) AS stored_count,
         bool_and(is_declared) AS is_declared
     FROM query_table(lengths)
@@ -6124,13 +6151,13 @@ _rfair_counted AS (
 )
 
 SELECT
-    length,
+    fetched AS length,
     count(*)::DOUBLE AS item_count,
     count(CASE WHEN is_declared THEN 1 END)::DOUBLE AS declared,
     coalesce(sum(review_count), 0) AS published,
-    sum(CASE WHEN review_count IS NULL THEN 0 ELSE length END)::DOUBLE AS held
-FROM _rfair_counted
-GROUP BY length;
+    sum(CASE WHEN review_count IS NULL THEN 0 ELSE counted.length END)::DOUBLE AS held
+FROM _rfair_counted AS counted
+GROUP BY fetched;
 
 -- The whole pool as candidate_key, group_name, weight. It has no rows when `candidates` is NULL.
 -- The grouping may unnest a list. A candidate whose list is empty is in the group `unknown`.
@@ -6291,7 +6318,11 @@ _rfair_item_ties AS (
 )
 
 SELECT
-    results.* EXCLUDE (tie_first, tie_last) REPLACE (CASE WHEN pooled THEN results.runs ELSE 1 END AS runs),
+    results.* REPLACE (
+        CASE WHEN pooled THEN results.runs ELSE 1 END AS runs,
+        CASE WHEN shares_ties THEN results.tie_first END AS tie_first,
+        CASE WHEN shares_ties THEN results.tie_last END AS tie_last
+    ),
     coalesce(sharing.exposure, curve.exposure) AS weight,
     curve.exposure AS by_position,
     curve.shown
@@ -6755,7 +6786,7 @@ CREATE OR REPLACE MACRO rfair_compare(
 
 SELECT * FROM (
 WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('rfair_review_count', NULL, TRUE), _rfair_carried('rfair_complete', NULL, TRUE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || list_transform(['rfair_review_count', 'rfair_complete', 'rfair_system'], lambda own: _rfair_carried(own, NULL, TRUE)), queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
 )
 
 SELECT * FROM (
@@ -6840,7 +6871,7 @@ WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_lengths AS MATERIALIZED (
-    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews')
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -6947,7 +6978,7 @@ CREATE OR REPLACE MACRO rfair_explain(
 
 SELECT * FROM (
 WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('rfair_review_count', NULL, TRUE), _rfair_carried('rfair_complete', NULL, TRUE)] || _rfair_covariates(given), queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || list_transform(['rfair_review_count', 'rfair_complete', 'rfair_system'], lambda own: _rfair_carried(own, NULL, TRUE)) || _rfair_covariates(given), queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
 )
 
 SELECT * FROM (
@@ -7032,7 +7063,7 @@ WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_lengths AS MATERIALIZED (
-    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews')
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -7232,7 +7263,7 @@ WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_lengths AS MATERIALIZED (
-    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews')
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -7536,7 +7567,7 @@ WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_lengths AS MATERIALIZED (
-    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews')
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -7702,7 +7733,7 @@ WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_lengths AS MATERIALIZED (
-    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews')
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -7987,7 +8018,7 @@ CREATE OR REPLACE MACRO rfair_summary(
 
 SELECT * FROM (
 WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || [_rfair_carried('rfair_review_count', NULL, TRUE), _rfair_carried('rfair_complete', NULL, TRUE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || list_transform(['rfair_review_count', 'rfair_complete', 'rfair_system'], lambda own: _rfair_carried(own, NULL, TRUE)), queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
 )
 
 SELECT * FROM (
@@ -8072,7 +8103,7 @@ WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_lengths AS MATERIALIZED (
-    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews')
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -8353,17 +8384,8 @@ _rfair_flat_ranked AS NOT MATERIALIZED (
         AND CASE WHEN position IS NULL THEN error(concat('NULL position: ', 'in ranking ', item_id, '. Give every row a position, or rank with order_by.')) ELSE TRUE END
 ),
 
--- slice_by decides the result's columns, so a macro cannot supply it.
 _rfair_flat_systems AS (
-    SELECT CASE
-        WHEN min(rfair_system) != max(rfair_system) THEN error(concat(
-            'The source holds several systems, such as ', min(rfair_system), ' and ', max(rfair_system),
-            '. Measure each apart: slice_by := ''rfair_system''.'
-        ))
-        ELSE TRUE
-    END AS is_valid
-    FROM _rfair_the_ranked_reviews
-    WHERE slice_by IS NULL AND typeof(rfair_system) != 'BOOLEAN'
+    SELECT * FROM _rfair_require_one_system('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
 ),
 
 -- In a join with the rows, the model could read their columns.

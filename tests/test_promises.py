@@ -110,12 +110,13 @@ def test_format_version_1_opens_whole(version_1, read_only):
             audit.add_group("liked", "votes > 2")
         groups = {"tier", "activity", "length"} | (set() if read_only else {"liked"})
         assert set(audit.item_fairness().df().group_by) == groups
-        assert_same_table(audit.item_fairness("tier").df(), items)
+        assert_same_table(audit.item_fairness("tier", ties="source_row").df(), items)
         assert set(audit.item_fairness("length").df().group_name) == {"long", "short"}
         assert set(audit.summary("tier").df()["query"]) == {"price asc", "nearest"}
         for query, order in (("price asc", ["b", "007"]), ("nearest", ["007", "b"])):
             assert_same_table(
-                audit.query_fairness("tier", query).df(), oracle.query_fairness(items, order)
+                audit.query_fairness("tier", query, ties="source_row").df(),
+                oracle.query_fairness(items, order),
             )
 
 
@@ -175,7 +176,8 @@ def test_opening_an_older_database_to_write_refreshes_its_macros(version_1):
     names = (
         "SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_name LIKE '%rfair%'"
     )
-    rows = "FROM rfair_ranked ORDER BY source_row"
+    unplaced = "COLUMNS(lambda name: name NOT SIMILAR TO 'position|tie_.*')"
+    rows = f"SELECT {unplaced} FROM rfair_ranked ORDER BY source_row"
     before = stored(version_1, names), stored(version_1, rows)
     rfair_sql.connect(version_1, read_only=True).close()
     assert set(stored(version_1, names)) == set(before[0])

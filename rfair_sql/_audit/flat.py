@@ -43,7 +43,7 @@ class FlatMethods(Session):
     def _flat(self, macro: str, group_by: GroupBy | None, settings: Settings) -> DuckDBPyRelation:
         loaded_groups = group_by if settings["candidates"] is None else []
         self._engine.evaluate("_rfair_flat_attention", settings["attention"])
-        with self._measurement(loaded_groups, settings | {"shares_ties": False}) as measurement:
+        with self._measurement(loaded_groups, settings | {"needs_ties": False}) as measurement:
             flat = FlatRequest(measurement.request, group_by, measurement.scratch)
             result = flat_table(measurement, flat, macro)
             self._warn(notes(measurement, flat, result))

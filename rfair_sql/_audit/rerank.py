@@ -44,14 +44,13 @@ class RerankMethods(Session):
         settings = settings_of(
             QueryOptions, picked(QueryOptions, given) | {"with_wre": bool(report)}
         )
-        settings["shares_ties"] = bool(report)
         needs = {"needs_grouping": method.method != "epsilon-greedy"}
         with self._measure(group_by, settings, queries, whole_rows=True, **needs) as measurement:
             if report is not None:
                 check_report(measurement, report)
             has_tolerance = given["tolerance"] is not None
-            # Re-ranking gives each review one place, and is judged by those.
-            placed = measurement.under(shares_ties=False)
+            # Items can move only from one place to another.
+            placed = measurement.under(shares_ties=not method.max_item_shift)
             found = rerank(placed, method, given["policy"], has_tolerance=has_tolerance)
             result = Reranking(**vars(found))
             if report is not None:

@@ -17,9 +17,9 @@ def unordered(ranking: Ranking, **arguments: Any) -> str:
     return Ranking(ranking.engine, dataset).unchecked_select(**arguments)
 
 
-def has_copies(ranking: Ranking, **arguments: Any) -> str:
-    """A query for whether some review has several rows in one list."""
-    return f"SELECT EXISTS (FROM ({unordered(ranking, **arguments)}) WHERE _rfair_copies > 0)"
+def may_have_copies(ranking: Ranking, **arguments: Any) -> str:
+    """A query for whether some rows of a list agree in their keys and numbers. It reads no text."""
+    return f"SELECT EXISTS ({unordered(ranking, up_to='_rfair_suspects', **arguments)})"
 
 
 def has_placeholders(ranking: Ranking) -> str:
@@ -35,6 +35,6 @@ def of_items(engine: Engine, layout: Layout) -> Ranking:
 
 def counted_once(engine: Engine, layout: Layout) -> str:
     """What to count an item's or a reviewer's reviews from, so that no copy counts."""
-    if layout.keep_repeats or not (layout.reviewer_id or layout.review_id):
+    if not layout.may_drop_copies:
         return "rfair_reviews"
     return f"({unordered(of_items(engine, layout))})"

@@ -82,6 +82,10 @@ class Layout:
         """Whether reviews can be tied together. Under snapshots, a review's own id will do."""
         return bool(self.reviewer_id or (self.snapshot and self.review_id))
 
+    @property
+    def may_drop_copies(self) -> bool:
+        return bool(self.reviewer_id or self.review_id) and not self.keep_repeats
+
     def key_of(self, side: str) -> str:
         return self.items_key if side == "items" else self.reviewers_key
 

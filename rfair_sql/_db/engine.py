@@ -28,7 +28,6 @@ class Engine:
         self.in_transaction = False
         self.settings = dict(host_settings.NEUTRAL)
         self._has_our_settings = False
-        self._evaluated = lru_cache(maxsize=256)(self.value)
 
     def run(self, sql: str, parameters: Sequence[object] = ()) -> None:
         with self._executed(sql, parameters):
@@ -74,7 +73,10 @@ class Engine:
 
     def evaluate(self, macro: str, /, *arguments: object, **options: object) -> Any:
         """A scalar macro, whose value depends on its arguments alone."""
-        return self._evaluated(f"SELECT {call(macro, *arguments, **options)}")
+        select = f"SELECT {call(macro, *arguments, **options)}"
+        if not (slot := _slot(select)):
+            slot.append(self.value(select))
+        return slot[0]
 
     def expression(self, text: str) -> str:
         """An option's text as the macros splice it into a query."""
@@ -220,6 +222,12 @@ def interrupt_all() -> None:
 
 def scratch_name(stem: str) -> str:
     return f"_rfair_{stem}_{uuid.uuid4().hex[:12]}"
+
+
+@lru_cache(maxsize=1024)
+def _slot(select: str) -> list[Any]:
+    """Where a query's value is kept, for every connection."""
+    return []
 
 
 @lru_cache(maxsize=4)

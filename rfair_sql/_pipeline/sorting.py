@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from rfair_sql._base.quoting import call
-from rfair_sql._catalog.copies import has_copies, has_placeholders
+from rfair_sql._catalog.copies import has_placeholders, may_have_copies
 from rfair_sql._catalog.loading.validation import match_check
 from rfair_sql._catalog.views import results
 from rfair_sql._db import templates
@@ -156,8 +156,10 @@ class _Sorting:
         cleared = {}
         if self._layout.adopts_reviewer:
             cleared["is_adopted"] = self._fact(has_placeholders(self._ranking))
-        copies = has_copies(self._ranking, only_items=self._only_items, **cleared)
-        return cleared | {"keep_repeats": self._layout.keep_repeats or not self._fact(copies)}
+        if self._layout.may_drop_copies:
+            copies = may_have_copies(self._ranking, only_items=self._only_items, **cleared)
+            return cleared | {"keep_repeats": not self._fact(copies)}
+        return cleared | {"keep_repeats": True}
 
     def _constants(self) -> dict[str, str]:
         """The columns that are the same in every row, and so are not stored."""

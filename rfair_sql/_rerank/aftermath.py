@@ -35,7 +35,10 @@ class Aftermath:
         depths = sorted(
             {each for each in (_FIRST_FEW, top_k, 2 * top_k, 4 * top_k) if each < longest}
         )
-        earlier = f"SELECT * REPLACE (previous_position AS position) FROM {self._moved}"
+        places = (
+            "previous_position AS position, previous_first AS tie_first, previous_last AS tie_last"
+        )
+        earlier = f"SELECT * REPLACE ({places}) FROM {self._moved}"
         with ExitStack() as stack:
             view = stack.enter_context(self._engine.scratch(earlier, kind="VIEW"))
             before = stack.enter_context(self._measurement(view, self._logs[0]))

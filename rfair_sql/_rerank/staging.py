@@ -113,7 +113,8 @@ class Staging:
         del moves
         problem.lists.forget()
         rows = engine.keep(_sql("rows", columns=self._columns, **joined))
-        left_out = {"item", "item_id", "position", "review_row", *self._source_columns.values()}
+        left_out = {"item", "item_id", "position", "tie_first", "tie_last", "review_row"}
+        left_out |= set(self._source_columns.values())
         measured = [
             n for n in engine.columns(f"FROM {joined['labelled_reviews']}") if n not in left_out
         ]

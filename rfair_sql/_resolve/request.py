@@ -145,7 +145,7 @@ def resolve(
             "top_items cuts the items of a query, and there is no query. "
             "Give one, or leave top_items out."
         )
-    with_ties = settings["shares_ties"] or catalog.dataset.size <= _ALWAYS_WITH_TIES
+    with_ties = settings["needs_ties"] or catalog.dataset.size <= _ALWAYS_WITH_TIES
     return Request(
         catalog=catalog,
         ranking=ranking,

@@ -17,14 +17,16 @@ class Settings(FindingsOptions, MetricOptions, total=False):
 
     slice_by: str | None  # type: ignore[misc]
     shares_ties: bool
-    """Lifts do. The paper's measures and the flat metrics need one position for each review."""
+    """False gives each review and item the attention of its single position."""
+    needs_ties: bool
+    """Whether the sort must find the ties. The paper's measures read single positions."""
 
 
 def settings_of(group: Any = SummaryOptions, given: Mapping[str, Any] = {}) -> Settings:
     """Refuses, before the work, an option that is not of the group or is out of range."""
     settings: Settings = filled(FindingsOptions, {}) | filled(group, given)
     settings["slice_by"] = crossed(settings["slice_by"])
-    settings["shares_ties"] = True
+    settings["shares_ties"] = settings["needs_ties"] = True
     return settings
 
 
@@ -33,7 +35,7 @@ def uncut(settings: Settings) -> Settings:
     return settings | {
         "top_k": settings["top_k"] or "all",
         "top_items": settings["top_items"] or "all",
-        "shares_ties": False,
+        "needs_ties": False,
     }
 
 

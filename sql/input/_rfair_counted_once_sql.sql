@@ -89,7 +89,8 @@ concat(
             ),
             ') AS _rfair_whose FROM (', labelled['opening'], $$(
                         SELECT *, {{ with_content }} FROM _rfair_signed AS _rfair_candidate
-                        WHERE {{ identity }} IN (FROM _rfair_suspects)
+                        WHERE (typeof(_rfair_review) != 'BOOLEAN' OR typeof(_rfair_reviewer) != 'BOOLEAN')
+                            AND {{ identity }} IN (FROM _rfair_suspects)
                     )$$, {{ closing_on_demand }}, $$) AS reviews
                 ) AS reviews
                 WINDOW _rfair_same AS (

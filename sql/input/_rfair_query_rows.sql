@@ -106,7 +106,11 @@ _rfair_item_ties AS (
 )
 
 SELECT
-    results.* EXCLUDE (tie_first, tie_last) REPLACE (CASE WHEN pooled THEN results.runs ELSE 1 END AS runs),
+    results.* REPLACE (
+        CASE WHEN pooled THEN results.runs ELSE 1 END AS runs,
+        CASE WHEN shares_ties THEN results.tie_first END AS tie_first,
+        CASE WHEN shares_ties THEN results.tie_last END AS tie_last
+    ),
     coalesce(sharing.exposure, curve.exposure) AS weight,
     curve.exposure AS by_position,
     curve.shown

@@ -17,6 +17,7 @@
 -- With `adopts`, the source's own columns stand in for options: see _rfair_identified_sql, and
 -- rfair_snapshot and rfair_exposure. Where the reviews are one part of many, `settled` names a table of what
 -- all parts showed: the columns of _rfair_recorded_sql, and each `crowd` of _rfair_counted_once_sql.
+-- `up_to` names one of the query's CTEs, whose rows it then gives instead.
 {% import 'checks/problems.jinja' as problems %}
 {% import 'fragments.jinja' as fragments %}
 
@@ -222,7 +223,8 @@ CREATE OR REPLACE MACRO _rfair_ranking_sql(
     reviews_sql, group_by, carried, item_id := NULL, reviewer_id := NULL, order_by := NULL, utility := NULL,
     reviewers_sql := NULL, items_sql := NULL, only_items := NULL, codes := NULL, settled := NULL,
     position_column := NULL, review_id := NULL, snapshot := NULL, exposure := NULL, ties := 'share',
-    with_ties := FALSE, keep_repeats := FALSE, dedupe := FALSE, adopts := TRUE, is_adopted := FALSE
+    with_ties := FALSE, keep_repeats := FALSE, dedupe := FALSE, adopts := TRUE, is_adopted := FALSE,
+    up_to := NULL
 ) AS
 list_transform([{{ parts }}], lambda parts: concat(
     _rfair_require_single_values(
@@ -248,5 +250,5 @@ list_transform([{{ parts }}], lambda parts: concat(
             THEN concat(', _rfair_record AS MATERIALIZED (', _rfair_recorded_sql(settled), ')')
     END,
     ', _rfair_chosen AS NOT MATERIALIZED (', {{ chosen }}, ') ',
-    list_transform([{{ positions }}], lambda places: {{ ranked }})[1] -- noqa: PRS
+    coalesce('FROM ' || up_to, list_transform([{{ positions }}], lambda places: {{ ranked }})[1]) -- noqa: PRS
 ))[1];

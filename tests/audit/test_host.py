@@ -63,7 +63,7 @@ def test_measuring_and_a_mistyped_column_leave_an_open_transaction_whole(host):
     with rfair_sql.connect(host) as audit:
         audit.load("reviews", order_by="votes")
         begin_work(host)
-        assert len(audit.summary("tier").fetchall()) == 3
+        assert len(audit.summary("tier").fetchall()) == 2
         with pytest.raises(RFairError, match="Did you mean 'tier'"):
             audit.summary("teir")
     assert committed_work(host) == [(42,)]

@@ -18,7 +18,7 @@ def labelled(value, edges, labels):
 
 def test_ice_cream_on_the_command_line():
     options = ["--item-id", "key", "--order-by", "date desc", "--utility", "helpful_yes + 1"]
-    table = ["--group-by", "stars", "--level", "item", "--format", "csv"]
+    table = ["--group-by", "stars", "--level", "item", "--format", "csv", "--ties", "source_row"]
     done = rfair("audit", real("data/icecream/reviews.csv"), *options, *table)
     assert done.returncode == 0, done.stderr
     assert_same_table(read_table(done.stdout), expected("icecream_item.csv"))
@@ -26,7 +26,8 @@ def test_ice_cream_on_the_command_line():
 
 def test_ice_cream_in_the_shell():
     measure = f"""FROM rfair_item_fairness('{real("data/icecream/reviews.csv")}', 'stars',
-        item_id := 'key', order_by := 'date desc', utility := 'helpful_yes + 1');"""
+        item_id := 'key', order_by := 'date desc', utility := 'helpful_yes + 1',
+        ties := 'source_row');"""
     assert_same_table(shell(rfair("sql").stdout + measure), expected("icecream_item.csv"))
 
 
@@ -46,6 +47,7 @@ def yelp(tmp_path_factory):
             reviewers=reviewers,
             order_by="date desc",
             utility="useful + 1",
+            ties="source_row",
             **keys,
         )
         activity = ["1-5", "6-20", "21-50", "51-100", "100-500", "500+"]

@@ -117,7 +117,6 @@ def test_amazon2018(audit, tmp_path):
     assert groups(audit) == {"sentiment", "activity"}
     assert rows(audit, "SELECT utility, sentiment, activity FROM rfair_ranked ORDER BY 1") == [
         (1, "positive", "2-5"),
-        (1, "positive", "2-5"),
         (11, "neutral", "2-5"),
     ]
     columns = "asin, stars, review_count, price"
@@ -125,7 +124,7 @@ def test_amazon2018(audit, tmp_path):
         ("B1", 3, 1, 1025),
         ("B2", None, 0, 5),
         ("B3", None, 0, None),
-        ("0012", 5, 2, None),
+        ("0012", 5, 1, None),
     ]
     audit.load(write(tmp_path / "no_votes.json", [review]), preset="amazon2018")
     assert rows(audit, "SELECT utility FROM rfair_ranked") == [(1,)]
@@ -179,7 +178,7 @@ def test_mistakes(audit, yelp):
 
 
 def test_real_yelp(audit):
-    audit.load(real("data/yelp"), preset="yelp")
+    audit.load(real("data/yelp"), preset="yelp", ties="source_row")
     assert_same_table(audit.item_fairness().df(), expected("yelp_item.csv"))
     wanted = expected("yelp_query_top15.csv")
     for query in set(wanted["query"]):
@@ -199,7 +198,9 @@ def test_real_yelp(audit):
     ],
 )
 def test_real_amazon(audit, preset, reviews, answers):
-    audit.load(real(f"data/{preset}/{reviews}"), preset=preset)
+    audit.load(
+        real(f"data/{preset}/{reviews}"), preset=preset, ties="source_row", keep_repeats=True
+    )
     assert_same_table(audit.item_fairness("sentiment").df(), expected(answers))
 
 
@@ -208,7 +209,7 @@ def test_real_metadata_never_multiplies_reviews():
     done = rfair(
         *("audit", folder / "Magazine_Subscriptions_5.json.gz", "--preset", "amazon2018"),
         *("--items", folder / "meta_Magazine_Subscriptions.json.gz", "--format", "csv"),
-        *("--group-by", "items.price IS NULL", "--level", "item"),
+        *("--group-by", "items.price IS NULL", "--level", "item", "--keep-repeats"),
     )
     assert read_table(done.stdout)["reviews"].sum() == 2375
     assert "newest first" in done.stderr

@@ -52,10 +52,10 @@ def test_shown_sql_gives_the_same_table_in_the_shell(level):
 
 def test_results_and_warnings_go_to_different_streams():
     done = rfair(
-        "audit", *RANKING, "--order-by=votes", "--group-by=tier", "--level=item", "--format=json"
+        "audit", *RANKING, "--utility=NULL", "--group-by=tier", "--level=item", "--format=json"
     )
     assert [row["reviews"] for row in json.loads(done.stdout)] == [2, 1, 1, 1]
-    assert done.stderr.startswith("Warning: Tied order")
+    assert done.stderr.startswith("Warning: NULL utility")
 
 
 def test_a_failed_command_leaves_the_database_as_it_was(tmp_path):

@@ -66,7 +66,7 @@ def test_a_failed_gate_keeps_table_report_and_database_from_one_ranking(audit_of
     assert done.exit_code == 1
     assert all((tmp_path / name).stat().st_size for name in files.values())
     made = [sql for sql in caplog.messages if sql.startswith("CREATE OR REPLACE TEMP TABLE")]
-    assert sum("PARTITION BY _rfair_item" in sql for sql in made) == 1
+    assert sum("AS _rfair_place" in sql for sql in made) == 1
 
 
 def test_orders_are_compared_side_by_side_or_as_data(audit_of):

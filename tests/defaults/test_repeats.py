@@ -105,4 +105,6 @@ def test_copies_neither_hide_a_cut_nor_make_one(summary):
     pages.loc[came_again] = pages[(pages.position == 1) & (pages.item_id % 2 == 0)].to_numpy()
     assert set(summary(pages, "side").verdict) == {"incomplete"}
     whole = ranked([*varied(30), *[2] * 20])
-    assert set(summary(pd.concat([whole, whole], ignore_index=True), "side").verdict) == {"no evidence"}
+    assert set(summary(pd.concat([whole, whole], ignore_index=True), "side").verdict) == {
+        "no evidence"
+    }

@@ -139,3 +139,20 @@ def test_shuffling_the_rows_changes_no_lift_and_no_verdict(seed, tmp_path):
         assert list(table.verdict) == list(tables[0].verdict)
         for column in "exposure_lift", "p_value", "lift_low":
             assert list(table[column]) == pytest.approx(list(tables[0][column]), rel=1e-6)
+
+
+@pytest.mark.parametrize("shift", [0, 2])
+def test_a_re_ranking_is_judged_as_an_audit_of_its_output_would(audit, sorted_by_group, shift):
+    reviews = sorted_by_group.assign(stars=sorted_by_group.item_id % 2)
+    reviews["votes"] += (reviews.side == "A") & (reviews.item_id < 30)
+    audit.load(reviews, order_by="votes desc", complete=True)
+    audit.add_query("stars desc")
+    before = audit.summary("side").df()
+    result = audit.rerank("side", max_item_shift=shift)
+    lifts, rows, items = result.lifts.df(), result.rows.df(), result.items.df()
+    audit.load(rows, complete=True)
+    audit.add_query("stars desc")
+    for queries in [items] if shift else [items, None]:
+        after = audit.summary("side", queries).df()
+        assert list(lifts.lift_after) == pytest.approx(list(after.exposure_lift))
+    assert shift or list(lifts.lift_before) == pytest.approx(list(before.exposure_lift))

@@ -92,7 +92,7 @@ def test_a_table_that_another_connection_changes(change):
 
 def test_tied_rows_that_swap_places(audit):
     audit.sql("CREATE TABLE mine AS SELECT 1 AS item_id, 0 AS votes, unnest(['x', 'y']) AS side")
-    audit.load("mine", **ORDER)
+    audit.load("mine", **ORDER, ties="source_row")
     assert on_top(audit) == "x"
     audit.sql("CREATE OR REPLACE TABLE mine AS FROM mine ORDER BY side DESC")
     assert on_top(audit) == "y"

@@ -19,7 +19,7 @@ def shop(audit):
     numbers = {"item_id": 8, "reviewer_id": 40, "votes": 9, "a": 2, "b": 3}
     reviews = pd.DataFrame({name: rng.integers(0, most, 160) for name, most in numbers.items()})
     tables = {
-        "r": reviews,
+        "r": reviews.assign(review_id=range(160)),
         "u": pd.DataFrame({"reviewer_id": range(5, 45), "position": rng.integers(1, 4, 40)}),
         "i": pd.DataFrame({"item_id": range(8), "price": range(8)}),
     }

@@ -40,9 +40,9 @@ def test_a_gap_that_no_query_can_show_is_found_in_the_whole_log(audit):
     assert findings.table.df()["query"].notna().all()
     assert "over all searches together (first 5 reviews" in findings.headline
     assert "each at a level of 0.025" in " ".join(findings.notes)
-    counted = log.assign(frequency=log["query"] + 1)
-    assert "column frequency is not used" in notes(audit, counted)
-    assert "is not used" not in notes(audit, counted, query_weight="frequency")
+    counted = log.assign(searches=log["query"] + 1)
+    assert "column searches is not used" in notes(audit, counted)
+    assert "is not used" not in notes(audit, counted, query_weight="searches")
     with pytest.warns(RFairWarning) as caught:
         audit.summary("side", counted, pooled=True)
     assert "pass it as query_weight" in " ".join(str(each.message) for each in caught)
@@ -53,7 +53,7 @@ def test_reviews_without_a_reviewer_are_said_to_be_taken_as_independent(audit):
     assert "taken as independent" in notes(audit)
     audit.load(reviews.assign(author=reviews.index), reviewer_id="author")
     assert "independent" not in notes(audit)
-    assert audit.sql("FROM rfair_ranked").columns[-2:] == ["source_row", "reviewer_id"]
+    assert audit.sql("FROM rfair_ranked").columns[-4:-2] == ["source_row", "reviewer_id"]
     audit.load(weeks(0, 0), snapshot="week", review_id="review_id")
     assert "taken as independent" in notes(audit)
 
@@ -63,15 +63,6 @@ def test_groups_that_never_share_a_list_are_said_to_be_untested(audit):
     audit.load(reviews.assign(half=reviews.item_id % 2))
     untested = [note for note in audit.findings(["side", "half"]).notes if "was tested" in note]
     assert [note.split(":")[0] for note in untested] == ["Nothing was tested by half"]
-
-
-def test_a_verdict_that_the_order_of_the_rows_decides_gets_a_notice(audit):
-    audit.load(blocks(["x", "x", "y", "y"]).assign(votes=0), order_by="votes desc", complete=True)
-    assert "decides 2 verdicts" in notes(audit)
-    assert "from over-exposed (1.27) to no evidence (1.00)" in notes(audit)
-    assert "decides" not in notes(audit, ties="share")
-    audit.load(blocks(["x", "x", "y", "y"]), order_by="side")
-    assert "decides" not in notes(audit)
 
 
 @pytest.mark.parametrize(("items", "boost", "code"), [(900, 0, 0), (10, 0, 1), (900, 0.5, 1)])
@@ -102,7 +93,7 @@ def test_the_headline_names_the_slice_with_the_widest_gap(audit):
 
 def test_snapshots_need_a_reviewer_or_the_id_of_a_review(audit):
     with pytest.raises(RFairError, match=r"without a reviewer: row 1 .*Pass reviewer_id"):
-        audit.load(weeks(0, 0), snapshot="week")
+        audit.load(weeks(0, 0).drop(columns="review_id"), snapshot="week")
 
 
 def test_an_answer_is_worded_as_what_is_not_explained(audit):

@@ -7,7 +7,9 @@ from tests.report.cases import blocks, demo_reviews
 
 
 def test_each_order_has_the_lifts_and_utility_that_pandas_finds(demo):
-    compared = demo.compare_orders("membership", ["date desc", "useful desc"], [], top_k=10).df()
+    compared = demo.compare_orders(
+        "membership", ["date desc", "useful desc"], [], top_k=10, ties="source_row"
+    ).df()
     seen = {}
     for order in ("date", "useful"):
         reviews = demo_reviews(order)

@@ -24,10 +24,12 @@ def ranked(request, db, audit):
 
     def groups(source, group_by):
         if request.param == "python":
-            audit.load(str(source), order_by="day")
+            audit.load(str(source), order_by="day, source_row")
             found = audit.item_fairness(group_by)
         else:
-            found = db.sql(f"FROM {call('rfair_item_fairness', source, group_by, order_by='day')}")
+            found = db.sql(
+                f"FROM {call('rfair_item_fairness', source, group_by, order_by='day, source_row')}"
+            )
         return [name for (name,) in found.order("exp_avg DESC").select("group_name").fetchall()]
 
     return groups

@@ -18,7 +18,7 @@ EXP_AVG = {"F": pytest.approx(0.8154648767857), "M": 0.5, "unknown": pytest.appr
 
 
 def exp_avg(db, *arguments, before="", **options):
-    measure = call("rfair_item_fairness", *arguments, with_wre=False, **options)
+    measure = call("rfair_item_fairness", *arguments, with_wre=False, ties="source_row", **options)
     return dict(db.sql(f"{before} SELECT group_name, exp_avg FROM {measure}").fetchall())
 
 
@@ -170,7 +170,7 @@ def test_text_that_looks_like_numbers_or_dates_needs_a_cast(db, text):
     with pytest.raises(duckdb.Error, match="Text order"):
         db.sql("FROM rfair_rank_items('r', 'name, items.v DESC')").fetchall()
     assert db.sql("FROM rfair_rank_items('r', 'name, v::VARCHAR', name := 'q')").fetchall() == [
-        ("q", 1, 1)
+        ("q", 1, 1, 1, 1, 1)
     ]
 
 
@@ -214,7 +214,8 @@ def test_bad_options_and_queries(db, options, log, message):
 def test_check_counts_what_is_kept(db):
     db.execute("""
         CREATE TEMP TABLE r AS
-            FROM (VALUES (1, 'x', 1, 1), (1, 'X', 1, NULL), (2, 'y', 1, 1), (9, 'y', 2, 1))
+            FROM (VALUES (1, 'x', 1, 1), (1, 'X', 1, NULL), (2, 'y', 1, 1), (9, 'y', 2, 1),
+                (9, 'y', 2, 1))
             AS rows (reviewer_id, g, score, votes);
         CREATE TEMP TABLE p AS FROM (VALUES (1, 0), (2, 0), (2, 1)) AS rows (reviewer_id, fans);
     """)
@@ -225,7 +226,6 @@ def test_check_counts_what_is_kept(db):
         "conflicting rows": 1,
         "NULL utility": 1,
         "repeated review": 1,
-        "tied order": 2,
         "unknown reviewer": 1,
     }
 

@@ -19,7 +19,7 @@ def table(db, values, type_="VARCHAR"):
 
 def order(db, order_by):
     return [
-        item for _, item, _ in db.sql(f"FROM {call('rfair_rank_items', 'r', order_by)}").fetchall()
+        item for _, item, *_ in db.sql(f"FROM {call('rfair_rank_items', 'r', order_by)}").fetchall()
     ]
 
 

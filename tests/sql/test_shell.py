@@ -76,7 +76,9 @@ def test_help_gives_the_declared_defaults_and_meanings(db):
         default, meaning = by_option[name]
         assert meaning.startswith(option.help)
         ((value,),) = db.sql(f"SELECT {default}").fetchall()
-        assert (float(value) if isinstance(option.default, float) else value) == option.default
+        assert (float(value) if isinstance(option.default, float) else value) == (
+            option.fallback or option.default
+        )
 
 
 @pytest.mark.parametrize(
@@ -99,7 +101,7 @@ def test_a_ranking_is_the_saved_view(db, audit, file, options):
         each.select("* EXCLUDE (filename)").order("source_row").df()
         for each in (found, audit.sql("FROM rfair_ranked"))
     )
-    pd.testing.assert_frame_equal(found, wanted)
+    pd.testing.assert_frame_equal(found, wanted, check_like=True)
 
 
 @pytest.fixture

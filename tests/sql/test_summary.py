@@ -56,6 +56,8 @@ def test_the_permutation_test_has_the_moments_of_all_permutations(db):
             "has_exposure",
             "is_sliced",
             "cuts_observed",
+            "with_ties",
+            "shares_ties",
             "only_shown",
             "with_whole_rows",
             "scales_exposure",

@@ -150,21 +150,27 @@ def test_shared_ties_equal_the_mean_over_every_order_of_the_rows(db):
     reviews = pd.DataFrame({"item_id": 1, "votes": [9, 0, 0, 0, 0], "side": list("xxxyy")})
     options = {"order_by": "votes desc", "top_k": 3}
     turned = [pd.concat([reviews[:1], reviews[1:].iloc[np.roll(range(4), n)]]) for n in range(4)]
-    lifts = [run(db, "rfair_summary", each, "side", **options).exposure_lift for each in turned]
-    shared = run(db, "rfair_summary", reviews, "side", ties="share", **options)
+    lifts = [
+        run(db, "rfair_summary", each, "side", ties="source_row", **options).exposure_lift
+        for each in turned
+    ]
+    shared = run(db, "rfair_summary", reviews, "side", **options)
     assert list(shared.exposure_lift) == pytest.approx(list(np.mean(lifts, axis=0)))
-    assert list(shared.exp_avg.dropna()) == pytest.approx([(1 + log_attention(2) + 0.5) / 3])
+    # By their hashes, the rows 4 and 3 come first in the tie.
+    assert list(shared.exp_avg) == pytest.approx([(1 + 0.5) / 2, log_attention(2)])
 
 
 def test_observed_exposure_needs_no_order_and_counts_the_unseen_as_0(db):
     reviews, _ = made_up(8)
     modelled = run(db, "rfair_summary", reviews, "side", top_k=TOP_K, with_interval=True)
     seen = reviews.assign(views=weighed(reviews).x.replace(0, np.nan)).drop(columns="position")
-    observed = run(db, "rfair_summary", seen, "side", exposure="views", with_interval=True)
+    observed = run(db, "rfair_summary", seen, "side", exposure="views", keep_repeats=True)
     measures = ["exp_avg", "exp_ratio", "treat_ratio", "wre"]
     assert_same_table(observed, modelled.drop(columns=[*measures, "top_k"]))
     assert observed[measures].isna().all(axis=None)
-    assert run(db, "rfair_item_fairness", seen, "side", exposure="views").reviews.sum() == len(seen)
+    assert run(
+        db, "rfair_item_fairness", seen, "side", exposure="views", keep_repeats=True
+    ).reviews.sum() == len(seen)
 
 
 def assert_t_test(low, high, p_value, *, effect, variance, df):
@@ -291,8 +297,7 @@ def test_nothing_is_said_where_the_covariates_determine_the_group_or_the_order(d
         ("summary('r', 'side', query_weight := 'frequency')", r"log.*none.*as queries"),
         ("explain('r', 'side', ['stars', 'week', 'since'])", "one or two covariates, not 3"),
         ("explain('r', 'side', NULL)", "one or two covariates, not 0"),
-        ("summary('r', 'side', ties := 'mean')", 'ties is "source_row" or "share"'),
-        ("summary('r', 'side', ties := 'share')", "needs order_by"),
+        ("summary('r', 'side', ties := 'mean')", 'ties is "share" or "source_row"'),
         ("summary('r', 'side', slice_by := 'stars')", "varies within a list.*snapshot"),
         ("summary('r', 'side', snapshot := 'week')", "without a reviewer.*Pass reviewer_id"),
         ("summary('r', 'side', snapshot := 'nullif(week, 0)')", "NULL snapshot: row 1 "),

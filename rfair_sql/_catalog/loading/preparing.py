@@ -76,9 +76,9 @@ class Preparation:
     def _read_what_tells_copies_apart(self) -> None:
         """A preset leaves the text unread, and two reviews may differ in nothing else."""
         engine, reading, layout = self._engine, self.readings["reviews"], self.layout
-        if layout.keep_repeats or layout.review_id or not reading.unread:
+        if layout.review_id or not (layout.may_drop_copies and reading.unread):
             return
-        if engine.value(copies.has_copies(copies.of_items(engine, layout))):
+        if engine.value(copies.may_have_copies(copies.of_items(engine, layout))):
             read_unread(engine, "rfair_reviews", reading, reading.unread)
 
     def _layout(self) -> Layout:

@@ -3,7 +3,9 @@ SELECT DISTINCT
     lists.query,
     lists.query_item AS item_id,
     moves.position,
-    lists.position AS previous_position
+    lists.position AS previous_position,
+    coalesce(lists.tie_first, moves.position) AS tie_first,
+    coalesce(lists.tie_last, moves.position) AS tie_last
 FROM {{ lists }} AS lists
 INNER JOIN {{ moves }} AS moves ON lists.list = moves.list
 WHERE lists.query IS NOT NULL

@@ -8,6 +8,8 @@ SELECT
         results.query,
         results.weight,
         results.position,
+        results.tie_first,
+        results.tie_last,
         results.item_id AS query_item,
         row_number() OVER (ORDER BY results.position, lists.snapshot) - 1 AS list
     FROM {{ query_rows | identifier }} AS results
@@ -16,6 +18,8 @@ SELECT
         lists.query,
         lists.weight,
         NULL::BIGINT AS position,
+        NULL::BIGINT AS tie_first,
+        NULL::BIGINT AS tie_last,
         lists.item_id AS query_item,
         row_number() OVER (ORDER BY lists.item_id, lists.snapshot) - 1 AS list
     FROM {{ weights | identifier }} AS lists

@@ -1,7 +1,11 @@
--- The ranked reviews in their new places, without the columns that only the output needs.
+-- The ranked reviews in their new places, where none ties, without the columns that only the output needs.
 SELECT
     moves.position,
     moves.previous_position,
+    {% for end in ['first', 'last'] %}
+        NULL::BIGINT AS tie_{{ end }},
+        reviews.tie_{{ end }} AS previous_{{ end }},
+    {% endfor %}
     {% for column in columns %}
         reviews.{{ column | identifier }},
     {% endfor %}

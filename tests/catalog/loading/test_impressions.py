@@ -40,7 +40,8 @@ def test_each_snapshot_has_its_own_counts(audit):
     [
         ({"review_id": None}, "impressions needs review_id"),
         ({"exposure": "1"}, "Give one of them"),
-        ({"review_id": "side"}, r"review_id 'x'.*several.*snapshot"),
+        ({"review_id": "side", "item_id": "id"}, r"review_id 'x'.*several.*snapshot"),
+        ({"review_id": "side", "keep_repeats": True}, r"review_id 'x'.*several"),
         ({"snapshot": "item_id"}, r"snapshot.*impressions.*'item_id'.*side"),
         ({"impressions": pd.DataFrame({"id": ["z"]})}, r"No impression.*Check review_id"),
     ],

@@ -81,7 +81,9 @@ def written(folder):
         )
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         texts = [random.bytes(500).hex() for _ in range(len(rows))]
-        rows.assign(text=texts).to_parquet(folder / f"{name}.parquet")
+        rows.assign(text=texts, reviewer_id=random.integers(0, 2**60, len(rows))).to_parquet(
+            folder / f"{name}.parquet"
+        )
     rows.to_csv(folder / "one.csv.gz", sep=";", index=False)
     pd.DataFrame({"query": "q", "item_id": [3, 1], "position": [1, 2]}).to_parquet(
         folder / "q.parquet"

@@ -137,6 +137,7 @@ def test_the_sql_of_a_report_gives_the_whole_log_too_with_intervals(tmp_path):
 
 def test_no_reviewer_is_named_even_by_a_warning(audit, tmp_path):
     reviews = blocks(["x", "y"]).assign(reviewer_id="SECRET", name="SECRET", text="SECRET")
+    reviews = reviews.iloc[[0, *range(len(reviews))]]
     (tmp_path / "reviews.csv").write_text(
         "Exported by SECRET O'Neil\n" + reviews.to_csv(index=False)
     )
