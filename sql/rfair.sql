@@ -3791,6 +3791,8 @@ concat(
         AND strlen(_rfair_signature::VARCHAR) <= 17
     THEN lower(trim(_rfair_signature::VARCHAR)) IN ('', 'anonymous', 'guest', 'amazon customer', 'a google user', '[deleted]', '#name?')
     ELSE false END THEN NULL ELSE _rfair_signature END AS _rfair_reviewer,
+        CASE WHEN CASE WHEN typeof(_rfair_written_id) = 'VARCHAR' AND strlen(_rfair_written_id::VARCHAR) <= 12
+    THEN regexp_full_match(_rfair_written_id::VARCHAR, '#NAME\?|\d([.,]\d+)?E\+\d\d+|') ELSE false END THEN NULL ELSE _rfair_written_id END AS _rfair_review,
         typeof(_rfair_adopted) != 'BOOLEAN' AS _rfair_is_adopted
     FROM (SELECT *, $$, _rfair_expression_sql(item_id), ' AS _rfair_item, ',
     coalesce(
@@ -3809,7 +3811,7 @@ concat(
     coalesce(
         _rfair_expression_sql(review_id),
         CASE WHEN adopts THEN $$COLUMNS([coalesce(list_filter(['review_id'], lambda wanted: list_contains(list_transform(*, lambda name: lower(name)), wanted) AND NOT list_contains(list_transform(*, lambda name: lower(name)), 'tie_first'))[1], '_rfair_none')])$$ ELSE '_rfair_none' END
-    ), ' AS _rfair_review', stand_ins,
+    ), ' AS _rfair_written_id', stand_ins,
     ' FROM (SELECT *, NULL::BOOLEAN AS _rfair_none FROM ', reviews_sql, ') AS reviews)'
 );
 
@@ -5165,8 +5167,7 @@ CREATE OR REPLACE MACRO _rfair_reviewers_sql(reviewers, key, strict := TRUE, dis
 _rfair_keyed_sql(
     CASE
         WHEN key IS NOT NULL THEN _rfair_scan_sql(reviewers::VARCHAR)
-        ELSE $$(SELECT *, COLUMNS([coalesce(list_filter(['reviewer_id', 'user_id', 'author_id', 'customer_id', 'author'], lambda wanted: list_contains(list_transform(*, lambda name: lower(name)), wanted))[1], 'reviewer_id')]) AS _rfair_own_id FROM $$
-        || _rfair_scan_sql(reviewers::VARCHAR) || ')'
+        ELSE $$(SELECT *, COLUMNS([coalesce(list_filter(['reviewer_id', 'user_id', 'author_id', 'customer_id', 'author'], lambda wanted: list_contains(list_transform(*, lambda name: lower(name)), wanted))[1], 'reviewer_id')]) AS _rfair_own_id FROM $$ || _rfair_scan_sql(reviewers::VARCHAR) || ')'
     END,
     coalesce(key::VARCHAR, '_rfair_own_id'), 'reviewers', strict := strict, distinct_keys := distinct_keys
 );
@@ -5941,16 +5942,6 @@ concat(
 
 
 
-
-
-
-
-
-
-
-
-
-
 CREATE OR REPLACE MACRO _rfair_ranking_sql(
     reviews_sql, group_by, carried, item_id := NULL, reviewer_id := NULL, order_by := NULL, utility := NULL,
     reviewers_sql := NULL, items_sql := NULL, only_items := NULL, codes := NULL, settled := NULL,
@@ -6268,7 +6259,8 @@ _rfair_results AS MATERIALIZED (
         WHEN results.query IS NULL THEN error('The queries have a row whose query is NULL. Name every query.')
         WHEN isfinite(results.runs) AND results.runs >= 0 THEN TRUE
         ELSE error(concat(
-            coalesce(query_weight::VARCHAR, 'frequency'), ', the query_weight, is ', coalesce(results.runs::VARCHAR, 'NULL'), ' for the query ', results.query,
+            coalesce(query_weight::VARCHAR, 'frequency'), ', the query_weight, is ',
+            coalesce(results.runs::VARCHAR, 'NULL'), ' for the query ', results.query,
             '. It counts how often a query was run, so make it a finite number, 0 or more, or filter that query out.'
         ))
     END

@@ -12,6 +12,10 @@
     THEN lower(trim(_rfair_signature::VARCHAR)) IN ({{ names.placeholders | map('literal') | join(', ') }})
     ELSE false END
 {%- endset %}
+{% set is_lost -%}
+    CASE WHEN typeof(_rfair_written_id) = 'VARCHAR' AND strlen(_rfair_written_id::VARCHAR) <= 12
+    THEN regexp_full_match(_rfair_written_id::VARCHAR, '{{ names.lost_id }}') ELSE false END
+{%- endset %}
 {# In a recommender's output, user_id names the list, and wrote nothing. #}
 {% macro reviewer_column(unless=none) -%}
     format($${{ names.first_of('{}', unless=unless) }}$$, replace(to_json(list_filter(
@@ -23,6 +27,7 @@ CREATE OR REPLACE MACRO _rfair_identified_sql(
 ) AS
 concat(
     $$SELECT *, CASE WHEN {{ is_placeholder }} THEN NULL ELSE _rfair_signature END AS _rfair_reviewer,
+        CASE WHEN {{ is_lost }} THEN NULL ELSE _rfair_written_id END AS _rfair_review,
         typeof(_rfair_adopted) != 'BOOLEAN' AS _rfair_is_adopted
     FROM (SELECT *, $$, _rfair_expression_sql(item_id), ' AS _rfair_item, ',
     coalesce(
@@ -37,6 +42,6 @@ concat(
     coalesce(
         _rfair_expression_sql(review_id),
         CASE WHEN adopts THEN $${{ names.first_of(['review_id'], unless='tie_first') }}$$ ELSE '_rfair_none' END
-    ), ' AS _rfair_review', stand_ins,
+    ), ' AS _rfair_written_id', stand_ins,
     ' FROM (SELECT *, NULL::BOOLEAN AS _rfair_none FROM ', reviews_sql, ') AS reviews)'
 );

@@ -31,7 +31,7 @@ concat(
     _rfair_expression_sql(item_id), ' AS _rfair_item, ',
     '''', replace(order_by, '''', ''''''), ''' AS _rfair_order, ',
     _rfair_key_faults_sql(order_by), ' AS _rfair_key_faults FROM (',
-    _rfair_sorted_sql({{ returned }}, _rfair_order_sql(order_by), NULL, ties, TRUE), ') AS items',
+    _rfair_sorted_sql({{ returned }}, _rfair_order_sql(order_by), NULL, ties, TRUE), ') AS items', -- noqa: PRS
     $$ QUALIFY CASE
         WHEN _rfair_key_faults >= 65536 THEN error(concat(
             'NaN order key: a key of ', _rfair_order, ' is NaN for item ', _rfair_item, '. {{ problems.nan_advice }} ',

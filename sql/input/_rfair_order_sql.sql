@@ -8,8 +8,8 @@
 CREATE OR REPLACE MACRO _rfair_order_sql(order_by) AS
 coalesce(
     list_aggregate(
-        list_transform(
-            _rfair_order_terms(order_by),
+        list_transform( -- noqa: LT01
+            _rfair_order_terms(order_by), -- noqa: PRS
             lambda term, number: CASE
                 -- In a window, 3 does not mean the third column, and ranks nothing.
                 WHEN regexp_full_match(term['key'], '\(\s*(\d*|''[^'']*'')\s*\)')

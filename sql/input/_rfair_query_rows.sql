@@ -55,7 +55,8 @@ _rfair_results AS MATERIALIZED (
         WHEN results.query IS NULL THEN error('The queries have a row whose query is NULL. Name every query.')
         WHEN isfinite(results.runs) AND results.runs >= 0 THEN TRUE
         ELSE error(concat(
-            coalesce(query_weight::VARCHAR, 'frequency'), ', the query_weight, is ', coalesce(results.runs::VARCHAR, 'NULL'), ' for the query ', results.query,
+            coalesce(query_weight::VARCHAR, 'frequency'), ', the query_weight, is ',
+            coalesce(results.runs::VARCHAR, 'NULL'), ' for the query ', results.query,
             '. It counts how often a query was run, so make it a finite number, 0 or more, or filter that query out.'
         ))
     END

@@ -18,8 +18,9 @@
 -- rfair_snapshot and rfair_exposure. Where the reviews are one part of many, `settled` names a table of what
 -- all parts showed: the columns of _rfair_recorded_sql, and each `crowd` of _rfair_counted_once_sql.
 -- `up_to` names one of the query's CTEs, whose rows it then gives instead.
-{% import 'checks/problems.jinja' as problems %}
 {% import 'fragments.jinja' as fragments %}
+{% from 'input/labelling.jinja' import labelled, listed, order %}
+{% from 'input/positions.jinja' import one_list, positions, ranked %}
 
 {# A real column comes before its stand-in. #}
 {% set stand_ins -%}
@@ -32,67 +33,6 @@
         CASE WHEN adopts THEN ', false AS rfair_snapshot, NULL::BOOLEAN AS rfair_exposure' END,
         ', NULL::BOOLEAN AS tie_first, NULL::BOOLEAN AS tie_last'
     )
-{%- endset %}
-
-{# The struct serves qualified names. It reads every column, so it is there on demand. #}
-{% macro columns_of(side) -%}
-    CASE
-        WHEN {{ side }}_sql IS NULL THEN ''
-        WHEN regexp_matches(
-            concat_ws(' ', order_by, position_column, utility, snapshot, exposure, carried::VARCHAR),
-            '(?i)\b{{ side }}"?\s*\.'
-        )
-            THEN ', {{ side }} AS {{ side }}, {{ side }}.*'
-        ELSE ', {{ side }}.*'
-    END
-{%- endmacro %}
-
-{% macro left_join(side, key) -%}
-    ' LEFT JOIN ' || {{ side }}_sql || ' AS {{ side }} ON {{ side }}._rfair_key = ' || _rfair_key_sql('{{ key }}')
-{%- endmacro %}
-
-{% set snapshot_column -%}
-    concat(
-        ', ', coalesce(_rfair_expression_sql(snapshot), CASE WHEN adopts THEN 'rfair_snapshot' END, 'false'),
-        ' AS _rfair_snapshot'
-    )
-{%- endset %}
-
-{% set order = "coalesce(order_by, _rfair_expression_sql(coalesce(position_column, 'position')) || '::DOUBLE')" %}
-
-{# The text before and after some reviews, which joins them to the other tables and labels them. #}
-{% set labelled -%}
-    {
-        'opening': concat(
-            'SELECT *',
-            {{ fragments.group_labels('_rfair_group') }},
-            {{ fragments.order_values(order) }},
-            {{ snapshot_column }},
-            ' FROM (SELECT reviews.*',
-            {{ columns_of('reviewers') }},
-            {{ columns_of('items') }},
-            {{ fragments.group_values() }},
-            ', ', CASE WHEN reviewers_sql IS NULL THEN 'false' ELSE 'reviewers._rfair_key IS NULL' END,
-            ' AS _rfair_unmatched FROM '
-        ),
-        'closing': concat(
-            ' AS reviews',
-            {{ left_join('reviewers', 'reviews._rfair_reviewer') }},
-            {{ left_join('items', 'reviews._rfair_item') }},
-            ') AS reviews'
-        )
-    }
-{%- endset %}
-
-{% set listed -%}
-    CASE
-        WHEN snapshot IS NOT NULL THEN parts['labelled']
-        ELSE { 'opening': concat('SELECT *', {{ snapshot_column }}, ' FROM '), 'closing': '' }
-    END
-{%- endset %}
-
-{% set one_list -%}
-    '_rfair_item' || CASE WHEN snapshot IS NOT NULL OR adopts THEN ', _rfair_snapshot' ELSE '' END
 {%- endset %}
 
 {% set is_wanted -%}
@@ -152,62 +92,6 @@
     )
 {%- endset %}
 
-{% set gaps = problems.message(
-    'gaps in the order', "'{0} skips numbers in item ', (SELECT item FROM _rfair_record)"
-) %}
-{% set is_recorded = '(SELECT is_recorded FROM _rfair_record)' %}
-{# `given` is SQL for the recorded position, and `is_given` for whether that counts, and not the order. #}
-{% set positions -%}
-    {
-        'is_given': CASE
-            WHEN order_by IS NULL THEN 'true'
-            WHEN lower(parts['key']) = 'position' THEN '{{ is_recorded }}'
-            WHEN parts['key'] IS NULL THEN 'false'
-            ELSE format(
-                $$CASE WHEN (SELECT is_recorded AND has_gaps FROM _rfair_record)
-                THEN error({{ gaps }}) ELSE false END$$,
-                replace(parts['key'], '''', '''''')
-            )
-        END,
-        'given': CASE
-            WHEN position_column IS NOT NULL THEN parts['recorded'] || '::DOUBLE + (SELECT shift FROM _rfair_record)'
-            WHEN order_by IS NULL THEN 'position::DOUBLE'
-            WHEN parts['key'] IS NULL THEN 'NULL'
-            ELSE '_rfair_recorded + (SELECT shift FROM _rfair_record)'
-        END,
-        'has_own_ties': position_column IS NULL AND lower(coalesce(parts['key'], order_by, 'position')) = 'position'
-    }
-{%- endset %}
-
-{% macro tie(end) -%}
-    CASE
-        WHEN NOT with_ties OR ties != 'share' THEN 'NULL'
-        ELSE concat(
-            'CASE WHEN ', places['is_given'], ' THEN ', CASE WHEN places['has_own_ties'] THEN 'tie_{{ end }}' ELSE 'NULL' END,
-            '::BIGINT', CASE WHEN order_by IS NOT NULL THEN ' ELSE _rfair_{{ end }}' END, ' END'
-        )
-    END, '::BIGINT AS _rfair_tie_{{ end }}'
-{%- endmacro %}
-
-{% set ranked -%}
-    concat(
-        'SELECT *, CASE WHEN ', places['is_given'], ' THEN ',
-        CASE
-            WHEN ties = 'source_row' AND places['has_own_ties']
-                THEN _rfair_in_row_order_sql({{ one_list }}, places['given'])
-            WHEN _rfair_tie_break_sql(ties) IS NOT NULL THEN places['given']
-        END,
-        CASE WHEN order_by IS NOT NULL THEN ' ELSE _rfair_place' END, ' END AS _rfair_position, ',
-        {{ tie('first') }}, ', ', {{ tie('last') }},
-        ' FROM (',
-        CASE
-            WHEN order_by IS NULL THEN 'FROM _rfair_chosen'
-            ELSE _rfair_sorted_sql('FROM _rfair_chosen', parts['order'], {{ one_list }}, ties, with_ties)
-        END,
-        ') AS reviews'
-    )
-{%- endset %}
-
 {% set parts -%}
     {
         'labelled': {{ labelled }},
@@ -226,7 +110,7 @@ CREATE OR REPLACE MACRO _rfair_ranking_sql(
     with_ties := FALSE, keep_repeats := FALSE, dedupe := FALSE, adopts := TRUE, is_adopted := FALSE,
     up_to := NULL
 ) AS
-list_transform([{{ parts }}], lambda parts: concat(
+list_transform([{{ parts }}], lambda parts: concat( -- noqa: PRS
     _rfair_require_single_values(
         [{{ ['item_id', 'reviewer_id', 'review_id', 'order_by', 'position_column', 'utility', 'snapshot', 'exposure']
             | join('::VARCHAR, ') }}::VARCHAR]
@@ -249,6 +133,6 @@ list_transform([{{ parts }}], lambda parts: concat(
         WHEN parts['recorded'] IS NOT NULL
             THEN concat(', _rfair_record AS MATERIALIZED (', _rfair_recorded_sql(settled), ')')
     END,
-    ', _rfair_chosen AS NOT MATERIALIZED (', {{ chosen }}, ') ',
-    coalesce('FROM ' || up_to, list_transform([{{ positions }}], lambda places: {{ ranked }})[1]) -- noqa: PRS
+    ', _rfair_chosen AS NOT MATERIALIZED (', {{ chosen }}, ') ', -- noqa: PRS
+    coalesce('FROM ' || up_to, list_transform([{{ positions }}], lambda places: {{ ranked }})[1])
 ))[1];

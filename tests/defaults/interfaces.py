@@ -1,6 +1,9 @@
 """One question, asked of a saved database in Python, on the command line and in the shell."""
 
+from itertools import cycle
+
 import duckdb
+import pytest
 
 import rfair_sql
 from rfair_sql._base.quoting import call
@@ -8,6 +11,15 @@ from rfair_sql._cli.option_groups import flag
 from tests.support import invoke, read_table, shell
 
 REFUSAL = (rfair_sql.RFairError, duckdb.Error)
+
+
+def in_turn(names, cases):
+    """As `parametrize`, for variants of one case: each goes to the next interface."""
+    rows = [case if "," in names else [case] for case in cases]
+    turns = zip(cycle(["macro", "python", "command"]), rows)
+    return pytest.mark.parametrize(
+        f"summary,{names}", [(interface, *row) for interface, row in turns], indirect=["summary"]
+    )
 
 
 def flags(options):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import rfair_sql
-from tests.defaults.interfaces import REFUSAL, lift, summaries
+from tests.defaults.interfaces import REFUSAL, in_turn, lift, summaries
 from tests.defaults.test_ties import attention
 
 TESTED = ["exposure_lift", "p_value", "lift_low", "lift_high"]
@@ -27,7 +27,7 @@ def regulars():
     return pd.DataFrame(rows, columns=["item_id", "who", "side", "delay"])
 
 
-@pytest.mark.parametrize("name", ["user_id", "author_id", "customer_id", "Author"])
+@in_turn("name", ["user_id", "author_id", "customer_id", "Author"])
 def test_the_reviewer_is_found_under_a_usual_name(summary, regulars, name):
     named = summary(regulars, "side", order_by="delay", reviewer_id="who")
     assert same_tests(
@@ -74,12 +74,12 @@ def buried(signature, count):
     return pd.DataFrame(rows, columns=["item_id", "position", "who", "side"])
 
 
-@pytest.mark.parametrize(
-    ("column", "signature", "count"),
+@in_turn(
+    "column,signature,count",
     [
         *(("reviewer_id", name, 2) for name in ["Anonymous", "Guest", "Amazon Customer"]),
         *(("author", name, 2) for name in ["A Google user", "[deleted]", "#NAME?"]),
-        ("user_id", "Un client", 6),
+        *[("user_id", "Un client", 6)] * 3,
     ],
 )
 def test_a_placeholder_is_a_missing_id(summary, column, signature, count):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.defaults.interfaces import REFUSAL, lift, summaries
+from tests.defaults.interfaces import REFUSAL, in_turn, lift, summaries
 from tests.defaults.test_ties import attention
 
 
@@ -20,13 +20,13 @@ def shown(name, values=(1, 2, 9, 10)):
     return pd.DataFrame({"item_id": "shop", "side": list("AABB"), name: values})[::-1]
 
 
-@pytest.mark.parametrize("values", [(1, 2, 9, 10), (0, 1, 8, 9), (1.0, 2.0, 9.0, 10.0)])
+@in_turn("values", [(1, 2, 9, 10), (0, 1, 8, 9), (1.0, 2.0, 9.0, 10.0)])
 def test_an_order_by_position_keeps_the_gaps(summary, values):
     table = summary(shown("position", values), "side", order_by="position")
     assert lift(table, "A") == pytest.approx(KEPT)
 
 
-@pytest.mark.parametrize("name", ["Rank", "review_position", "Review Rank", "reviewRank"])
+@in_turn("name", ["Rank", "review_position", "Review Rank", "reviewRank"])
 def test_gaps_under_another_name_are_refused(summary, name):
     with pytest.raises(REFUSAL, match=f"{name} skips numbers in item shop.*position_column"):
         summary(shown(name), "side", order_by=f"{name} asc")
@@ -44,8 +44,8 @@ def test_position_column_holds_in_the_saved_view(tmp_path):
         assert lift(table, "A") == pytest.approx(KEPT)
 
 
-@pytest.mark.parametrize(
-    ("name", "values", "order_by"),
+@in_turn(
+    "name,values,order_by",
     [
         ("Rank", (1, 2, 9, 10), "Rank, source_row"),
         ("position", (1, 2, 9, 10), "position, source_row"),

@@ -100,7 +100,7 @@ def test_copies_do_not_raise_a_count_of_reviews(scraped):
 
 
 def test_copies_neither_hide_a_cut_nor_make_one(summary):
-    pages = ranked([12] * 30)
+    pages = ranked([12] * 30, seed=1)
     came_again = (pages.position == 12) & (pages.item_id % 2 == 0)
     pages.loc[came_again] = pages[(pages.position == 1) & (pages.item_id % 2 == 0)].to_numpy()
     assert set(summary(pages, "side").verdict) == {"incomplete"}
@@ -108,3 +108,8 @@ def test_copies_neither_hide_a_cut_nor_make_one(summary):
     assert set(summary(pd.concat([whole, whole], ignore_index=True), "side").verdict) == {
         "no evidence"
     }
+
+
+def test_an_id_that_a_spreadsheet_destroyed_is_no_id(summary, scraped):
+    reviews = scraped.assign(review_id=["#NAME?", "#NAME?", "#NAME?", "1.23E+18"])
+    assert list(summary(reviews, "side", order_by="source_row").reviews) == [1, 2]
