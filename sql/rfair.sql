@@ -2946,16 +2946,16 @@ concat(
             concat(
         $$_rfair_suspects AS MATERIALIZED (
             SELECT _rfair_hash >> 32 AS _rfair_suspect FROM (
-                SELECT xor(hash(_rfair_item, _rfair_review), hash(_rfair_snapshot) >> 32) AS _rfair_hash
+                SELECT xor(hash(_rfair_item, _rfair_written_id), hash(_rfair_snapshot) >> 32) AS _rfair_hash
                 FROM ($$, listed['opening'], '_rfair_identified', listed['closing'], $$)
-                WHERE _rfair_review IS NOT NULL$$, ' AND ' || only_sql, $$
+                WHERE _rfair_written_id IS NOT NULL$$, ' AND ' || only_sql, $$
                 UNION ALL
                 SELECT xor(_rfair_pair, hash(UNPACK(
                     CASE WHEN regexp_matches(typeof(COLUMNS(*)), 'VARCHAR|JSON|BLOB') THEN 0 ELSE hash(COLUMNS(*)) END
                 )) >> 32)
                 FROM (
                     SELECT hash(_rfair_item, _rfair_reviewer) AS _rfair_pair, COLUMNS(lambda name: NOT regexp_full_match(name, '(?i)_rfair_.*|(source_row|filename|rowid)([_:]\d+)*')) FROM _rfair_signed
-                    WHERE _rfair_review IS NULL AND _rfair_reviewer IS NOT NULL$$, ' AND ' || only_sql, $$
+                    WHERE _rfair_written_id IS NULL AND _rfair_reviewer IS NOT NULL$$, ' AND ' || only_sql, $$
                 )
             )
             QUALIFY _rfair_hash = lag(_rfair_hash) OVER (ORDER BY _rfair_hash ASC)
@@ -2963,10 +2963,10 @@ concat(
     ),
             $$, _rfair_once AS NOT MATERIALIZED (
                 SELECT *, 0 AS _rfair_copies FROM _rfair_signed
-                ANTI JOIN _rfair_suspects ON CASE WHEN _rfair_review IS NOT NULL THEN hash(_rfair_item, _rfair_review) >> 32
+                ANTI JOIN _rfair_suspects ON CASE WHEN _rfair_written_id IS NOT NULL THEN hash(_rfair_item, _rfair_written_id) >> 32
         WHEN _rfair_reviewer IS NOT NULL THEN hash(_rfair_item, _rfair_reviewer) >> 32 END = _rfair_suspect
                 UNION ALL
-                SELECT unnest(_rfair_row), (count(*) OVER _rfair_same - 1)::INTEGER
+                SELECT unnest(_rfair_row), CASE WHEN _rfair_review IS NULL AND _rfair_reviewer IS NULL THEN 0 ELSE count(*) OVER _rfair_same - 1 END::INTEGER
                 FROM (
                     SELECT *, (_rfair_reviewer, NULL$$,
             list_aggregate(
@@ -2975,7 +2975,7 @@ concat(
             ') AS _rfair_whose FROM (', labelled['opening'], $$(
                         SELECT *, _rfair_candidate AS _rfair_row, row(*COLUMNS(lambda name: NOT regexp_full_match(name, '(?i)_rfair_.*|(source_row|filename|rowid)([_:]\d+)*'))) AS _rfair_content FROM _rfair_signed AS _rfair_candidate
                         WHERE (typeof(_rfair_review) != 'BOOLEAN' OR typeof(_rfair_reviewer) != 'BOOLEAN')
-                            AND CASE WHEN _rfair_review IS NOT NULL THEN hash(_rfair_item, _rfair_review) >> 32
+                            AND CASE WHEN _rfair_written_id IS NOT NULL THEN hash(_rfair_item, _rfair_written_id) >> 32
         WHEN _rfair_reviewer IS NOT NULL THEN hash(_rfair_item, _rfair_reviewer) >> 32 END IN (FROM _rfair_suspects)
                     )$$, replace(labelled['closing'], '/* _rfair_scanned */', ' SEMI JOIN (FROM _rfair_suspects LIMIT 1) ON true'), $$) AS reviews
                 ) AS reviews
@@ -2984,6 +2984,7 @@ concat(
                         CASE WHEN _rfair_review IS NULL THEN _rfair_content END
                 )
                 QUALIFY CASE
+                    WHEN _rfair_review IS NULL AND _rfair_reviewer IS NULL THEN true
                     WHEN _rfair_review IS NOT NULL
                         AND _rfair_whose IS DISTINCT FROM first(_rfair_whose) OVER _rfair_same THEN error(concat('Shared review id: ', 'the id ', _rfair_review, ' is on reviews of item ', _rfair_item, ' that differ in reviewer or group', '. Ids may restart on each page. Pass keep_repeats (--keep-repeats) to count every row, or name a unique id with review_id.'))
                     ELSE row_number() OVER (_rfair_same ORDER BY $$, order_sql, $$, source_row ASC) = 1
@@ -3777,7 +3778,9 @@ list_transform(
 );
 
 -- A query for the reviews with their keys, and stand-ins for the columns that they may lack:
---   _rfair_item, _rfair_review  the list's id and the review's own
+--   _rfair_item                 the list's id
+--   _rfair_written_id           the review's own id as it is written
+--   _rfair_review               the same, or NULL if a spreadsheet destroyed it
 --   _rfair_signature            the reviewer's id as it is written
 --   _rfair_reviewer             the same, or NULL if it stands for nobody, as Anonymous does
 --   _rfair_is_adopted           whether no option names that column, and its name is not reviewer_id

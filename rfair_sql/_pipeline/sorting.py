@@ -156,10 +156,14 @@ class _Sorting:
         cleared = {}
         if self._layout.adopts_reviewer:
             cleared["is_adopted"] = self._fact(has_placeholders(self._ranking))
-        if self._layout.may_drop_copies:
-            copies = may_have_copies(self._ranking, only_items=self._only_items, **cleared)
-            return cleared | {"keep_repeats": not self._fact(copies)}
-        return cleared | {"keep_repeats": True}
+        # Ids that are unique among all reviews are so in each list, and then no item need be read.
+        is_global = self._layout.review_id and not (self._only_items or cleared.get("is_adopted"))
+        scopes: list[dict[str, object]] = [{"item_id": "1"}] if is_global else []
+        scopes.append({"only_items": self._only_items})
+        has_suspects = self._layout.may_drop_copies and all(
+            self._fact(may_have_copies(self._ranking, **scope, **cleared)) for scope in scopes
+        )
+        return cleared | {"keep_repeats": not has_suspects}
 
     def _constants(self) -> dict[str, str]:
         """The columns that are the same in every row, and so are not stored."""

@@ -7,8 +7,9 @@
 {% import 'checks/problems.jinja' as problems %}
 {% import 'input/names.jinja' as names %}
 {% set with_content = '_rfair_candidate AS _rfair_row, row(*' ~ names.content ~ ') AS _rfair_content' %}
+{% set is_nameless = '_rfair_review IS NULL AND _rfair_reviewer IS NULL' %}
 {% set identity -%}
-    CASE WHEN _rfair_review IS NOT NULL THEN hash(_rfair_item, _rfair_review) >> 32
+    CASE WHEN _rfair_written_id IS NOT NULL THEN hash(_rfair_item, _rfair_written_id) >> 32
         WHEN _rfair_reviewer IS NOT NULL THEN hash(_rfair_item, _rfair_reviewer) >> 32 END
 {%- endset %}
 {% set without_crowds -%}
@@ -36,21 +37,22 @@
         )$$
     )
 {%- endset %}
-{# The high bits of each hash are the row's identity, and the low bits what else copies have in common. #}
+{# The high bits of each hash are the row's identity, and the low bits what else copies have in common.
+   Parquet's statistics answer a filter on the id as it is written, and so spare one of the two scans. #}
 {% set suspects -%}
     concat(
         $$_rfair_suspects AS MATERIALIZED (
             SELECT _rfair_hash >> 32 AS _rfair_suspect FROM (
-                SELECT xor(hash(_rfair_item, _rfair_review), hash(_rfair_snapshot) >> 32) AS _rfair_hash
+                SELECT xor(hash(_rfair_item, _rfair_written_id), hash(_rfair_snapshot) >> 32) AS _rfair_hash
                 FROM ($$, listed['opening'], '_rfair_identified', listed['closing'], $$)
-                WHERE _rfair_review IS NOT NULL$$, ' AND ' || only_sql, $$
+                WHERE _rfair_written_id IS NOT NULL$$, ' AND ' || only_sql, $$
                 UNION ALL
                 SELECT xor(_rfair_pair, hash(UNPACK(
                     CASE WHEN regexp_matches(typeof(COLUMNS(*)), 'VARCHAR|JSON|BLOB') THEN 0 ELSE hash(COLUMNS(*)) END
                 )) >> 32)
                 FROM (
                     SELECT hash(_rfair_item, _rfair_reviewer) AS _rfair_pair, {{ names.content }} FROM _rfair_signed
-                    WHERE _rfair_review IS NULL AND _rfair_reviewer IS NOT NULL$$, ' AND ' || only_sql, $$
+                    WHERE _rfair_written_id IS NULL AND _rfair_reviewer IS NOT NULL$$, ' AND ' || only_sql, $$
                 )
             )
             QUALIFY _rfair_hash = lag(_rfair_hash) OVER (ORDER BY _rfair_hash ASC)
@@ -81,7 +83,7 @@ concat(
                 SELECT *, 0 AS _rfair_copies FROM _rfair_signed
                 ANTI JOIN _rfair_suspects ON {{ identity }} = _rfair_suspect
                 UNION ALL
-                SELECT unnest(_rfair_row), (count(*) OVER _rfair_same - 1)::INTEGER
+                SELECT unnest(_rfair_row), CASE WHEN {{ is_nameless }} THEN 0 ELSE count(*) OVER _rfair_same - 1 END::INTEGER
                 FROM (
                     SELECT *, (_rfair_reviewer, NULL$$,
             list_aggregate(
@@ -98,6 +100,7 @@ concat(
                         CASE WHEN _rfair_review IS NULL THEN _rfair_content END
                 )
                 QUALIFY CASE
+                    WHEN {{ is_nameless }} THEN true
                     WHEN _rfair_review IS NOT NULL
                         AND _rfair_whose IS DISTINCT FROM first(_rfair_whose) OVER _rfair_same THEN error({{ shared_id }})
                     ELSE row_number() OVER (_rfair_same ORDER BY $$, order_sql, $$, source_row ASC) = 1

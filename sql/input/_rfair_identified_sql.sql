@@ -1,5 +1,7 @@
 -- A query for the reviews with their keys, and stand-ins for the columns that they may lack:
---   _rfair_item, _rfair_review  the list's id and the review's own
+--   _rfair_item                 the list's id
+--   _rfair_written_id           the review's own id as it is written
+--   _rfair_review               the same, or NULL if a spreadsheet destroyed it
 --   _rfair_signature            the reviewer's id as it is written
 --   _rfair_reviewer             the same, or NULL if it stands for nobody, as Anonymous does
 --   _rfair_is_adopted           whether no option names that column, and its name is not reviewer_id
