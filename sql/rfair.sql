@@ -2931,10 +2931,10 @@ concat(
             ' UNION SELECT crowd FROM ' || settled || ' WHERE crowd IS NOT NULL', $$
         ),
         _rfair_signed AS NOT MATERIALIZED (
-            SELECT * REPLACE (
-                CASE WHEN _rfair_is_adopted AND _rfair_reviewer IN (FROM _rfair_crowds) THEN NULL ELSE _rfair_reviewer END
-                AS _rfair_reviewer
-            ) FROM _rfair_identified
+            FROM _rfair_identified WHERE NOT _rfair_is_adopted
+            UNION ALL
+            SELECT _rfair_identified.* REPLACE (CASE WHEN _rfair_crowd IS NULL THEN _rfair_reviewer END AS _rfair_reviewer)
+            FROM _rfair_identified LEFT JOIN _rfair_crowds ON _rfair_reviewer = _rfair_crowd WHERE _rfair_is_adopted
         )$$
     )
         ELSE '_rfair_signed AS NOT MATERIALIZED (FROM _rfair_identified)'
@@ -6102,13 +6102,13 @@ list_transform([{
             'CASE WHEN ', places['is_given'], ' THEN ', CASE WHEN places['has_own_ties'] THEN 'tie_first' ELSE 'NULL' END,
             '::BIGINT', CASE WHEN order_by IS NOT NULL THEN ' ELSE _rfair_first' END, ' END'
         )
-    END, '::BIGINT AS _rfair_tie_first', ', ', CASE
+    END, '::INTEGER AS _rfair_tie_first', ', ', CASE
         WHEN NOT with_ties OR ties != 'share' THEN 'NULL'
         ELSE concat(
             'CASE WHEN ', places['is_given'], ' THEN ', CASE WHEN places['has_own_ties'] THEN 'tie_last' ELSE 'NULL' END,
             '::BIGINT', CASE WHEN order_by IS NOT NULL THEN ' ELSE _rfair_last' END, ' END'
         )
-    END, '::BIGINT AS _rfair_tie_last',
+    END, '::INTEGER AS _rfair_tie_last',
         ' FROM (',
         CASE
             WHEN order_by IS NULL THEN 'FROM _rfair_chosen'

@@ -171,7 +171,7 @@ class _Sorting:
         if not self._layout.snapshot:
             found["snapshot"] = "false"
         if not request.columns.with_ties:
-            found |= dict.fromkeys(["tie_first", "tie_last"], "NULL::BIGINT")
+            found |= dict.fromkeys(["tie_first", "tie_last"], "NULL::INTEGER")
         if self._cleared["keep_repeats"]:
             found["copies"] = "0"
         if not request.catalog.dataset.has_exposure:

@@ -12,6 +12,8 @@
     CASE WHEN _rfair_written_id IS NOT NULL THEN hash(_rfair_item, _rfair_written_id) >> 32
         WHEN _rfair_reviewer IS NOT NULL THEN hash(_rfair_item, _rfair_reviewer) >> 32 END
 {%- endset %}
+{# One branch of the union goes when the query is bound. After a join to no crowds, the planner would
+   take the next join for a cross product, and misplan all later ones. #}
 {% set without_crowds -%}
     concat(
         $$_rfair_busy AS MATERIALIZED (
@@ -30,10 +32,10 @@
             ' UNION SELECT crowd FROM ' || settled || ' WHERE crowd IS NOT NULL', $$
         ),
         _rfair_signed AS NOT MATERIALIZED (
-            SELECT * REPLACE (
-                CASE WHEN _rfair_is_adopted AND _rfair_reviewer IN (FROM _rfair_crowds) THEN NULL ELSE _rfair_reviewer END
-                AS _rfair_reviewer
-            ) FROM _rfair_identified
+            FROM _rfair_identified WHERE NOT _rfair_is_adopted
+            UNION ALL
+            SELECT _rfair_identified.* REPLACE (CASE WHEN _rfair_crowd IS NULL THEN _rfair_reviewer END AS _rfair_reviewer)
+            FROM _rfair_identified LEFT JOIN _rfair_crowds ON _rfair_reviewer = _rfair_crowd WHERE _rfair_is_adopted
         )$$
     )
 {%- endset %}
