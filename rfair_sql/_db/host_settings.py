@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 import duckdb
 
+from rfair_sql._base.errors import RFairError
 from rfair_sql._base.messages import warn
 from rfair_sql._base.quoting import literal
 
@@ -17,6 +18,8 @@ NEUTRAL = {
     "TimeZone": "UTC",
     "Calendar": "gregorian",
 }
+# These bear only on the user's own expressions, as they do in the shell.
+_OF_TIMES = {"TimeZone", "Calendar"}
 _SYNONYMS = {"ASC": "ASCENDING", "Etc/UTC": "UTC"}
 
 
@@ -26,6 +29,11 @@ def overridden(connection: duckdb.DuckDBPyConnection, wanted: Mapping[str, str])
     present = _read(connection, *wanted, "lock_configuration")
     hosts = {name: present[name] for name in wanted if present[name] != wanted[name]}
     if hosts and present["lock_configuration"] == "true":
+        for name in sorted(hosts.keys() - _OF_TIMES):
+            raise RFairError(
+                f"The connection's settings are locked, and its {name} would change the results. "
+                f"Before lock_configuration, run: SET {name} = {literal(wanted[name])}"
+            )
         warn(f"The connection's settings are locked, so its {' and '.join(hosts)} will apply.")
         hosts = {}
     try:

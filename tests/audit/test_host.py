@@ -136,3 +136,9 @@ def test_an_interrupt_inside_a_udf_is_an_interrupt(host):
         audit.add_attention("interrupted", interrupted)
         with pytest.raises(KeyboardInterrupt):
             audit.summary("tier", attention="interrupted(position)")
+
+
+def test_a_locked_setting_that_would_reverse_the_order_is_refused(host):
+    host.execute("SET default_order = 'DESC'; SET lock_configuration = true")
+    with pytest.raises(RFairError, match="SET default_order = 'ASCENDING'"):
+        rfair_sql.connect(host)
