@@ -138,7 +138,7 @@ def test_a_new_database_works_in_the_oldest_shell(tmp_path):
     for select in (
         "FROM rfair_summary('rfair_ranked', ['tier', 'activity', 'length'], 'rfair_queries')",
         "FROM rfair_wre_pairs('rfair_ranked', 'tier')",
-        "FROM rfair_check('rfair_ranked', 'tier', order_by := 'tier')",
+        "FROM rfair_check('rfair_ranked', 'tier', order_by := 'tier', utility := 'NULL')",
         "FROM rfair_rank_items('rfair_items', 'distance', near := [0, 0])",
         "FROM rfair_metrics('rfair_ranked', 'tier', ranking_id := "
         "'item_id', utility := 'votes / 5')",

@@ -22,6 +22,10 @@ def in_turn(names, cases):
     )
 
 
+# For a case that turns on the SQL alone, which all three interfaces share.
+in_macro = pytest.mark.parametrize("summary", ["macro"], indirect=True)
+
+
 def flags(options):
     return [flag(name) + f"={value}" * (value is not True) for name, value in options.items()]
 

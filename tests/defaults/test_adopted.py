@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import rfair_sql
-from tests.defaults.interfaces import REFUSAL, in_turn, lift, summaries
+from tests.defaults.interfaces import REFUSAL, in_macro, in_turn, lift, summaries
 from tests.defaults.test_ties import attention
 
 TESTED = ["exposure_lift", "p_value", "lift_low", "lift_high"]
@@ -90,11 +90,13 @@ def test_a_placeholder_is_a_missing_id(summary, column, signature, count):
 
 
 @pytest.mark.parametrize(("column", "count"), [("user_id", 5), ("reviewer_id", 6)])
+@in_macro
 def test_a_busy_reviewer_stays_one_person(summary, column, count):
     table = summary(buried("Pat", count).rename(columns={"who": column}), "side", top_k=15)
     assert table.verdict.iloc[1] != "under-exposed"
 
 
+@in_macro
 def test_six_copies_of_a_review_are_no_crowd(summary):
     reviews = pd.DataFrame({"item_id": 1, "user_id": ["ann"] * 6 + ["bo"], "side": list("AAAAAAB")})
     assert list(summary(reviews, "side", order_by="source_row").reviews) == [1, 1]
@@ -108,6 +110,7 @@ def test_the_saved_view_knows_the_same_reviewers(tmp_path):
     assert all(same_tests(first, other) for other in others)
 
 
+@in_macro
 def test_snapshots_tie_an_unsigned_review_together(summary):
     reviews = buried("Anonymous", 1).rename(columns={"who": "reviewer_id"})
     weeks = pd.concat([reviews.assign(week=week) for week in (1, 2)])
@@ -131,6 +134,7 @@ def test_a_log_is_weighed_by_its_frequency(summary, log):
     assert lift(unweighted, "A") == pytest.approx(1)
 
 
+@in_macro
 def test_a_frequency_that_is_not_the_querys_is_refused(summary, log):
     with pytest.raises(REFUSAL, match="frequency, the query_weight, varies"):
         summary(ONE_EACH, "side", queries=log.assign(frequency=[1, 2, 3, 4]), pooled=True)

@@ -9,7 +9,7 @@ import pytest
 
 from rfair_sql._base.quoting import call
 from rfair_sql._options.measuring import ATTENTION
-from tests.defaults.interfaces import REFUSAL, lift, summaries
+from tests.defaults.interfaces import REFUSAL, in_macro, lift, summaries
 from tests.defaults.lists import command, in_shell, ranked, saved, varied
 from tests.defaults.test_gates import failing_in_dbt
 from tests.support import read_table, real
@@ -75,6 +75,7 @@ def test_whole_lists_can_be_asked_for(summary, options):
     assert depth(table) == ("all", None)
 
 
+@in_macro
 def test_a_given_depth_cuts_a_given_curve(summary):
     table = summary(SHORT, "side", top_k=60, attention=ATTENTION)
     assert lift(table, "b") == pytest.approx(expected_lift(SHORT, 60))
@@ -136,6 +137,7 @@ def test_a_number_that_cannot_apply_is_refused(summary, options, message):
         summary(OBSERVED, "side", **options)
 
 
+@in_macro
 def test_positions_that_no_reader_reaches_are_refused(summary):
     second_page = SHORT.assign(position=SHORT.position + 20)
     with pytest.raises(REFUSAL, match=r"position 21, and top_k is 15.*'all'"):
@@ -143,6 +145,7 @@ def test_positions_that_no_reader_reaches_are_refused(summary):
     assert lift(summary(second_page, "side", top_k="all"), "b") > 0
 
 
+@in_macro
 def test_items_that_no_reader_reaches_are_refused(summary):
     log = pd.DataFrame({"query": "q", "item_id": range(6), "position": range(101, 107)})
     with pytest.raises(REFUSAL, match=r"position 101, and top_items is 100.*'all'"):

@@ -8,7 +8,7 @@ import pytest
 import rfair_sql
 from rfair_sql import fairranktune
 from rfair_sql._base.quoting import call
-from tests.defaults.interfaces import REFUSAL
+from tests.defaults.interfaces import REFUSAL, in_macro
 from tests.support import assert_same_table
 
 RARER = {
@@ -80,6 +80,7 @@ def test_the_spellings_of_a_reviewers_table_are_counted_by_reviews(summary):
 
 
 @pytest.mark.parametrize("step", [1, -1])
+@in_macro
 def test_the_name_does_not_depend_on_the_order_of_rows(summary, step):
     labels = ["a ", "a", "b", "B", "c", "C", "c", "Unknown", "Unknown", "ΟΔΟΣ", "οδος", "οδος"]
     table = summary(one_list(labels[::step]), "tier")
@@ -87,6 +88,7 @@ def test_the_name_does_not_depend_on_the_order_of_rows(summary, step):
     assert found == {"a": 2, "B": 2, "c": 3, "unknown": 2, "οδος": 3}
 
 
+@in_macro
 def test_labels_that_differ_stay_apart(summary):
     labels = ["A+", "A-", "A", "1.5", "15", "1", "1.", "é", "e", "a b", "ab", "ab...", ".", "-"]
     assert sorted(summary(one_list(labels), "tier").group_name) == sorted(labels)

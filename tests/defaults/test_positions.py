@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.defaults.interfaces import REFUSAL, in_turn, lift, summaries
+from tests.defaults.interfaces import REFUSAL, in_macro, in_turn, lift, summaries
 from tests.defaults.test_ties import attention
 
 
@@ -61,12 +61,14 @@ def test_any_other_key_only_orders(summary, name, values, order_by):
     assert lift(table, "A") == pytest.approx(CLOSED)
 
 
+@in_macro
 def test_the_place_of_a_copy_is_no_gap(summary):
     reviews = pd.DataFrame({"side": list("AAABB"), "review_id": [1, 2, 2, 3, 4]})
     table = summary(reviews.assign(item_id=1, rank=range(1, 6)), "side", order_by="rank")
     assert lift(table, "A") == pytest.approx(CLOSED)
 
 
+@in_macro
 def test_an_order_beside_position_column_is_refused(summary):
     with pytest.raises(REFUSAL, match="Give one of them"):
         summary(shown("Rank"), "side", order_by="side", position_column="Rank")

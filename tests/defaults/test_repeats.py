@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import rfair_sql
-from tests.defaults.interfaces import REFUSAL, lift, summaries
+from tests.defaults.interfaces import REFUSAL, in_macro, lift, summaries
 from tests.defaults.lists import ranked, varied
 from tests.defaults.test_ties import attention
 
@@ -28,6 +28,7 @@ def test_a_copy_takes_no_place(summary, scraped, dropped):
     assert lift(table, "A") == pytest.approx(FIRST_OF_THREE)
 
 
+@in_macro
 def test_the_first_place_is_that_of_the_order_and_not_of_the_file(summary, scraped):
     reviews = scraped.rename(columns={"review_id": "rid"}).assign(votes=[1, 5, 9, 3])
     table = summary(reviews, "side", order_by="votes desc", review_id="rid")
@@ -43,12 +44,14 @@ def test_a_page_that_was_saved_twice_repeats_no_position(summary, scraped):
     "change",
     [{"text": ["Good", "Fine", "Still good", "Poor"]}, {"reviewer_id": [None, "bo", None, "cy"]}],
 )
+@in_macro
 def test_without_an_id_rows_need_a_reviewer_and_equal_columns(summary, scraped, change):
     reviews = scraped.drop(columns="review_id").assign(**change)
     assert list(summary(reviews, "side", order_by="source_row").reviews) == [2, 2]
 
 
 @pytest.mark.parametrize("parted", [{"item_id": "list"}, {"snapshot": "list"}])
+@in_macro
 def test_a_review_counts_in_each_of_its_lists(summary, scraped, parted):
     reviews = pd.concat([scraped.assign(list=1), scraped.assign(list=2)], ignore_index=True)
     table = summary(reviews, "side", order_by="source_row", **parted)
@@ -99,6 +102,7 @@ def test_copies_do_not_raise_a_count_of_reviews(scraped):
         assert audit.sql("SELECT max(review_count) FROM rfair_reviewers").fetchall() == [(1,)]
 
 
+@in_macro
 def test_copies_neither_hide_a_cut_nor_make_one(summary):
     pages = ranked([12] * 30, seed=1)
     came_again = (pages.position == 12) & (pages.item_id % 2 == 0)
@@ -110,6 +114,7 @@ def test_copies_neither_hide_a_cut_nor_make_one(summary):
     }
 
 
+@in_macro
 def test_an_id_that_a_spreadsheet_destroyed_is_no_id(summary, scraped):
     reviews = scraped.assign(review_id=["#NAME?", "#NAME?", "#NAME?", "1.23E+18"])
     assert list(summary(reviews, "side", order_by="source_row").reviews) == [1, 2]

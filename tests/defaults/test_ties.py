@@ -6,7 +6,7 @@ import pytest
 
 import rfair_sql
 from rfair_sql._base.quoting import call
-from tests.defaults.interfaces import REFUSAL, lift, summaries
+from tests.defaults.interfaces import REFUSAL, in_macro, lift, summaries
 
 P = 2**31 - 1
 
@@ -51,6 +51,7 @@ def test_the_order_of_the_rows_can_be_asked_for(summary, sorted_by_group, option
     assert lift(summary(sorted_by_group, "side", **options), "A") == pytest.approx(expected)
 
 
+@in_macro
 def test_a_tie_that_crosses_the_depth_shares_what_lies_above_it(summary):
     reviews = pd.DataFrame({"item_id": 1, "side": list("ABBBC"), "votes": [9, 1, 1, 1, 1]})
     table = summary(reviews, "side", order_by="votes desc", top_k=2)
@@ -100,6 +101,7 @@ def test_a_single_position_goes_by_the_hash_of_the_row(ranked):
         assert rows.fetchall() == [(row, *span) for row, span in zip(order, spans, strict=True)]
 
 
+@in_macro
 def test_a_new_position_beside_the_old_ties_is_refused(summary):
     ties = {"tie_first": [1, 2, 2], "tie_last": [1, 3, 3]}
     reviews = pd.DataFrame({"item_id": 1, "side": list("ABB"), "position": [3, 2, 1], **ties})
@@ -107,6 +109,7 @@ def test_a_new_position_beside_the_old_ties_is_refused(summary):
         summary(reviews, "side")
 
 
+@in_macro
 def test_a_random_order_has_no_ties(summary, sorted_by_group):
     assert summary(sorted_by_group, "side", order_by="random()").reviews.sum() == 600
 

@@ -208,7 +208,7 @@ def test_a_wider_tolerance_costs_less(audit):
 def test_philadelphia(yelp, query):
     yelp.add_query(query, filter_by="city = 'Philadelphia'", near=(39.9526, -75.1652))
     for keep in ("order", "utility"):
-        result = yelp.rerank("attitude", query, top_k=15, tolerance=0.02, keep=keep)
+        result = yelp.rerank("attitude", query, tolerance=0.02, keep=keep, ties="source_row")
         rows = result.rows.df().rename(columns={"attitude": "side"})
         lifts = lifts_of(rows, result.items.df(), top_k=15)
         assert list(lifts.values()) == pytest.approx([1, 1, 1], abs=0.02)
