@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import duckdb
 import pytest
 from typer.testing import CliRunner
 
@@ -15,11 +16,12 @@ from tests.support import read_table
 
 @cache
 def with_macros():
-    return rfair_sql.connect()
+    rfair_sql.install(connection := duckdb.connect())
+    return connection
 
 
 def in_macro(source, group_by, options):
-    return with_macros().sql(f"FROM {call('rfair_summary', source, group_by, **options)}").df()
+    return with_macros().execute(f"FROM {call('rfair_summary', source, group_by, **options)}").df()
 
 
 def in_python(source, group_by, options):

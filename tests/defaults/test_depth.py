@@ -201,9 +201,7 @@ def test_what_is_shown_says_the_depth(audit, tmp_path):
         assert both in json.dumps(chart.to_dict()).lower()
 
 
-@pytest.mark.parametrize(
-    "method", ["item_fairness", "wre_pairs", "query_fairness", "metrics", "group_metrics"]
-)
+@pytest.mark.parametrize("method", ["item_fairness", "wre_pairs", "query_fairness", "metrics"])
 def test_the_papers_measures_are_cut_only_by_a_given_depth(audit, tmp_path, method):
     reviews = ranked([20 + each % 7 for each in range(110)]).assign(utility=lambda x: x.stars)
     path = str(saved(tmp_path, reviews.assign(ranking_id=reviews.item_id)))

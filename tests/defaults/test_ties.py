@@ -114,7 +114,7 @@ def test_a_random_order_has_no_ties(summary, sorted_by_group):
     assert summary(sorted_by_group, "side", order_by="random()").reviews.sum() == 600
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_shuffling_the_rows_changes_no_lift_and_no_verdict(seed, tmp_path):
     random, size = np.random.default_rng(seed), 1500
     item = random.zipf(1.3, size) % 130

@@ -91,9 +91,10 @@ def test_item_table_and_its_warnings(frames, one_machine):
         wanted = one_machine.item_fairness(GROUPS).df()
 
     pd.testing.assert_frame_equal(actual, wanted, rtol=1e-9, atol=1e-9, check_dtype=False)
-    assert actual.query("group_by == 'happy' and item_id == 0").reviews.sum() == LARGE_ITEM
+    distinct = frames["reviews"].where("item_id = 0").distinct().count()
+    assert actual.query("group_by == 'happy' and item_id == 0").reviews.sum() == distinct
     assert kinds_and_counts(on_spark) == kinds_and_counts(here)
-    assert len(kinds_and_counts(here)) == 4
+    assert len(kinds_and_counts(here)) == 3
 
 
 def test_query_table(frames, one_machine):

@@ -69,7 +69,9 @@ def test_ties_follow_a_sorted_frame_and_not_its_file(rfair, spark, tmp_path):
     pd.DataFrame({"side": ["a", "b", "c"], "day": 1}).to_parquet(tmp_path / "reviews.parquet")
     backwards = spark.read.parquet(str(tmp_path)).orderBy("side", ascending=False)
 
-    table = rfair.item_fairness(backwards, "side.upper()", item_id="1", order_by="day", top_k=1)
+    table = rfair.item_fairness(
+        backwards, "side.upper()", item_id="1", order_by="day", top_k=1, ties="source_row"
+    )
 
     assert [row.group_name for row in table.collect()] == ["C"]
 

@@ -19,7 +19,7 @@ EXP_AVG = {"F": pytest.approx(0.8154648767857), "M": 0.5, "unknown": pytest.appr
 
 def exp_avg(db, *arguments, before="", **options):
     measure = call("rfair_item_fairness", *arguments, with_wre=False, ties="source_row", **options)
-    return dict(db.sql(f"{before} SELECT group_name, exp_avg FROM {measure}").fetchall())
+    return dict(db.execute(f"{before} SELECT group_name, exp_avg FROM {measure}").fetchall())
 
 
 @pytest.mark.parametrize("kind", ["TABLE", "VIEW", "CTE", "parquet", "csv", "json", "csv.gz"])
@@ -155,7 +155,7 @@ def test_the_measures_raise_what_check_lists(db, problem):
     db.execute(f"CREATE TEMP TABLE r AS SELECT *, row_number() OVER () AS g FROM ({rows})")
     measure = call("rfair_item_fairness", "r", "g", with_wre=False, **options)
     with pytest.raises(duckdb.Error, match=f"(?i){problem}.*{hint}"):
-        db.sql(f"SELECT count(*) FROM {measure}").fetchall()
+        db.execute(f"SELECT count(*) FROM {measure}").fetchall()
     listed = db.sql(
         f"SELECT problem FROM {call('rfair_check', 'r', 'g', **options)} WHERE severity = 'error'"
     )
@@ -168,8 +168,8 @@ def test_the_measures_raise_what_check_lists(db, problem):
 def test_text_that_looks_like_numbers_or_dates_needs_a_cast(db, text):
     db.execute(f"CREATE TEMP TABLE r AS SELECT 1 AS item_id, '{text}' AS v, 'Maybe' AS name")
     with pytest.raises(duckdb.Error, match="Text order"):
-        db.sql("FROM rfair_rank_items('r', 'name, items.v DESC')").fetchall()
-    assert db.sql("FROM rfair_rank_items('r', 'name, v::VARCHAR', name := 'q')").fetchall() == [
+        db.execute("FROM rfair_rank_items('r', 'name, items.v DESC')").fetchall()
+    assert db.execute("FROM rfair_rank_items('r', 'name, v::VARCHAR', name := 'q')").fetchall() == [
         ("q", 1, 1, 1, 1, 1)
     ]
 
@@ -208,7 +208,7 @@ def test_bad_options_and_queries(db, options, log, message):
         "rfair_query_fairness", "r", "sex", "log", order_by="score", with_wre=False, **options
     )
     with pytest.raises(duckdb.Error, match=message):
-        db.sql(f"FROM {measure}").fetchall()
+        db.execute(f"FROM {measure}").fetchall()
 
 
 def test_check_counts_what_is_kept(db):
@@ -222,7 +222,7 @@ def test_check_counts_what_is_kept(db):
     check = call(
         "rfair_check", "r", "g", item_id=1, order_by="score", utility="votes", reviewers="p"
     )
-    assert dict(db.sql(f"SELECT problem, count FROM {check}").fetchall()) == {
+    assert dict(db.execute(f"SELECT problem, count FROM {check}").fetchall()) == {
         "conflicting rows": 1,
         "NULL utility": 1,
         "repeated review": 1,
@@ -238,9 +238,9 @@ def test_ids_with_one_hash_are_different_reviewers_and_items(db):
         [ids],
     )
     db.execute("CREATE TEMP TABLE plain AS SELECT * REPLACE (position AS reviewer_id) FROM r")
-    assert "repeated review" not in db.sql("FROM rfair_check('r')").df()["problem"].tolist()
+    assert "repeated review" not in db.execute("FROM rfair_check('r')").df()["problem"].tolist()
     summary = "FROM rfair_summary('{}', 'side', with_interval := true)".format
-    assert_same_table(db.sql(summary("r")).df(), db.sql(summary("plain")).df())
+    assert_same_table(db.execute(summary("r")).df(), db.execute(summary("plain")).df())
 
 
 def test_rows_of_one_key_conflict_even_with_one_hash(db):

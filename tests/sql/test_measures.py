@@ -71,7 +71,7 @@ def test_item_level_at_both_interfaces(db, audit, attention, top_k):
     audit.load(as_table(reviews))
     options = {"attention": attention, "top_k": top_k}
     assert_same_table(
-        db.sql("FROM " + call("rfair_item_fairness", "reviews", "g", **options)).df(), wanted
+        db.execute("FROM " + call("rfair_item_fairness", "reviews", "g", **options)).df(), wanted
     )
     assert_same_table(audit.item_fairness("g", **options).df(), wanted)
 
@@ -81,7 +81,7 @@ def test_pairs_at_both_interfaces(db, audit):
     wanted = oracle.wre_pairs(reviews, top_k=15)
     db.register("reviews", as_table(reviews))
     audit.load(as_table(reviews))
-    assert_same_table(db.sql("FROM rfair_wre_pairs('reviews', 'g', top_k := 15)").df(), wanted)
+    assert_same_table(db.execute("FROM rfair_wre_pairs('reviews', 'g', top_k := 15)").df(), wanted)
     assert_same_table(audit.wre_pairs("g", top_k=15).df(), wanted)
 
 
@@ -98,7 +98,7 @@ def test_running_sums_and_joins_agree_with_brute_force(db, attention, longest_jo
     reviews = made_lists(7, [2, 2, 3, 3, 4, 5, 12, 13, 33, 64])
     db.register("scored", scored(reviews, attention))
     wanted = oracle.item_fairness(reviews, attention=attention)[["item_id", "group_name", "wre"]]
-    actual = db.sql(f"FROM _rfair_wre('scored', longest_joined := {longest_joined})").df()
+    actual = db.execute(f"FROM _rfair_wre('scored', longest_joined := {longest_joined})").df()
     assert_same_table(actual, wanted.dropna())
 
 
@@ -114,7 +114,7 @@ def test_lists_on_both_sides_of_the_real_switches(db, audit, monkeypatch):
     wanted = oracle.item_fairness(reviews)
     db.register("reviews", as_table(reviews))
     audit.load(as_table(reviews))
-    assert_same_table(db.sql("FROM rfair_item_fairness('reviews', 'g')").df(), wanted)
+    assert_same_table(db.execute("FROM rfair_item_fairness('reviews', 'g')").df(), wanted)
     assert_same_table(audit.item_fairness("g").df(), wanted)
 
 
@@ -125,7 +125,7 @@ def test_one_review_against_a_very_long_list(db, audit):
     wanted = oracle.item_fairness(reviews)
     db.register("reviews", as_table(reviews))
     audit.load(as_table(reviews))
-    assert_same_table(db.sql("FROM rfair_item_fairness('reviews', 'g')").df(), wanted)
+    assert_same_table(db.execute("FROM rfair_item_fairness('reviews', 'g')").df(), wanted)
     assert_same_table(audit.item_fairness("g").df(), wanted)
 
 
@@ -164,7 +164,7 @@ def test_query_level_at_both_interfaces(db, audit, normalize, top_items):
     db.register("log", log)
     audit.load(as_table(reviews))
     macro = call("rfair_query_fairness", "reviews", "g", "log", top_k=5, **options)
-    assert_same_table(db.sql(f"FROM {macro}").df(), wanted)
+    assert_same_table(db.execute(f"FROM {macro}").df(), wanted)
     assert_same_table(audit.query_fairness("g", log, top_k=5, **options).df(), wanted)
 
 
@@ -177,8 +177,8 @@ def test_the_papers_worked_example(db):
         CREATE TEMP VIEW query AS FROM rfair_rank_items('items', 'stars DESC');
     """)
     of_y = "SELECT round(exp_avg, 4) FROM {} WHERE group_name = 'Y'"
-    items = db.sql(of_y.format("rfair_item_fairness('reviews', 'side')")).fetchall()
-    query = db.sql(of_y.format("rfair_query_fairness('reviews', 'side', 'query')")).fetchall()
+    items = db.execute(of_y.format("rfair_item_fairness('reviews', 'side')")).fetchall()
+    query = db.execute(of_y.format("rfair_query_fairness('reviews', 'side', 'query')")).fetchall()
     assert (items, query) == ([(0.5308,), (0.8155,)], [(0.5227,)])
 
 
@@ -189,7 +189,7 @@ def test_scalar_helpers(db):
     )
     labels = ["up to 5", "over 5 to 20", "over 5 to 20", "over 20", None, None]
     assert [label for (label,) in bins.fetchall()] == labels
-    assert db.sql("SELECT rfair_bin(3, [2.5, 10, 100]), rfair_exposure(3)").fetchall()[0] == (
+    assert db.execute("SELECT rfair_bin(3, [2.5, 10, 100]), rfair_exposure(3)").fetchall()[0] == (
         "over 2.5 to 10",
         0.5,
     )
@@ -198,6 +198,6 @@ def test_scalar_helpers(db):
         "-160), rfair_distance_km(NULL, 0, 0, 0)"
     )
     half_way_round = math.pi * 6371.0088
-    assert db.sql(distances).fetchall()[0] == pytest.approx(
+    assert db.execute(distances).fetchall()[0] == pytest.approx(
         (half_way_round / 2, half_way_round, None)
     )

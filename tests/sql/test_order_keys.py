@@ -19,7 +19,8 @@ def table(db, values, type_="VARCHAR"):
 
 def order(db, order_by):
     return [
-        item for _, item, *_ in db.sql(f"FROM {call('rfair_rank_items', 'r', order_by)}").fetchall()
+        item
+        for _, item, *_ in db.execute(f"FROM {call('rfair_rank_items', 'r', order_by)}").fetchall()
     ]
 
 
@@ -101,7 +102,7 @@ def test_a_key_that_is_nan_or_always_null_is_refused_at_every_interface(
     table(db, [0, 1, 2], "INT")
     options = {"item_id": "1", "order_by": order_by}
     with pytest.raises(duckdb.Error, match=problem):
-        db.sql(f"FROM {call('rfair_summary', 'r', 'v', **options)}").fetchall()
+        db.execute(f"FROM {call('rfair_summary', 'r', 'v', **options)}").fetchall()
     with pytest.raises(duckdb.Error, match=problem):
         order(db, order_by)
     listed = db.sql(f"FROM {call('rfair_check', 'r', **options)} WHERE severity = 'error'")

@@ -23,7 +23,9 @@ def measure(db):
             if isinstance(value, pd.DataFrame):
                 db.register(f"the_{name}", value)
                 options[name] = f"the_{name}"
-        found = db.sql("FROM " + call(macro, options.pop("rows"), group_by, **options)).fetchall()
+        found = db.execute(
+            "FROM " + call(macro, options.pop("rows"), group_by, **options)
+        ).fetchall()
         keys = [tuple(part for part in row[:-1] if part is not None) for row in found]
         assert len(set(keys)) == len(keys)
         return {k if len(k) > 1 else k[0]: row[-1] for k, row in zip(keys, found, strict=True)}

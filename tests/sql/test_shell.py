@@ -69,13 +69,13 @@ def test_help_lists_each_macro_with_its_parameters(db):
 
 
 def test_help_gives_the_declared_defaults_and_meanings(db):
-    rows = db.sql("FROM rfair_help() WHERE macro = 'rfair_summary'").fetchall()
+    rows = db.execute("FROM rfair_help() WHERE macro = 'rfair_summary'").fetchall()
     by_option = {option: (default, meaning) for _, option, default, meaning in rows}
     assert by_option["source"][0] is None
     for name, option in declared(SummaryOptions).items():
         default, meaning = by_option[name]
         assert meaning.startswith(option.help)
-        ((value,),) = db.sql(f"SELECT {default}").fetchall()
+        ((value,),) = db.execute(f"SELECT {default}").fetchall()
         assert (float(value) if isinstance(option.default, float) else value) == (
             option.fallback or option.default
         )
@@ -115,8 +115,8 @@ def test_measuring_a_ranking_is_measuring_its_source(db, reviews):
     layout = "order_by := 'votes DESC', utility := 'votes', reviewer_id := 'Who wrote'"
     db.execute(f"CREATE TEMP TABLE ranked AS FROM rfair_ranking('reviews', 'tier', {layout})")
     assert_same_table(
-        db.sql("FROM rfair_summary('ranked', 'tier')").df(),
-        db.sql(f"FROM rfair_summary('reviews', 'tier', {layout})").df(),
+        db.execute("FROM rfair_summary('ranked', 'tier')").df(),
+        db.execute(f"FROM rfair_summary('reviews', 'tier', {layout})").df(),
     )
 
 
@@ -140,7 +140,7 @@ def test_measuring_a_ranking_is_measuring_its_source(db, reviews):
 )
 def test_a_wrong_option_is_named(db, reviews, call, message):
     with pytest.raises(duckdb.Error, match=message):
-        db.sql(f"FROM rfair_{call}").fetchall()
+        db.execute(f"FROM rfair_{call}").fetchall()
 
 
 def test_names_that_are_no_columns_are_not_taken_for_missing_ones(db, reviews):

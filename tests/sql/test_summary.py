@@ -18,7 +18,7 @@ def test_the_permutation_test_has_the_moments_of_all_permutations(db):
     reviews = [(item, p, g) for item, labels in LISTS.items() for p, g in enumerate(labels, 1)]
     db.register("r", pd.DataFrame(reviews, columns=["item_id", "position", "g"]))
     db.register("q", pd.DataFrame({"query": "q", "item_id": list(LISTS), "position": [1, 2, 3, 4]}))
-    row = db.sql("FROM rfair_summary('r', 'g', 'q', top_k := 3, top_items := 3)").df().iloc[0]
+    row = db.execute("FROM rfair_summary('r', 'g', 'q', top_k := 3, top_items := 3)").df().iloc[0]
 
     x, v = ([log_attention(p) * (p <= 3) for p in range(1, 5)] for _ in range(2))
     totals = np.array([sum(x[: len(labels)]) for labels in LISTS.values()])
@@ -64,7 +64,7 @@ def test_the_permutation_test_has_the_moments_of_all_permutations(db):
         ],
         "FALSE",
     )
-    moments = db.sql(
+    moments = db.execute(
         f"{chain.in_macro('permutation_test', [], options)} ORDER BY estimate"
     ).fetchall()
     assert moments[0][1:] == pytest.approx((gaps.var(), stats.skew(gaps)))
@@ -75,7 +75,7 @@ def test_the_permutation_test_has_the_moments_of_all_permutations(db):
 
 def test_erfc(db):
     z, found = np.array(
-        db.sql("SELECT i / 10, _rfair_erfc(i / 10) FROM range(250) AS t (i)").fetchall()
+        db.execute("SELECT i / 10, _rfair_erfc(i / 10) FROM range(250) AS t (i)").fetchall()
     ).T
     np.testing.assert_allclose(found, special.erfc(z), rtol=1e-8)
 
@@ -88,7 +88,7 @@ def test_holm_spans_the_call_and_leaves_out_small_groups(db):
         FROM range(1000) AS rows (i)
     """)
     options = "min_effect := 0.25, complete := true"
-    table = db.sql(f"FROM rfair_summary('r', ['blind', 'biased'], {options})").df()
+    table = db.execute(f"FROM rfair_summary('r', ['blind', 'biased'], {options})").df()
     family = table[table.reviews >= 20].sort_values("p_value")
     holm = np.minimum(1, np.maximum.accumulate(family.p_value * np.arange(len(family), 0, -1)))
     np.testing.assert_allclose(family.p_adjusted, holm)
@@ -108,7 +108,9 @@ def test_no_p_value_where_no_shuffle_could_matter(db, arguments):
         CREATE TEMP TABLE q AS SELECT 'q' AS query, i AS item_id, i + 1 AS position
             FROM range(37) AS t (i);
     """)
-    table = db.sql(f"FROM rfair_summary('r', {arguments}, queries := 'q', complete := true)").df()
+    table = db.execute(
+        f"FROM rfair_summary('r', {arguments}, queries := 'q', complete := true)"
+    ).df()
     np.testing.assert_allclose(table.exposure_lift, 1)
     assert table[["p_value", "p_adjusted", "chance_low", "chance_high"]].isna().all(axis=None)
     assert set(table.verdict) == {"no evidence"}
