@@ -28,7 +28,6 @@ _CHECKS = (
     "spelling_sums",
     "repeated_positions",
     "order_keys",
-    "repeats",
     "quality_counts",
     "lengths",
     "held_sums",

@@ -53,7 +53,6 @@ class Reviews:
         self.unpacked = {"rfair_reviewers": _AUTHORS} if "reviewers" in self._sides else {}
         """What a task makes first. Each review arrives with its author's row, if there is one."""
 
-    @cached_property
     def _narrow(self) -> DataFrame:
         """The needed columns. If rows agree in all those, a hash of the rest tells the copies."""
         frame, needed = self.tables.frames["reviews"], self._needed["reviews"]
@@ -64,8 +63,9 @@ class Reviews:
             return narrow
         return frame.select(*map(column, needed), content(frame.columns).alias("rfair_content"))
 
-    def inputs(self, only_items: DataFrame | None, *, is_log: bool = False) -> dict[str, DataFrame]:
-        """`only_items` are the rows of the queries, which are a log or rank the items."""
+    @cached_property
+    def _keyed(self) -> tuple[DataFrame, dict[str, DataFrame]]:
+        """The reviews and, by role, the other tables, with their keys checked."""
         tables, layout = self.tables, self._layout
         sides = {
             role: tables.one_per_key(role, layout.key_of(role), self._needed[role])
@@ -74,10 +74,15 @@ class Reviews:
         keys = {PART: layout.item_id}
         if "reviewers" in sides:
             keys[_REVIEWER_KEY] = str(layout.reviewer_id)
-        reviews = tables.with_keys("reviews", self._narrow, keys)
+        reviews = tables.with_keys("reviews", self._narrow(), keys)
         for role, side in sorted(sides.items()):
             own_key = PART if role == "items" else _REVIEWER_KEY
             self._require_match(reviews.select(own_key), side.select(PART), role)
+        return reviews, sides
+
+    def inputs(self, only_items: DataFrame | None, *, is_log: bool = False) -> dict[str, DataFrame]:
+        """`only_items` are the rows of the queries, which are a log or rank the items."""
+        reviews, sides = self._keyed
         if only_items is not None:
             if is_log:
                 self._require_match(reviews.select(PART), only_items.select("item_key"), "queries")
