@@ -44,8 +44,10 @@ class RerankMethods(Session):
         settings = settings_of(
             QueryOptions, picked(QueryOptions, given) | {"with_wre": bool(report)}
         )
-        needs = {"needs_grouping": method.method != "epsilon-greedy"}
-        with self._measure(group_by, settings, queries, whole_rows=True, **needs) as measurement:
+        needs_grouping = method.method != "epsilon-greedy"
+        with self._measure(
+            group_by, settings, queries, whole_rows=True, needs_grouping=needs_grouping
+        ) as measurement:
             if report is not None:
                 check_report(measurement, report)
             has_tolerance = given["tolerance"] is not None

@@ -69,7 +69,6 @@ class Request:
             "positions_given": layout.order_by is None,
             "has_utility": layout.utility is not None,
             "has_snapshots": layout.snapshot is not None,
-            "has_exposure": self.catalog.dataset.has_exposure,
             "complete": layout.complete,
             "counted_items": self.ranking.counted_items,
             "counted_key": layout.items_key,

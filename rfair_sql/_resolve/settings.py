@@ -5,11 +5,7 @@ from typing import Any
 
 from rfair_sql._options.declaring import filled
 from rfair_sql._options.flat import MetricOptions
-from rfair_sql._options.measuring import (
-    FindingsOptions,
-    GroupBy,
-    SummaryOptions,
-)
+from rfair_sql._options.measuring import FindingsOptions, GroupBy, SummaryOptions
 
 
 class Settings(FindingsOptions, MetricOptions, total=False):

@@ -19,7 +19,8 @@ def test_each_option_of_the_summary_is_at_every_interface(name):
     flags = {each.name: each for each in typer.main.get_command(app).commands["audit"].params}
     assert inspect.signature(Audit.summary).parameters[name].default == option.default
     assert flags[name].default == option.default
-    assert flags[name].help.startswith(option.help)
+    shown = f"  [default: {option.fallback}]" * (option.fallback is not None)
+    assert flags[name].help == option.help + " Repeatable." * option.repeats + shown
     assert parameters([name]) in templates.macros()["rfair_summary"]
 
 

@@ -53,7 +53,6 @@ def test_the_permutation_test_has_the_moments_of_all_permutations(db):
     options |= dict.fromkeys(
         [
             "has_snapshots",
-            "has_exposure",
             "is_sliced",
             "cuts_observed",
             "with_ties",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rfair_sql._base import words
 from rfair_sql._infer.store import NOT_LABELLED
 from rfair_sql._pipeline.measurement import Measurement
-from rfair_sql._report import fetching
+from rfair_sql._report import digest, fetching
 from rfair_sql._report.text import gates
 from rfair_sql._report.text.tables import Row
 
@@ -50,8 +50,8 @@ def on_reviewers(measurement: Measurement) -> list[str]:
 def _copies(measurement: Measurement) -> list[str]:
     return [
         f"{words.counted(row['count'], 'copy of a review is', 'copies of reviews are')} left out: "
-        "a review counts once in its list, at its "
-        "first place. To count them all, load with keep_repeats=True (--keep-repeats)."
+        "a review counts once in its list, at its first place. To count them all, load with "
+        "keep_repeats=True (--keep-repeats)."
         for row in _problem(measurement, "repeated review")
     ]
 
@@ -106,9 +106,7 @@ def _two_families(families: Sequence[Measurement]) -> list[str]:
 
 def _inferred(measurement: Measurement) -> list[str]:
     inferred = [group for group in measurement.groups if group.method]
-    sizes = (
-        _rows(measurement, "sizes", item_rows=measurement.table("item_rows")) if inferred else []
-    )
+    sizes = digest.sizes(measurement) if inferred else []
     shares = {(row["group_by"], row["group_name"]): row["share"] for row in sizes}
     notes = []
     for group in inferred:
@@ -126,11 +124,3 @@ def _inferred(measurement: Measurement) -> list[str]:
 def _problem(measurement: Measurement, name: str) -> list[Row]:
     found = measurement.engine.records(f"FROM {measurement.table('warnings')} ORDER BY advice")
     return [row for row in found if row["problem"] == name]
-
-
-def _rows(measurement: Measurement, template: str, **values: object) -> list[Row]:
-    return fetching.described(measurement, fetching.fetched(measurement, template, **values))
-
-
-def _who(row: Row) -> str:
-    return f"the group {words.quoted(row['group_name'])} of {row['grouping']}"
