@@ -4,7 +4,7 @@ from functools import partial
 
 from benchmarks.core import RANKING, program
 from benchmarks.harness import compare
-from rfair_sql._base.files import shipped
+from rfair_sql._base.shipped import shipped
 
 
 def run(*command: object) -> None:

@@ -2,17 +2,21 @@
 
 from rfair_sql._audit.commands import (
     connect_unsaved,
+    files_read,
     findings_and_report,
     print_account,
+    reranked_sql,
     split_alias,
 )
 from rfair_sql._db.database import is_writable, remove_if_empty
 
 __all__ = [
     "connect_unsaved",
+    "files_read",
     "findings_and_report",
     "is_writable",
     "print_account",
     "remove_if_empty",
+    "reranked_sql",
     "split_alias",
 ]

@@ -16,7 +16,7 @@ from rfair_sql._audit.present import PresentMethods
 from rfair_sql._audit.rerank import RerankMethods
 from rfair_sql._base.errors import RFairError
 from rfair_sql._catalog import codec, views
-from rfair_sql._db import templates
+from rfair_sql._db import closing, templates
 from rfair_sql._db.database import open_database, set_limits
 from rfair_sql._db.engine import Engine, translated_errors
 from rfair_sql._db.udfs import Udfs
@@ -81,11 +81,13 @@ def connect(
         else:
             in_memory = database is None or os.fspath(database) == ":memory:"
             path = None if in_memory else database
-            connection = closers.enter_context(open_database(path, read_only=read_only))
+            connection = open_database(path, read_only=read_only)
         # DuckDB would spill into the working directory, or beside the file.
         if in_memory or (read_only and is_ours):
             limits["temp_dir"] = limits["temp_dir"] or tempfile.gettempdir()
         engine = Engine(connection)
+        if is_ours:
+            closers.callback(closing.close, engine)
         is_outdated = codec.is_outdated(engine)
         set_limits(engine, **limits)
         # Temporary macros change no file, and come before those that another version stored.

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from typing import Unpack
 
 from rfair_sql._audit.audit import Audit, connect
+from rfair_sql._base.inputs import Input
+from rfair_sql._base.quoting import identifier, printable
 from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db.database import overlay
 from rfair_sql._expressions import expression
@@ -29,6 +31,12 @@ def split_alias(audit: Audit, text: str) -> tuple[str, str]:
     return expression.split_alias(text, Ranking(audit._engine, audit._catalog.dataset).every_column)
 
 
+def files_read(audit: Audit, *sources: object) -> list[Input]:
+    """From here on, the audit counts these sources among its inputs."""
+    audit._sources.add(*sources)
+    return audit._files_read()
+
+
 def findings_and_report(
     audit: Audit,
     group_by: GroupBy | None = None,
@@ -41,6 +49,15 @@ def findings_and_report(
 ) -> Findings:
     """The findings, and from the same ranking their report, if it has a path."""
     return audit._findings(group_by, queries, compare_order, options, report=report, title=title)
+
+
+def reranked_sql(audit: Audit, order_by: str) -> str:
+    """A query for the reviews in a policy's order. Like the rows, it shows no inferred label."""
+    catalog = audit._catalog
+    inferred = ", ".join(identifier(group.name) for group in catalog.groups if group.method)
+    columns = f"* EXCLUDE ({inferred})" if inferred else "*"
+    lists = "item_id, snapshot" if catalog.dataset.layout.snapshot else "item_id"
+    return printable(f"SELECT {columns} FROM rfair_ranked\nORDER BY {lists},\n{order_by};")
 
 
 def print_account(account: str, format: str) -> None:

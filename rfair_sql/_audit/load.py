@@ -6,8 +6,11 @@ from typing import Unpack
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._audit.session import Session
-from rfair_sql._catalog import codec
 from rfair_sql._catalog.loading import load
+from rfair_sql._catalog.names import holds_rows
+from rfair_sql._catalog.sources import Sources
+from rfair_sql._db import closing
+from rfair_sql._infer import store
 from rfair_sql._io import writing
 from rfair_sql._options.declaring import filled, spelt_out
 from rfair_sql._options.loading import READABLE_FORMATS, LoadOptions, Source, StrPath, WriteOptions
@@ -24,10 +27,17 @@ class LoadMethods(Session):
         such as "yelp", supplies the groups, and the options that are not given.
         """
         self._cache.clear()
+        engine = self._engine
         with self.transaction():
-            warnings = load.load(self._engine, reviews, filled(LoadOptions, options))
+            earlier = self._loaded
+            if earlier and holds_rows(engine):
+                closing.erase_on_closing(engine, owns_connection=self._owns_connection)
+            catalog = load.load(engine, reviews, filled(LoadOptions, options), earlier)
+            if earlier and not catalog.dataset.is_same_as(earlier.dataset):
+                store.forget_unused(engine, catalog)
+        self._sources = Sources(engine)
         self._warned.clear()
-        self._warn(warnings)
+        self._warn(catalog.dataset.assumptions + catalog.dataset.warnings)
         if self._has_added_queries:  # A summary would go on without them, and look much the same.
             self._has_added_queries = False
             self._warn(["The queries went with the earlier data. Add those that you need again."])
@@ -35,7 +45,7 @@ class LoadMethods(Session):
     @property
     def inputs(self) -> list[str]:
         """The files that were loaded, and the database's own. No output may replace them."""
-        catalog = codec.read(self._engine)
+        catalog = self._loaded
         return [*(catalog.dataset.paths if catalog else []), *self._engine.files()]
 
     @spelt_out
@@ -45,7 +55,7 @@ class LoadMethods(Session):
         """Writes a table whole, in the format that the path's ending names, or else prints it."""
         chosen: WriteOptions = filled(WriteOptions, options)
         if path is not None:
-            writing.write_file(table, path, raw=chosen["raw"], inputs=self.inputs)
+            writing.write_file(table, path, raw=chosen["raw"], inputs=self._files_read(table))
         elif chosen["format"] in READABLE_FORMATS:
             print_table(table, chosen["format"])
         else:

@@ -13,7 +13,7 @@ from rfair_sql._options.loading import StrPath
 from rfair_sql._options.measuring import FindingsOptions, GroupBy, SummaryOptions
 from rfair_sql._report import orders
 from rfair_sql._report.findings import Findings
-from rfair_sql._report.text import assumptions
+from rfair_sql._report.page.disclosure import check_report
 from rfair_sql._resolve.searches import Queries
 from rfair_sql._resolve.settings import settings_of
 
@@ -35,6 +35,7 @@ class PresentMethods(Session):
 
         The audit keeps the order that it was loaded with.
         """
+        self._sources.add_sql(order_by)
         with self._measure(group_by, settings_of(SummaryOptions, options), queries) as measurement:
             return self._engine.keep(f"FROM {orders.compared(measurement, order_by)}")
 
@@ -80,12 +81,13 @@ class PresentMethods(Session):
     ) -> Findings:
         """Ranks once, for the findings and for their report."""
         settings = settings_of(FindingsOptions, options)
+        self._sources.add_sql(compare_order)
         with self._measure(group_by, settings, queries) as measurement:
             if report is None:
                 return Findings(measurement, compare_order)
             from rfair_sql._report.page.document import write_report
 
-            assumptions.check_report(measurement, report)
+            check_report(measurement, report, inputs := self._files_read())
             findings = Findings(measurement, compare_order)
-            write_report(measurement, findings, report, title=title)
+            write_report(measurement, findings, report, inputs, title=title)
             return findings

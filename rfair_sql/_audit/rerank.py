@@ -9,7 +9,7 @@ from rfair_sql._options.loading import StrPath
 from rfair_sql._options.measuring import QueryOptions
 from rfair_sql._options.reranking import RerankOptions, method_options
 from rfair_sql._report.findings import Findings
-from rfair_sql._report.text.assumptions import check_report
+from rfair_sql._report.page.disclosure import check_report
 from rfair_sql._resolve.searches import Queries
 from rfair_sql._resolve.settings import settings_of
 
@@ -44,12 +44,13 @@ class RerankMethods(Session):
         settings = settings_of(
             QueryOptions, picked(QueryOptions, given) | {"with_wre": bool(report)}
         )
+        self._sources.add(given["policy"])
         needs_grouping = method.method != "epsilon-greedy"
         with self._measure(
             group_by, settings, queries, whole_rows=True, needs_grouping=needs_grouping
         ) as measurement:
             if report is not None:
-                check_report(measurement, report)
+                check_report(measurement, report, inputs := self._files_read())
             has_tolerance = given["tolerance"] is not None
             # Items can move only from one place to another.
             placed = measurement.under(shares_ties=not method.max_item_shift)
@@ -57,9 +58,8 @@ class RerankMethods(Session):
             result = Reranking(**vars(found))
             if report is not None:
                 from rfair_sql._report.page.document import write_report
-                from rfair_sql._report.reranking.section import section
 
-                write_report(measurement, Findings(measurement), report, sections=[section(result)])
+                write_report(measurement, Findings(measurement), report, inputs, reranking=result)
         for warning in result.warnings:
             warn(warning)
         if not result.reached:

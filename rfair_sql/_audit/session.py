@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.inputs import Input
 from rfair_sql._base.messages import warn
 from rfair_sql._catalog import codec
 from rfair_sql._catalog.catalog import Catalog
+from rfair_sql._catalog.sources import Sources
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.scratch import Scratch
 from rfair_sql._db.udfs import Udfs
@@ -21,16 +23,20 @@ from rfair_sql._resolve.request import resolve
 from rfair_sql._resolve.searches import Queries, Searches
 from rfair_sql._resolve.settings import Settings
 
+_STORED_VIEWS = ("rfair_ranked", "rfair_items", "rfair_reviewers", "rfair_queries")
+
 
 class Session:
     def __init__(self, engine: Engine, *, owns_connection: bool, macros_are_stored: bool) -> None:
         self._engine = engine
         self._udfs, self._cache = Udfs(engine), Cache(engine, owns_connection=owns_connection)
-        self._macros_are_stored = macros_are_stored
+        self._owns_connection, self._macros_are_stored = owns_connection, macros_are_stored
         self._warned: set[str] = set()
         self._answers: dict[str, Answer] = {}
         self._has_added_queries = False
         self._after_commit: list[Callable[[], None]] = []
+        self._sources = Sources(engine)
+        """What methods have read since `load`."""
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -48,10 +54,13 @@ class Session:
             step()
 
     @property
-    def _catalog(self) -> Catalog:
+    def _loaded(self) -> Catalog | None:
         """Read afresh each time, so that it is right after a rollback too."""
-        catalog = codec.read(self._engine)
-        if catalog is None:
+        return codec.read(self._engine)
+
+    @property
+    def _catalog(self) -> Catalog:
+        if (catalog := self._loaded) is None:
             raise RFairError("No reviews are loaded. Call load first.")
         return catalog
 
@@ -74,9 +83,23 @@ class Session:
             catalog = self._catalog
             reach(engine, catalog.dataset.paths)
             searches = Searches.of(engine, catalog, queries).opened(catalog, settings, scratch)
+            self._note_sources(group_by, settings, searches)
             request = resolve(engine, catalog, group_by, searches, settings, **needs)
             with self._cache.call(catalog.dataset.paths):
                 yield Measurement(request, self._cache, scratch)
+
+    def _note_sources(
+        self, group_by: GroupBy | None, settings: Settings, searches: Searches
+    ) -> None:
+        self._sources.add(searches.log, settings.get("candidates"), settings.get("judgments"))
+        self._sources.add_sql(group_by, *settings.values())
+
+    def _files_read(self, *others: object) -> list[Input]:
+        """All that no output may replace or join: what was loaded, what methods read, and these."""
+        engine, catalog = self._engine, self._loaded
+        every = Sources(engine, [*self._sources.paths], {*self._sources.sql, *_STORED_VIEWS})
+        every.add(*others, *engine.files())
+        return [*every.inputs(), *(catalog.dataset.files if catalog else [])]
 
     def _stage(
         self, stage: str, group_by: GroupBy | None, settings: Settings, queries: Queries = ()

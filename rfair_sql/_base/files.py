@@ -1,26 +1,37 @@
-"""Files that are written whole or not at all, and never over an input; and those that we ship."""
+"""The one way that a file is written: whole or not at all, and at no cost to any other."""
 
 import errno
 import os
+import re
 import shutil
+import stat
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.inputs import TABLE_SUFFIXES, Input, allowed_mode
 
-PACKAGE = Path(__file__).parent.parent
-TABLE_SUFFIXES = (".parquet", ".csv", ".tsv", ".json", ".jsonl", ".xlsx")
+CONFIG_HEADING = "# Options of rfair"
+_TEXT = rb"[^\0]*\Z"
+_REPORT = "a report of ours", rb"(?is)<!doctype html>.*<footer>\s*Made [^<]*with rfair-sql "
+# By suffix, what an output may replace, and how the two ends of such a file read.
+_KINDS = {
+    ".parquet": ("a Parquet file", rb"PAR1"),
+    ".xlsx": ("a workbook", rb"PK"),
+    ".csv": ("text", _TEXT),
+    ".tsv": ("text", _TEXT),
+    ".json": ("a JSON array", rb"(\xef\xbb\xbf)?\s*\["),
+    ".jsonl": ("lines of JSON", rb"(\xef\xbb\xbf)?\s*\{"),
+    ".html": _REPORT,
+    ".htm": _REPORT,
+    ".toml": ("a config that rfair saved", CONFIG_HEADING.encode()),
+}
+_END_BYTES = 1024
 
 
-def shipped(folder: str) -> Path:
-    """`sql/` or `datasets/`: inside the package in a wheel, beside it in a checkout."""
-    inside = PACKAGE / folder
-    return inside if inside.is_dir() else PACKAGE.parent / folder
-
-
-def check_page(path: str | os.PathLike[str], inputs: Collection[str] = ()) -> None:
+def check_page(path: str | os.PathLike[str], inputs: Collection[Input] = ()) -> None:
     check_destination(path, inputs)
     if not os.fspath(path).lower().endswith((".html", ".htm")):
         raise RFairError(
@@ -29,9 +40,12 @@ def check_page(path: str | os.PathLike[str], inputs: Collection[str] = ()) -> No
 
 
 def check_destination(
-    path: str | os.PathLike[str], inputs: Collection[str | Path] = (), *, table: bool = False
+    path: str | os.PathLike[str], inputs: Collection[Input] = (), *, table: bool = False
 ) -> None:
-    """Refuses a path that cannot be written. With `table`, also one of no known table format."""
+    """Refuses a path that cannot be written, or where a file would do harm.
+
+    With `table`, also one of no known table format.
+    """
     path = Path(path).expanduser()
     if table and path.suffix.lower() not in TABLE_SUFFIXES:
         raise RFairError(
@@ -41,21 +55,44 @@ def check_destination(
         raise RFairError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
     if not os.access(path.parent, os.W_OK):
         raise RFairError(f"Cannot write {path}: its folder is read-only. Choose another.")
-    if not os.path.exists(path):  # noqa: PTH110
-        return
+    if os.path.exists(path):  # noqa: PTH110
+        _require_replaceable(path, inputs)
+    places = {path.absolute(), Path(os.path.realpath(path))}
+    for each in inputs:
+        if any(each.would_read(place) for place in places if place.parent.is_dir()):
+            raise RFairError(
+                f"Will not write {path}: the next run would read it with the inputs in "
+                f"{each.folder}. Choose another folder."
+            )
+
+
+def _require_replaceable(path: Path, inputs: Collection[Input]) -> None:
     if not path.is_file():
         raise RFairError(f"Cannot write {path}: it is a folder or a device. Name a file.")
-    if any(os.path.exists(each) and path.samefile(each) for each in inputs):  # noqa: PTH110
+    if any(path.samefile(file) for each in inputs for file in each.files()):
         raise RFairError(f"Will not write over {path}, which is an input. Choose another name.")
+    if (suffix := path.suffix.lower()) not in _KINDS or not path.stat().st_size:
+        return
+    kind, signature = _KINDS[suffix]
+    is_other = path.resolve().suffix.lower() not in (suffix, "")  # It is a link.
+    with writing(path), path.open("rb") as file:
+        start = file.read(_END_BYTES)
+        file.seek(max(len(start), path.stat().st_size - _END_BYTES))
+        if is_other or not re.match(signature, start + file.read()):
+            raise RFairError(
+                f"Will not write over {path}, which is not {kind}. Choose another name, or "
+                "delete it first."
+            )
 
 
 @contextmanager
 def whole_file(
-    path: str | os.PathLike[str], *, inputs: Collection[str | Path] = (), replace: bool = True
+    path: str | os.PathLike[str], *, inputs: Collection[Input] = (), replace: bool = True
 ) -> Iterator[Path]:
     """Yields a path of the same name to write to, and moves it into place if the block succeeds.
 
-    Without `replace`, a file that another program has put there meanwhile stays.
+    A table is no more readable than its inputs. Without `replace`, a file that another program has
+    put there meanwhile stays.
     """
     check_destination(path, inputs)
     target = Path(path).expanduser().resolve()
@@ -74,8 +111,37 @@ def whole_file(
             if target.exists():
                 return
         if target.exists():
-            shutil.copymode(target, draft)
+            give_access_of(target, draft)
+        if draft.suffix.lower() in TABLE_SUFFIXES:
+            restrict(draft, allowed_mode(draft, inputs))
         draft.replace(target)
+
+
+def is_private(file: Path) -> bool:
+    return not file.stat().st_mode & stat.S_IROTH
+
+
+def give_access_of(model: Path, file: Path) -> None:
+    with suppress(PermissionError):  # Some file systems have no modes.
+        shutil.copymode(model, file)
+    if (group := model.stat().st_gid) != file.stat().st_gid:
+        try:
+            os.chown(file, -1, group)
+        except OSError:  # The group's rights would go to another group.
+            restrict(file, 0o707)
+
+
+def restrict(file: Path, allowed: int) -> None:
+    """Takes from a file's mode all other bits."""
+    status = file.stat()
+    if (mode := stat.S_IMODE(status.st_mode)) & 0o777 & ~allowed and os.name != "nt":
+        if os.geteuid() not in (0, status.st_uid):
+            raise RFairError(
+                f"Others can read {file} who cannot read the input, and only its owner can change "
+                "that. Name another file."
+            )
+        with suppress(PermissionError):  # Some file systems have no modes.
+            file.chmod(mode & allowed)
 
 
 @contextmanager

@@ -21,4 +21,4 @@ def warn(message: str) -> None:
     level, frame = 1, inspect.currentframe()
     while frame and frame.f_globals.get("__name__", "").startswith(("rfair_sql.", "contextlib")):
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, RFairWarning, stacklevel=level)
+    warnings.warn(harmless(message, keep="\t\n"), RFairWarning, stacklevel=level)

@@ -1,7 +1,12 @@
 """Turns names and values into SQL that keeps them as text."""
 
+import re
 from collections.abc import Mapping
 from numbers import Integral, Real
+
+from rfair_sql._base.words import harmless
+
+_TOKEN = re.compile(r"""'(?:[^']|'')*'|"[^"]*"|--.*|/\*(?s:.*?)\*/|[^'"/-]+""")
 
 
 class Struct(dict[str, object]):
@@ -30,6 +35,24 @@ def literal(value: object) -> str:
             return f"{{{entries}}}" if isinstance(value, Struct) else f"MAP {{{entries}}}"
         case _:
             return "'" + str(value).replace("'", "''") + "'"
+
+
+def printable(sql: str) -> str:
+    """The same SQL, without a character that would act on a terminal.
+
+    A column's name has no other spelling, so there the SQL shows the character and does not run.
+    """
+
+    def spelt(token: re.Match[str]) -> str:
+        if not token[0].startswith("'"):
+            return harmless(token[0].replace("\r\n", "\n"), keep="\t\n")
+        text = "".join(
+            each if each.isprintable() or each == "\n" else f"' || chr({ord(each)}) || '"
+            for each in token[0]
+        )
+        return text if text == token[0] else f"({text})"
+
+    return _TOKEN.sub(spelt, sql)
 
 
 def call(macro: str, /, *arguments: object, **options: object) -> str:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.inputs import Input
+from rfair_sql._base.urls import is_url
 from rfair_sql._catalog.layout import Layout
 from rfair_sql._io import Reading
 from rfair_sql._options.loading import NamedSearchOptions
@@ -24,6 +26,8 @@ class Dataset:
     """The log whose counts are in `rfair_impressions`."""
     derives_review_count: bool = False
     """Whether the preset made the items' `review_count`, which then says nothing of cut lists."""
+    sources: list[Input] = field(default_factory=list)
+    """The folders and globs that were given, and the files behind a view or relation."""
 
     @property
     def has_exposure(self) -> bool:
@@ -37,6 +41,19 @@ class Dataset:
     @property
     def paths(self) -> list[str]:
         return [path for reading in self.inputs.values() for path in reading.paths]
+
+    @property
+    def files(self) -> list[Input]:
+        """All that was read from this machine."""
+        return [*self.sources, *(Input.at(path) for path in self.paths if not is_url(path))]
+
+    def is_same_as(self, other: Self) -> bool:
+        """Whether both were read from the same files, which had not changed."""
+        own, others = (
+            [(each.paths, each.stamps) for each in one.inputs.values() if each.keys]
+            for one in (self, other)
+        )
+        return own == others and all(stamps for _, stamps in own)
 
     @property
     def warnings(self) -> list[str]:
@@ -86,6 +103,8 @@ class Catalog:
     dataset: Dataset
     groups: list[Group] = field(default_factory=list)
     queries: list[Query] = field(default_factory=list)
+    labelled: dict[str, list[str]] = field(default_factory=dict)
+    """By method, the SQL for the values that have stored labels. Like those, it outlasts `load`."""
 
     def group(self, name: str) -> Group | None:
         return next((each for each in self.groups if each.name.lower() == name.lower()), None)

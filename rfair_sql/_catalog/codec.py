@@ -12,6 +12,7 @@ from typing import Any
 
 from rfair_sql import __version__
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.inputs import Input
 from rfair_sql._catalog.catalog import Catalog, Dataset, Group, Query
 from rfair_sql._catalog.layout import Layout
 from rfair_sql._db import templates
@@ -24,6 +25,7 @@ from rfair_sql._options.loading import ReadOptions
 Stored = dict[str, Any]
 
 FORMAT_VERSION = 3
+_COLUMNS = ["key", "value"]
 # The rows that say who wrote the others. Their values are plain text.
 _HEADER = ("format_version", "written_by", "macros")
 
@@ -48,6 +50,10 @@ def _from_version_2(stored: Stored) -> Stored:
     is_partly_labelled = any(group["labelled_top_k"] for group in stored["groups"])
     dataset["ties"] = "source_row" if is_partly_labelled else "share"
     dataset |= {"keep_repeats": True, "adopts_reviewer": False, "position_column": None}
+    dataset["sources"], stored["labelled"] = [], {}
+    for group in (each for each in stored["groups"] if each["method"]):
+        columns = re.findall(r"(?s)md5_number\(\((.*?)\n\)::VARCHAR\)\), ", group["expression"])
+        stored["labelled"].setdefault(group["method"], []).extend(columns)
     return {key: value for key, value in stored.items() if key != "last_top_k"}
 
 
@@ -69,6 +75,7 @@ _READING = _same("origin paths warnings keys unread stamps likely_decimal")
 _READ_OPTIONS = _same(
     "date_format decimal encoding sheet skip_bad_rows copy records columns delimiter"
 )
+_SOURCE = _same("pattern names")
 _GROUP = _same("name expression method labelled_top_k")
 _QUERY = _same("name order_by filter_by near")
 
@@ -87,10 +94,12 @@ def read(engine: Engine) -> Catalog | None:
             layout=Layout(**_decoded(_LAYOUT, dataset)),
             readings={role: _decoded_reading(each) for role, each in dataset["readings"].items()},
             impressions=dataset["impressions"] and _decoded_reading(dataset["impressions"]),
+            sources=[Input(each["pattern"], tuple(each["names"])) for each in dataset["sources"]],
             **_decoded(_DATASET, dataset),
         ),
         [Group(**_decoded(_GROUP, each)) for each in stored["groups"]],
         [Query(**_decoded(_QUERY, each)) for each in stored["queries"]],
+        stored["labelled"],
     )
 
 
@@ -101,8 +110,10 @@ def write(engine: Engine, catalog: Catalog) -> None:
     readings, impressions = catalog.dataset.readings, catalog.dataset.impressions
     dataset["readings"] = {role: _encoded_reading(each) for role, each in readings.items()}
     dataset["impressions"] = impressions and _encoded_reading(impressions)
+    dataset["sources"] = [_encoded(_SOURCE, vars(each)) for each in catalog.dataset.sources]
     stored = {
         "dataset": dataset,
+        "labelled": catalog.labelled,
         "groups": [_encoded(_GROUP, vars(each)) for each in catalog.groups],
         "queries": [_encoded(_QUERY, vars(each)) for each in catalog.queries],
     }
@@ -142,7 +153,7 @@ def _decoded_reading(stored: Stored) -> Reading:
 
 
 def _meta(engine: Engine) -> dict[str, str]:
-    if engine.kind_of("rfair_meta") is None:
+    if engine.kind_of("rfair_meta") is None or list(engine.columns("FROM rfair_meta")) != _COLUMNS:
         return {}
     meta = dict(engine.rows("SELECT key, value FROM rfair_meta"))
     if int(meta.get("format_version", FORMAT_VERSION)) > FORMAT_VERSION:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.inputs import TABLE_NAMES, Input
 from rfair_sql._base.urls import is_url, without_credentials
 from rfair_sql._io import data_in
 from rfair_sql._io.formats.trec import TrecFiles
@@ -60,6 +61,21 @@ def sources_in(source: Source, parts: Mapping[str, Part], preset: str) -> dict[s
         return _in_folder(path, parts, preset)
     _require_no_subsets([file for each in patterns for file in _matches(each)], parts["reviews"])
     return {"reviews": source}
+
+
+def inputs_in(source: Source, parts: Mapping[str, Part]) -> list[Input]:
+    found = []
+    for each in source if isinstance(source, list | tuple) else [source]:
+        if not isinstance(each, str | os.PathLike) or is_url(each):
+            continue
+        path, names = Path(each).expanduser(), [part.files for part in parts.values() if part.files]
+        if not path.is_dir():
+            found.append(Input.at(each))
+        elif parts["reviews"].format == "trec":
+            found += [Input.under(path, "**/*", name) for name in names]
+        else:
+            found += [Input.under(path, "*", name, TABLE_NAMES) for name in names]
+    return found
 
 
 def _in_folder(folder: Path, parts: Mapping[str, Part], preset: str) -> dict[str, Any]:

@@ -11,10 +11,11 @@ from typing import Any
 import jinja2
 
 from rfair_sql._base.errors import RFairError, require_choice, suggest
-from rfair_sql._base.files import shipped
+from rfair_sql._base.inputs import Input
 from rfair_sql._base.quoting import identifier
+from rfair_sql._base.shipped import shipped
 from rfair_sql._catalog.dumps import Part as Part
-from rfair_sql._catalog.dumps import sources_in
+from rfair_sql._catalog.dumps import inputs_in, sources_in
 from rfair_sql._expressions.expression import ROLES
 from rfair_sql._options.declaring import declared, without_none
 from rfair_sql._options.loading import LayoutOptions, LoadOptions, ReadOptions, Source
@@ -57,6 +58,14 @@ class Preset:
     def sources(self, source: Source) -> dict[str, Source]:
         """The files for each role, if the source is a dump; else just the reviews."""
         return sources_in(source, self.parts, self.name)
+
+    def inputs(self, source: Source) -> list[Input]:
+        """What `sources` takes from a dump, or would if it were there."""
+        return inputs_in(source, self.parts)
+
+    @property
+    def sql(self) -> list[str]:
+        return [path.read_text("utf-8") for each in self.folders for path in each.glob("*.sql")]
 
     def select(self, role: str, **values: object) -> str:
         """The preset's query for the items or the reviewers, which is empty if it has none."""

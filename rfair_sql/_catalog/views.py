@@ -8,6 +8,7 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import identifier
 from rfair_sql._catalog import codec, derived
 from rfair_sql._catalog.catalog import Catalog, Group, Query
+from rfair_sql._catalog.names import require_free
 from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
@@ -48,6 +49,8 @@ def store_query(engine: Engine, catalog: Catalog, query: Query, *, overwrite: bo
         ranking = Ranking(engine, catalog.dataset)
         _write_ranked(engine, catalog)
     taken = next((each for each in catalog.queries if query_view(each.name) == view), None)
+    if not taken:
+        require_free(engine, [view])
     if taken and taken != query and not overwrite:
         raise RFairError(
             f"Another query, '{taken.name}', already has the view {view}. "

@@ -10,7 +10,8 @@ from typing import Annotated, Any
 import typer
 
 from rfair_sql._base.errors import RFairError, suggest
-from rfair_sql._base.files import check_destination, whole_file
+from rfair_sql._base.files import CONFIG_HEADING, check_destination, whole_file
+from rfair_sql._base.inputs import Input
 from rfair_sql._base.messages import say
 from rfair_sql._base.urls import is_url, without_credentials
 from rfair_sql._cli import config_paths
@@ -18,10 +19,10 @@ from rfair_sql._options.as_toml import as_toml, key_of
 from rfair_sql._options.migration import migrated
 
 
-def _take_defaults(context: typer.Context, path: Path | None) -> None:
+def _take_defaults(context: typer.Context, path: Path | None) -> Path | None:
     """As defaults, the file's values give way to flags."""
     if path is None:
-        return
+        return None
     parameters = {key_of(name): each for name, each in _parameters(context).items()}
     folder = path.expanduser().resolve().parent
     context.default_map = {}
@@ -40,6 +41,7 @@ def _take_defaults(context: typer.Context, path: Path | None) -> None:
         except typer.BadParameter as error:
             raise RFairError(f"{path} has a wrong value for {key}: {error.message}") from None
         context.default_map[str(parameter.name)] = typed
+    return path
 
 
 def _options(
@@ -72,7 +74,8 @@ def with_config(command: Callable[..., None]) -> Callable[..., None]:
         if save_config is None:
             command(**values)
             return
-        check_destination(save_config)
+        read = [Input.at(each) for each in _paths(context) if not is_url(each)]
+        check_destination(save_config, read)
         if save_config.suffix.lower() != ".toml":
             raise RFairError(f"A config is a TOML file, so end {save_config} in .toml.")
         try:
@@ -90,6 +93,17 @@ def with_config(command: Callable[..., None]) -> Callable[..., None]:
 
 def _parameters(context: typer.Context) -> dict[str, Any]:
     return {str(each.name): each for each in context.command.params if each.name not in _ADDED}
+
+
+def _paths(context: typer.Context) -> list[str]:
+    """The config, and what was given as the reviews or another source."""
+    names = [name for name, each in _parameters(context).items() if config_paths.is_source(each)]
+    values = [context.params[name] for name in ["config", *names] if context.params[name]]
+    return [
+        str(each)
+        for value in values
+        for each in (value if isinstance(value, list | tuple) else [value])
+    ]
 
 
 def _is_flag(parameter: Any) -> bool:
@@ -148,6 +162,6 @@ def _save(context: typer.Context, path: Path) -> None:
                 else saved(parameter, value)
             )
     with whole_file(path) as draft:
-        comment = f"# Options of rfair {context.info_name}. Paths are relative to this file.\n"
+        comment = f"{CONFIG_HEADING} {context.info_name}. Paths are relative to this file.\n"
         draft.write_text(comment + as_toml(options), encoding="utf-8")
     say(f"Wrote {path}")

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from rfair_sql._base.files import shipped
+from rfair_sql._base.shipped import shipped
 from rfair_sql._base.urls import is_url
 
 
@@ -14,7 +14,7 @@ def read(parameter: Any, text: str, folder: Path) -> str:
     """A value of the file, as it would be typed in the working directory."""
     if not _is_relative_path(parameter, text, folder):
         return text
-    is_glob = _is_source(parameter) and glob.escape(text) != text and not (folder / text).exists()
+    is_glob = is_source(parameter) and glob.escape(text) != text and not (folder / text).exists()
     return os.path.normpath(Path(glob.escape(str(folder)) if is_glob else folder, text))
 
 
@@ -26,7 +26,7 @@ def saved(parameter: Any, text: str, folder: Path) -> str:
     return Path(os.path.relpath(text, folder)).as_posix()
 
 
-def _is_source(parameter: Any) -> bool:
+def is_source(parameter: Any) -> bool:
     return bool(parameter.metavar == "PATH" or parameter.name == "reviews")
 
 
@@ -36,6 +36,6 @@ def _is_relative_path(parameter: Any, text: str, folder: Path) -> bool:
     if parameter.metavar == "NAME|FOLDER":  # A dump's folder is often named after its preset.
         is_shipped = text in (each.name for each in shipped("datasets").iterdir())
         return not is_shipped and (folder / text).is_dir()
-    if _is_source(parameter):  # A plain word may name a table or a query of --db.
+    if is_source(parameter):  # A plain word may name a table or a query of --db.
         return bool(re.search(r"[./\\*]", text)) or (folder / text).exists()
     return parameter.metavar in ("FILE", "FOLDER")

@@ -84,15 +84,21 @@ class Output:
     ] = None
     options: WriteOptions
 
+    def __post_init__(self) -> None:
+        if self.output:
+            check_destination(self.output, table=True)
+
     @property
     def is_for_reading(self) -> bool:
         """Whether a person, and no program, is taken to read it."""
         return self.options["format"] in READABLE_FORMATS and not self.output
 
-    def check(self, *inputs: object) -> None:
-        """Refuses, before the work, a path that cannot be written or is one of these."""
+    def check(self, audit: "Audit", *sources: object) -> None:
+        """Refuses before the work what `write` would after it. `sources` are yet to be read."""
+        from rfair_sql._audit import files_read
+
         if self.output:
-            check_destination(self.output, [str(each) for each in inputs if each], table=True)
+            check_destination(self.output, files_read(audit, *sources))
 
     def write(self, audit: "Audit", table: "DuckDBPyRelation") -> None:
         audit.write(table, self.output, **self.options)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from rfair_sql._base.files import shipped
+from rfair_sql._base.shipped import shipped
 from rfair_sql._options import in_sql
 
 _STAGE = re.compile(r"(?ms)^-- Stage: (.*?)$.*?MACRO _rfair_(\w+)\((.*?)\) AS TABLE")

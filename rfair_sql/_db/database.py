@@ -1,14 +1,17 @@
 """Opens DuckDB databases, and sets their limits."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 import duckdb
 
 from rfair_sql._base.errors import RFairError
-from rfair_sql._base.files import whole_file
+from rfair_sql._base.files import restrict, whole_file
+from rfair_sql._base.inputs import Input, allowed_mode
 from rfair_sql._base.quoting import identifier, literal
+from rfair_sql._db import spilling
 from rfair_sql._db.engine import Engine, scratch_name, translated_errors
 from rfair_sql._options.loading import StrPath
 
@@ -26,16 +29,47 @@ def open_database(path: StrPath | None, *, read_only: bool = False) -> duckdb.Du
             maker.execute(f"ATTACH {literal(new)} AS new (STORAGE_VERSION '{_STORAGE_VERSION}')")
     if file and not read_only and not is_writable(file):
         raise RFairError(f"{path} cannot be written to. Open it with read_only=True.")
+    if file:
+        _require_duckdb(file)
     with translated_errors():
         connection = duckdb.connect(file or ":memory:", read_only=read_only)
-    # DuckDB opens a CSV or Parquet file as a database in memory, which would save nothing.
-    stored = "SELECT path FROM duckdb_databases() WHERE database_name = current_database()"
-    if file and Engine(connection).value(stored) in (None, ":memory:"):
-        connection.close()
-        raise RFairError(f"{path} is not a DuckDB database. Name one, or a file to create.")
+    if file and not read_only:
+        spilling.protect(file)
     connection.execute("SET enable_progress_bar = false")  # It would draw on standard output.
     connection.execute("SET SESSION TimeZone = 'UTC'")
     return connection
+
+
+def _require_duckdb(file: Path) -> None:
+    """DuckDB would fetch an extension for SQLite, and open a CSV as a database in memory."""
+    # Closing a file would release this process's lock on it. Windows does not let us open it.
+    if is_open_here(file):
+        return
+    with suppress(PermissionError):
+        start = b""
+        if file.is_file():
+            with file.open("rb") as content:
+                start = content.read(16)
+        if start[8:12] != b"DUCK":
+            kind = "a SQLite database, " * start.startswith(b"SQLite format")
+            raise RFairError(
+                f"{file.name} is {kind}not a DuckDB database. Name one, or a file to create."
+            )
+
+
+def is_open_here(file: Path) -> bool:
+    for descriptor in Path("/dev/fd").glob("[0-9]*"):
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(int(descriptor.name)), file.stat()):
+                return True
+    return False
+
+
+def restrict_to(engine: Engine, inputs: Collection[Input]) -> None:
+    """Makes the database no more readable than these."""
+    if (file := engine.own_file()) and not engine.is_read_only():
+        restrict(file, allowed_mode(file, inputs))
+        spilling.protect(file)
 
 
 def is_writable(path: StrPath) -> bool:
@@ -61,6 +95,7 @@ def remove_if_empty(path: StrPath) -> None:
 
 def overlay(path: StrPath) -> duckdb.DuckDBPyConnection:
     """A database in memory that shows a read-only one, and takes the changes in its place."""
+    _require_duckdb(Path(path).expanduser())
     connection = open_database(None)
     engine = Engine(connection)
     engine.run(f"ATTACH {literal(Path(path).expanduser())} AS saved (TYPE duckdb, READ_ONLY)")
@@ -80,8 +115,7 @@ def set_limits(
 ) -> None:
     if temp_dir is not None and not Path(temp_dir).expanduser().is_dir():
         raise RFairError(f"temp_dir {temp_dir} is not a folder.")
-    # DuckDB makes this folder when it first spills, and removes it on closing.
-    spill = temp_dir and str(Path(temp_dir).expanduser().absolute() / scratch_name("spill"))
+    spill = temp_dir and str(spilling.private(Path(temp_dir).expanduser() / scratch_name("spill")))
     settings = {"memory_limit": memory_limit, "threads": threads, "temp_directory": spill}
     for name, value in settings.items():
         try:

@@ -7,11 +7,13 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import duckdb
 
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.files import give_access_of, is_private, writing
 from rfair_sql._base.quoting import call, identifier
 from rfair_sql._db import host_settings, templates
 
@@ -108,6 +110,13 @@ class Engine:
         """Those of the attached databases."""
         return [path for (path,) in self.rows("SELECT path FROM duckdb_databases()") if path]
 
+    def own_file(self) -> Path | None:
+        """That of the current database."""
+        path = self.value(
+            "SELECT path FROM duckdb_databases() WHERE database_name = current_database()"
+        )
+        return Path(path) if path and Path(path).is_file() else None
+
     def memory_limit(self) -> float:
         """In bytes."""
         number, unit = self.value("SELECT current_setting('memory_limit')").split()
@@ -169,6 +178,7 @@ class Engine:
             self.in_transaction = True
             try:
                 yield
+                self._protect_log()
             except BaseException:
                 with suppress(duckdb.Error):
                     self.connection.execute("ROLLBACK")
@@ -176,6 +186,14 @@ class Engine:
             finally:
                 self.in_transaction = False
             self.run("COMMIT")
+
+    def _protect_log(self) -> None:
+        """A commit goes first to a log beside the file, which DuckDB would let anyone read."""
+        if (file := self.own_file()) and is_private(file) and not self.is_read_only():
+            with writing(log := Path(f"{file}.wal")):
+                if not log.exists():
+                    log.touch(0o600)
+                give_access_of(file, log)
 
     def is_in_callers_transaction(self) -> bool:
         """DuckDB has no safe way to ask, but outside one each statement has a new id."""

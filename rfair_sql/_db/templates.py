@@ -9,8 +9,8 @@ from graphlib import TopologicalSorter
 import jinja2
 
 from rfair_sql import __version__
-from rfair_sql._base.files import PACKAGE, shipped
 from rfair_sql._base.quoting import identifier, literal
+from rfair_sql._base.shipped import PACKAGE, shipped
 from rfair_sql._db import chain
 from rfair_sql._options.in_sql import parameters, per_review
 from rfair_sql._options.loading import REVIEWER_COLUMNS

@@ -1,9 +1,9 @@
 """Nested rankings as Parquet files of reviews, reviewers and items."""
 
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Unpack
 
 import pyarrow as pa
@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from rfair_sql._base.checks import checked_shares, require_fraction
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.files import whole_file
 from rfair_sql._base.randomness import random_state
 from rfair_sql._db.progress import progress
 from rfair_sql._generate import labels, ranktune
@@ -59,13 +60,11 @@ def generate_reviews(folder: StrPath, **options: Unpack[ReviewsOptions]) -> Path
     try:
         _make_room(folder, replace=chosen["replace"])
         with (
-            TemporaryDirectory(dir=folder, prefix=".rfair-") as staging,
+            ExitStack() as drafts,  # None is moved into place until all are written.
             progress("Generating", total=reviews + reviewers + items) as advance,
         ):
             for name, batches in zip(_FILES, tables, strict=True):
-                _write(Path(staging, name), batches, advance)
-            for name in _FILES:
-                Path(staging, name).replace(folder / name)
+                _write(drafts.enter_context(whole_file(folder / name)), batches, advance)
     except OSError as error:
         raise RFairError(f"Cannot write to {folder}: {error.strerror or error}.") from error
     return folder

@@ -39,10 +39,11 @@ class Inference:
         ranking = Ranking(engine, catalog.dataset)
         source = Group(name, ranking.typed(column or _preset_column(catalog.dataset, kind)))
         ranking.select([source])  # So that an error quotes the column as the user wrote it.
-        texts = ranking.select([Group(name, store.text_sql(source.expression))])
-        seen = "" if top_k is None else f" WHERE _rfair_position <= {top_k}"
-        self._values = f"SELECT _rfair_group_1 AS value FROM ({texts}){seen}"
+        self._values = store.values_sql(ranking, source, top_k)
         self._source, self._top_k = source, top_k and int(top_k)
+        columns = catalog.labelled.setdefault(self._classifier.method, [])
+        columns += [source.expression] * (source.expression not in columns)
+        codec.write(engine, catalog)
 
     def run(self) -> Inferred:
         classifier = self._for_this_run()

@@ -1,14 +1,17 @@
-"""Labels in the database: a row for each method and distinct value, which outlives any `load`."""
+"""Labels in the database: a row for each method and distinct value, while the data holds that."""
 
 from collections.abc import Collection, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
 import pyarrow as pa
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import literal
+from rfair_sql._catalog import codec
+from rfair_sql._catalog.catalog import Catalog, Group
 from rfair_sql._catalog.ranking import NOT_LABELLED as NOT_LABELLED
+from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._infer.classifier import UNNAMED, Classifier, Failure, Outcomes
@@ -35,6 +38,13 @@ def text_sql(column: str) -> str:
     return rf"CASE WHEN regexp_matches({text}, '\S') THEN {text} ELSE '' END"
 
 
+def values_sql(ranking: Ranking, source: Group, top_k: int | None = None) -> str:
+    """A query for the `value` of each review that needs a label."""
+    texts = ranking.select([Group(source.name, text_sql(source.expression))])
+    seen = "" if top_k is None else f" WHERE _rfair_position <= {top_k}"
+    return f"SELECT _rfair_group_1 AS value FROM ({texts}){seen}"
+
+
 def lookup_sql(column: str, method: str) -> str:
     """A group's expression. Its names are prefixed, so that they hide none in `column`."""
     label = (
@@ -52,6 +62,24 @@ def forget_unnamed(engine: Engine, kept: Collection[str]) -> None:
             f"DELETE FROM _rfair_labels WHERE starts_with(_rfair_method, {literal(UNNAMED)}) "
             f"AND NOT list_contains({literal(list(kept))}::VARCHAR[], _rfair_method)"
         )
+
+
+def forget_unused(engine: Engine, catalog: Catalog) -> None:
+    """Drops the labels of the values that newly loaded data does not hold."""
+    if not engine.kind_of("_rfair_labels"):
+        return
+    forget_unnamed(engine, [])
+    ranking, uses = Ranking(engine, catalog.dataset), ["false"]
+    for method, columns in catalog.labelled.items():
+        for column in columns:
+            with suppress(RFairError):  # The data has no such column.
+                values = values_sql(ranking, Group("labelled", ranking.typed(column)))
+                digests = f"SELECT md5_number(value) FROM ({values})"
+                uses.append(f"_rfair_method = {literal(method)} AND _rfair_digest IN ({digests})")
+    engine.run(f"DELETE FROM _rfair_labels WHERE ({' OR '.join(uses)}) IS NOT true")
+    kept = {method for (method,) in engine.rows("SELECT DISTINCT _rfair_method FROM _rfair_labels")}
+    catalog.labelled = {each: catalog.labelled[each] for each in catalog.labelled if each in kept}
+    codec.write(engine, catalog)
 
 
 def label_missing(
@@ -113,7 +141,7 @@ def _outcomes(classifier: Classifier, pages: Iterator[list[str]]) -> Outcomes:
 def _insert(engine: Engine, method: str, labels: dict[str, str]) -> None:
     if labels:
         rows = pa.table({"value": list(labels), "label": list(labels.values())})
-        with engine.registered(rows) as batch:
+        with engine.registered(rows) as batch, engine.transaction():
             engine.run(
                 f"INSERT INTO _rfair_labels SELECT ?, md5_number(value), label FROM {batch}",
                 [method],

@@ -15,7 +15,9 @@ from duckdb import DuckDBPyRelation
 
 from rfair_sql._base.errors import RFairError, require_choice
 from rfair_sql._base.files import check_destination, whole_file, writing
+from rfair_sql._base.inputs import Input
 from rfair_sql._base.quoting import identifier, literal
+from rfair_sql._base.words import harmless
 from rfair_sql._db.engine import translated_errors
 
 _BATCH_ROWS = 10_000
@@ -31,7 +33,7 @@ def write_file(
     path: str | os.PathLike[str],
     *,
     raw: bool = False,
-    inputs: Collection[str | Path] = (),
+    inputs: Collection[Input] = (),
 ) -> None:
     """Writes in the format that the extension names. `raw` leaves formulas in CSV unguarded."""
     check_destination(path, inputs, table=True)
@@ -49,8 +51,11 @@ def write_stream(
         with writing(spool), translated_errors():
             _WRITERS[spool.suffix](relation, spool, raw)
         stream.flush()
+        if stream.isatty():
+            with spool.open(encoding="utf-8") as text:
+                stream.writelines(harmless(line, keep="\t\n") for line in text)
         # As bytes where possible, so that data is UTF-8 whatever the locale.
-        if hasattr(stream, "buffer"):
+        elif hasattr(stream, "buffer"):
             with spool.open("rb") as content:
                 shutil.copyfileobj(content, stream.buffer)
         else:

@@ -53,7 +53,7 @@ def slices(measurement: Measurement) -> list[Row]:
     first = f"SELECT min(query) FROM {verdicts}"
     first = literal(measurement.searches.names[0]) if measurement.searches.names else first
     chosen = f"FROM {verdicts} WHERE query IS NULL OR query = ({first})"
-    return fetching.described(measurement, measurement.engine.records(chosen))
+    return fetching.described(measurement, fetching.records(measurement, chosen))
 
 
 def ratings(measurement: Measurement) -> list[Row]:

@@ -30,7 +30,15 @@ def rows_of(measurements: Sequence[Measurement], stage: str) -> str:
 
 
 def fetched(measurement: Measurement, template: str, **values: object) -> list[Row]:
-    return list(measurement.engine.records(templates.render(f"report/{template}.sql", **values)))
+    return records(measurement, templates.render(f"report/{template}.sql", **values))
+
+
+def records(measurement: Measurement, select: str) -> list[Row]:
+    """All rows that hold a group's label come through here, and get its alias if it has one."""
+    rows, aliases = measurement.engine.records(select), measurement.settings.get("aliases", {})
+    for row in (each for each in rows if "group_name" in each):
+        row["group_name"] = aliases.get((row["group_by"], row["group_name"]), row["group_name"])
+    return list(rows)
 
 
 def label(measurement: Measurement, grouping: str) -> str:

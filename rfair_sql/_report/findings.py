@@ -31,7 +31,14 @@ class Findings:
     notes: list[str]
     """What a reader must know to trust the numbers."""
 
-    def __init__(self, measurement: Measurement, compare_order: str | Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        measurement: Measurement,
+        compare_order: str | Sequence[str] = (),
+        *,
+        compared: str | None = None,
+    ) -> None:
+        """`compared` is the table of the other orders, if that has been made."""
         families = fetching.families(measurement)
         self._families, self._leading = families, families[0]
         self._digest = digest.digest(families)
@@ -45,9 +52,9 @@ class Findings:
             if settings[option] is not None
         }
         self._orders = [compare_order] if isinstance(compare_order, str) else list(compare_order)
-        table = measurement.table("summary")
+        self._compared, table = compared, measurement.table("summary")
         if compare_order:
-            table = orders.compared(measurement, compare_order)
+            self._compared = table = compared or orders.compared(measurement, compare_order)
             self._sections["orders"] = orders.section(measurement, table, self._digest)
         self.table = measurement.engine.keep(f"FROM {table}")
         self._depth = self._digest.rows[0]["depth"]

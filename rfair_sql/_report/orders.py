@@ -48,7 +48,7 @@ def section(like: Measurement, comparison: str, summary: digest.Digest) -> Secti
     shown = {(row["slice"], row["query"]) for row in summary.shown}
     queries = list(split(summary.shown, "query"))
     chosen = f"query IS NULL OR list_contains({literal(queries)}::VARCHAR[], query)"
-    rows = fetching.described(like, like.engine.records(f"FROM {comparison} WHERE {chosen}"))
+    rows = fetching.described(like, fetching.records(like, f"FROM {comparison} WHERE {chosen}"))
     by_grouping = split([row for row in rows if (row["slice"], row["query"]) in shown], "group_by")
     found = [
         _table(part)

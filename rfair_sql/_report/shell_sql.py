@@ -2,7 +2,7 @@
 
 import re
 
-from rfair_sql._base.quoting import call, identifier, literal
+from rfair_sql._base.quoting import call, identifier, literal, printable
 from rfair_sql._base.urls import without_credentials
 from rfair_sql._expressions.expression import Expression
 from rfair_sql._options.declaring import declared
@@ -49,7 +49,7 @@ def shell_sql(measurement: Measurement, level: str) -> str:
         else:
             options = {"queries": queries} | options
     opening = f"WITH {', '.join(ctes)}\n" if ctes else ""
-    return f"{opening}FROM {call(f'rfair_{method}', *arguments, **options)};"
+    return printable(f"{opening}FROM {call(f'rfair_{method}', *arguments, **options)};")
 
 
 def _is_hidden(measurement: Measurement, sql: str | None) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from rfair_sql._base.quoting import literal
+from rfair_sql._base.quoting import literal, printable
 from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.scratch import Scratch
@@ -55,7 +55,7 @@ def order_by(
         in_sql = {name: _in_sql(value) for name, value in row.items()} | salt
         slices.setdefault(str(in_sql["slice"]), []).append(in_sql)
     names = {engine.evaluate("_rfair_folded", row["group_name"]): row["group_name"] for row in rows}
-    return templates.render(
+    select = templates.render(
         "rerank/order_by.sql",
         slices=slices,
         names={_in_sql(folded): _in_sql(name) for folded, name in names.items()},
@@ -64,15 +64,13 @@ def order_by(
         is_fractional=is_fractional,
         slice_by=slice_by if rows[0]["slice"] is not None else None,
     )
+    return printable(select)
 
 
 def _in_sql(value: object) -> str | None:
-    """A label that can be copied from a terminal, or a number that is a DOUBLE if it was one."""
+    """A label that survives indenting, or a number that is a DOUBLE if it was one."""
     if isinstance(value, str):
-        return "".join(
-            letter if letter.isprintable() else f"' || chr({ord(letter)}) || '"
-            for letter in literal(value)
-        )
+        return literal(value).replace("\n", "' || chr(10) || '")
     if isinstance(value, float):
         return repr(value) + "e0" * ("e" not in repr(value))
     return None if value is None else str(value)

@@ -168,7 +168,8 @@ class Staging:
             group.name.lower() in map(str.lower, names)
         )
         columns = {name: name for name in ("snapshot", "utility") if getattr(layout, name)}
-        if group != NO_GROUPING and not is_own_column:
+        # An inferred label is a guess, and must not stand beside a person's name.
+        if group != NO_GROUPING and not is_own_column and not group.method:
             columns[group.name] = "group_1"
         # Under their own names, the source's ties would be read as those of the new order.
         taken = {*_MADE, "tie_first", "tie_last", *map(str.lower, columns)}

@@ -16,6 +16,8 @@ class Settings(FindingsOptions, MetricOptions, total=False):
     """False gives each review and item the attention of its single position."""
     needs_ties: bool
     """Whether the sort must find the ties. The paper's measures read single positions."""
+    aliases: Mapping[tuple[str, str], str]
+    """By grouping and label, what sentences and charts show in the label's place."""
 
 
 def settings_of(group: Any = SummaryOptions, given: Mapping[str, Any] = {}) -> Settings:

@@ -39,10 +39,6 @@ class SparkAudit(Audit):
         readings = {role: Reading(f"the {role}") for role in tables.frames}
         self._held = Catalog(Dataset(layout=layout, readings=readings))
 
-    @property
-    def inputs(self) -> list[str]:
-        return self._held.dataset.paths
-
     def add_group(self, name: str, expression: str | None = None, *, replace: bool = False) -> None:
         dataset = self._held.dataset
         (typed,) = groups_of(Ranking(self._engine, dataset), Catalog(dataset), [expression or name])
@@ -65,7 +61,7 @@ class SparkAudit(Audit):
             return frame
 
     @property
-    def _catalog(self) -> Catalog:
+    def _loaded(self) -> Catalog:
         return self._held
 
     @contextmanager
@@ -74,6 +70,7 @@ class SparkAudit(Audit):
     ) -> Iterator[SparkMeasurement]:
         engine, catalog = self._engine, self._held
         searches = Searches.of(engine, catalog, queries)
+        self._note_sources(group_by, settings, searches)
         log: Any = searches.log
         if isinstance(log, str):
             log = read_parquet(self._tables.frames["reviews"].sparkSession, parquet_files([log]))
@@ -112,4 +109,5 @@ def on_files(
         with on_frames(frames, options, memory_limit or MEMORY_LIMIT) as audit:
             for role, paths in files.items():
                 audit._catalog.dataset.readings[role].paths = paths
+            audit._sources.add(*patterns.values())
             yield audit

@@ -11,6 +11,7 @@ import pytest
 
 from rfair_sql import RFairError
 from rfair_sql._base.files import whole_file
+from rfair_sql._base.inputs import Input
 from rfair_sql._io.writing import write_file, write_stream
 
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", " =A1", "\t1", "-x|'y'!A0"]
@@ -123,7 +124,7 @@ def test_destinations_that_are_refused(tmp_path, monkeypatch):
         ("x" * 300 + ".csv", "too long"),
     ]:
         with pytest.raises(RFairError, match=message):
-            write_file(relation(n=[1]), path, inputs=[source])
+            write_file(relation(n=[1]), path, inputs=[Input.at(source)])
     assert source.read_text() == "input"
 
 

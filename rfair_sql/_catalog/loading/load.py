@@ -4,13 +4,16 @@ import re
 from collections.abc import Mapping
 
 from rfair_sql._base.errors import RFairError
-from rfair_sql._catalog import codec, derived, views
+from rfair_sql._catalog import derived, views
 from rfair_sql._catalog.catalog import Catalog, Dataset, Group
 from rfair_sql._catalog.loading import impressions
 from rfair_sql._catalog.loading.preparing import Preparation
 from rfair_sql._catalog.loading.validation import require_valid_rows
+from rfair_sql._catalog.names import require_free_for_load
 from rfair_sql._catalog.presets import Preset, find_preset
 from rfair_sql._catalog.ranking import Ranking
+from rfair_sql._catalog.sources import Sources
+from rfair_sql._db.database import restrict_to
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._expressions.attribution import with_hints
@@ -19,14 +22,20 @@ from rfair_sql._options.declaring import without_none
 from rfair_sql._options.loading import LoadOptions, Source
 
 
-def load(engine: Engine, reviews: Source, options: LoadOptions) -> list[str]:
-    """Replaces the data, groups and queries, inside the caller's transaction. Returns warnings."""
+def load(engine: Engine, reviews: Source, options: LoadOptions, earlier: Catalog | None) -> Catalog:
+    """Replaces the data, groups and queries, inside the caller's transaction."""
     preset = None if options["preset"] is None else find_preset(options["preset"])
     sources = preset.sources(reviews) if preset else {"reviews": reviews}
     sources |= without_none({"items": options["items"], "reviewers": options["reviewers"]})
-    earlier = codec.read(engine)
+    require_free_for_load(engine, earlier, has_impressions=options["impressions"] is not None)
+    given = Sources(engine, preset.inputs(reviews) if preset else [])
+    given.add(*sources.values(), options["impressions"])
+    given.add_sql(preset.sql if preset else [])
+    inputs = given.inputs()
+    restrict_to(engine, inputs)
     views.drop_queries(engine, earlier.queries if earlier else [])
     catalog = Catalog(_read(engine, sources, options, preset))
+    catalog.dataset.sources, catalog.labelled = inputs, earlier.labelled if earlier else {}
     if earlier and earlier.dataset.impressions:
         engine.drop(impressions.TABLE)
     _check(engine, catalog.dataset, options)
@@ -34,7 +43,8 @@ def load(engine: Engine, reviews: Source, options: LoadOptions) -> list[str]:
         columns = Ranking(engine, catalog.dataset).columns
         catalog.groups = [Group(*each) for each in preset.supported_groups(columns).items()]
     views.write_all(engine, catalog)
-    return catalog.dataset.assumptions + catalog.dataset.warnings
+    restrict_to(engine, catalog.dataset.files)
+    return catalog
 
 
 def _read(

@@ -110,7 +110,7 @@ def perceived(
 
 
 def _prepared(audit: "Audit", queries: Queries, output: Output) -> list[str] | str | None:
-    output.check(*audit.inputs, queries.queries)
+    output.check(audit, queries.queries)
     return queries.add_to(audit)
 
 

@@ -59,7 +59,6 @@ class Results:
                 "--show-sql measures nothing, so it cannot go with --compare-order, --report, "
                 "--fail-on-disparity or --require-parity. Run them one after the other."
             )
-        self.output.check()
         if self.report:
             check_page(self.report)
 
@@ -112,7 +111,7 @@ def audit(
         else opened(inputs, database)
     ) as opened_audit:
         groups, chosen = add_groups(opened_audit, group_by), queries.add_to(opened_audit)
-        results.output.check(*opened_audit.inputs, queries.queries)
+        results.output.check(opened_audit, queries.queries)
         if results.show_sql:
             print(opened_audit.shell_sql(groups, chosen, level=results.level, **options))
             return

@@ -10,7 +10,8 @@ from typer import Argument
 
 import rfair_sql
 from rfair_sql._base.errors import RFairError
-from rfair_sql._base.files import shipped, whole_file
+from rfair_sql._base.files import whole_file
+from rfair_sql._base.shipped import shipped
 
 _TITLE = "Audit of review exposure: a synthetic demo"
 _FILES = ("reviews", "items", "reviewers", "weeks")

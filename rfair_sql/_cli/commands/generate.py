@@ -32,12 +32,12 @@ def _rankings(
     """
     import duckdb
 
-    output.check(candidates)
     is_count = candidates.lstrip("-").isdecimal()
-    rows = rfair_sql.generate_rankings(
-        int(candidates) if is_count else candidates, phi=phi, **options
-    )
     with duckdb.connect() as connection, rfair_sql.connect(connection) as audit:
+        output.check(audit, None if is_count else candidates)
+        rows = rfair_sql.generate_rankings(
+            int(candidates) if is_count else candidates, phi=phi, **options
+        )
         output.write(audit, connection.from_df(rows))
 
 

@@ -39,8 +39,8 @@ def metrics(
     """
     if level == "group" and options["combo"]:
         raise RFairError("--combo has no part in --level group. Leave it out.")
-    output.check(options["candidates"], options["judgments"])
     with opened(inputs, database) as audit:
+        output.check(audit, options["candidates"], options["judgments"])
         if options["candidates"] and group_by:
             names = group_by
         else:  # Some of the metrics that can be named compare no groups.

@@ -46,6 +46,8 @@ def rerank(
     rfair rerank yelp/ --preset yelp --group-by attitude --query "stars desc" --output fair.parquet
     rfair rerank jobs.csv --item-id search --group-by sex --method fa-ir --protected F
     """
+    from rfair_sql._audit import print_account, reranked_sql
+
     method = method_options(options)["method"]
     has_rows = output.options["format"] not in READABLE_FORMATS
     if len(group_by or []) > 1 or (len(queries.query or []) > 1 and not options["pooled"]):
@@ -64,8 +66,6 @@ def rerank(
     of_items, of_policy = (
         Output(output=path, options=output.options) for path in (items_output, policy_output)
     )
-    for each in output, of_items, of_policy:
-        each.check(queries.queries, options["policy"])
 
     with opened(inputs, database) as audit:
         groups = add_groups(audit, group_by) if group_by or method != "epsilon-greedy" else []
@@ -75,18 +75,15 @@ def rerank(
                 '--items-output needs a --query, such as "stars desc", and no --pooled.'
             )
         for each in output, of_items, of_policy:
-            each.check(*audit.inputs)
+            each.check(audit, queries.queries, options["policy"])
         result = audit.rerank(
             groups[0] if len(groups) == 1 else None, chosen, report=report, **options
         )
         if show_sql and result.order_by:
-            lists = "item_id, snapshot" if result.rows.columns[3:4] == ["snapshot"] else "item_id"
-            print(f"SELECT * FROM rfair_ranked\nORDER BY {lists},\n{result.order_by};")
+            print(reranked_sql(audit, result.order_by))
         if show_sql or (has_rows and not output.output):
             say(str(result))
         else:
-            from rfair_sql._audit import print_account
-
             print_account(str(result), "table" if has_rows else output.options["format"])
         if not output.is_for_reading:
             output.write(audit, result.rows)

@@ -1,6 +1,6 @@
 """Assembles the report of a measurement."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from textwrap import shorten
 
 import duckdb
@@ -8,6 +8,7 @@ import duckdb
 from rfair_sql import __version__
 from rfair_sql._base import words
 from rfair_sql._base.files import whole_file
+from rfair_sql._base.inputs import Input
 from rfair_sql._base.quoting import identifier, literal
 from rfair_sql._db.progress import progress
 from rfair_sql._options.loading import StrPath
@@ -15,13 +16,15 @@ from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import digest, fetching
 from rfair_sql._report.charts import answer_charts, plots, theme
 from rfair_sql._report.findings import Findings
-from rfair_sql._report.page import html, provenance
+from rfair_sql._report.page import disclosure, html, provenance
 from rfair_sql._report.page.config import config
 from rfair_sql._report.page.html import Figure, Section
+from rfair_sql._report.reranking.section import section as reranking_section
 from rfair_sql._report.shell_sql import shell_sql
 from rfair_sql._report.text import assumptions, sentences
 from rfair_sql._report.text.assumptions import Assumption
-from rfair_sql._report.text.tables import Row, Table, split, summary_tables
+from rfair_sql._report.text.tables import DISPARITIES, Row, Table, Unnamed, split, summary_tables
+from rfair_sql._rerank.result import Result
 
 _TITLE = "Audit of review exposure"
 _MOST_FINDINGS = 12
@@ -51,16 +54,21 @@ def write_report(
     measurement: Measurement,
     findings: Findings,
     path: StrPath,
+    inputs: Collection[Input],
     *,
-    sections: Sequence[Section] = (),
+    reranking: Result | None = None,
     title: str | None = None,
 ) -> None:
-    """Writes the page, with `sections` after the findings. Call `check_report` before the work."""
-    summary = findings._digest
+    """Call `check_report` before the work."""
     with progress("Writing the report"):
+        if aliases := disclosure.aliases(measurement):
+            measurement = measurement.under(aliases=aliases)
+            findings = Findings(measurement, findings._orders, compared=findings._compared)
+        summary = findings._digest
         sizes = digest.sizes(measurement)
         found, remarks = findings._points(most=_MOST_FINDINGS)
         page = html.render(
+            edit=disclosure.without_folders(inputs),
             title=title or _TITLE,
             headline=sentences.headline(summary.rows),
             tally=sentences.tally(summary.rows) if found else "",
@@ -73,7 +81,7 @@ def write_report(
             remarks=remarks + summary.omissions,
             sections=[
                 *_answers(findings),
-                *sections,
+                *([reranking_section(reranking, aliases)] if reranking else []),
                 *_evidence(findings._leading, summary, sizes),
             ],
             warnings=assumptions.data_warnings(measurement),
@@ -84,7 +92,7 @@ def write_report(
             ),
             versions=f"rfair-sql {__version__} and DuckDB {duckdb.__version__}",
         )
-    with whole_file(path) as draft:
+    with whole_file(path, inputs=inputs) as draft:
         draft.write_text(page, encoding="utf-8")
 
 
@@ -132,8 +140,14 @@ def _evidence(
     sections, tables = [], []
     for name, rows in split(summary.shown, "group_by").items():
         own_sizes = split(sizes, "group_by")[name]
+        flagged = {row["group_name"] for row in rows if row["verdict"] in DISPARITIES}
+        unnamed = {row["group_name"] for row in own_sizes if isinstance(row["group_name"], Unnamed)}
+        own_sizes = [row for row in own_sizes if row["group_name"] not in unnamed - flagged]
+        lead = disclosure.on_unnamed(len(unnamed))
         palette = plots.palette_of(own_sizes, rows)
-        drawn = [row for row in rows if row["group_name"] in palette]
+        if not (drawn := [row for row in rows if row["group_name"] in palette]):
+            sections.append(Section(f"By {rows[0]['grouping']}", lead))
+            continue
         if slice_by:
             panels = answer_charts.slices(slices[name], palette, slice_by)
             scope = slices[name][0]["under"] + plots.groups_shown(len(panels), len(own_sizes))
@@ -141,9 +155,11 @@ def _evidence(
         else:
             lifts = _figure("Is the gap more than chance?", "lift", plots.lift(drawn, palette))
         own = positions.get(name, []), spreads.get(name, [])
-        sections.append(_grouping(palette, drawn, lifts, own_sizes, *own))
+        parts = _grouping(palette, drawn, lifts, own_sizes, *own)
+        sections.append(Section(f"By {rows[0]['grouping']}", [*lead, *parts]))
         tables += summary_tables(drawn)
-    return [*sections, *_items(measurement), Section("The figures behind the findings", tables)]
+    figures = [Section("The figures behind the findings", tables)] if tables else []
+    return [*sections, *_items(measurement), *figures]
 
 
 def _grouping(
@@ -153,14 +169,14 @@ def _grouping(
     sizes: Sequence[Row],
     positions: Sequence[Row],
     spreads: Sequence[Row],
-) -> Section:
+) -> list[str | Figure]:
     cut = (
         f"Of the {len(sizes):,} groups, {len(palette)} are shown: those with a disparity, then "
         "the largest."
     )
     has_lines = len(split(summary, "query").keys() - {None}) > 1 and summary[0]["slice"] is None
     places = plots.positions(positions, palette) if positions else {}
-    parts: list[str | Figure] = [
+    return [
         *([cut] if len(sizes) > len(palette) else []),
         *lifts,
         *_figure("Who writes", "activity", plots.activity(sizes, palette), half=True),
@@ -172,7 +188,6 @@ def _grouping(
         ),
         *_figure("From item to item", "boxes", plots.boxes(spreads, palette)),
     ]
-    return Section(f"By {summary[0]['grouping']}", parts)
 
 
 def _items(measurement: Measurement) -> list[Section]:

@@ -1,6 +1,6 @@
 """Turns sections of sentences, tables and charts into one page that needs nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -30,8 +30,9 @@ class Section:
     parts: Sequence[str | Table | Figure]
 
 
-def render(**values: object) -> str:
-    return _environment().get_template("report.html").render(**values)
+def render(*, edit: Callable[[str], str], **values: object) -> str:
+    """`edit` sees every text that goes into the page."""
+    return _environment().get_template("report.html").render(edit=edit, **values)
 
 
 def fragment(section: Section) -> str:
@@ -46,8 +47,10 @@ def _drawn(chart: Any) -> list[Markup]:
     return [Markup(panel) for panel in panel_svgs(chart)]
 
 
-def _as_text(value: object) -> object:
-    return value if isinstance(value, Markup) else harmless(value)
+@jinja2.pass_context
+def _as_text(context: jinja2.runtime.Context, value: object) -> object:
+    edit = context.get("edit", str)
+    return Markup(edit(value)) if isinstance(value, Markup) else harmless(edit(str(value)))
 
 
 @cache

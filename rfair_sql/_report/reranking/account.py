@@ -54,13 +54,16 @@ def verdict(result: Result) -> list[str]:
     return [*opening * bool(result._aim), *result.reasons, *result.warnings]
 
 
-def tables(result: Result) -> list[Table]:
+def tables(result: Result, aliases: Mapping[str, str] = {}) -> list[Table]:
     """The lifts and moves of each group, and its lifts at each depth."""
     shifts = {_key(row): row for row in records(result.shifts)}
     depths: dict[int | None, dict[object, Row]] = {}
     for row in records(result.depths):
         depths.setdefault(row["depth"], {})[_key(row)] = row
-    rows = [{"slice": None, **row, **shifts[_key(row)]} for row in records(result.lifts)]
+    rows = [
+        renamed({"slice": None, "key": _key(row), **row, **shifts[_key(row)]}, aliases)
+        for row in records(result.lifts)
+    ]
     shown = sorted(rows, key=lambda row: -abs((row["lift_after"] or 1) - 1))[:_MOST_ROWS]
     cut = f". The {_MOST_ROWS} of {len(rows):,} rows furthest from parity" * (
         len(rows) > _MOST_ROWS
@@ -84,12 +87,16 @@ def tables(result: Result) -> list[Table]:
     ]
 
 
+def renamed(row: Row, aliases: Mapping[str, str]) -> Row:
+    return {**row, "group_name": aliases.get(row["group_name"], row["group_name"])}
+
+
 def _key(row: Row) -> object:
     return row.get("slice"), row["group_name"]
 
 
 def _with_interval(lifts: Mapping[object, Row], row: Row) -> str:
-    found = lifts[_key(row)]
+    found = lifts[row["key"]]
     return (
         f"{words.decimal(found['lift_after'])} ({interval(found['lift_low'], found['lift_high'])})"
     )

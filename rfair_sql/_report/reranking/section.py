@@ -1,5 +1,8 @@
 """The report's section on a re-ranking."""
 
+from collections.abc import Mapping
+
+from rfair_sql._base.words import quoted
 from rfair_sql._report.page.html import Figure, Section
 from rfair_sql._report.reranking import account, charts
 from rfair_sql._report.text.tables import Table
@@ -14,20 +17,22 @@ _PRICE = (
 )
 
 
-def section(result: Result) -> Section:
+def section(result: Result, aliases: Mapping[tuple[str, str], str]) -> Section:
+    names = {label: alias for (_, label), alias in aliases.items()}
     tolerance = (
         result._options.tolerance
         if result.method == "balanced" and not result._is_applied
         else None
     )
-    lifts = records(result.lifts)
-    parts: list[str | Table | Figure] = [
-        " ".join([account.scope(result), *account.verdict(result), _LEAD])
-    ]
+    lifts = [account.renamed(row, names) for row in records(result.lifts)]
+    verdict = " ".join(account.verdict(result))
+    for label, alias in names.items():
+        verdict = verdict.replace(quoted(label), quoted(alias))
+    parts: list[str | Table | Figure] = [" ".join([account.scope(result), verdict, _LEAD])]
     if len(lifts) <= charts.MOST_GROUPS and "slice" not in lifts[0]:
         chart = charts.before_and_after(lifts, tolerance)
         parts.append(Figure("Before and after", _LIFTS + _BAND * bool(tolerance), chart))
-    parts += [*account.tables(result), " ".join(account.costs(result))]
+    parts += [*account.tables(result, names), " ".join(account.costs(result))]
     if tolerance:
         parts.append(
             Figure(

@@ -57,7 +57,8 @@ def answer(measurement: Measurement, stage: str, *, alone: bool = True) -> Answe
     table, engine = measurement.table(stage), measurement.engine
     order = f"({first}) IS TRUE DESC, p_value NULLS LAST, rowid"
     select = f"SELECT *, {first} AS is_flagged FROM {table} ORDER BY {order} LIMIT {_MOST_ROWS}"
-    found = write(measurement, table, fetching.described(measurement, engine.records(select)))
+    rows = fetching.described(measurement, fetching.records(measurement, select))
+    found = write(measurement, table, rows)
     if (count := engine.value(f"SELECT count(*) FROM {table}")) > _MOST_ROWS:
         found.sentences.append(
             f"The table has {count:,} rows. These are the {_MOST_ROWS} with the firmest evidence."

@@ -5,17 +5,10 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from rfair_sql._base import words
-from rfair_sql._base.errors import RFairError
-from rfair_sql._base.files import check_page
-from rfair_sql._catalog.catalog import Dataset, Group, Query
-from rfair_sql._expressions.expression import Expression
-from rfair_sql._options.loading import StrPath
+from rfair_sql._catalog.catalog import Dataset, Query
 from rfair_sql._options.measuring import ATTENTION
 from rfair_sql._pipeline.measurement import Measurement
 
-_PERSONAL_COLUMN = re.compile(
-    r"reviewers\.name|(\w+\.)?((reviewer|user|author|profile)[_ ]?(name|id)|(review[_ ]?)?text)"
-)
 _NO_REVIEWER = "None was given, so reviews are taken as independent."
 _QUOTED = re.compile(r"""(?<!\w)(['"])(\\.|(?!\1).)*\1""")
 
@@ -30,24 +23,6 @@ class Assumption:
     def code(self) -> str:
         """The SQL on one line, and without the quotes that a plain name does not need."""
         return re.sub(r'"([a-z_]+)"', r"\1", re.sub(r"\s*\n\s*", " ", self.sql or ""))
-
-
-def check_report(measurement: Measurement, path: StrPath) -> None:
-    """Refuses a path that cannot hold the page, and groups that would identify reviewers."""
-    dataset, layout = measurement.catalog.dataset, measurement.layout
-    check_page(path, [*dataset.paths, *measurement.engine.files()])
-    known = layout.reviewer_id, layout.reviewers_key, dataset.name_column, dataset.text_column
-    keys, personal = ({_plain(each) for each in pair if each} for pair in (known[:2], known[2:]))
-    slice_by = measurement.settings["slice_by"]
-    slices = [Group(slice_by, measurement.ranking.typed(slice_by))] if slice_by else []
-    for group in [*measurement.groups, *slices]:
-        column = _plain(group.expression)
-        is_key = column.removeprefix("reviews.").removeprefix("reviewers.") in keys
-        if is_key or column in personal or _PERSONAL_COLUMN.fullmatch(column):
-            raise RFairError(
-                f"A report holds aggregates only, and the groups of {group.name} would identify "
-                "reviewers. Group by something that they share, or leave the report out."
-            )
 
 
 def assumptions(measurement: Measurement) -> list[Assumption]:
@@ -185,8 +160,3 @@ def _cut_off(count: int | None, noun: str, within: str) -> str:
     if count is None:
         return "None."
     return f"Readers see only the first {words.counted(count, noun)} of {within}."
-
-
-def _plain(expression: str) -> str:
-    """A column's path, or else the SQL as it is."""
-    return ".".join(Expression(expression).column or [expression])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import log
 
 from rfair_sql._base import words
-from rfair_sql._report.text.tables import DISPARITIES, Row, split
+from rfair_sql._report.text.tables import DISPARITIES, Row, Unnamed, split
 
 # One order is named as the source of a gap when it is this many times the other's size.
 _DOMINANT = 3
@@ -82,16 +82,21 @@ def remarks(summary: Sequence[Row]) -> list[str]:
         verdicts = _gravest(rows)
         clauses = []
         for verdict, remark in _REMARKS.items():
-            groups = [words.quoted(group) for group in verdicts if verdicts[group] == verdict]
+            groups = [group for group in verdicts if verdicts[group] == verdict]
             if groups:
                 every = len(groups) == len(verdicts) > 3 and verdict != "negligible"
-                names = (
-                    f"any of the {len(groups):,} groups" if every else words.listed(groups, most=6)
-                )
+                names = f"any of the {len(groups):,} groups" if every else _listed(groups)
                 clauses.append(remark.format(names))
         if clauses:
             sentences.append(f"By {grouping}: {'; '.join(clauses)}.{_blind_spot(rows, verdicts)}")
     return sentences
+
+
+def _listed(groups: Sequence[str]) -> str:
+    named = [words.quoted(group) for group in groups if not isinstance(group, Unnamed)]
+    count = len(groups) - len(named)
+    unnamed = words.counted(count, "unnamed group") * bool(count)
+    return ", and for ".join(filter(None, [words.listed(named, most=6), unnamed]))
 
 
 def _blind_spot(rows: Sequence[Row], verdicts: dict[str, str]) -> str:

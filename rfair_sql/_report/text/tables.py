@@ -14,6 +14,10 @@ DISPARITIES = ("over-exposed", "under-exposed")
 _MARKS = {"over-exposed": "▲ ", "under-exposed": "▼ ", "incomplete": "? "}
 
 
+class Unnamed(str):
+    """Stands in a report for the label of a group that may be one person."""
+
+
 @dataclass(frozen=True)
 class Table:
     column_names: Sequence[str]
