@@ -12,7 +12,7 @@ class RFairError(ValueError):
     """Bad input. The message says what is wrong, where, and what to do."""
 
     def __init__(self, message: str = "") -> None:
-        super().__init__(without_credentials(message))
+        super().__init__(without_credentials(message, is_message=True))
 
 
 class RFairWarning(UserWarning):

@@ -15,9 +15,11 @@ import duckdb
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.files import give_access_of, is_private, writing
 from rfair_sql._base.quoting import call, identifier
+from rfair_sql._base.urls import hide_in_log
 from rfair_sql._db import host_settings, templates
 
 _log = logging.getLogger("rfair_sql")
+_log.addFilter(hide_in_log)
 _engines: "weakref.WeakSet[Engine]" = weakref.WeakSet()
 _INTERRUPTED_UDF = re.compile(r"while executing the UDF: KeyboardInterrupt")
 

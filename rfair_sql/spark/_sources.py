@@ -11,6 +11,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.urls import is_url, without_credentials
 from rfair_sql._io.formats.parquet import ROWS_PER_FILE
 from rfair_sql._io.locations.paths import by_name, find_files, format_of
 
@@ -38,9 +39,15 @@ def numbered(frame: DataFrame, role: str) -> DataFrame:
 
 def parquet_files(patterns: Sequence[str]) -> list[str]:
     """Local paths name the same files, in the same order, as without Spark. URLs stay as given."""
-    if any(map(_is_url, patterns)):
-        if not all(map(_is_url, patterns)):
+    if any(map(is_url, patterns)):
+        if not all(map(is_url, patterns)):
             raise RFairError("Give the files of one table as URLs or as paths, not as both.")
+        for url in patterns:
+            if (shown := without_credentials(url)) != url:
+                raise RFairError(
+                    f"Take the credentials out of {shown}, as Spark would write them into its logs "
+                    "and errors. Give them in its configuration, or use --engine duckdb."
+                )
         return list(patterns)
     files = find_files(patterns)
     for file in files:
@@ -57,7 +64,7 @@ def parquet_files(patterns: Sequence[str]) -> list[str]:
 def read_parquet(spark: SparkSession, files: Sequence[str]) -> DataFrame:
     """Reads what `parquet_files` returned."""
     reader = spark.read.option("mergeSchema", "true")
-    if _is_url(files[0]):
+    if is_url(files[0]):
         return reader.parquet(*files)
     paths = [Path(file) for file in files]
     urls = ["file:" + re.sub(r"([][{}*?\\])", r"\\\1", str(path)) for path in paths]
@@ -110,7 +117,3 @@ def _path_of(url: str) -> Path:
 
 def _has(frame: DataFrame, name: str) -> bool:
     return name in map(str.lower, frame.columns)
-
-
-def _is_url(pattern: str) -> bool:
-    return bool(re.match(r"\w\w+://", pattern))

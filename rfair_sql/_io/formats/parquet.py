@@ -40,7 +40,10 @@ def parquet_select(engine: Engine, files: Sequence[DataFile], *, with_filename: 
             columns.append(f"({values}::VARCHAR[])[{place}] AS {identifier(name)}")
     if with_filename and "filename" not in own:
         folder = files[0].location[: -len(files[0].label)]
-        columns.append(f"substr({path}, {len(folder) + 1}) AS filename")
+        if all(file.location == folder + file.label for file in files):
+            columns.append(f"substr({path}, {len(folder) + 1}) AS filename")
+        else:
+            columns.append(f"{literal([file.label for file in files])}[{place}] AS filename")
     if "source_row" not in own:
         columns.append(f"{_row_number(files, place, own)} AS source_row")
     return f"SELECT {', '.join(columns)} FROM {scan}) AS _rfair_file"

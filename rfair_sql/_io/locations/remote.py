@@ -1,8 +1,9 @@
 """Files at URLs, through fsspec: Parquet is read by ranges, and the rest is fetched whole."""
 
+import fnmatch
 import os
-import posixpath
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
@@ -26,15 +27,16 @@ def find_sources(
     if not all(map(is_url, patterns)):
         raise RFairError("Some of the files are local and some are at URLs. Give one kind.")
     if find_spec("fsspec") is None:
-        raise RFairError(f"To read {patterns[0]}, run: pip install aiohttp fsspec s3fs")
+        first = without_credentials(patterns[0])
+        raise RFairError(f"To read {first}, run: pip install aiohttp fsspec s3fs")
     from rfair_sql._io.locations import remote_system as system
 
     objects = {each.url: each for pattern in patterns for each in _expand(pattern)}
-    shown = [without_credentials(url) for url in objects]
+    shown = [each.shown for each in objects.values()]
     root = os.path.commonprefix(shown).rpartition("/")[0]  # noqa: RUF071 - cut at a slash
     files = []
-    for each, name in zip(objects.values(), shown, strict=True):
-        file = DataFile(Path(name), name, name.removeprefix(f"{root}/"))
+    for each, name in zip(objects.values(), _told_apart(shown), strict=True):
+        file = DataFile(Path(each.shown), name, name.removeprefix(f"{root}/"))
         if in_place and paths.format_of(file.path) == "parquet":
             files.append(replace(file, url=system.offered(engine, each, file.label)))
         else:
@@ -42,6 +44,18 @@ def find_sources(
             each.download(files[-1].path)
             paths.require_no_stand_in(files[-1].path, name)
     return files, shown
+
+
+def _told_apart(names: Sequence[str]) -> list[str]:
+    """Numbers the URLs that differ only in what is hidden.
+
+    A hash of that could be guessed, and would change whenever a URL is signed anew.
+    """
+    counts, seen, told = Counter(names), Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        told.append(f"{name} ({seen[name]})" if counts[name] > 1 else name)
+    return told
 
 
 def can_stay(engine: Engine, files: Iterable[DataFile]) -> bool:
@@ -71,23 +85,29 @@ def _expand(pattern: str) -> list[Any]:
         name for name in listed if not any(map(paths.is_clutter, set(name.split("/")) - named))
     ]
     if not names:
-        raise RFairError(f"Found no file '{pattern}'. Check the bucket and the path.")
+        raise RFairError(f"Found no file '{store.shown}'. Check the bucket and the path.")
     if is_glob or names != [store.path]:
-        _require_no_table_log(store)
+        _require_no_table_log(store, names)
     formats = sorted({str(paths.format_of(Path(name))) for name in names})
     if len(formats) > 1 and not is_glob:
         raise RFairError(
-            f"The folder {pattern} mixes {' and '.join(formats)} files. Name the ones to read "
-            "with a glob."
+            f"The folder {store.shown} mixes {' and '.join(formats)} files. Name the ones to "
+            "read with a glob."
         )
     in_order = paths.by_name(map(Path, names))
     by_path = {Path(name): name for name in names}
     return [store.object(by_path[path], listed[by_path[path]]) for path in in_order]
 
 
-def _require_no_table_log(store: Any) -> None:
-    folder = re.sub(r"[^/]*[*?\[].*", "", store.path).rstrip("/")
-    root = re.sub(r"(/data)?(/[^/]+=[^/]*)*$", "", folder)
-    for kind, log in paths.TABLE_LOGS.items():
-        if any(store.list(posixpath.join(each, log)) for each in {folder, root}):
-            raise paths.table_log_error(store.url_of(root), kind)
+def _require_no_table_log(store: Any, names: Iterable[str]) -> None:
+    """Any folder above a file may be a table's."""
+    start = re.sub(r"[^/]*[*?\[].*", "", store.path).rstrip("/")
+    folders = {name[: slash.start()] for name in names for slash in re.finditer("(?<=.)/", name)}
+    for folder in sorted(folders):
+        # Those that the search went through are listed already. Those above it may be vast.
+        listed = store.names_in(folder) if len(folder) > len(start) else None
+        for kind, log in paths.TABLE_LOGS.items():
+            name, entries = log.split("/")
+            is_there = store.shows(f"{folder}/{name}") if listed is None else name in listed
+            if is_there and fnmatch.filter(store.names_in(f"{folder}/{name}"), entries):
+                raise paths.table_log_error(without_credentials(store.url_of(folder)), kind)

@@ -5,14 +5,15 @@ SQL of a view. Stored views name the protocol `rfair`, so that must stay.
 """
 
 import io
+import posixpath
 import re
 import uuid
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import fsspec
 
@@ -22,6 +23,8 @@ from rfair_sql._db.engine import Engine
 from rfair_sql._io.locations.paths import format_of
 from rfair_sql._io.reading import SIGNED
 
+_Result = TypeVar("_Result")
+
 _PROTOCOL = "rfair"
 
 
@@ -29,16 +32,21 @@ class Store:
     """The file system of a URL."""
 
     def __init__(self, url: str) -> None:
-        self._url, self._scheme = url, url.partition("://")[0].lower()
-        self.is_web = self._scheme in ("http", "https")
-        if self._scheme == "s3" and without_credentials(url) != url:
+        self._url, self.shown = url, without_credentials(url)
+        scheme = url.partition("://")[0].lower()
+        self.is_web = scheme in ("http", "https")
+        if scheme == "s3" and self.shown != url:
             raise RFairError(
-                f"Take the credentials out of {url}. Set AWS_ACCESS_KEY_ID and "
+                f"Take the credentials out of {self.shown}. Set AWS_ACCESS_KEY_ID and "
                 "AWS_SECRET_ACCESS_KEY, or AWS_PROFILE."
             )
-        # A signature covers the URL as it is written.
-        options = {"encoded": "?" in url} if self.is_web else {}
-        with self.reading():
+        self._web = None
+        with self._reading():
+            options = {}
+            if link := re.search(r"(?i)(?:^|::)(https?)://", url):  # Also the end of a chain.
+                from rfair_sql._io.locations import web
+
+                self._web, options = web, {link[1]: web.options(url)}
             self.system, self.path = fsspec.url_to_fs(url, **options)
             self.system.invalidate_cache()
 
@@ -49,22 +57,33 @@ class Store:
 
     def list(self, pattern: str, *, only_data: bool = False) -> dict[str, int]:
         """The size of each file that a glob matches."""
-        with self.reading():
-            found = self.system.glob(pattern, detail=True)
+        found = self.ask(lambda: self.system.glob(pattern, detail=True))
         return {
             name: info["size"]
             for name, info in found.items()
             if info["type"] == "file" and (not only_data or format_of(Path(name)))
         }
 
+    def names_in(self, folder: str) -> set[str]:
+        found = self.ask(lambda: self.system.ls(folder, detail=False))
+        return {posixpath.basename(name.rstrip("/")) for name in found}
+
+    def shows(self, path: str) -> bool:
+        """Whether a file or folder is there, as far as the credentials may look."""
+        with self._reading(), suppress(PermissionError):
+            return bool(self.system.exists(path))
+        return False
+
     def object(self, path: str, size: int | None = None) -> "Object":
-        if size is None:
-            with self.reading():
-                size = self.system.info(path)["size"]
         return Object(self, path, self.url_of(path), size)
 
+    def ask(self, request: Callable[[], _Result]) -> _Result:
+        """Other stores than HTTP try again by themselves."""
+        with self._reading():
+            return self._web.patiently(request) if self._web else request()
+
     @contextmanager
-    def reading(self) -> Iterator[None]:
+    def _reading(self) -> Iterator[None]:
         """Each store raises errors of its own. None is chained, as it may quote the URL."""
         try:
             yield
@@ -72,26 +91,46 @@ class Store:
         except ImportError as error:
             fault = f"{error}. For S3 and HTTP, run: pip install aiohttp s3fs"
         except Exception as error:
-            cause = error.__cause__ if isinstance(error, FileNotFoundError) else None
             fault = (
-                f"{type(cause or error).__name__}: {str(cause or error).rstrip('.')}. Check the "
-                "address, the credentials and the connection, and try again."
+                f"{self._fault(error).rstrip('.')}. Check the address, the credentials and the "
+                "connection, and try again."
             )
-        raise RFairError(f"Cannot read {self._url}: {fault}") from None
+        raise RFairError(f"Cannot read {self.shown}: {fault}") from None
+
+    def _fault(self, error: BaseException) -> str:
+        if self._web and self.is_web and (fault := self._web.fault(error)):
+            return fault
+        if isinstance(error, FileNotFoundError):
+            error = error.__cause__ or error
+        # Nothing tells where a URL ends in another's words, so it is taken to run to their end.
+        said = re.sub(r"(?s)\w+://.*", lambda url: without_credentials(url[0]), str(error))
+        return f"{type(error).__name__}: {said}"
 
 
 @dataclass(frozen=True)
 class Object:
     store: Store
-    path: str
+    path: str = field(repr=False)
     url: str = field(repr=False)
     size: int | None
     found_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     _endings: dict[int, bytes] = field(default_factory=dict, repr=False)
 
+    @property
+    def shown(self) -> str:
+        return without_credentials(self.url)
+
+    def sized(self) -> "Object":
+        """Only reading by ranges needs the size, which may cost a request."""
+        if self.size is not None:
+            return self
+        size = self.store.ask(lambda: self.store.system.info(self.path))["size"]
+        if size is None:
+            raise RFairError(f"The server of {self.shown} tells no size for it. Download it first.")
+        return replace(self, size=size)
+
     def download(self, target: Path) -> None:
-        with self.store.reading():
-            self.store.system.get_file(self.path, str(target))
+        self.store.ask(lambda: self.store.system.get_file(self.path, str(target)))
 
     def between(self, start: int, end: int) -> bytes:
         """Every statement reads the footer again, so that is cached."""
@@ -102,12 +141,12 @@ class Object:
         return self._endings[start]
 
     def _fetched(self, start: int, end: int) -> bytes:
-        with self.store.reading():
-            data: bytes = self.store.system.cat_file(self.path, start=start, end=end)
+        system = self.store.system
+        data: bytes = self.store.ask(lambda: system.cat_file(self.path, start=start, end=end))
         if len(data) != end - start:
             raise RFairError(
-                f"Cannot read {self.url} by ranges: its server has none, or the file has changed. "
-                "Load it again, or download it first."
+                f"Cannot read {self.shown} by ranges: its server has none, or the file has "
+                "changed. Load it again, or download it first."
             )
         return data
 
@@ -122,13 +161,11 @@ def offered(engine: Engine, file: Object, label: str) -> str:
 
     Under the URL itself, DuckDB 2.0 would fetch blocks of 2 MB around each range.
     """
-    if file.size is None:
-        raise RFairError(f"The server of {file.url} tells no size for it. Download it first.")
     name = f"{_PROTOCOL}://{file.url.replace('://', '/', 1)}"
-    if without_credentials(file.url) != file.url:
+    if file.shown != file.url:
         name = f"{SIGNED}{uuid.uuid4().hex}/{label}"
         _SIGNED_URLS[name] = file.url
-    _OBJECTS[name] = file
+    _OBJECTS[name] = file.sized()
     register(engine)
     return name
 
@@ -142,7 +179,7 @@ def forget(urls: Collection[str]) -> None:
     """Drops the sizes and footers of these files, which may have changed."""
     stale = set(urls)
     for name, file in list(_OBJECTS.items()):
-        if without_credentials(file.url) in stale:
+        if file.shown in stale:
             del _OBJECTS[name]
 
 
@@ -150,7 +187,7 @@ def _object(name: str) -> Object:
     if name not in _OBJECTS:
         spelt = name.removeprefix(f"{_PROTOCOL}://").replace("/", "://", 1)
         store = Store(_SIGNED_URLS.get(name, spelt))
-        _OBJECTS[name] = store.object(store.path)
+        _OBJECTS[name] = store.object(store.path).sized()
     return _OBJECTS[name]
 
 

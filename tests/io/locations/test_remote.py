@@ -25,10 +25,12 @@ class Metered:
 
     def __init__(self):
         self.app = moto.DomainDispatcherApplication(moto.create_backend_app)
-        self.sent, self.drops = 0, 0
+        self.sent, self.drops, self.listings = 0, 0, []
 
     def __call__(self, environ, start_response):
         body = b"".join(self.app(environ, start_response))
+        if b"<ListBucketResult" in body[:200]:
+            self.listings.append(body.count(b"<Key>") + body.count(b"<CommonPrefixes>"))
         if environ["REQUEST_METHOD"] == "GET" and "." in environ["PATH_INFO"]:
             if self.drops:
                 self.drops -= 1
@@ -60,6 +62,7 @@ def served(tmp_path_factory):
         patch.setenv("AWS_MAX_ATTEMPTS", "1")
         patch.setitem(fsspec.config.conf, "s3", {"endpoint_url": endpoint})
         patch.setattr("s3fs.S3FileSystem.retries", 2)
+        patch.setattr("rfair_sql._io.locations.web._PAUSES", (0,))
         client = boto3.client("s3", endpoint_url=endpoint)
         client.create_bucket(Bucket="dump")
         for path in written(folder):
@@ -97,6 +100,7 @@ def written(folder):
 def s3(served, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     served.sent = served.drops = 0
+    served.listings.clear()
     return served
 
 
@@ -109,6 +113,24 @@ def test_a_glob_gives_the_local_table_from_a_fraction_of_the_bytes(s3, source):
     size = sum(path.stat().st_size for path in s3.folder.glob("r/year*/*"))
     print(f"{s3.sent:,} of {size:,} bytes")
     assert 0 < s3.sent < size / 5
+
+
+@pytest.mark.parametrize("key", ["q.parquet", "one.csv.gz", "r/year=1/part2.parquet"])
+def test_one_file_is_found_without_a_listing(s3, reader, key):
+    assert reader.source(f"s3://dump/{key}").column("item_id")
+    assert not s3.listings
+
+
+@pytest.mark.parametrize("log", ["_delta_log/0.json", "metadata/1.metadata.json", ".hoodie/a"])
+def test_a_table_is_refused_however_its_files_are_found(s3, reader, log):
+    lake = f"lake{len(log)}"
+    s3.put(f"{lake}/t/{log}", b"{}")
+    for key in ("t/data/ab/1.parquet", "u/metadata/1.parquet"):
+        s3.put(f"{lake}/{key}", (s3.folder / "q.parquet").read_bytes())
+    for pattern in ("**/*.parquet", "*/*/*/*.parquet", "t/data/ab/*.parquet", "t*/**", ""):
+        with pytest.raises(RFairError, match=f"^s3://dump/{lake}/t is a table of"):
+            reader.source(f"s3://dump/{lake}/{pattern}")
+    assert reader.source(f"s3://dump/{lake}/u/**/*.parquet").column("item_id") == [3, 1]
 
 
 def test_a_text_file_is_cleaned_as_a_local_one(s3):
