@@ -7,6 +7,7 @@ import shutil
 import zipfile
 import zlib
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -14,12 +15,12 @@ from xml.etree import ElementTree
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from rfair_sql._base.errors import RFairError, require_choice
-from rfair_sql._base.words import listed
+from rfair_sql._base.words import counted, listed
 from rfair_sql._io import limits
 from rfair_sql._io.cleaning.headers import column_names, find_header, spelling
 from rfair_sql._io.cleaning.other_rows import data_rows
 from rfair_sql._io.formats.csv import clean_copy
-from rfair_sql._io.locations.unpacking import require_unpacked_size
+from rfair_sql._io.locations.unpacking import open_member, require_unpacked_size
 from rfair_sql._io.reading import Context, DataFile, Scan
 
 _TOP_ROWS = 200
@@ -33,7 +34,11 @@ _BARE_FORMULA = re.compile(
 )
 _NOT_CALCULATED = object()
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
-_CELL_PLACE = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*>')
+# A row or a cell, its place if it gives one, and a mark if it is empty.
+_PLACE = re.compile(
+    rb"""<(?:\w+:)?(row|c)\b(?:[^>]*?\sr\s*=\s*["']([A-Za-z]*)(\d+))?[^>]*>((?<=/>)|\s*</)?"""
+)
+_CELLS_PER_VALUE = 10
 
 
 def scan_xlsx(file: DataFile, context: Context) -> list[tuple[DataFile, Scan]]:
@@ -104,7 +109,7 @@ def _sheets(file: DataFile, context: Context) -> dict[str, list[list[object]]]:
     with zipfile.ZipFile(path) as archive, CalamineWorkbook.from_path(path) as workbook:
         for name in _candidate_sheets(workbook, file, context):
             markup = _sheet_markup(archive, name)
-            _require_compact(markup, file)
+            _require_compact(markup, name, file)
             cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
             mended = _unmerged(_with_bare_formulas(_with_errors(cells, markup), markup), markup)
             rows = [row for row in mended if any(cell != "" for cell in row)]
@@ -121,7 +126,10 @@ def _unpacked(file: DataFile, context: Context) -> Path:
         members = {member.filename.replace("\\", "/"): member for member in archive.infolist()}
         require_unpacked_size(file, sum(m.file_size for m in members.values()), limits.XLSX_BYTES)
         for name, member in members.items():
-            with archive.open(member) as packed, copy.open(name, "w") as unpacked:
+            with (
+                open_member(archive, member, file.shown) as packed,
+                copy.open(name, "w") as unpacked,
+            ):
                 shutil.copyfileobj(packed, unpacked)
     return path
 
@@ -167,17 +175,24 @@ def _sheet_markup(archive: zipfile.ZipFile, name: str) -> bytes:
     return archive.read(posixpath.join("/xl", targets[link]).lstrip("/"))
 
 
-def _require_compact(markup: bytes, file: DataFile) -> None:
+def _require_compact(markup: bytes, name: str, file: DataFile) -> None:
     """Calamine allocates the whole rectangle, so one stray cell far away could exhaust memory."""
-    columns = rows = 0
-    for cell in _CELL_PLACE.finditer(markup):
-        if len(cell[1]) > 1:
-            columns = max(columns, _column_number(cell[1]))
-        rows = int(cell[2])
-    if columns * rows > limits.XLSX_CELLS:
+    rows = columns = values = row = column = 0
+    for place in _PLACE.finditer(markup):
+        tag, letters, number, empty = place.groups()
+        if tag == b"row":
+            row, column = int(number or row + 1), 0
+            continue
+        column = _column_number(letters) if letters else column + 1
+        if empty is None:
+            values += 1
+            rows, columns = max(rows, int(number or row)), max(columns, column)
+    limit = min(limits.XLSX_CELLS, max(limits.XLSX_SPARSE_CELLS, _CELLS_PER_VALUE * values))
+    if rows * columns > limit:
         raise RFairError(
-            f"A sheet of {file.shown} spans {rows:,} rows and {columns:,} columns, past the limit "
-            f"of {limits.XLSX_CELLS:,} cells. Delete stray cells, or save it as CSV."
+            f"The sheet {name!r} of {file.shown} spans {rows:,} rows and {columns:,} columns for "
+            f"{counted(values, 'value')}, past the limit of {limit:,} cells. Delete stray cells, "
+            "to which Ctrl+End leads, or save it as CSV."
         )
 
 
@@ -213,8 +228,10 @@ def _unmerged(rows: list[list[Any]], markup: bytes) -> list[list[Any]]:
     return rows
 
 
+@lru_cache(maxsize=limits.COLUMNS)
 def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+    last_first = reversed(letters.upper())
+    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(last_first))
 
 
 def _as_text(cell: object) -> str:

@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Self
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._db.engine import Engine
@@ -17,10 +17,12 @@ from rfair_sql._db.progress import progress
 from rfair_sql._io import limits
 from rfair_sql._io.files import read_files
 from rfair_sql._io.locations.paths import by_name, format_of
-from rfair_sql._io.locations.unpacking import require_unpacked_size, unpacking
+from rfair_sql._io.locations.unpacking import open_member, require_unpacked_size, unpacking
 from rfair_sql._io.reading import DataFile, Reading, Request
 
 _TAR = re.compile(r"(?i)\.(tar|tar\.gz|tgz)$")
+_Member = tuple[str, int, IO[bytes]]
+"""The name, size and content of a file."""
 
 
 def is_archive(path: Path) -> bool:
@@ -55,12 +57,14 @@ class Unpacked:
         return by_name(self._folder.iterdir())
 
     def _unpack(self, is_wanted: Callable[[str], bool]) -> None:
+        def is_taken(path: str) -> bool:
+            name = PurePosixPath(path).name
+            return not _is_hidden(path) and bool(format_of(Path(name))) and is_wanted(name)
+
         total = 0
-        for path, size, packed in _members(self.archive):
+        for path, size, packed in _members(self.archive, is_taken):
             # Only the last part of a name is used, so no member can land outside the folder.
             target = self._folder / PurePosixPath(path).name
-            if _is_hidden(path) or not format_of(target) or not is_wanted(target.name):
-                continue
             if target.exists():
                 raise RFairError(
                     f"{self.archive} holds two files named {target.name}. Unpack it, and name the "
@@ -100,30 +104,45 @@ def read_again(engine: Engine, request: Request, reading: Reading) -> None:
         read_files(engine, reading.paths, request, reading)
 
 
-def _members(path: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
-    """The name, size and content of each file, in one pass."""
+def _members(path: Path, is_taken: Callable[[str], bool]) -> Iterator[_Member]:
+    """In one pass."""
     if _TAR.search(path.name):
         with path.open("rb") as stream:
-            yield from _tar_members(stream)
+            yield from _tar_members(stream, is_taken)
         return
     with zipfile.ZipFile(path) as archive:
         for member in (each for each in archive.infolist() if not each.is_dir()):
-            with archive.open(member) as packed:
-                if _TAR.search(member.filename) and not _is_hidden(member.filename):
-                    yield from _tar_members(packed)
-                else:
+            if _TAR.search(member.filename) and not _is_hidden(member.filename):
+                with open_member(archive, member, str(path)) as packed:
+                    yield from _tar_members(packed, is_taken)
+            elif is_taken(member.filename):
+                with open_member(archive, member, str(path)) as packed:
                     yield member.filename, member.file_size, packed
 
 
-def _tar_members(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes]]]:
-    # Yelp's .tar is gzipped, so the content decides and not the name.
-    with tarfile.open(fileobj=stream, mode="r|*") as archive:
+def _tar_members(stream: IO[bytes], is_taken: Callable[[str], bool]) -> Iterator[_Member]:
+    # Yelp's .tar is gzipped, so the content decides and not the name. As a stream, `r|*`, tarfile
+    # would skip gzip's checksum, which comes last: `ignore_zeros` reads on to there.
+    with tarfile.open(fileobj=stream, mode="r:*", ignore_zeros=True, tarinfo=_Header) as archive:
+        end = 0
         for member in archive:
-            if member.isfile() and (packed := archive.extractfile(member)):
-                yield member.name, member.size, packed
+            end = archive.offset
+            if member.isfile() and is_taken(member.name) and (file := archive.extractfile(member)):
+                yield member.name, member.size, file
         # tarfile takes a cut between two files for the end, which is a whole block of zeros.
-        if archive.fileobj.tell() < archive.offset + tarfile.BLOCKSIZE:
+        if archive.offset == end:
             raise EOFError("it has no end mark")
+
+
+class _Header(tarfile.TarInfo):
+    """tarfile passes over a damaged header in silence, and its file would be missing."""
+
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.InvalidHeaderError as error:  # type: ignore[attr-defined]
+            raise tarfile.ReadError(str(error)) from error
 
 
 def _is_hidden(name: str) -> bool:

@@ -1,5 +1,6 @@
 """Unpacks a zip of one data file, and says why any archive cannot be unpacked."""
 
+import lzma
 import shutil
 import tarfile
 import zipfile
@@ -8,11 +9,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._io import limits
 from rfair_sql._io.locations.paths import format_of, is_clutter
 from rfair_sql._io.reading import Context, DataFile
+
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError)
+_ENCRYPTED = 0x1
+_METHODS = {9: "Deflate64, as Windows packs large files", 93: "Zstandard", 95: "XZ", 98: "PPMd"}
 
 
 def unzipped(file: DataFile, context: Context) -> DataFile:
@@ -23,7 +29,7 @@ def unzipped(file: DataFile, context: Context) -> DataFile:
         member = _only_data_file(archive, file)
         require_unpacked_size(file, member.file_size, limits.ZIP_BYTES)
         target = context.scratch_file("".join(Path(member.filename).suffixes[-2:]))
-        with archive.open(member) as packed, target.open("wb") as unpacked:
+        with open_member(archive, member, file.shown) as packed, target.open("wb") as unpacked:
             shutil.copyfileobj(packed, unpacked)
     return replace(file, path=target, shown=f"{member.filename} in {file.shown}")
 
@@ -33,9 +39,27 @@ def unpacking(shown: str) -> Iterator[None]:
     """Says which archive it is that could not be unpacked."""
     try:
         yield
-    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (*_DAMAGE, NotImplementedError) as error:
+        if getattr(error, "errno", None):  # The disk's fault. Those of gzip and bzip2 have none.
+            raise
+        reason = str(error).partition(":\n")[0]
         raise RFairError(
-            f"Cannot unpack {shown}: it is cut off, damaged or locked ({error})."
+            f"Cannot unpack {shown}: it is cut off or damaged ({reason}). Fetch it again."
+        ) from error
+
+
+def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, shown: str) -> IO[bytes]:
+    if member.flag_bits & _ENCRYPTED:
+        raise RFairError(
+            f"{shown} is locked with a password. Unpack it yourself, and name what it holds."
+        )
+    try:
+        return archive.open(member)
+    except NotImplementedError as error:
+        method = _METHODS.get(member.compress_type, f"the method {member.compress_type}")
+        raise RFairError(
+            f"{shown} is compressed with {method}, which cannot be read. Unpack it yourself, as "
+            "with Explorer or 7-Zip, and name what it holds."
         ) from error
 
 

@@ -1,3 +1,4 @@
+import re
 import zipfile
 from datetime import date, datetime
 
@@ -111,6 +112,26 @@ def test_limits(reader, monkeypatch):
         reader.source(path)
     monkeypatch.setattr(limits, "XLSX_BYTES", 1000)
     with pytest.raises(RFairError, match="unpacks to"):
+        reader.source(path)
+
+
+@pytest.mark.parametrize("places", [True, False])
+def test_a_stray_cell_is_refused_before_its_rectangle_is_made(reader, places):
+    book = openpyxl.load_workbook(path := workbook(reader, {"data": CLEAN}))
+    book.active["CQ1048576"].number_format = "0.0"
+    book.save(path)
+    assert len(reader.source(path).column("item_id")) == len(CLEAN) - 1
+    for column in range(1, 96):
+        book.active.cell(1048576, column).number_format = "0.0"
+    book.active["CQ1048576"] = "stray"
+    book.save(path)
+    if not places:  # A cell need not say where it is.
+        with zipfile.ZipFile(path) as archive:
+            parts = {name: archive.read(name) for name in archive.namelist()}
+        with zipfile.ZipFile(path, "w") as archive:
+            for name, part in parts.items():
+                archive.writestr(name, re.sub(rb'<c r="\w+"', b"<c", part))
+    with pytest.raises(RFairError, match=r"1,048,576 rows and 95 columns.*Delete stray cells"):
         reader.source(path)
 
 
