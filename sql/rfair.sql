@@ -2999,6 +2999,7 @@ concat(
 
 
 
+
 CREATE OR REPLACE MACRO _rfair_files_sql(source) AS
 format(
     concat(
@@ -3009,7 +3010,7 @@ format(
                 THEN ', _rfair_file), _rfair_path AS filename, _rfair_file * 1000000000000 + _rfair_row'
             ELSE ', _rfair_file), _rfair_path AS filename, row_number() OVER (ORDER BY _rfair_file ASC, _rfair_row ASC)'
         END,
-        ' AS source_row FROM (FROM ', CASE
+        ' AS source_row FROM (SELECT {4} FROM ', CASE
         WHEN contains(regexp_extract(source, '^[^*?\[]*/'), '=') THEN $$(SELECT *, {2} AS _rfair_row FROM {0}, filename := '_rfair_path',
             hive_partitioning := false)) POSITIONAL JOIN (
                 SELECT COLUMNS(lambda name: NOT contains('/' || regexp_replace('{3}', '([^/]+=[^/]*/)*$', ''), '/' || name || '='))
@@ -3039,7 +3040,11 @@ format(
         WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)$') THEN $$read_parquet('{}', union_by_name := true$$
         WHEN regexp_matches(source, '(?i)jsonl?(\.(gz|zst))?$') THEN $$read_json('{}'$$
         ELSE $$read_csv('{}', auto_type_candidates := ['BIGINT', 'DOUBLE', 'DATE', 'TIMESTAMP', 'VARCHAR']$$
-    END, replace(source, '''', '''''')), replace(source, '''', ''''''), CASE WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)$') THEN 'file_row_number + 1' ELSE 'row_number() OVER ()' END, replace(regexp_extract(source, '^[^*?\[]*/'), '''', '''''')
+    END, replace(source, '''', '''''')), replace(source, '''', ''''''), CASE WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)$') THEN 'file_row_number + 1' ELSE 'row_number() OVER ()' END, replace(regexp_extract(source, '^[^*?\[]*/'), '''', ''''''), CASE WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)$') OR regexp_matches(source, '(?i)jsonl?(\.(gz|zst))?$') THEN '*' ELSE $$CASE
+        WHEN typeof(COLUMNS('(?s)^(?:''(''*(?:\s*[=+\-@]|[\t\r]).*)|(.*))$')) = 'VARCHAR' AND prefix(COLUMNS('(?s)^(?:''(''*(?:\s*[=+\-@]|[\t\r]).*)|(.*))$')::VARCHAR, '''')
+        THEN cast_to_type(regexp_replace(COLUMNS('(?s)^(?:''(''*(?:\s*[=+\-@]|[\t\r]).*)|(.*))$')::VARCHAR, '^''(''*(?:\s*[=+\-@]|[\t\r]))', '\1'), COLUMNS('(?s)^(?:''(''*(?:\s*[=+\-@]|[\t\r]).*)|(.*))$'))
+        ELSE COLUMNS('(?s)^(?:''(''*(?:\s*[=+\-@]|[\t\r]).*)|(.*))$')
+    END AS "\1\2"$$ END
 );
 
 -- SQL for a position, once each tie that the rows record is put in the order of source_row.
@@ -5197,12 +5202,11 @@ WITH _rfair_policy_source AS (
 _rfair_policy_values AS MATERIALIZED (
     SELECT
         source_row,
-        -- CSV has a quote before text that a spreadsheet would run.
-            regexp_replace(slice_by::VARCHAR, '^''(\s*[=+@-]|[\t\r])', '\1') AS slice_by,
-            regexp_replace(slice::VARCHAR, '^''(\s*[=+@-]|[\t\r])', '\1') AS slice,
-            regexp_replace(group_by::VARCHAR, '^''(\s*[=+@-]|[\t\r])', '\1') AS group_by,
-            regexp_replace(group_name::VARCHAR, '^''(\s*[=+@-]|[\t\r])', '\1') AS group_name,
-            regexp_replace(keep::VARCHAR, '^''(\s*[=+@-]|[\t\r])', '\1') AS keep,
+            slice_by::VARCHAR AS slice_by,
+            slice::VARCHAR AS slice,
+            group_by::VARCHAR AS group_by,
+            group_name::VARCHAR AS group_name,
+            keep::VARCHAR AS keep,
             CASE
                 WHEN factor IS NOT NULL THEN coalesce(try_cast(factor AS DOUBLE), 'nan'::DOUBLE)
             END AS factor,

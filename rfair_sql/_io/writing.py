@@ -19,13 +19,16 @@ from rfair_sql._base.inputs import Input
 from rfair_sql._base.quoting import identifier, literal
 from rfair_sql._base.words import harmless
 from rfair_sql._db.engine import translated_errors
+from rfair_sql._io.formulas import guarded, guarded_sql
 
 _BATCH_ROWS = 10_000
 _SHEET_ROWS = 1_048_575
 _CELL_CHARACTERS = 32_767
 _SHEET_DIGITS = 15
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
-_NUMBER_OR_PLAIN_ID = r"[+\-]([\w\-]*|\d*\.\d*([eE][+\-]?\d+)?)"
+_SHEET_TIMES = (datetime.datetime(1900, 3, 1), datetime.datetime(9999, 12, 31, 23, 59, 59))
+"""Before March 1900, spreadsheets disagree on the day."""
+_MAY_HOLD_TEXT = ("varchar", "enum", "blob", "union", "variant", "interval")
+_JSON_UP_TO_NOT_FINITE = r"""((?:"(?:[^"\\]|\\.)*"|[^"])*?)(?:NaN|-?Infinity)"""
 
 
 def write_file(
@@ -75,19 +78,11 @@ def _write_csv(relation: DuckDBPyRelation, path: Path, raw: bool) -> None:
 
 
 def _without_formulas(relation: DuckDBPyRelation) -> DuckDBPyRelation:
-    def guarded(text: str) -> str:
-        return (
-            f"CASE WHEN regexp_matches({text}, {literal(_FORMULA)}) "
-            f"AND NOT regexp_full_match({text}, {literal(_NUMBER_OR_PLAIN_ID)}) "
-            f"THEN '''' || {text} ELSE {text} END"
-        )
-
     columns = []
     for name, type_ in zip(relation.columns, relation.types, strict=True):
         column = identifier(name)
-        cell = guarded(f"{column}::VARCHAR") if type_.id in ("varchar", "enum") else column
-        guarded_name = f"'{name}" if re.match(_FORMULA, name) else name
-        columns.append(f"{cell} AS {identifier(guarded_name)}")
+        cell = guarded_sql(f"{column}::VARCHAR") if type_.id in _MAY_HOLD_TEXT else column
+        columns.append(f"{cell} AS {identifier(guarded(name))}")
     return relation.project(", ".join(columns))
 
 
@@ -96,7 +91,8 @@ def _write_json(relation: DuckDBPyRelation, path: Path, raw: bool) -> None:
     another, and the cells cross over as JSON, since Arrow would change some of their types.
     """
     cells = [
-        f"to_json({sql})::VARCHAR AS {name}" for name, sql in _finite_columns(relation).items()
+        f"{_json_sql(name, str(type_))} AS {name}"
+        for name, type_ in zip(map(identifier, relation.columns), relation.types, strict=True)
     ]
     with duckdb.connect() as connection:
         connection.register("cells", relation.project(", ".join(cells)).arrow(_BATCH_ROWS))
@@ -106,12 +102,20 @@ def _write_json(relation: DuckDBPyRelation, path: Path, raw: bool) -> None:
         )
 
 
-def _finite_columns(relation: DuckDBPyRelation) -> dict[str, str]:
-    """SQL for each column, with NULL for NaN and infinity, which JSON and xlsx cannot hold."""
-    return {
-        name: f"if(isfinite({name}), {name}, NULL)" if type_.id in ("float", "double") else name
-        for name, type_ in zip(map(identifier, relation.columns), relation.types, strict=True)
-    }
+def _json_sql(column: str, type_: str) -> str:
+    """With null for NaN and infinity, which JSON cannot hold."""
+    if type_ in ("FLOAT", "DOUBLE"):
+        return f"to_json({_finite_sql(column)})::VARCHAR"
+    text = f"to_json({column})::VARCHAR"
+    if not re.search("FLOAT|DOUBLE", type_):
+        return text
+    # With one more at the end, each match starts where the last ended, and so never in a string.
+    pattern = literal(_JSON_UP_TO_NOT_FINITE)
+    return rf"regexp_replace({text} || 'NaN', {pattern}, '\1null', 'g')[:-5]"
+
+
+def _finite_sql(column: str) -> str:
+    return f"if(isfinite({column}), {column}, NULL)"
 
 
 def _write_xlsx(relation: DuckDBPyRelation, path: Path, raw: bool) -> None:
@@ -123,10 +127,8 @@ def _write_xlsx(relation: DuckDBPyRelation, path: Path, raw: bool) -> None:
             f"{path.name} would have {count:,} rows, and a sheet holds {_SHEET_ROWS:,}. "
             "Write .parquet or .csv."
         )
-    cells = [
-        f"{value}::VARCHAR" if type_.id == "timestamp with time zone" else value
-        for value, type_ in zip(_finite_columns(relation).values(), relation.types, strict=True)
-    ]
+    cells = map(_sheet_sql, map(identifier, relation.columns), relation.types)
+    values = [_SHEET_VALUES.get(type_.id, str) for type_ in relation.types]
     settings = {"tmpdir": path.parent, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
     try:
         with xlsxwriter.Workbook(path, {"constant_memory": True, **settings}) as workbook:
@@ -134,14 +136,35 @@ def _write_xlsx(relation: DuckDBPyRelation, path: Path, raw: bool) -> None:
             sheet.freeze_panes(1, 0)
             _write_sheet_row(sheet, 0, tuple(relation.columns))
             for number, row in enumerate(_rows(relation.project(", ".join(cells))), 1):
-                _write_sheet_row(sheet, number, row)
+                typed = (
+                    value(cell) if isinstance(cell, str) else cell
+                    for value, cell in zip(values, row, strict=True)
+                )
+                _write_sheet_row(sheet, number, tuple(typed))
     except xlsxwriter.exceptions.FileCreateError as error:
         raise error.args[0] from None
 
 
+def _sheet_sql(column: str, type_: Any) -> str:
+    """All but fractions cross over as text, since Python cannot hold each value of DuckDB's."""
+    if type_.id in ("float", "double"):
+        return _finite_sql(column)
+    return column if type_.id in ("decimal", "boolean") else f"{column}::VARCHAR"
+
+
+def _sheet_time(text: str) -> datetime.datetime | str:
+    """One that a sheet cannot hold, such as infinity, stays text."""
+    first, last = _SHEET_TIMES
+    try:
+        time = datetime.datetime.fromisoformat(text)
+    except ValueError:
+        return text
+    return time if first <= time <= last and not text.endswith("(BC)") else text
+
+
 def _write_sheet_row(sheet: Any, number: int, row: tuple[object, ...]) -> None:
     for column, value in enumerate(row):
-        is_long_id = isinstance(value, int) and abs(value) >= 10**_SHEET_DIGITS
+        is_long_id = isinstance(value, int | Decimal) and abs(value) >= 10**_SHEET_DIGITS
         if isinstance(value, int | float | Decimal | datetime.date | None) and not is_long_id:
             sheet.write(number, column, value)
         elif len(str(value)) <= _CELL_CHARACTERS:
@@ -158,6 +181,12 @@ def _rows(relation: DuckDBPyRelation) -> Iterator[tuple[Any, ...]]:
         yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
+_INTEGERS = ("tinyint", "smallint", "integer", "bigint", "hugeint")
+_TIMES = ("date", "timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns")
+_SHEET_VALUES: dict[str, Callable[[str], object]] = {
+    **{sign + name: int for name in _INTEGERS for sign in ("", "u")},
+    **dict.fromkeys(_TIMES, _sheet_time),
+}
 _WRITERS: dict[str, Callable[[DuckDBPyRelation, Path, bool], None]] = {
     ".parquet": _write_parquet,
     ".csv": _write_csv,

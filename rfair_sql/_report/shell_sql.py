@@ -5,6 +5,7 @@ import re
 from rfair_sql._base.quoting import call, identifier, literal, printable
 from rfair_sql._base.urls import without_credentials
 from rfair_sql._expressions.expression import Expression
+from rfair_sql._io.formulas import unguarded_sql
 from rfair_sql._options.declaring import declared
 from rfair_sql._options.measuring import LEVELS
 from rfair_sql._pipeline.measurement import Measurement
@@ -72,7 +73,9 @@ def _queries(measurement: Measurement) -> tuple[str, list[str]]:
     log = without_credentials(log) if isinstance(log, str) else log
     if isinstance(log, str) and re.search(r"(?i)\.[ct]sv(\.gz|\.zst)?$", log):
         as_text = "types := {'query': 'VARCHAR', 'item_id': 'VARCHAR'}"
-        return "logged", [f"logged AS (FROM read_csv({literal(log)}, {as_text}))"]
+        ids = ", ".join(f"{unguarded_sql(name)} AS {name}" for name in ("query", "item_id"))
+        rows = f"SELECT * REPLACE ({ids}) FROM read_csv({literal(log)}, {as_text})"
+        return "logged", [f"logged AS ({rows})"]
     if log is not None:
         return log if isinstance(log, str) else "your_query_log", []
     if set(names) == {query.name for query in measurement.catalog.queries}:

@@ -6,12 +6,24 @@
 {% set is_parquet = "regexp_matches(source, '(?i)\\.(parquet|parq|pq)$')" %}
 {% set clutter = "'/(\\.[^./]|~\\$|__MACOSX/|_(SUCCESS|temporary|committed|started|(common_)?metadata))'" %}
 {% set row_number = "CASE WHEN " ~ is_parquet ~ " THEN 'file_row_number + 1' ELSE 'row_number() OVER ()' END" %}
+{% set is_json = "regexp_matches(source, '(?i)jsonl?(\\.(gz|zst))?$')" %}
+
+{# Our CSV has an apostrophe before each cell or heading that a spreadsheet would run: see formulas.py. #}
+{% set formula = "''*(?:\\s*[=+\\-@]|[\\t\\r])" %}
+{% set cell = "COLUMNS('(?s)^(?:''(" ~ formula ~ ".*)|(.*))$')" %}
+{% set columns -%}
+    CASE WHEN {{ is_parquet }} OR {{ is_json }} THEN '*' ELSE $$CASE
+        WHEN typeof({{ cell }}) = 'VARCHAR' AND prefix({{ cell }}::VARCHAR, '''')
+        THEN cast_to_type(regexp_replace({{ cell }}::VARCHAR, '^''({{ formula }})', '\1'), {{ cell }})
+        ELSE {{ cell }}
+    END AS "\1\2"$$ END
+{%- endset %}
 
 {# An open call. Without BOOLEAN among the candidates, a column of F or of NO stays as it is written. #}
 {% set reader -%}
     format(CASE
         WHEN {{ is_parquet }} THEN $$read_parquet('{}', union_by_name := true$$
-        WHEN regexp_matches(source, '(?i)jsonl?(\.(gz|zst))?$') THEN $$read_json('{}'$$
+        WHEN {{ is_json }} THEN $$read_json('{}'$$
         ELSE $$read_csv('{}', auto_type_candidates := ['BIGINT', 'DOUBLE', 'DATE', 'TIMESTAMP', 'VARCHAR']$$
     END, replace(source, '''', ''''''))
 {%- endset %}
@@ -58,9 +70,9 @@ format(
                 THEN ', _rfair_file), _rfair_path AS filename, _rfair_file * {{ fragments.rows_per_file }} + _rfair_row'
             ELSE ', _rfair_file), _rfair_path AS filename, row_number() OVER (ORDER BY _rfair_file ASC, _rfair_row ASC)'
         END,
-        ' AS source_row FROM (FROM ', {{ rows }}, ')',
+        ' AS source_row FROM (SELECT {4} FROM ', {{ rows }}, ')',
         CASE WHEN regexp_matches(source, '[*?\[]') THEN ' JOIN ' || {{ files }} || ' USING (_rfair_path)' END,
         ')'
     ),
-    {{ reader }}, replace(source, '''', ''''''), {{ row_number }}, replace({{ folder }}, '''', '''''')
+    {{ reader }}, replace(source, '''', ''''''), {{ row_number }}, replace({{ folder }}, '''', ''''''), {{ columns }}
 );

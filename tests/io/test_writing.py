@@ -1,4 +1,5 @@
 import csv
+import datetime
 import errno
 import io
 import json
@@ -58,6 +59,85 @@ def test_csv_guards_column_names_too():
     stream = io.StringIO(newline="")
     write_stream(relation(**{name: [1] for name in FORMULAS}), stream, format="csv")
     assert next(csv.reader(io.StringIO(stream.getvalue()))) == [f"'{name}" for name in FORMULAS]
+
+
+TWINS = ["@shop", "'@shop", "''@shop", "=1+1", "-1", "'-1", "-x", "'tis", "'", "'a'", "+ b, 'c'"]
+
+
+@pytest.mark.parametrize("extension", ["csv", "tsv"])
+@pytest.mark.parametrize("top", ["", "Exported today\n"], ids=["as written", "under a title"])
+def test_csv_reads_back_as_it_was(reader, tmp_path, extension, top):
+    path = tmp_path / f"out.{extension}"
+    write_file(relation(item_id=TWINS, **dict.fromkeys(TWINS[:3], TWINS), **{"-n": 1}), path)
+    path.write_text(top + path.read_text())
+    found = reader.source(path).rows("""item_id, "@shop", "'@shop", "''@shop", "-n\"""")
+    assert found == [(text, text, text, text, 1) for text in TWINS]
+
+
+@pytest.mark.parametrize("source", ["out.csv", "o*.csv", "year=1/out.tsv"])
+@pytest.mark.parametrize("texts", [TWINS, ["@shop", "=a'"]])
+def test_the_macros_read_csv_back_too(audit, tmp_path, source, texts):
+    (tmp_path / "year=1").mkdir()
+    written = relation(item_id=texts, **{"@n": 1, "'@n": 0.5, "'n": texts})
+    write_file(written, tmp_path / source.replace("*", "ut"))
+    ((scan,),) = audit.sql(f"SELECT _rfair_scan_sql('{tmp_path / source}')").fetchall()
+    found = audit.sql(f"""SELECT item_id, "@n", "'@n", "'n" FROM {scan} ORDER BY source_row""")
+    assert found.fetchall() == [(text, 1, 0.5, text) for text in texts]
+
+
+def test_only_csv_loses_an_apostrophe(reader, tmp_path):
+    for extension in ("xlsx", "json", "parquet"):
+        write_file(relation(item_id=TWINS, n=1), path := tmp_path / f"out.{extension}")
+        assert reader.source(path).column("item_id") == TWINS
+
+
+ODD_VALUES = {
+    "'-infinity'::TIMESTAMP": "-infinity",
+    "'infinity'::DATE": "infinity",
+    "'infinity'::TIMESTAMPTZ": "infinity",
+    "'infinity'::TIMESTAMP_NS": "infinity",
+    "DATE '1899-12-31'": "1899-12-31",
+    "DATE '12000-01-01'": "12000-01-01",
+    "DATE '2000-01-01 (BC)'": "2000-01-01 (BC)",
+    "TIMESTAMP '9999-12-31 23:59:59.9999'": "9999-12-31 23:59:59.9999",
+    "TIME '24:00:00'": "24:00:00",
+    "INTERVAL 14 MONTH": "1 year 2 months",
+    "['infinity'::DATE]": "[infinity]",
+    "{'at': '-infinity'::TIMESTAMP}": "{'at': -infinity}",
+    "10000000000000000001::DECIMAL(38)": "10000000000000000001",
+}
+
+
+def test_what_a_sheet_cannot_hold_is_text(tmp_path):
+    usual = {"DATE '2020-01-31'": datetime.datetime(2020, 1, 31), "2::HUGEINT": 2, "true": True}
+    usual |= {"TIMESTAMP_NS '2020-01-31 12:00:00'": datetime.datetime(2020, 1, 31, 12)}
+    values = ODD_VALUES | usual | {"NULL::DATE": None, "'nan'::DOUBLE": None, "1.5": 1.5}
+    write_file(duckdb.sql(f"SELECT {', '.join(values)}"), tmp_path / "out.xlsx")
+    _, row = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
+    assert list(row) == list(values.values())
+
+
+@pytest.mark.parametrize("extension", READERS)
+def test_odd_values_in_the_other_formats(tmp_path, extension):
+    columns = ", ".join(f"{sql} AS c{place}" for place, sql in enumerate(ODD_VALUES))
+    write_file(duckdb.sql(f"SELECT {columns}"), path := tmp_path / f"out.{extension}")
+    found = duckdb.sql(f"SELECT c0::VARCHAR, c1::VARCHAR FROM '{path}'").fetchall()
+    assert found == [("-infinity", "infinity")]
+
+
+@pytest.mark.parametrize("format", ["table", "markdown"])
+def test_odd_values_in_print(audit, capsys, format):
+    for sql, text in ODD_VALUES.items():
+        audit.write(duckdb.sql(f"SELECT {sql} AS x"), format=format)
+        assert text.strip("[]{}'").split()[-1] in capsys.readouterr().out.replace("\\", "")
+
+
+def test_json_has_null_for_a_nested_infinity():
+    stream = io.StringIO()
+    nested = """{'NaN': ['nan'::DOUBLE, 1, '-inf'], 's': 'a" NaN'} AS x, NULL::DOUBLE[] AS y"""
+    write_stream(duckdb.sql(f"SELECT {nested}"), stream, format="json")
+    expected = {"x": {"NaN": [None, 1, None], "s": 'a" NaN'}, "y": None}
+    assert json.loads(stream.getvalue()) == [expected]
 
 
 def test_a_stream_is_utf8_in_any_locale():

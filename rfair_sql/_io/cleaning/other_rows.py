@@ -8,6 +8,7 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import literal
 from rfair_sql._base.words import counted, excerpt
 from rfair_sql._io.cleaning.headers import is_blank, looks_numeric, tidy_name
+from rfair_sql._io.formulas import unguarded
 from rfair_sql._io.reading import Context, DataFile
 
 Row = Sequence[str]
@@ -122,7 +123,7 @@ def _first_cell(row: Row) -> str:
 
 
 def _name(cell: str) -> str:
-    return tidy_name(cell).strip('\ufeff"').lower()
+    return tidy_name(unguarded(cell)).strip('\ufeff"').lower()
 
 
 def _is_heading(cell: str, name: str) -> bool:

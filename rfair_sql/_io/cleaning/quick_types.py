@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from rfair_sql._base.quoting import literal
 from rfair_sql._io.cleaning.column import matches
+from rfair_sql._io.formulas import unguarded_sql
 
 INTEGER = r"0|-?[1-9]\d{0,17}"
 _DECIMAL = r"-?(0|[1-9]\d{0,14})(\.(0|\d*[1-9]))?([eE][-+]?\d{1,2})?"
@@ -49,7 +50,8 @@ def guess_tidy(sample: Collection[str], column: str) -> Guess | None:
         return None
     return Guess(
         "VARCHAR",
-        f"{column} >= '!' AND NOT suffix({column}, ' ') AND NOT suffix({column}, chr(9)) "
+        f"CASE WHEN {column} < '(' THEN {column} >= '!' AND {column} = {unguarded_sql(column)} "
+        f"ELSE true END AND NOT suffix({column}, ' ') AND NOT suffix({column}, chr(9)) "
         f"AND strlen({column}) = length({column}) AND CASE WHEN strlen({column}) > 4 THEN true "
         f"ELSE NOT contains({literal(NEVER_LABELS)}, {column}) END",
     )

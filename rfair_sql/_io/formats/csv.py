@@ -26,6 +26,7 @@ from rfair_sql._io.cleaning.headers import (
 from rfair_sql._io.cleaning.other_rows import data_rows, may_be_header_sql, may_end_in_totals
 from rfair_sql._io.cleaning.quick_types import guess_tidy, guess_type
 from rfair_sql._io.formats.text import END_MARK, TextFile
+from rfair_sql._io.formulas import unguarded, unguarded_sql
 from rfair_sql._io.locations.paths import path_list
 from rfair_sql._io.reading import BadRows, Context, Scan
 
@@ -50,7 +51,7 @@ def scan_csv(text: TextFile, context: Context) -> Scan:
     separator = _separator(text, context.options["delimiter"])
     rows = list(islice(_Rows(io.StringIO(text.head, newline=""), separator), _SAMPLE_ROWS))
     header, start = find_header(rows, text.file, context)
-    names = column_names(header, text.file)
+    names = column_names(list(map(unguarded, header)), text.file)
 
     is_padded = f"{separator}  " in text.head.partition("\n")[0]
     scan = None
@@ -62,7 +63,11 @@ def scan_csv(text: TextFile, context: Context) -> Scan:
     if scan is None:
         checked = _checked_rows(text, separator, start, header, context)
         scan = clean_copy(data_rows(checked, names, text.file, context), names, context)
-    return replace(scan, likely_decimal={",": ".", ";": ","}.get(separator))
+    columns = {
+        name: sql if name in scan.proven else unguarded_sql(sql)
+        for name, sql in scan.columns.items()
+    }
+    return replace(scan, columns=columns, likely_decimal={",": ".", ";": ","}.get(separator))
 
 
 def clean_copy(rows: Iterable[Sequence[str]], names: list[str], context: Context) -> Scan:

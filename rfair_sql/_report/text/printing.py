@@ -1,5 +1,6 @@
 """Chooses how results are printed for people: for a terminal, or as Markdown."""
 
+import re
 from types import ModuleType
 
 from duckdb import DuckDBPyRelation
@@ -21,7 +22,12 @@ def printer(format: str) -> ModuleType:
 
 def print_table(relation: DuckDBPyRelation, format: str) -> None:
     """Prints any result, rounded. A long one is cut short, with a note that says so."""
-    rows, note = relation.limit(_MOST_ROWS + 1).fetchall(), ""
+    # Python would take the date -infinity for the year 1, and a month for 30 days.
+    columns = [
+        f"#{place}::VARCHAR" if re.search("DATE|TIME|INTERVAL", str(type_)) else f"#{place}"
+        for place, type_ in enumerate(relation.types, 1)
+    ]
+    rows, note = relation.limit(_MOST_ROWS + 1).project(", ".join(columns)).fetchall(), ""
     cells = [[_cell(value) for value in row] for row in rows[:_MOST_ROWS]]
     texts = {index for row in rows for index, value in enumerate(row) if isinstance(value, str)}
     if len(rows) > _MOST_ROWS:

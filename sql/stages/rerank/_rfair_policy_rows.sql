@@ -25,9 +25,8 @@ WITH _rfair_policy_source AS (
 _rfair_policy_values AS MATERIALIZED (
     SELECT
         source_row,
-        -- CSV has a quote before text that a spreadsheet would run.
         {% for name in texts %}
-            regexp_replace({{ name }}::VARCHAR, '^''(\s*[=+@-]|[\t\r])', '\1') AS {{ name }},
+            {{ name }}::VARCHAR AS {{ name }},
         {% endfor %}
         {% for name in numbers %}
             CASE
