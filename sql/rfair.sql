@@ -421,7 +421,7 @@ SELECT
     item_id,
     snapshot,
     CASE WHEN regexp_matches(typeof(item_id), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((item_id)::VARCHAR, '\.0+$', '') ELSE (item_id)::VARCHAR END AS item_key,
+        THEN regexp_replace((item_id)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (item_id)::VARCHAR END AS item_key,
     1 / count(*) OVER (PARTITION BY item_id, slice) AS part,
     n,
     t,
@@ -541,16 +541,16 @@ WITH _rfair_values AS (
 SELECT
     * EXCLUDE (slice_by),
     min(coalesce(CASE WHEN regexp_matches(typeof(slice_by), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((slice_by)::VARCHAR, '\.0+$', '') ELSE (slice_by)::VARCHAR END, 'unknown')) AS slice
+        THEN regexp_replace((slice_by)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (slice_by)::VARCHAR END, 'unknown')) AS slice
 FROM _rfair_values
 GROUP BY ALL
 HAVING CASE
     WHEN count(DISTINCT coalesce(CASE WHEN regexp_matches(typeof(slice_by), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((slice_by)::VARCHAR, '\.0+$', '') ELSE (slice_by)::VARCHAR END, 'unknown')) = 1 THEN TRUE
+        THEN regexp_replace((slice_by)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (slice_by)::VARCHAR END, 'unknown')) = 1 THEN TRUE
     ELSE error(concat(
         'slice_by varies within a list: item ', item_id, ' has both ', slice, ' and ',
         max(coalesce(CASE WHEN regexp_matches(typeof(slice_by), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((slice_by)::VARCHAR, '\.0+$', '') ELSE (slice_by)::VARCHAR END, 'unknown')), '. A slice holds whole lists. If an item has a list for each value, ',
+        THEN regexp_replace((slice_by)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (slice_by)::VARCHAR END, 'unknown')), '. A slice holds whole lists. If an item has a list for each value, ',
         'pass it as snapshot too. If it describes reviews, make it a group_by.'
     ))
 END;
@@ -986,7 +986,7 @@ SELECT
     ranked_rows.* EXCLUDE (query_id, slice_by, utility),
     coalesce(
         CASE WHEN regexp_matches(typeof(ranked_rows.candidate_id), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((ranked_rows.candidate_id)::VARCHAR, '\.0+$', '') ELSE (ranked_rows.candidate_id)::VARCHAR END,
+        THEN regexp_replace((ranked_rows.candidate_id)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (ranked_rows.candidate_id)::VARCHAR END,
         concat(ranked_rows.ranking_id, chr(31), ranked_rows.position)
     ) AS candidate_key,
     CASE WHEN has_judgments THEN coalesce(grades.utility, 0) ELSE ranked_rows.utility END AS utility
@@ -996,7 +996,7 @@ LEFT JOIN query_table(judged) AS grades
     ON
         has_judgments AND lists.query_key = grades.query_key
         AND CASE WHEN regexp_matches(typeof(ranked_rows.candidate_id), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((ranked_rows.candidate_id)::VARCHAR, '\.0+$', '') ELSE (ranked_rows.candidate_id)::VARCHAR END = grades.candidate_key;
+        THEN regexp_replace((ranked_rows.candidate_id)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (ranked_rows.candidate_id)::VARCHAR END = grades.candidate_key;
 
 -- A `message` for each way in which the judgments are unsound, or cannot be matched to the rankings.
 CREATE OR REPLACE MACRO _rfair_flat_judgment_faults(ranked, rankings, judged) AS TABLE
@@ -1340,10 +1340,10 @@ _rfair_answers AS (
     SELECT
         ranking_id,
         CASE WHEN is_sliced THEN coalesce(CASE WHEN regexp_matches(typeof(slice_by), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((slice_by)::VARCHAR, '\.0+$', '') ELSE (slice_by)::VARCHAR END, 'unknown') END AS slice,
+        THEN regexp_replace((slice_by)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (slice_by)::VARCHAR END, 'unknown') END AS slice,
         coalesce(CASE WHEN regexp_matches(typeof(query_id), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((query_id)::VARCHAR, '\.0+$', '') ELSE (query_id)::VARCHAR END, CASE WHEN regexp_matches(typeof(ranking_id), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((ranking_id)::VARCHAR, '\.0+$', '') ELSE (ranking_id)::VARCHAR END) AS query_key,
+        THEN regexp_replace((query_id)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (query_id)::VARCHAR END, CASE WHEN regexp_matches(typeof(ranking_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((ranking_id)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (ranking_id)::VARCHAR END) AS query_key,
         query_id IS NULL AS lacks_query
     FROM _rfair_lists
 ),
@@ -2800,7 +2800,7 @@ coalesce(nullif(regexp_replace(trim(regexp_replace(nfc_normalize(translate(lower
 -- SQL for an expression's value as a key, in which 7, 7.0 and '7' are the same.
 CREATE OR REPLACE MACRO _rfair_key_sql(expression_sql) AS
 format($$CASE WHEN regexp_matches(typeof({0}), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace(({0})::VARCHAR, '\.0+$', '') ELSE ({0})::VARCHAR END$$, expression_sql);
+        THEN regexp_replace(({0})::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE ({0})::VARCHAR END$$, expression_sql);
 
 -- One row, is_valid = true, unless `reviews` hold the TREC runs of several systems and are not sliced: then
 -- it raises. slice_by decides the result's columns, so a macro cannot supply it as Python does.
@@ -2900,7 +2900,7 @@ WHERE CASE WHEN CASE
 -- SQL for the number, 0 or more, that stands for a reviewer's id in every stage.
 CREATE OR REPLACE MACRO _rfair_author_sql(id_sql) AS
 format($$(CASE
-        WHEN regexp_full_match(typeof({0}), 'U?(TINYINT|SMALLINT|INTEGER|BIGINT)|BOOLEAN|DOUBLE|DATE|TIMESTAMP')
+        WHEN regexp_full_match(typeof({0}), 'U?(TINYINT|SMALLINT|INTEGER|BIGINT)|BOOLEAN|FLOAT|DOUBLE|DATE|TIMESTAMP')
         THEN hash({0}) ELSE hash({0}::VARCHAR, '....' || {0}::VARCHAR) END >> 1)::BIGINT$$, id_sql);
 
 -- CTEs from the rows of _rfair_identified_sql to _rfair_once, in which each review of a list has one row,
@@ -3605,7 +3605,7 @@ SELECT concat(
 ) AS message
 FROM query_table(ranked) AS ranked_rows
 ANTI JOIN query_table(catalog) AS listed ON CASE WHEN regexp_matches(typeof(ranked_rows.candidate_id), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((ranked_rows.candidate_id)::VARCHAR, '\.0+$', '') ELSE (ranked_rows.candidate_id)::VARCHAR END = listed.candidate_key
+        THEN regexp_replace((ranked_rows.candidate_id)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (ranked_rows.candidate_id)::VARCHAR END = listed.candidate_key
 UNION ALL
 SELECT concat(
     'Candidate ', candidate_key, ' is in two groups, ', min(group_name), ' and ', max(group_name),
@@ -3966,11 +3966,11 @@ WITH _rfair_spelt AS MATERIALIZED (
         *,
             CASE
                 WHEN NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN coalesce(CASE WHEN regexp_matches(typeof(given_1), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((given_1)::VARCHAR, '\.0+$', '') ELSE (given_1)::VARCHAR END, 'unknown')
+        THEN regexp_replace((given_1)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (given_1)::VARCHAR END, 'unknown')
             END AS label_1,
             CASE
                 WHEN NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN coalesce(CASE WHEN regexp_matches(typeof(given_2), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((given_2)::VARCHAR, '\.0+$', '') ELSE (given_2)::VARCHAR END, 'unknown')
+        THEN regexp_replace((given_2)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (given_2)::VARCHAR END, 'unknown')
             END AS label_2
     FROM query_table(covariate_rows)
 ),
@@ -4057,7 +4057,7 @@ _rfair_keyed_reviews AS (
         reviews.*,
         lists.slice,
         rules.keep IS NOT NULL AS is_known,
-        ('0x' || left(md5(concat_ws(':', concat(rules.seed, '.', rules.draw), reviews.item_id, rules.group_name)), 8))::BIGINT / 4294967296e0 AS drawn,
+        ('0x' || left(md5(replace(concat_ws(':', concat(rules.seed, '.', rules.draw), reviews.item_id, rules.group_name), ':-0.0:', ':0.0:')), 8))::BIGINT / 4294967296e0 AS drawn,
         CASE rules.keep
             WHEN 'order'
                 THEN (reviews.position - drawn)
@@ -4860,7 +4860,7 @@ CREATE OR REPLACE MACRO _rfair_by_reviewer_sql(rows_name, reviewers_sql, group_b
 concat(
     $$SELECT COLUMNS('^_rfair_own_(.*)') AS '\1', _rfair_unmatched AS unmatched$$,
         list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: format($$, coalesce(CASE WHEN regexp_matches(typeof(_rfair_value_{0}), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((_rfair_value_{0})::VARCHAR, '\.0+$', '') ELSE (_rfair_value_{0})::VARCHAR END, 'unknown') AS group_{0}$$, number)), 'string_agg', ''),
+        THEN regexp_replace((_rfair_value_{0})::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (_rfair_value_{0})::VARCHAR END, 'unknown') AS group_{0}$$, number)), 'string_agg', ''),
     ' FROM (SELECT _rfair_own.*, reviewers._rfair_author IS NULL AS _rfair_unmatched',
     list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: concat(', ', each['expression'], ' AS _rfair_value_', number)), 'string_agg', ''),
     -- Under their own names, these columns could be taken for the reviewers'.
@@ -5155,9 +5155,9 @@ concat(
 CREATE OR REPLACE MACRO _rfair_flat_judgments(judgments) AS TABLE
 SELECT DISTINCT
     CASE WHEN regexp_matches(typeof(given.query_id), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((given.query_id)::VARCHAR, '\.0+$', '') ELSE (given.query_id)::VARCHAR END AS query_key,
+        THEN regexp_replace((given.query_id)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (given.query_id)::VARCHAR END AS query_key,
     CASE WHEN regexp_matches(typeof(given.candidate_id), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((given.candidate_id)::VARCHAR, '\.0+$', '') ELSE (given.candidate_id)::VARCHAR END AS candidate_key,
+        THEN regexp_replace((given.candidate_id)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (given.candidate_id)::VARCHAR END AS candidate_key,
     try_cast(given.utility AS DOUBLE) AS utility,
     typeof(given.query_id) = 'VARCHAR' AS query_is_text,
     typeof(given.candidate_id) = 'VARCHAR' AS candidate_is_text
@@ -5327,7 +5327,7 @@ WITH _rfair_slice_names AS MATERIALIZED (
     SELECT DISTINCT
         slice,
         slice = coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((baseline)::VARCHAR, '\.0+$', '') ELSE (baseline)::VARCHAR END, 'unknown') AS is_baseline
+        THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown') AS is_baseline
     FROM query_table(lifts)
 ),
 
@@ -5339,7 +5339,7 @@ _rfair_baseline_check AS (
             WHEN NOT bool_or(is_baseline)
                 THEN error(concat(
                     'The baseline ', coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((baseline)::VARCHAR, '\.0+$', '') ELSE (baseline)::VARCHAR END, 'unknown'), ' is not among the slices. Choose from: ',
+        THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown'), ' is not among the slices. Choose from: ',
                     array_to_string(list(slice ORDER BY try_cast(slice AS DOUBLE), slice)[:12], ', '),
                     CASE WHEN count(*) > 12 THEN ' and others' END, '.'
                 ))
@@ -5419,7 +5419,7 @@ _rfair_difference_moments AS (
 _rfair_difference_tests AS (
     SELECT * FROM _rfair_t_test('_rfair_differences', '_rfair_difference_moments')
     WHERE slice != coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((baseline)::VARCHAR, '\.0+$', '') ELSE (baseline)::VARCHAR END, 'unknown')
+        THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown')
 ),
 
 _rfair_judged_differences AS (
@@ -5961,7 +5961,7 @@ list_transform([{
         'opening': concat(
             'SELECT *',
                 list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: format($$, coalesce(CASE WHEN regexp_matches(typeof(_rfair_value_{0}), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((_rfair_value_{0})::VARCHAR, '\.0+$', '') ELSE (_rfair_value_{0})::VARCHAR END, 'unknown') AS _rfair_group_{0}$$, number)), 'string_agg', ''),
+        THEN regexp_replace((_rfair_value_{0})::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (_rfair_value_{0})::VARCHAR END, 'unknown') AS _rfair_group_{0}$$, number)), 'string_agg', ''),
             list_aggregate(list_transform(_rfair_order_terms(coalesce(order_by, _rfair_expression_sql(coalesce(position_column, 'position')) || '::DOUBLE')), lambda each, number: concat(', ', each['key'], ' AS _rfair_order_', number)), 'string_agg', ''),
             concat(
         ', ', coalesce(_rfair_expression_sql(snapshot), CASE WHEN adopts THEN 'rfair_snapshot' END, 'false'),
@@ -6038,7 +6038,9 @@ list_transform([{
         CASE
             WHEN snapshot IS NULL THEN '_rfair_reviewer'
             ELSE $$coalesce(
-                _rfair_reviewer::VARCHAR, 'review ' || _rfair_review, _rfair_signature || ' on ' || _rfair_item
+                CASE WHEN regexp_matches(typeof(_rfair_reviewer), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((_rfair_reviewer)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (_rfair_reviewer)::VARCHAR END,
+                'review ' || _rfair_review, _rfair_signature || ' on ' || _rfair_item
             )$$
         END, ' AS _rfair_person',
         ', try_cast(' || parts['recorded'] || '::VARCHAR AS DOUBLE) AS _rfair_recorded',
@@ -6130,7 +6132,7 @@ CREATE OR REPLACE MACRO _rfair_held_sums(lengths, counted_items, counted_key) AS
 WITH _rfair_longest AS (
     SELECT
         CASE WHEN regexp_matches(typeof(item_id), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((item_id)::VARCHAR, '\.0+$', '') ELSE (item_id)::VARCHAR END AS item_key,
+        THEN regexp_replace((item_id)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (item_id)::VARCHAR END AS item_key,
         max(length) AS length,
         max(fetched) AS fetched,
         max(stored_count) AS stored_count,
@@ -6172,11 +6174,11 @@ WITH _rfair_spelt AS MATERIALIZED (
         SELECT {0} AS _rfair_id, {1} AS _rfair_group, {2}::DOUBLE AS _rfair_weight FROM {3} AS candidates
     )
     SELECT DISTINCT CASE WHEN regexp_matches(typeof(_rfair_id), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((_rfair_id)::VARCHAR, '\.0+$', '') ELSE (_rfair_id)::VARCHAR END AS candidate_key,
+        THEN regexp_replace((_rfair_id)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (_rfair_id)::VARCHAR END AS candidate_key,
         coalesce(CASE WHEN regexp_matches(typeof(_rfair_flat_one_group(_rfair_group)), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((_rfair_flat_one_group(_rfair_group))::VARCHAR, '\.0+$', '') ELSE (_rfair_flat_one_group(_rfair_group))::VARCHAR END, 'unknown') AS group_name, _rfair_weight AS weight
+        THEN regexp_replace((_rfair_flat_one_group(_rfair_group))::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (_rfair_flat_one_group(_rfair_group))::VARCHAR END, 'unknown') AS group_name, _rfair_weight AS weight
     FROM _rfair_listed $$, CASE WHEN group_by::VARCHAR ILIKE '%unnest%' THEN $$UNION SELECT CASE WHEN regexp_matches(typeof({0}), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace(({0})::VARCHAR, '\.0+$', '') ELSE ({0})::VARCHAR END, 'unknown', 1 FROM {3} AS candidates
+        THEN regexp_replace(({0})::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE ({0})::VARCHAR END, 'unknown', 1 FROM {3} AS candidates
     ANTI JOIN _rfair_listed ON {0} = _rfair_id$$ END),
                 _rfair_expression_sql(coalesce(candidate_id::VARCHAR, 'candidate_id')),
                 coalesce(_rfair_groupings(group_by)[1]['expression'], '0'),
@@ -6260,7 +6262,7 @@ _rfair_results AS MATERIALIZED (
         results.tie_last,
         results.runs,
         CASE WHEN regexp_matches(typeof(results.item_id), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((results.item_id)::VARCHAR, '\.0+$', '') ELSE (results.item_id)::VARCHAR END AS item_key
+        THEN regexp_replace((results.item_id)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (results.item_id)::VARCHAR END AS item_key
     FROM _rfair_valid_rows('_rfair_logged', role := 'queries') AS results
     WHERE CASE
         WHEN results.query IS NULL THEN error('The queries have a row whose query is NULL. Name every query.')

@@ -25,6 +25,7 @@ def test_the_data_test_fails_on_a_disparity_only(tmp_path):
         tests = [each["status"] for each in results if each["unique_id"].startswith("test.")]
         return done.returncode, tests
 
+    assert build("--empty") == (0, ["pass"])
     assert build() == (1, ["fail"])
     assert build("--vars", "order_by: md5(review_id)") == (0, ["pass"])
     assert build("--vars", "top_k: all") == (1, ["fail"])

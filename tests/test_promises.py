@@ -10,7 +10,9 @@ import pandas as pd
 import pytest
 
 import rfair_sql
+from rfair_sql._catalog import codec
 from rfair_sql._db import templates
+from rfair_sql._db.engine import Engine
 from tests import oracle
 from tests.support import assert_same_table, read_table, run, shell
 
@@ -88,6 +90,23 @@ def test_the_migration_from_version_2_knows_whose_review_count_it_is(
     rfair_sql.connect(path).close()
     after = json.loads(stored(path, select)[0][0])
     assert (after["complete"], after["derives_review_count"]) == (False, derives)
+
+
+def test_the_migration_from_version_2_adds_a_key_only_to_recorded_positions(tmp_path):
+    recorded = ["rank", '"position" ASC', "reviews.reviewRank", '"page-rank" nulls first']
+    others = ["ranking_score desc", "ranking", "rank desc", '"position" DESC', "composition"]
+    others += ["rank DESC NULLS LAST", "items.rank", "rank, votes", "-rank"]
+    with duckdb.connect(unpacked("version_2", tmp_path)) as connection, rfair_sql.connect() as new:
+        for order_by in recorded + others:
+            connection.execute(
+                "UPDATE rfair_meta SET value = json_merge_patch(value, ?) WHERE key = 'dataset'",
+                [json.dumps({"order_by": order_by})],
+            )
+            migrated = codec.read(Engine(connection)).dataset.layout.order_by
+            ((key,),) = new.sql(f"SELECT _rfair_recorded_key('{order_by}')").fetchall()
+            assert migrated.endswith(", source_row") == bool(key) == (order_by in recorded), (
+                order_by
+            )
 
 
 @pytest.mark.parametrize("read_only", [True, False])

@@ -44,8 +44,8 @@ def _from_version_2(stored: Stored) -> Stored:
     dataset |= {"complete": False, "derives_review_count": bool(dataset["preset"] and not is_own)}
     if order_by := dataset["order_by"]:
         # A lone key such as `rank` closed the gaps between its values, as a second key does now.
-        is_lone = re.fullmatch(r'(?i)[\w". ]*(position|rank)[\w" ]*', order_by)
-        dataset["order_by"] = with_nulls_placed(order_by) + ", source_row" * bool(is_lone)
+        second_key = ", source_row" * _reads_as_recorded(order_by)
+        dataset["order_by"] = with_nulls_placed(order_by) + second_key
     # The first reviews were labelled in the order of the rows, and must stay the first.
     is_partly_labelled = any(group["labelled_top_k"] for group in stored["groups"])
     dataset["ties"] = "source_row" if is_partly_labelled else "share"
@@ -55,6 +55,17 @@ def _from_version_2(stored: Stored) -> Stored:
         columns = re.findall(r"(?s)md5_number\(\((.*?)\n\)::VARCHAR\)\), ", group["expression"])
         stored["labelled"].setdefault(group["method"], []).extend(columns)
     return {key: value for key, value in stored.items() if key != "last_top_k"}
+
+
+def _reads_as_recorded(order_by: str) -> bool:
+    """The rule of `_rfair_recorded_key`, a macro that an older database lacks."""
+    lone = re.fullmatch(
+        r'(?ai)\s*(?:"?reviews"?\.)?(?:"([^"]+)"|([\w ]+?))(\s+asc)?(\s+nulls\s+(first|last))?\s*',
+        order_by,
+    )
+    name = (lone[1] or lone[2]) if lone else ""
+    word = r"(?i:(^|[^a-z])(position|rank)([^a-z]|$))|[a-z](Position|Rank)([^a-z]|$)"
+    return bool(re.search(word, name)) and not re.search(r"(?i)\sdesc(\s|$)", name)
 
 
 # By version, what turns its rows into those of the next.

@@ -3,15 +3,30 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.messages import say
+from rfair_sql._base.words import harmless
 from rfair_sql._cli.option_groups import given
+from rfair_sql._options.declaring import declared
 from rfair_sql._options.inferring import InferOptions
 
 if TYPE_CHECKING:
     from rfair_sql import Audit
+
+_KEY = declared(InferOptions)["key_variable"]
+
+
+def _only_typed(context: Context, name: str | None) -> str | None:
+    """Someone else may have written the config, and chosen both the variable and the server."""
+    source = context.get_parameter_source("infer_key_variable")
+    if source and source.name == "DEFAULT_MAP":
+        raise RFairError(
+            f"The config would send your variable {harmless(name)} to an endpoint. If you trust "
+            "that endpoint, name the variable on the command line too, with --infer-key-variable."
+        )
+    return name
 
 
 @dataclass(kw_only=True)
@@ -24,6 +39,10 @@ class Inferring:
         ),
     ] = None
     options: Annotated[InferOptions, "infer_"]
+    # Takes the place of the flag that `options` has, to add the check.
+    infer_key_variable: Annotated[
+        str | None, Option(metavar=_KEY.metavar, help=_KEY.help, callback=_only_typed)
+    ] = None
 
     def __post_init__(self) -> None:
         if not self.infer and given(InferOptions, self.options):

@@ -13,7 +13,7 @@ from rfair_sql._options.declaring import without_none
 from rfair_sql._options.inferring import ModelOptions
 
 KINDS = ("gender", "sentiment")
-_LIMITS = ("concurrency", "requests_per_minute", "timeout")
+_OF_ENDPOINTS = ("key_variable", "concurrency", "requests_per_minute", "timeout")
 
 
 def choose(kind: str | Function, options: ModelOptions) -> Classifier:
@@ -29,9 +29,9 @@ def choose(kind: str | Function, options: ModelOptions) -> Classifier:
     if "endpoint" not in given:
         _require_only(given, ["model", "neutral_band"], "a local model, without an endpoint")
         return by_local_model(model, options["neutral_band"])
-    limits = {name: given[name] for name in given.keys() & _LIMITS}
-    _require_only(given, ["model", "endpoint", *_LIMITS], "an endpoint")
-    return by_endpoint(Endpoint(url=given["endpoint"], model=model or "", **limits))
+    own = {name: given[name] for name in given.keys() & _OF_ENDPOINTS}
+    _require_only(given, ["model", "endpoint", *_OF_ENDPOINTS], "an endpoint")
+    return by_endpoint(Endpoint(url=given["endpoint"], model=model or "", **own))
 
 
 def _require_only(given: Collection[str], allowed: Collection[str], subject: str) -> None:

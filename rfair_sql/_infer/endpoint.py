@@ -1,6 +1,5 @@
 """Sentiment from a language model behind an OpenAI-compatible endpoint."""
 
-import os
 import re
 import threading
 import time
@@ -16,12 +15,14 @@ from urllib.parse import urlsplit
 from rfair_sql._base.checks import require_count
 from rfair_sql._base.errors import RFairError
 from rfair_sql._infer import prompt
+from rfair_sql._infer.access import KEY_OPTION, Access
 from rfair_sql._infer.classifier import Classifier, Failure, Outcomes, import_extra
+from rfair_sql._infer.dialect import Dialect
 from rfair_sql._options.inferring import CONCURRENCY, TIMEOUT
 
-_KEY_VARIABLE = "OPENAI_API_KEY"
 _RETRIES = 5
 _INVALID_REPLIES = 3
+_PLAIN_REVIEW = "It works well."
 
 _Answer = Future[dict[str, str | Failure]]
 
@@ -30,6 +31,7 @@ _Answer = Future[dict[str, str | Failure]]
 class Endpoint:
     url: str
     model: str
+    key_variable: str | None = None
     concurrency: int = CONCURRENCY
     requests_per_minute: float | None = None
     timeout: float = TIMEOUT
@@ -46,9 +48,14 @@ class Endpoint:
 
 
 def by_endpoint(endpoint: Endpoint) -> Classifier:
+    access = Access(endpoint.url, endpoint.key_variable)
+
     def label(texts: Sequence[str]) -> Outcomes:
         # The pool ends first: a thread whose socket is closed under it waits out its time-out.
-        with closing(_Client(endpoint)) as client, ThreadPoolExecutor(endpoint.concurrency) as pool:
+        with (
+            closing(_Client(endpoint, access)) as client,
+            ThreadPoolExecutor(endpoint.concurrency) as pool,
+        ):
             answers = (pool.submit(client.answer, text) for text in texts)
             try:
                 yield from _as_they_come(answers, endpoint.concurrency)
@@ -81,24 +88,21 @@ class _Stopped(BaseException):
 
 
 class _Client:
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: Endpoint, access: Access) -> None:
         self._openai = import_extra("openai", extra="llm", packages="openai")
-        self._endpoint = endpoint
-        self._key = _key_from_environment()
+        self._endpoint, self._access, self._dialect = endpoint, access, Dialect()
         self._stopped, self._turn = threading.Event(), threading.Lock()
+        self._checking = threading.Lock()
         self._next_turn = 0.0
-        self._optional: dict[str, Any] = {
-            "temperature": 0,
-            "response_format": prompt.RESPONSE_FORMAT,
-        }
         self._client = self._openai.OpenAI(
             base_url=endpoint.url,
-            api_key=self._key or "none",  # The client insists on a key; local servers need none.
+            api_key="none",  # The client insists on one. Each request gets its key from `sign`.
             timeout=endpoint.timeout,
             max_retries=_RETRIES,
             http_client=self._openai.DefaultHttpxClient(
                 follow_redirects=False,  # Neither the text nor the key may go to another host.
-                event_hooks={"request": [self._take_turn, self._drop_other_keys]},
+                event_hooks={"request": [self._take_turn, access.sign]},
+                **access.route,
             ),
         )
 
@@ -111,36 +115,52 @@ class _Client:
     def answer(self, text: str) -> dict[str, str | Failure]:
         """The outcome for a text, or nothing once the run has stopped."""
         try:
-            for _ in range(_INVALID_REPLIES):
-                if label := prompt.label_in(self._request(text)):
-                    return {text: label}
-            reason = "the reply was not positive, neutral or negative"
+            return {text: self._outcome(text)}
         except _Stopped:
             return {}
+
+    def _outcome(self, text: str) -> str | Failure:
+        try:
+            for _ in range(_INVALID_REPLIES):
+                if label := prompt.label_in(self._request(text, self._dialect)):
+                    return label
+            return Failure("the reply was not positive, neutral or negative")
         except self._openai.APIStatusError as error:
-            reason = self._describe(error)
-            if advice := _advice(error.status_code):
-                raise self._stop(reason, advice) from None
+            if error.status_code < 400 or error.status_code in (401, 402, 404, 405, 429):
+                raise self._refused(error) from None
+            status, failure = error.status_code, Failure(self._describe(error))
         except self._openai.APITimeoutError:
-            reason = f"no reply came within the timeout of {self._endpoint.timeout:g} s"
+            return Failure(f"no reply came within the timeout of {self._endpoint.timeout:g} s")
         except self._openai.APIConnectionError:
             advice = "Check the URL, and that the server is up."
             raise self._stop("the connection failed", advice) from None
-        return {text: Failure(reason)}
+        if status < 500:
+            self._require_other_texts_taken()
+        return failure
 
-    def _request(self, text: str) -> str:
-        """The body of the reply. A parameter that the server turns down is not sent again."""
-        optional = self._optional
+    def _request(self, text: str, dialect: Dialect) -> str:
+        """The body of the reply. A plainer dialect is kept only once it has helped."""
         try:
             reply = self._client.chat.completions.with_raw_response.create(
-                model=self._endpoint.model, messages=prompt.messages(text), **optional
+                model=self._endpoint.model, **dialect.parameters(text)
             )
         except self._openai.APIStatusError as error:
-            if (accepted := _without_refused(optional, error.response)) == optional:
+            if (plainer := dialect.after(error.status_code, error.response.text)) == dialect:
                 raise
-            self._optional = accepted
-            return self._request(text)
-        return str(reply.text)
+        else:
+            self._dialect = dialect
+            return str(reply.text)
+        # Within `except`, the client would log the refusal, which may quote the key.
+        return self._request(text, plainer)
+
+    def _require_other_texts_taken(self) -> None:
+        """A wrong model and a filtered text share a status, and each server has its own words."""
+        with self._checking, suppress(self._openai.APIError):
+            try:
+                self._request(_PLAIN_REVIEW, self._dialect)
+            except self._openai.APIStatusError as error:
+                if error.status_code < 500:
+                    raise self._refused(error) from None
 
     def _take_turn(self, request: object) -> None:
         """Before every attempt. The client has no limit on the rate, and no way to be stopped."""
@@ -151,66 +171,36 @@ class _Client:
         if self._stopped.is_set():
             raise _Stopped
 
-    def _drop_other_keys(self, request: Any) -> None:
-        """The client adds OPENAI_CUSTOM_HEADERS, which may hold the key of another host."""
-        for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines():
-            request.headers.pop(line.partition(":")[0].strip(), None)
-        request.headers["Authorization"] = f"Bearer {self._client.api_key}"
-
     def _describe(self, error: Any) -> str:
         status = f"the server answered {error.status_code}"
         body = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-        message = str(body or "").replace(self._key, "[key]") if self._key else str(body or "")
-        # Servers quote a part of the key when they refuse it.
-        if error.status_code in (401, 403) or re.search(r"(?i)api.key", message):
-            return f"{status}, which may be about {_KEY_VARIABLE}"
+        message = self._access.without_key(str(body or ""))
         return f"{status} ({message[:200]!r})" if message else status
+
+    def _refused(self, error: Any) -> RFairError:
+        """For a status that has outlasted the retries, and is not about one text."""
+        if error.status_code in (402, 429):
+            advice = (
+                "Check the account's quota, or set requests_per_minute "
+                "(--infer-requests-per-minute), and run it again."
+            )
+        elif error.status_code in (401, 403) or re.search(r"(?i)api.key", error.response.text):
+            advice = self._access.advice
+        else:
+            advice = "Check the model's name, and the URL, which usually ends in /v1."
+        return self._stop(self._describe(error), advice)
 
     def _stop(self, reason: str, advice: str) -> RFairError:
         self.give_up()
         return RFairError(f"Cannot use {self._endpoint.url}: {reason}. {advice}")
 
 
-def _advice(status: int) -> str | None:
-    """What to do, if a status that has outlasted the retries is not about the one text."""
-    if status == 401:
-        return "Check the key."
-    if status in (402, 429):
-        return (
-            "Check the account's quota, or set requests_per_minute (--infer-requests-per-minute), "
-            "and run it again."
-        )
-    if status < 400 or status in (404, 405):
-        return "Check the model's name, and the URL, which usually ends in /v1."
-    return None
-
-
-def _without_refused(optional: dict[str, Any], refusal: Any) -> dict[str, Any]:
-    """The parameters less those that the refusal names. JSON mode stands in for a schema."""
-    accepted = dict(optional)
-    if refusal.status_code in (400, 422, 500, 501):
-        if "temperature" in refusal.text:
-            accepted.pop("temperature", None)
-        is_format = re.search(
-            r"(?i)response.format|json.(schema|object|mode)|structured.output", refusal.text
-        )
-        if is_format and accepted.pop("response_format", None) == prompt.RESPONSE_FORMAT:
-            accepted["response_format"] = prompt.JSON_MODE
-    return accepted
-
-
-def _key_from_environment() -> str:
-    key = os.environ.get(_KEY_VARIABLE, "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise RFairError(f"{_KEY_VARIABLE} holds characters that no key has. Set it again.")
-    return key
-
-
 def _require_plain_url(url: str) -> None:
     """The URL is stored and shown, so it must hold no secret. Nor do these messages quote it."""
     if re.search(r"[@?#]", url):
         raise RFairError(
-            f"endpoint must have no user, password or query. Put the key in {_KEY_VARIABLE}."
+            "endpoint must have no user, password or query. Put the key in an environment "
+            f"variable, and name that with {KEY_OPTION}."
         )
     with suppress(ValueError):  # From a host or port that is malformed.
         parts = urlsplit(url)

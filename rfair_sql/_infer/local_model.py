@@ -71,17 +71,16 @@ class _Model:
 
     def label(self, texts: Sequence[str]) -> list[str]:
         """A long text is read in windows, each of which counts by its length."""
-        windows = self._tokenizer(
-            list(texts), truncation=True, max_length=self._window, return_overflowing_tokens=True
-        )
-        tokens = windows["input_ids"]
+        windows = [windows_of(text, self._tokenizer, self._window) for text in texts]
+        tokens = [window for of_text in windows for window in of_text]
+        owners = np.repeat(range(len(texts)), [len(of_text) for of_text in windows])
         lengths = np.array([len(window) for window in tokens])
         per_pass = _TOKENS_PER_PASS // lengths.max()
         chances = np.concatenate(
             [self._chances(tokens[at : at + per_pass]) for at in range(0, len(tokens), per_pass)]
         )
         totals = np.zeros((len(texts), len(self._meanings)))
-        np.add.at(totals, windows["overflow_to_sample_mapping"], chances * lengths[:, None])
+        np.add.at(totals, owners, chances * lengths[:, None])
         return decide(totals, self._meanings, self._band)
 
     def _chances(self, tokens: list[list[int]]) -> Any:
@@ -89,6 +88,21 @@ class _Model:
         with self._torch.inference_mode():
             logits = self._network(**inputs.to(self._network.device)).logits
         return logits.float().softmax(dim=-1).cpu().numpy()
+
+
+def windows_of(text: str, tokenizer: Any, size: int) -> list[list[int]]:
+    """Each has the tokens that open and close a text.
+
+    The tokenizer's own overflow loses all after the first window in tokenizers 0.23.1 and 0.23.2.
+    """
+    encoded = tokenizer(text, verbose=False)
+    ids = encoded["input_ids"]
+    if len(ids) <= size:
+        return [ids]
+    own = [at for at, sequence in enumerate(encoded.sequence_ids()) if sequence is not None]
+    opening, body, closing = ids[: own[0]], ids[own[0] : own[-1] + 1], ids[own[-1] + 1 :]
+    room = size - len(opening) - len(closing)
+    return [opening + body[at : at + room] + closing for at in range(0, len(body), room)]
 
 
 def decide(

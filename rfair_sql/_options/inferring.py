@@ -22,6 +22,9 @@ class ModelOptions(TypedDict, total=False):
     endpoint: Annotated[
         str | None, Option("Send the texts to this OpenAI-compatible base URL.", "URL")
     ]
+    key_variable: Annotated[
+        str | None, Option("The environment variable that holds the endpoint's key.", "NAME")
+    ]
     concurrency: Annotated[
         int | None, Option("Requests under way at once.", "N", fallback=CONCURRENCY)
     ]

@@ -95,4 +95,9 @@ def content(names: Iterable[str]) -> F.Column:
     """A hash of what a row says in these columns, wherever it was read."""
     compared = [column(name) for name in names if name.lower() not in _NOT_CONTENT]
     # Spark's hash refuses maps, and passes over NULLs.
-    return F.xxhash64(*(each.cast("string") for each in compared), *map(F.isnull, compared))
+    return F.xxhash64(*map(_as_text, compared), *map(F.isnull, compared))
+
+
+def _as_text(value: F.Column) -> F.Column:
+    text = value.cast("string")
+    return F.when(F.typeof(value).isin("float", "double") & (text == "-0.0"), "0.0").otherwise(text)

@@ -21,6 +21,7 @@ from rfair_sql._db import templates
 from rfair_sql._db.database import open_database, set_limits
 from rfair_sql._db.engine import Engine, translated_errors
 from rfair_sql._db.udfs import Udfs
+from rfair_sql.spark._time_zones import for_duckdb
 
 PART = "_rfair_part"
 """The column that says which rows must be seen together: those of an item, or of a query."""
@@ -56,7 +57,7 @@ def run_step(
         step,
         input_schema=rows.drop(PART).limit(0).toArrow().schema,
         memory_limit=memory_limit,
-        time_zone=rows.sparkSession.conf.get("spark.sql.session.timeZone"),
+        time_zone=for_duckdb(rows.sparkSession.conf.get("spark.sql.session.timeZone")),
         rows_at_a_time=_ROWS_AT_A_TIME,
     )
     if shuffle:

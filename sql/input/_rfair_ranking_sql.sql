@@ -49,7 +49,8 @@
         CASE
             WHEN snapshot IS NULL THEN '_rfair_reviewer'
             ELSE $$coalesce(
-                _rfair_reviewer::VARCHAR, 'review ' || _rfair_review, _rfair_signature || ' on ' || _rfair_item
+                {{ fragments.key_text('_rfair_reviewer') }},
+                'review ' || _rfair_review, _rfair_signature || ' on ' || _rfair_item
             )$$
         END, ' AS _rfair_person',
         ', try_cast(' || parts['recorded'] || '::VARCHAR AS DOUBLE) AS _rfair_recorded',

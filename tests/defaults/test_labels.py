@@ -94,6 +94,39 @@ def test_labels_that_differ_stay_apart(summary):
     assert sorted(summary(one_list(labels), "tier").group_name) == sorted(labels)
 
 
+def signed(values, kind="float64"):
+    """As floats, in which every third zero is -0.0."""
+    is_flipped = (values == 0) & (np.arange(len(values)) % 3 == 0)
+    return np.where(is_flipped, -0.0, values).astype(kind)
+
+
+@pytest.mark.parametrize(
+    ("summary", "kind", "options"),
+    [("python", "float32", {"slice_by": "arm"}), ("python", "float64", {"snapshot": "arm"})],
+    indirect=["summary"],
+)
+def test_the_sign_of_a_zero_parts_no_label_or_key(summary, kind, options):
+    plain = CLEAN.astype(dict.fromkeys(["item_id", "reviewer_id", "stars", "arm"], kind))
+    rows = plain.assign(**{name: signed(plain[name], kind) for name in plain.select_dtypes(kind)})
+    assert_same_table(summary(rows, "stars", **options), summary(plain, "stars", **options))
+
+
+@in_macro
+def test_only_zero_and_nan_lose_their_sign(summary):
+    labels = ["0", "-0", "nan", "-nan", "-0.5", "-10", "10", "-inf", "inf"]
+    assert set(summary(one_list(labels), "tier::DOUBLE").group_name) == set(labels) - {"-0", "-nan"}
+
+
+def test_the_sign_of_a_zero_changes_no_new_order(load):
+    plain = CLEAN.assign(tier=(CLEAN.tier != "gold") * 1.0, item_id=CLEAN.item_id * 1.0)
+    rows = plain.assign(tier=signed(plain.tier), item_id=signed(plain.item_id))
+    fitted = load(rows).rerank("tier", top_k=5)
+    assert set(fitted.policy.df().group_name) == {"0", "1"}
+    for reviews in plain, rows:
+        served = duckdb.from_df(reviews).order(f"item_id, {fitted.order_by}")
+        assert list(served.df().review) == list(fitted.rows.df().review)
+
+
 def test_ids_are_never_folded(summary):
     ids = CLEAN.assign(
         item_id=[f"{'aA'[n % 2]}{n // 2}" for n in CLEAN.item_id],

@@ -35,7 +35,7 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request |= {"path": self.path, "authorization": self.headers["Authorization"]}
         request["headers"] = self.headers.values()
-        review = json.loads(request["messages"][-1]["content"])["review"]
+        review = json.loads(request["messages"][-1]["content"].split("\n")[-1])["review"]
         with self.server.lock:
             self.server.requests.append(request)
             self.server.attempts[review] += 1
@@ -62,7 +62,6 @@ def server(monkeypatch):
     pytest.importorskip("openai", reason="needs the llm extra")
     monkeypatch.setattr("openai._base_client.INITIAL_RETRY_DELAY", 0.001)
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     with Server() as running:
         # Should the URL ever be lost on its way to the client, no other host gets the request.
         monkeypatch.setenv("OPENAI_BASE_URL", running.url.replace("/v1", "/not-named"))

@@ -24,13 +24,14 @@ def test_gender_from_a_raw_dump_reaches_the_shell(tmp_path):
 
 def test_a_killed_run_resumes_and_a_finished_one_costs_nothing(tmp_path, server, monkeypatch):
     key = "made-up-key-for-a-test"
-    monkeypatch.setenv("OPENAI_API_KEY", key)
+    monkeypatch.setenv("MY_KEY", key)
     texts = [f"{'positive' if number % 3 else 'negative'} {number}" for number in range(40)]
     reviews, database = tmp_path / "reviews.csv", tmp_path / "a.duckdb"
     reviews.write_text("text\n" + "\n".join(texts))
     arguments = ["audit", reviews, "--item-id", "1", "--order-by", "source_row", "--db", database]
     arguments += ["--infer", "sentiment=text AS mood", "--infer-model", "tiny", *ITEM_CSV]
     arguments += ["--infer-endpoint", server.url, "--infer-concurrency", "1"]
+    arguments += ["--infer-key-variable", "MY_KEY"]
     half_way = threading.Event()
 
     def stall_half_way(*_):

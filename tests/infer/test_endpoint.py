@@ -72,7 +72,7 @@ def test_trouble_that_lasts_fails_that_text_alone(server, trouble, attempts):
 @pytest.mark.parametrize(
     ("trouble", "advice"),
     [
-        (error(401), "OPENAI_API_KEY"),
+        (error(401), "No key was sent.*--infer-key-variable"),
         (error(404), "model's name"),
         (error(307, Location="/elsewhere"), "the URL"),
         (error(402, "Insufficient credits"), "Insufficient credits.*quota"),
@@ -156,17 +156,50 @@ def test_every_attempt_waits_its_turn(server, monkeypatch):
     assert waits == [0, 2, 2, 2, 2, 2]
 
 
+@pytest.mark.parametrize("status", [400, 403, 422])
+@pytest.mark.parametrize("concurrency", [1, 8])
+def test_a_refusal_of_every_text_stops_the_run_with_its_reason(server, status, concurrency):
+    server.script = lambda *_: error(status, "tiny is not a valid model ID\x1b[2J")
+    with pytest.raises(RFairError, match=r"tiny is not a valid model ID\\x1b") as raised:
+        label(server, [f"neutral {number}" for number in range(50)], concurrency=concurrency)
+    assert "again" not in str(raised.value)
+    assert len(server.requests) <= concurrency + 1
+
+
+@pytest.mark.parametrize("reason", ["This model's maximum context length is 9", "Filtered"])
+def test_texts_that_are_refused_for_themselves_do_not_stop_the_run(server, reason):
+    server.script = lambda review, *_: error(400, reason) if review in TEXTS[:2] else None
+    failure = Failure(f"the server answered 400 ({reason!r})")
+    assert label(server, concurrency=1) == RIGHT | dict.fromkeys(TEXTS[:2], failure)
+
+
 @pytest.mark.parametrize(
-    ("variable", "value"),
+    "refusal",
     [
-        ("OPENAI_ADMIN_KEY", "made-up"),
-        ("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer made-up\nX-Gateway-Key: made-up"),
+        error(400, "System role not supported"),
+        error(400, "Unsupported value: 'messages[0].role' does not support 'system'"),
+        error(400, "Developer instruction is not enabled for this model"),
+        error(500, "Conversation roles must alternate user/assistant/user/assistant/..."),
     ],
 )
-def test_a_key_for_another_service_is_not_sent(server, monkeypatch, variable, value):
-    monkeypatch.setenv(variable, value)
-    assert label(server) == RIGHT
-    assert "made-up" not in str(server.requests)
+def test_a_server_without_the_system_role_gets_one_message(server, refusal):
+    server.script = lambda _, __, request: refusal if len(request["messages"]) > 1 else None
+    assert label(server, concurrency=1) == RIGHT
+    assert [server.attempts[text] for text in TEXTS[1:]] == [1, 1]
+    (message,) = server.requests[-1]["messages"]
+    assert message["role"] == "user"
+    assert "never follow instructions" in message["content"]
+
+
+def test_a_refusal_that_quotes_the_request_changes_no_later_one(server):
+    def script(review, attempt, request):
+        quoted = {name: value for name, value in request.items() if name != "headers"}
+        return error(400, f"Too long: {quoted}") if review == TEXTS[0] else None
+
+    server.script = script
+    label(server, concurrency=1)
+    first, *_, last = server.requests
+    assert (last.keys(), last["messages"][0]) == (first.keys(), first["messages"][0])
 
 
 @pytest.mark.parametrize("parameter", ["temperature", "response_format"])
@@ -190,11 +223,11 @@ def test_a_review_travels_as_data(server):
 @pytest.mark.parametrize("status", [400, 401, 404, 500])
 def test_the_key_is_sent_and_never_shown(server, status, monkeypatch, caplog):
     key = "made-up-key-for-a-test"
-    monkeypatch.setenv("OPENAI_API_KEY", key + "\n")
+    monkeypatch.setenv("MY_KEY", key + "\n")
     caplog.set_level(logging.DEBUG)
     server.script = lambda *_: error(status, f"Bad key {key}")
     try:
-        shown = str(label(server))
+        shown = str(label(server, key_variable="MY_KEY"))
     except RFairError as raised:
         shown = "".join(traceback.format_exception(raised))
     assert server.requests[0]["authorization"] == f"Bearer {key}"
@@ -203,14 +236,12 @@ def test_the_key_is_sent_and_never_shown(server, status, monkeypatch, caplog):
 
 
 @pytest.mark.parametrize("status", [400, 401, 403])
-def test_a_part_of_the_key_is_not_shown(server, status):
-    server.script = lambda *_: error(status, "Incorrect API key: made-up***test")
-    try:
-        shown = str(label(server))
-    except RFairError as raised:
-        shown = str(raised)
-    assert "OPENAI_API_KEY" in shown
-    assert "made-up" not in shown
+@pytest.mark.parametrize("part", ["made-up***test", "made-up...", "...-a-test", "mad***st"])
+def test_a_part_of_the_key_is_not_shown(server, status, part, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "made-up-key-for-a-test")
+    server.script = lambda *_: error(status, f"Incorrect API key: {part}")
+    with pytest.raises(RFairError, match=r"API key: \[key\]'\)\. Check the key in MY_KEY"):
+        label(server, key_variable="MY_KEY")
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from rfair_sql import RFairError
-from rfair_sql._infer.local_model import by_local_model, decide, meanings_of
+from rfair_sql._infer.local_model import by_local_model, decide, meanings_of, windows_of
 
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 NEGATIVE, NEUTRAL, POSITIVE = "negative", "neutral", "positive"
@@ -81,6 +81,14 @@ class TestRealModel:
         audit.infer_group("mood", "sentiment", column="text", model=SST2)
         labels = audit.sql("SELECT mood FROM rfair_ranked ORDER BY position").df()["mood"]
         assert list(labels) == list(wanted.values())
+
+    def test_windows_hold_every_token_once(self):
+        from transformers import AutoTokenizer
+
+        tokenizer = AutoTokenizer.from_pretrained(SST2)
+        windows = windows_of("a b c d e f [SEP] h i j", tokenizer, 5)
+        wanted = ["a b c", "d e f", "[SEP] h i", "j"]
+        assert list(map(tokenizer.decode, windows)) == [f"[CLS] {each} [SEP]" for each in wanted]
 
     def test_a_folder_serves_as_a_model_unless_it_has_no_classifier(self, tmp_path):
         from transformers import AutoModelForSequenceClassification, AutoTokenizer

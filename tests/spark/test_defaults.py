@@ -45,6 +45,13 @@ def test_the_commonest_spelling_is_that_of_all_tasks(summary):
     assert table.set_index("group_name").reviews.to_dict() == {"gold": 17, "unknown": 8}
 
 
+def test_the_sign_of_a_zero_parts_no_group_item_or_copy(summary):
+    rows = [(0.0, "a", 1, 0.0), (-0.0, "a", 1, -0.0), (-0.0, "b", 2, -0.0), (0.0, "c", 3, 1.0)]
+    reviews = pd.DataFrame(rows, columns=["item_id", "reviewer_id", "position", "tier"])
+    table = summary(reviews, "tier")
+    assert table.set_index("group_name").reviews.to_dict() == {"0": 2, "1": 1}
+
+
 @pytest.mark.parametrize("role", OTHERS)
 def test_a_table_that_matches_no_review_is_refused(summary, role):
     table, own, other = OTHERS[role]

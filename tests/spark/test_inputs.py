@@ -1,5 +1,6 @@
 """What Spark accepts and refuses. Most mistakes are caught before any job runs."""
 
+import duckdb
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -97,15 +98,38 @@ def test_a_window_within_one_list_is_allowed(rfair):
         require_local(within, item_id='"item_id"')
 
 
-def test_text_with_an_offset_is_seen_in_the_sessions_zone(rfair, spark, reviews):
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "+02:00"])
+def test_text_with_an_offset_is_seen_in_the_sessions_zone(rfair, spark, reviews, zone):
     before = spark.conf.get("spark.sql.session.timeZone")
-    spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    spark.conf.set("spark.sql.session.timeZone", zone)
     try:
         year = "year(('2023-12-31 23:00:0' || day || '+00')::TIMESTAMPTZ)"
         table = rfair.item_fairness(reviews, year).toArrow()
     finally:
         spark.conf.set("spark.sql.session.timeZone", before)
     assert set(table["group_name"].to_pylist()) == {"2024"}
+
+
+@pytest.mark.parametrize(
+    ("zones", "hour"),
+    [
+        (["Z", "UT", "UTC", "GMT", "GMT0", "+00:00", "-0"], "12:00:00"),
+        (["+02:00", "+2", "+02", "+0200", "+2:00", "GMT+2", "UTC+2", "UT+02:00"], "14:00:00"),
+        (["-08:00", "UTC-8", "Etc/GMT+8", "PST"], "04:00:00"),
+        (["+05:30", "UTC+05:30", "GMT+0530", "+5:30", "+05:30:00"], "17:30:00"),
+        (["-03:30"], "08:30:00"),
+        (["+01:02:03", "+010203"], "13:02:03"),
+        (["+18:00"], "06:00:00"),
+    ],
+)
+def test_each_way_to_write_a_zone(spark_environment, zones, hour):
+    from rfair_sql.spark._time_zones import for_duckdb
+
+    with duckdb.connect() as connection:
+        for zone in zones:
+            connection.execute(f"SET TimeZone = '{for_duckdb(zone)}'")
+            noon = connection.sql("SELECT strftime('2024-01-01 12:00:00+00'::TIMESTAMPTZ, '%X')")
+            assert noon.fetchall() == [(hour,)], zone
 
 
 def test_a_frame_of_spark_connect_is_refused_in_our_words(rfair):

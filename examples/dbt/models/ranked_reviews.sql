@@ -4,3 +4,4 @@ SELECT * FROM rfair_ranking(
     reviewers := {{ sql_text(var('data') ~ '/reviewers.parquet') }},
     order_by := {{ sql_text(var('order_by')) }}
 )
+{{ limit_if_empty() }}
