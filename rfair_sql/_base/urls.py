@@ -6,6 +6,8 @@ that holds a slash, as AWS's keys do.
 
 import logging
 import re
+import socket
+from ipaddress import ip_address
 
 _URL = re.compile(r"(\w+::)*\w[\w+]+://")
 _PARAMETER = r"[\w.%-]+(?:=|%3D)"
@@ -33,6 +35,19 @@ _IN_TEXT = re.compile(
 
 def is_url(source: object) -> bool:
     return isinstance(source, str) and bool(_URL.match(source))
+
+
+def is_loopback(host: str) -> bool:
+    """Whether the host is this machine, so that no proxy may see what is sent to it."""
+    if host.removesuffix(".").rpartition(".")[2] == "localhost":
+        return True
+    try:  # This reads short forms such as 127.1, and looks no name up.
+        found = socket.getaddrinfo(host, None, flags=socket.AI_NUMERICHOST)
+    except (OSError, UnicodeError):
+        return False
+    address = ip_address(found[0][4][0])
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_loopback or address.is_unspecified
 
 
 def without_credentials(text: str, *, is_message: bool = False) -> str:

@@ -2,13 +2,12 @@
 
 import os
 import re
-import socket
 import ssl
-from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.urls import is_loopback
 
 KEY_OPTION = "key_variable (--infer-key-variable)"
 _OPENAI = re.compile(r"(?ai)https://api\.openai\.com(:443)?(/.*)?")
@@ -35,7 +34,7 @@ class Access:
     @property
     def route(self) -> dict[str, Any]:
         """Options of the HTTP client."""
-        if not _is_loopback(urlsplit(self._url).hostname or ""):
+        if not is_loopback(urlsplit(self._url).hostname or ""):
             return {}
         # Without the environment the client would miss SSL_CERT_FILE, which this context reads.
         return {"trust_env": False, "verify": ssl.create_default_context()}
@@ -65,15 +64,3 @@ class Access:
         signs = self._key[:4], self._key[-4:], "***"
         words = text.replace(self._key, "[key]").split()
         return " ".join("[key]" if any(sign in word for sign in signs) else word for word in words)
-
-
-def _is_loopback(host: str) -> bool:
-    if host.removesuffix(".").rpartition(".")[2] == "localhost":
-        return True
-    try:  # This reads short forms such as 127.1, and looks no name up.
-        found = socket.getaddrinfo(host, None, flags=socket.AI_NUMERICHOST)
-    except (OSError, UnicodeError):
-        return False
-    address = ip_address(found[0][4][0])
-    address = getattr(address, "ipv4_mapped", None) or address
-    return address.is_loopback or address.is_unspecified

@@ -1,6 +1,5 @@
 """How files are asked of an HTTP server: by which route, how patiently and how often."""
 
-import ipaddress
 import logging
 import string
 import time
@@ -12,7 +11,7 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 from yarl import URL
 
-from rfair_sql._base.urls import hide_in_log
+from rfair_sql._base.urls import hide_in_log, is_loopback
 
 _Result = TypeVar("_Result")
 
@@ -46,17 +45,9 @@ class _Request(aiohttp.ClientRequest):
 
 def _proxy_for(url: URL) -> URL | None:
     host, proxy = url.host or "", getproxies().get(url.scheme)
-    if not proxy or _is_loopback(host) or proxy_bypass(f"{host}:{url.port}"):
+    if not proxy or is_loopback(host) or proxy_bypass(f"{host}:{url.port}"):
         return None
     return URL(proxy if "://" in proxy else f"http://{proxy}")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host.rstrip(".").rpartition(".")[2] == "localhost"
-    return address.is_loopback or address.is_unspecified
 
 
 def patiently(ask: Callable[[], _Result]) -> _Result:
