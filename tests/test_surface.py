@@ -14,8 +14,8 @@ NAME = re.compile(
 )
 KINDS = "Argument|Attribute|Chart|Function|Macro|Method|Option|Scalar"
 REFERENCE = re.compile(rf"(?m)^\| (?:{KINDS})s? \|.*\n((?:\|.*\n)+)")
-# Click's own flag, the UDF, and a mistake that the manual shows.
-UNLISTED = {"--help", "rfair_wre_udf", "topk"}
+# Click's own flag, dbt's, the UDF, and a mistake that the manual shows.
+UNLISTED = {"--help", "--empty", "rfair_wre_udf", "topk"}
 needs_spark = pytest.mark.skipif(not surface.HAS_SPARK, reason="needs the spark extra")
 
 

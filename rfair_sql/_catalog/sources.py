@@ -1,7 +1,7 @@
 """What a source of rows, or an option, has been read from."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -46,9 +46,6 @@ class Sources:
         return list(dict.fromkeys([*self.paths, *named]))
 
 
-def _each(values: object) -> Iterator[object]:
-    if isinstance(values, list | tuple):
-        for value in values:
-            yield from _each(value)
-    else:
-        yield values
+def _each(values: Iterable[object]) -> Iterator[object]:
+    for value in values:
+        yield from value if isinstance(value, list | tuple) else [value]

@@ -101,7 +101,7 @@ def test_a_mistake_names_the_file_and_the_key(text, message):
 def test_a_run_that_is_refused_saves_nothing():
     with pytest.raises(RFairError, match="nope"):
         invoke("audit", "data/r.csv", *FLAGS, "--utility", "nope", "--save-config", "a.toml")
-    with pytest.raises(RFairError, match=r"end data/r\.csv in \.toml"):
+    with pytest.raises(RFairError, match=r"write over data/r\.csv"):
         invoke("audit", "data/r.csv", *FLAGS, "--save-config", "data/r.csv")
     assert not Path("a.toml").exists()
 

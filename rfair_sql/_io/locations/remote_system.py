@@ -99,7 +99,7 @@ class Store:
 
     def _fault(self, error: BaseException) -> str:
         if self._web and self.is_web and (fault := self._web.fault(error)):
-            return fault
+            return str(fault)
         if isinstance(error, FileNotFoundError):
             error = error.__cause__ or error
         # Nothing tells where a URL ends in another's words, so it is taken to run to their end.

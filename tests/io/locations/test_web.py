@@ -57,7 +57,8 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     def only_loopback(host, *others, look_up=socket.getaddrinfo, **options):
-        assert host in ("localhost", "127.0.0.1"), f"went straight to {host}"
+        is_parsed_only = options.get("flags") == socket.AI_NUMERICHOST
+        assert is_parsed_only or host in ("localhost", "127.0.0.1"), f"went straight to {host}"
         return look_up(host, *others, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", only_loopback)

@@ -8,13 +8,10 @@ import pandas as pd
 import pytest
 
 import rfair_sql
-from rfair_sql import Findings
 from rfair_sql._catalog import views
 from rfair_sql._catalog.catalog import Group
-from rfair_sql._report.page.document import write_report
 from rfair_sql._report.page.html import Figure, Section
 from rfair_sql._report.text.tables import Table
-from rfair_sql._resolve.settings import settings_of
 from tests.report.cases import AWKWARD_LABELS, blocks, demo_reviews
 from tests.support import real, shell
 
@@ -122,7 +119,8 @@ def test_the_sql_of_a_report_gives_its_numbers_in_the_shell(tmp_path):
     assert "“y” get no attention at all" in text_of(path)
 
 
-def test_the_sql_of_a_report_gives_the_whole_log_too_with_intervals(tmp_path):
+def test_the_sql_of_a_report_gives_the_whole_log_too_with_intervals(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # A report names no folder.
     log = tmp_path / "log.csv"
     log.write_text("query,item_id,position\na,0,1\na,1,2\nb,2,1\n")
     with rfair_sql.connect(tmp_path / "a.duckdb") as audit:
@@ -168,13 +166,13 @@ def test_a_presets_assumed_order_is_stated_before_the_findings(audit, tmp_path):
     assert text.index("newest first") < text.index("By attitude")
 
 
-def test_a_report_takes_a_further_section_whose_charts_keep_apart(audit, tmp_path):
+def test_the_charts_of_a_section_keep_apart(audit, tmp_path, monkeypatch):
     audit.load(blocks(["x"], items=1).drop(columns="utility"))
     line = alt.Chart(pd.DataFrame({"a": [1, 2]})).mark_line(clip=True).encode(x="a", y="a")
     figures = [Figure("Price", "", line.properties(width=width)) for width in (100, 200)]
     section = Section("Before and after", ["It moved.", Table(["Group"], [["<x>"]]), *figures])
-    with audit._measure("side", settings_of()) as measurement:
-        write_report(measurement, Findings(measurement), tmp_path / "r.html", sections=[section])
+    monkeypatch.setattr("rfair_sql._report.page.document._answers", lambda _: [section])
+    audit.report(tmp_path / "r.html", "side")
     assert "Before and after It moved. Group <x> Price" in text_of(tmp_path / "r.html")
     markup = (tmp_path / "r.html").read_text(encoding="utf-8")
     clips = re.findall(r'<clipPath id="(.*?)"', markup)
