@@ -130,7 +130,7 @@ def test_the_sql_of_a_report_gives_the_whole_log_too_with_intervals(tmp_path, mo
     whole, apart = (shell(f"{each};", tmp_path / "a.duckdb") for each in sql.split(";")[:-1])
     assert (whole["query"].count(), set(apart["query"])) == (0, {"a", "b"})
     assert sql.count("alpha := '0.025'") == 2
-    assert f"{whole.lift_low[0]:.2f}–{whole.lift_high[0]:.2f}" in text_of(path)
+    assert f"{whole.lift_low[1]:.2f}–{whole.lift_high[1]:.2f}" in text_of(path)
 
 
 def test_no_reviewer_is_named_even_by_a_warning(audit, tmp_path):
