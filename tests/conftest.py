@@ -9,6 +9,8 @@ from rfair_sql._base.quoting import literal
 from rfair_sql._db.engine import Engine
 
 pytest.register_assert_rewrite("tests.support")
+from tests.support import plan_quickly  # noqa: E402 - after the line above
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
 
@@ -38,6 +40,7 @@ def _copied_macros(tmp_path_factory):
                 f"ATTACH {installed()} AS macros (READ_ONLY); "
                 "COPY FROM DATABASE macros TO memory; DETACH macros"
             )
+            plan_quickly(engine.connection)
 
     with pytest.MonkeyPatch.context() as patch:
         if not duckdb.__version__.startswith("1."):  # There, copying is the slower way.

@@ -8,8 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pytest
+
+import rfair_sql
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -28,6 +31,19 @@ def run(program, *arguments, **options):
     command = [shutil.which(program, path=_PATH), *map(str, arguments)]
     options.setdefault("env", {**os.environ, "PATH": _PATH})
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+def plan_quickly(connection):
+    """Skips an optimiser that takes a quarter of a macro's call. The shell's tests keep it."""
+    if not duckdb.__version__.startswith("1."):
+        connection.execute("SET disabled_optimizers = 'projection_pullup'")
+
+
+def with_macros():
+    """A plain connection to a new database that has the macros."""
+    rfair_sql.install(connection := duckdb.connect())
+    plan_quickly(connection)
+    return connection
 
 
 def rfair(*arguments, **options):

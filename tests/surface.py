@@ -7,7 +7,6 @@ from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 
-import duckdb
 import typer.main
 
 import rfair_sql
@@ -15,6 +14,7 @@ from rfair_sql import fairranktune
 from rfair_sql._audit.charts import Charts
 from rfair_sql._cli import app
 from rfair_sql._db import templates
+from tests.support import with_macros
 
 HAS_SPARK = find_spec("pyspark") is not None
 # The required arguments of each table macro.
@@ -73,8 +73,7 @@ def drop_in():
 def macros():
     """The parameters of each public macro, and its columns."""
     found = {}
-    with duckdb.connect() as connection:
-        rfair_sql.install(connection)
+    with with_macros() as connection:
         connection.execute("""CREATE TABLE rows AS
             SELECT 'q' AS query, 1 AS item_id, 1 AS ranking_id,
                 1 AS candidate_id, 1 AS position, 1 AS g""")

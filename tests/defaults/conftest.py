@@ -2,7 +2,6 @@
 
 from functools import cache
 
-import duckdb
 import pytest
 from typer.testing import CliRunner
 
@@ -11,17 +10,14 @@ from rfair_sql._base.quoting import call
 from rfair_sql._cli import app
 from rfair_sql._cli.option_groups import flag
 from rfair_sql._options.loading import LoadOptions
-from tests.support import read_table
+from tests.support import read_table, with_macros
 
-
-@cache
-def with_macros():
-    rfair_sql.install(connection := duckdb.connect())
-    return connection
+shared_macros = cache(with_macros)
 
 
 def in_macro(source, group_by, options):
-    return with_macros().execute(f"FROM {call('rfair_summary', source, group_by, **options)}").df()
+    select = call("rfair_summary", source, group_by, **options)
+    return shared_macros().execute(f"FROM {select}").df()
 
 
 def in_python(source, group_by, options):

@@ -2,9 +2,9 @@ import duckdb
 import pandas as pd
 import pytest
 
-import rfair_sql
 from rfair_sql._base.quoting import call
 from tests.defaults.interfaces import REFUSAL
+from tests.support import with_macros
 
 REVIEWS = pd.DataFrame({"item_id": "a", "reviewer_id": ["u1", "u2"], "position": [1, 2]})
 OTHERS = {
@@ -43,8 +43,7 @@ def test_a_query_may_return_only_items_whose_reviews_match_nothing(summary):
 
 @pytest.fixture
 def macro():
-    with duckdb.connect() as connection:
-        rfair_sql.install(connection)
+    with with_macros() as connection:
         connection.register("reviews", REVIEWS.assign(stars=[1, 5]))
         for role, (table, *_) in OTHERS.items():
             connection.register(role, table)

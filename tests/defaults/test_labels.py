@@ -9,7 +9,7 @@ import rfair_sql
 from rfair_sql import fairranktune
 from rfair_sql._base.quoting import call
 from tests.defaults.interfaces import REFUSAL, in_macro
-from tests.support import assert_same_table
+from tests.support import assert_same_table, with_macros
 
 RARER = {
     "gold": ["Gold", "gold ", " GOLD", "\uff47old", "gold\xa0", "go\u200bld", "gold."],
@@ -47,8 +47,7 @@ def one_list(labels):
 
 
 def macro(name, reviews, *arguments, tables=None, **options):
-    with duckdb.connect() as connection:
-        rfair_sql.install(connection)
+    with with_macros() as connection:
         for table, frame in ({"reviews": reviews} | (tables or {})).items():
             connection.register(table, frame)
         return connection.sql(f"FROM {call(name, 'reviews', *arguments, **options)}").df()

@@ -9,7 +9,7 @@ import pytest
 import rfair_sql
 from rfair_sql import RFairError
 from rfair_sql._base.quoting import call
-from tests.support import ROOT, assert_same_table, invoke, run, shell
+from tests.support import ROOT, assert_same_table, invoke, run, shell, with_macros
 
 # By the column yes-no, x is first. By the difference, y is.
 REVIEWS = pd.DataFrame(
@@ -20,8 +20,7 @@ BOTH = r'ambiguous.*"+yes-no"+ for the column, or yes - no for'
 
 @pytest.fixture(scope="module")
 def db():
-    with duckdb.connect() as connection:
-        rfair_sql.install(connection)
+    with with_macros() as connection:
         yield connection
 
 

@@ -121,7 +121,10 @@ def test_what_a_sheet_cannot_hold_is_text(tmp_path):
 def test_odd_values_in_the_other_formats(tmp_path, extension):
     columns = ", ".join(f"{sql} AS c{place}" for place, sql in enumerate(ODD_VALUES))
     write_file(duckdb.sql(f"SELECT {columns}"), path := tmp_path / f"out.{extension}")
-    found = duckdb.sql(f"SELECT c0::VARCHAR, c1::VARCHAR FROM '{path}'").fetchall()
+    # DuckDB 1.4 would guess that they are dates, and misread them.
+    as_text = f"read_json('{path}', columns := {{c0: 'TEXT', c1: 'TEXT'}})"
+    source = as_text if extension.startswith("json") else f"'{path}'"
+    found = duckdb.sql(f"SELECT c0::VARCHAR, c1::VARCHAR FROM {source}").fetchall()
     assert found == [("-infinity", "infinity")]
 
 

@@ -1,13 +1,11 @@
-import duckdb
 import pytest
 
-import rfair_sql
+from tests.support import with_macros
 
 
 @pytest.fixture(scope="session")
 def _installed():
-    with duckdb.connect() as connection:
-        rfair_sql.install(connection)
+    with with_macros() as connection:
         yield connection
 
 

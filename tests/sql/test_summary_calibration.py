@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.support import with_macros
+
 ALPHA = 0.05
 MIN_REVIEWS = 20
 
@@ -42,13 +44,10 @@ def permutations(item, side, *, runs, seed):
 
 @pytest.fixture(scope="module")
 def summarise():
-    import duckdb
 
-    import rfair_sql
     from rfair_sql._base.quoting import call
 
-    with duckdb.connect() as connection:
-        rfair_sql.install(connection)
+    with with_macros() as connection:
 
         def summary(reviews, queries=None, **options):
             connection.from_df(reviews).query("frame", "CREATE OR REPLACE TABLE r AS FROM frame")
