@@ -35,7 +35,7 @@ def file(name):
 def case(name):
     """The method, its source and options, and the table that it must give."""
     method, source, options = CASES[name]
-    wanted = expected(f"market_{name}.csv")
+    wanted = expected(f"refined/market_{name}.csv")
     options = options | {"reviewers": "reviewers"}
     files = options.keys() & {"queries", "items", "reviewers", "impressions"}
     options |= {option: file(options[option]) for option in files}

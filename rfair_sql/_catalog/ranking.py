@@ -158,7 +158,8 @@ class Ranking:
     def narrow(self, select: str, group_count: int, carried: Mapping[str, str] = {}) -> str:
         """The columns of `_rfair_narrow_sql`."""
         arguments = select, group_count, _structs(carried)
-        return str(self.engine.evaluate("_rfair_narrow_sql", *arguments))
+        order_by = self.layout.order_by
+        return str(self.engine.evaluate("_rfair_narrow_sql", *arguments, order_by=order_by))
 
     def valid_rows(self, narrow: str) -> str:
         """The same rows, or an error on the first bad one."""
@@ -188,10 +189,6 @@ class Ranking:
             "tie_first": "coalesce(_rfair_tie_first, _rfair_position::BIGINT)",
             "tie_last": "coalesce(_rfair_tie_last, _rfair_position::BIGINT)",
         }
-        columns = {name.lower(): (name, identifier(name)) for name in self.columns["reviews"]}
-        columns |= {name: (name, value) for name, value in last.items() if isinstance(value, str)}
-        taken = set(map(str.lower, first))
-        kept = first | dict(column for name, column in columns.items() if name not in taken)
         select = self.select(
             groups,
             options={"slice_by": slice_by} if slice_by else {},
@@ -200,8 +197,24 @@ class Ranking:
             else {},
             with_ties=True,
         )
+        last["rfair_time"] = self._time_in_order(select)
+        columns = {name.lower(): (name, identifier(name)) for name in self.columns["reviews"]}
+        columns |= {name: (name, value) for name, value in last.items() if isinstance(value, str)}
+        taken = set(map(str.lower, first))
+        kept = first | dict(column for name, column in columns.items() if name not in taken)
         listed = ", ".join(f"{value} AS {identifier(name)}" for name, value in kept.items())
         return f"SELECT {listed} FROM ({select}) AS reviews{self._join_of_counts()}"
+
+    def _time_in_order(self, select: str) -> str | None:
+        """SQL for the order's first key, if it may be a time that the macros would not find."""
+        if not self.layout.order_by:
+            return None
+        key = self.engine.evaluate("_rfair_order_terms", self.layout.order_by)[0]["key"]
+        if Expression(key).is_column("date"):
+            return None
+        type_ = self.engine.columns(select)["_rfair_order_1"]
+        time: str | None = self.engine.evaluate("_rfair_key_time_sql", self.layout.order_by, type_)
+        return time
 
     def _join_of_counts(self) -> str:
         if not self.counted_items:

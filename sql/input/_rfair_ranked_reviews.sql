@@ -27,7 +27,7 @@ WITH _rfair_joined AS NOT MATERIALIZED (
 
 _rfair_narrow AS (
     SELECT * FROM query(_rfair_narrow_sql(
-        _rfair_unlabelled_sql('_rfair_joined', group_by), len(_rfair_groupings(group_by)), carried
+        _rfair_unlabelled_sql('_rfair_joined', group_by), len(_rfair_groupings(group_by)), carried, order_by := order_by
     ))
 ),
 

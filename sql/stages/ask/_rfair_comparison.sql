@@ -71,6 +71,7 @@ _rfair_differences AS MATERIALIZED (
     SELECT
         compared.*,
         later.estimate,
+        later.estimate AS test,
         later.family,
         later.baseline_family,
         later.s,
@@ -93,7 +94,11 @@ _rfair_defined_differences AS (
 ),
 
 _rfair_difference_moments AS (
-    SELECT * FROM _rfair_paired_moments(weighted_reviews, '_rfair_sides', '_rfair_defined_differences')
+    SELECT
+        *,
+        items AS telling_items,
+        NULL::DOUBLE AS design_effect
+    FROM _rfair_paired_moments(weighted_reviews, '_rfair_sides', '_rfair_defined_differences')
 ),
 
 _rfair_difference_tests AS (

@@ -54,6 +54,7 @@ _rfair_left_over AS (
         lifted.group_by,
         lifted.query,
         lifted.group_name,
+        lifted.test,
         lifted.reviews,
         lifted.review_lift,
         estimate,

@@ -37,6 +37,8 @@ _rfair_item_moments AS (
     SELECT
         estimate,
         count(*) AS items,
+        count(*) AS telling_items,
+        NULL::DOUBLE AS design_effect,
         sum(square) AS item2,
         sum(square * square) AS item4
     FROM _rfair_item_terms

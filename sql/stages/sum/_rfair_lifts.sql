@@ -1,9 +1,11 @@
 -- Each group's lift, beside its sums from _rfair_query_sums. s is its expected share, and `expected`
 -- the attention that a blind order would give it. `estimate` numbers the rows, and `family` the sets
--- of groups that share out the same attention.
+-- of groups that share out the same attention. The two groups of a family of two are mirror images, and
+-- share one `test`. Bursts bear only on an estimate that `is_concentrated` in a few items.
 -- Stage: overall
 {% import 'checks/unlabelled.jinja' as unlabelled %}
 {% import 'fragments.jinja' as fragments %}
+{% import 'stages/test/clusters.jinja' as clusters %}
 CREATE OR REPLACE MACRO _rfair_lifts(query_sums) AS TABLE
 -- In each list, the groups' o add up to t, and so do their e.
 WITH _rfair_totals AS (
@@ -15,7 +17,9 @@ WITH _rfair_totals AS (
             {{ fragments.ratio('be', 'sum(be) OVER one_family') }}, {{ fragments.ratio('e', 'sum(e) OVER one_family') }}
         ) AS s,
         sum(k) OVER one_family AS n,
-        sum(wo) OVER one_family AS wt
+        sum(wo) OVER one_family AS wt,
+        sum(aa) OVER one_family AS all_aa,
+        CASE WHEN count(*) OVER one_family = 2 THEN -family ELSE estimate END AS test
     FROM query_table(query_sums)
     WHERE {{ unlabelled.refused() }}
     WINDOW one_family AS (PARTITION BY group_by, slice, query)
@@ -23,6 +27,7 @@ WITH _rfair_totals AS (
 
 SELECT
     *,
+    {{ clusters.is_concentrated('within_lists', 'within_lists2') }} AS is_concentrated,
     k::BIGINT AS reviews,
     round(item_parts)::BIGINT AS items,
     k / n AS review_share,

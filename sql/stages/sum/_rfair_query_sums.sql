@@ -3,43 +3,50 @@
 -- In a list of n reviews, k of them the group's, with the weights w and b (blind):
 --   t = the list's attention      o = the group's      e = k·t / n, its share under a shuffle
 --   spread, skew = the second and third central moments of o under that shuffle
+--   within_lists2 = the sum over items of the square of their w²·spread
 --   a = w·x − b·t / n, what a review with attention x gets beyond its due
 -- Stage: by item
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_query_sums(item_rows, weights, has_snapshots) AS TABLE
+{% macro mixing(k, n) -%}
+    {{ fragments.ratio_or_0(k ~ ' * (' ~ n ~ ' - ' ~ k ~ ')', n ~ ' - 1') }}
+{%- endmacro %}
+CREATE OR REPLACE MACRO _rfair_query_sums(item_rows, lists, weights, has_snapshots) AS TABLE
 -- Snapshots can repeat an item in a group, and it counts once.
 WITH _rfair_copies AS (
     SELECT
-        slice,
-        group_by,
+        cells.slice,
+        cells.group_by,
         item_id,
-        group_name,
-        count(*) AS lists,
-        count(CASE WHEN reviews > 0 THEN 1 END) AS shown_lists
-    FROM query_table(item_rows)
+        cells.group_name,
+        count(*) AS list_count,
+        count(CASE WHEN cells.reviews > 0 THEN 1 END) AS shown_lists,
+        sum({{ mixing('cells.written::DOUBLE', 'whole.n') }} * whole.mu2) AS item_spread
+    FROM query_table(item_rows) AS cells
+    INNER JOIN query_table(lists) AS whole USING (item_id, snapshot)
     -- A source may bring its own. Without any, the snapshot is false.
-    WHERE has_snapshots OR (SELECT bool_or(snapshot::VARCHAR != 'false') FROM query_table(item_rows))
+    WHERE has_snapshots OR (SELECT bool_or(own.snapshot::VARCHAR != 'false') FROM query_table(lists) AS own)
     GROUP BY ALL
 ),
 
 _rfair_shuffled AS (
     SELECT
         cells.*,
-        lists.* EXCLUDE (slice, item_id, snapshot),
-        1 / coalesce(copies.lists, 1) AS item_part,
-        CASE WHEN lists.visits > 0 AND cells.reviews > 0 THEN 1 / coalesce(copies.shown_lists, 1) END AS shown_part,
+        weighed.* EXCLUDE (slice, item_id, snapshot),
+        1 / coalesce(copies.list_count, 1) AS item_part,
+        CASE WHEN weighed.visits > 0 AND cells.reviews > 0 THEN 1 / coalesce(copies.shown_lists, 1) END AS shown_part,
         cells.written::DOUBLE AS k,
         cells.exposure AS o,
-        lists.weight AS w,
-        lists.t / lists.n AS mean,
-        k / lists.n * lists.t AS e,
-        {{ fragments.ratio_or_0('k * (lists.n - k)', 'lists.n - 1') }} AS mixing,
-        mixing * lists.mu2 AS spread,
-        {{ fragments.ratio_or_0('mixing * (lists.n - 2 * k)', 'lists.n - 2') }} * lists.mu3 AS skew
+        weighed.weight AS w,
+        weighed.t / weighed.n AS mean,
+        k / weighed.n * weighed.t AS e,
+        {{ mixing('k', 'weighed.n') }} AS mixing,
+        mixing * weighed.mu2 AS spread,
+        coalesce(copies.item_spread, spread) AS item_spread,
+        {{ fragments.ratio_or_0('mixing * (weighed.n - 2 * k)', 'weighed.n - 2') }} * weighed.mu3 AS skew
     FROM query_table(item_rows) AS cells
     LEFT JOIN _rfair_copies AS copies
         ON {{ fragments.same('cells', 'copies', ['slice', 'group_by', 'item_id', 'group_name']) }}
-    INNER JOIN query_table(weights) AS lists ON cells.item_id = lists.item_id AND cells.snapshot = lists.snapshot
+    INNER JOIN query_table(weights) AS weighed ON cells.item_id = weighed.item_id AND cells.snapshot = weighed.snapshot
 )
 
 SELECT
@@ -63,6 +70,7 @@ SELECT
     sum(k * due * due) AS due_due,
     sum(k * (w * mean - due) * (w * mean - due)) AS between_lists,
     sum(w * w * spread) AS within_lists,
+    sum(w * w * spread * w * w * item_spread) AS within_lists2,
     sum(e * spread) AS e_spread,
     sum(t * spread) AS t_spread,
     sum(spread) AS spread,

@@ -1,7 +1,10 @@
--- The clustered variance of each lift: estimate, variance, df, quantile.
+-- The clustered variance of each lift: estimate, variance, df, quantile. Beside it are the design_effect,
+-- and what the test between items takes: their number, and their Σψ².
 -- Stage: overall
 {% import 'stages/test/clusters.jinja' as clusters %}
-CREATE OR REPLACE MACRO _rfair_cluster_robust_variance(lifts, item_power_sums, reviewer_power_sums, unit_sums) AS TABLE
+CREATE OR REPLACE MACRO _rfair_cluster_robust_variance(
+    lifts, item_power_sums, reviewer_power_sums, unit_sums, design_effects
+) AS TABLE
 -- A single review's `own` is a + rest·due.
 WITH _rfair_unit_totals AS (
     SELECT
@@ -16,11 +19,15 @@ WITH _rfair_unit_totals AS (
     LEFT JOIN query_table(unit_sums) AS more USING (estimate)
 ),
 
-_rfair_lift_moments AS (
+_rfair_lift_moments AS MATERIALIZED (
     SELECT
         estimate,
         nullif(lifted.expected, 0) AS scale,
         round(sum(by_item.items) OVER one_family) AS items,
+        least(
+            by_item.ordered_items, round(sum(by_item.ordered_parts) OVER one_family) - by_item.pure_items
+        ) AS telling_items,
+        bursts.design_effect,
         {% for level, sums in [('item', 'by_item'), ('reviewer', 'by_reviewer')] %}
             {% for power in [2, 4] %}
                 {{ clusters.total(sums ~ '.psi' ~ power, sums ~ '.a' ~ power, power) }}
@@ -36,7 +43,14 @@ _rfair_lift_moments AS (
     INNER JOIN query_table(item_power_sums) AS by_item USING (estimate)
     INNER JOIN query_table(reviewer_power_sums) AS by_reviewer USING (estimate)
     INNER JOIN _rfair_unit_totals AS by_unit USING (estimate)
+    LEFT JOIN query_table(design_effects) AS bursts USING (estimate)
     WINDOW one_family AS (PARTITION BY lifted.family)
 )
 
-SELECT * FROM _rfair_clustered('_rfair_lift_moments');
+SELECT
+    clustered.*,
+    moments.design_effect,
+    moments.telling_items,
+    moments.item2
+FROM _rfair_clustered('_rfair_lift_moments') AS clustered
+INNER JOIN _rfair_lift_moments AS moments USING (estimate);

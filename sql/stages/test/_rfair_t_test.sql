@@ -7,11 +7,7 @@ WITH _rfair_studentised AS (
         measured.*,
         clustered.quantile,
         measured.stretch * sqrt(greatest(clustered.variance, measured.least_variance)) AS error,
-        -- Wallace's normal equivalent of Student's t.
-        CASE
-            WHEN error > 1e-12
-                THEN (8 * df + 1) / (8 * df + 3) * sqrt(df * ln(1 + (measured.effect / error) ** 2 / df) / 2)
-        END AS tail
+        CASE WHEN error > 1e-12 THEN _rfair_t_tail(measured.effect / error, clustered.df) END AS tail
     FROM query_table(effects) AS measured
     LEFT JOIN _rfair_clustered(moments) AS clustered USING (estimate)
 )

@@ -12,11 +12,12 @@ WITH _rfair_gaps AS (
 )
 
 SELECT
-    judged.* EXCLUDE (lift_low, lift_high),
+    judged.* EXCLUDE (lift_low, lift_high, p_without_bursts),
     measures.{{ fragments.measures | join(', measures.') }},
     judged.lift_low,
     judged.lift_high,
-    depth.*
+    depth.*,
+    judged.p_without_bursts
 FROM _rfair_judged('_rfair_gaps', cut_lists, alpha, min_effect, min_reviews) AS judged
 CROSS JOIN query_table(cut_offs) AS depth
 LEFT JOIN _rfair_query_level(query_sums, query_rows, "normalize", pooled, TRUE) AS measures

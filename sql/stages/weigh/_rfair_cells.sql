@@ -13,6 +13,10 @@ SELECT
     cells.exposure,
     lists.weight,
     lists.due,
+    lists.n,
+    lists.t / lists.n AS mean,
+    lists.mu2,
+    estimates.is_concentrated,
     estimates.exposure_lift
 FROM query_table(item_rows) AS cells
 INNER JOIN query_table(weights) AS lists ON cells.item_id = lists.item_id AND cells.snapshot = lists.snapshot
