@@ -57,20 +57,6 @@ END;
 CREATE OR REPLACE MACRO _rfair_labelled_reviews(ranked_reviews) AS TABLE
 SELECT * FROM query_table(ranked_reviews);
 
--- The columns that measures need from _rfair_ranking_sql, under fixed names:
--- item_id, snapshot, position, tie_first, tie_last, utility, observed, reviewer, copies, source_row,
--- group_1, group_2, …, and the name of each of `carried`.
-CREATE OR REPLACE MACRO _rfair_narrow_sql(ranking_sql, group_count, carried) AS
-concat(
-    'SELECT _rfair_item AS item_id, _rfair_snapshot AS snapshot, _rfair_position AS position,
-        _rfair_tie_first AS tie_first, _rfair_tie_last AS tie_last, _rfair_copies AS copies,
-        _rfair_utility AS utility, _rfair_observed AS observed, _rfair_author AS reviewer,
-        COLUMNS(''(?i)^(source_row|rfair_snapshot[_:]1)$'')',
-    list_aggregate(list_transform(range(group_count), lambda each, number: concat(', _rfair_group_', number, ' AS group_', number)), 'string_agg', ''),
-    list_aggregate(list_transform(carried::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each, number: concat(', _rfair_carried_', each['name'], ' AS ', each['name'])), 'string_agg', ''),
-    ', _rfair_key_faults AS key_faults FROM (', ranking_sql, ') AS reviews'
-);
-
 -- What is wrong with the keys of order_by, over all reviews: problem, severity, count, example, advice.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_order_problems(order_keys) AS TABLE
@@ -258,6 +244,10 @@ SELECT
     cells.exposure,
     lists.weight,
     lists.due,
+    lists.n,
+    lists.t / lists.n AS mean,
+    lists.mu2,
+    estimates.is_concentrated,
     estimates.exposure_lift
 FROM query_table(item_rows) AS cells
 INNER JOIN query_table(weights) AS lists ON cells.item_id = lists.item_id AND cells.snapshot = lists.snapshot
@@ -353,7 +343,8 @@ SELECT * FROM query(concat(
 
 -- Each group's lift, beside its sums from _rfair_query_sums. s is its expected share, and `expected`
 -- the attention that a blind order would give it. `estimate` numbers the rows, and `family` the sets
--- of groups that share out the same attention.
+-- of groups that share out the same attention. The two groups of a family of two are mirror images, and
+-- share one `test`. Bursts bear only on an estimate that `is_concentrated` in a few items.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_lifts(query_sums) AS TABLE
 -- In each list, the groups' o add up to t, and so do their e.
@@ -366,7 +357,9 @@ WITH _rfair_totals AS (
             (be) / nullif(sum(be) OVER one_family, 0), (e) / nullif(sum(e) OVER one_family, 0)
         ) AS s,
         sum(k) OVER one_family AS n,
-        sum(wo) OVER one_family AS wt
+        sum(wo) OVER one_family AS wt,
+        sum(aa) OVER one_family AS all_aa,
+        CASE WHEN count(*) OVER one_family = 2 THEN -family ELSE estimate END AS test
     FROM query_table(query_sums)
     WHERE     CASE WHEN starts_with(group_name, 'not labelled past position ') AND TRUE THEN error(concat('The group ', group_by, ' has labels for the first ', group_name[28:], ' reviews of each item only. Lifts and flat metrics count every review: infer it again without top_k (--infer-top-k). For the item and query levels, pass top_k := ', group_name[28:], '.')) ELSE TRUE END
     WINDOW one_family AS (PARTITION BY group_by, slice, query)
@@ -374,6 +367,7 @@ WITH _rfair_totals AS (
 
 SELECT
     *,
+    (within_lists * within_lists < (10 - 1e-9) * within_lists2) AS is_concentrated,
     k::BIGINT AS reviews,
     round(item_parts)::BIGINT AS items,
     k / n AS review_share,
@@ -450,42 +444,46 @@ FROM (
 -- In a list of n reviews, k of them the group's, with the weights w and b (blind):
 --   t = the list's attention      o = the group's      e = k·t / n, its share under a shuffle
 --   spread, skew = the second and third central moments of o under that shuffle
+--   within_lists2 = the sum over items of the square of their w²·spread
 --   a = w·x − b·t / n, what a review with attention x gets beyond its due
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_query_sums(item_rows, weights, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_query_sums(item_rows, lists, weights, has_snapshots) AS TABLE
 -- Snapshots can repeat an item in a group, and it counts once.
 WITH _rfair_copies AS (
     SELECT
-        slice,
-        group_by,
+        cells.slice,
+        cells.group_by,
         item_id,
-        group_name,
-        count(*) AS lists,
-        count(CASE WHEN reviews > 0 THEN 1 END) AS shown_lists
-    FROM query_table(item_rows)
+        cells.group_name,
+        count(*) AS list_count,
+        count(CASE WHEN cells.reviews > 0 THEN 1 END) AS shown_lists,
+        sum(CASE WHEN whole.n - 1 > 0 THEN (cells.written::DOUBLE * (whole.n - cells.written::DOUBLE)) / (whole.n - 1) ELSE 0 END * whole.mu2) AS item_spread
+    FROM query_table(item_rows) AS cells
+    INNER JOIN query_table(lists) AS whole USING (item_id, snapshot)
     -- A source may bring its own. Without any, the snapshot is false.
-    WHERE has_snapshots OR (SELECT bool_or(snapshot::VARCHAR != 'false') FROM query_table(item_rows))
+    WHERE has_snapshots OR (SELECT bool_or(own.snapshot::VARCHAR != 'false') FROM query_table(lists) AS own)
     GROUP BY ALL
 ),
 
 _rfair_shuffled AS (
     SELECT
         cells.*,
-        lists.* EXCLUDE (slice, item_id, snapshot),
-        1 / coalesce(copies.lists, 1) AS item_part,
-        CASE WHEN lists.visits > 0 AND cells.reviews > 0 THEN 1 / coalesce(copies.shown_lists, 1) END AS shown_part,
+        weighed.* EXCLUDE (slice, item_id, snapshot),
+        1 / coalesce(copies.list_count, 1) AS item_part,
+        CASE WHEN weighed.visits > 0 AND cells.reviews > 0 THEN 1 / coalesce(copies.shown_lists, 1) END AS shown_part,
         cells.written::DOUBLE AS k,
         cells.exposure AS o,
-        lists.weight AS w,
-        lists.t / lists.n AS mean,
-        k / lists.n * lists.t AS e,
-        CASE WHEN lists.n - 1 > 0 THEN (k * (lists.n - k)) / (lists.n - 1) ELSE 0 END AS mixing,
-        mixing * lists.mu2 AS spread,
-        CASE WHEN lists.n - 2 > 0 THEN (mixing * (lists.n - 2 * k)) / (lists.n - 2) ELSE 0 END * lists.mu3 AS skew
+        weighed.weight AS w,
+        weighed.t / weighed.n AS mean,
+        k / weighed.n * weighed.t AS e,
+        CASE WHEN weighed.n - 1 > 0 THEN (k * (weighed.n - k)) / (weighed.n - 1) ELSE 0 END AS mixing,
+        mixing * weighed.mu2 AS spread,
+        coalesce(copies.item_spread, spread) AS item_spread,
+        CASE WHEN weighed.n - 2 > 0 THEN (mixing * (weighed.n - 2 * k)) / (weighed.n - 2) ELSE 0 END * weighed.mu3 AS skew
     FROM query_table(item_rows) AS cells
     LEFT JOIN _rfair_copies AS copies
         ON cells.slice IS NOT DISTINCT FROM copies.slice AND cells.group_by IS NOT DISTINCT FROM copies.group_by AND cells.item_id IS NOT DISTINCT FROM copies.item_id AND cells.group_name IS NOT DISTINCT FROM copies.group_name
-    INNER JOIN query_table(weights) AS lists ON cells.item_id = lists.item_id AND cells.snapshot = lists.snapshot
+    INNER JOIN query_table(weights) AS weighed ON cells.item_id = weighed.item_id AND cells.snapshot = weighed.snapshot
 )
 
 SELECT
@@ -520,6 +518,7 @@ SELECT
     sum(k * due * due) AS due_due,
     sum(k * (w * mean - due) * (w * mean - due)) AS between_lists,
     sum(w * w * spread) AS within_lists,
+    sum(w * w * spread * w * w * item_spread) AS within_lists2,
     sum(e * spread) AS e_spread,
     sum(t * spread) AS t_spread,
     sum(spread) AS spread,
@@ -1740,6 +1739,34 @@ SELECT help.* FROM (
     ('rfair_perceived', 'item_attention', 'NULL', 'Attention by an item''s position, if not 1 / log2(1 + position).'),
     ('rfair_perceived', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
     ('rfair_perceived', 'query_weight', 'NULL', 'How often each query of a log was run, if not its frequency.'),
+    ('rfair_profile', NULL, NULL, 'The lift at the depths 1, 3, 10 and whole lists, with counts of reviews.'),
+    ('rfair_profile', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_profile', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
+    ('rfair_profile', 'queries', 'NULL', 'A log of searches, with the columns query, item_id and position.'),
+    ('rfair_profile', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
+    ('rfair_profile', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_profile', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
+    ('rfair_profile', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_profile', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_profile', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_profile', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
+    ('rfair_profile', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_profile', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
+    ('rfair_profile', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
+    ('rfair_profile', 'items', 'NULL', 'The items, for queries and groups.'),
+    ('rfair_profile', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
+    ('rfair_profile', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
+    ('rfair_profile', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
+    ('rfair_profile', 'attention', 'NULL', 'Attention by position, if not 1 / log2(1 + position).'),
+    ('rfair_profile', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_profile', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
+    ('rfair_profile', 'top_items', 'NULL', 'Readers see the first N items of a query. Lifts take 100, unless the attention of items is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_profile', 'item_attention', 'NULL', 'Attention by an item''s position, if not 1 / log2(1 + position).'),
+    ('rfair_profile', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
+    ('rfair_profile', 'query_weight', 'NULL', 'How often each query of a log was run, if not its frequency.'),
+    ('rfair_profile', 'alpha', '0.05', 'The level of significance.'),
+    ('rfair_profile', 'min_effect', '0.05', 'A lift this near 1 is negligible.'),
+    ('rfair_profile', 'min_reviews', '20', 'A smaller group gets no verdict.'),
     ('rfair_query_fairness', NULL, NULL, 'The item-level measures of each group, weighted over each query.'),
     ('rfair_query_fairness', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
     ('rfair_query_fairness', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
@@ -2296,73 +2323,6 @@ SELECT
 FROM query_table(rated)
 GROUP BY item_id, snapshot;
 
--- The query-level measures. Under snapshots, an item's value is the mean over its lists.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_query_level(query_sums, query_rows, "normalize", pooled, is_sliced) AS TABLE
-WITH _rfair_query_attention AS (
-    SELECT
-        CASE WHEN NOT pooled THEN query END AS query,
-        sum(runs * by_position) AS total
-    FROM query_table(query_rows)
-    GROUP BY ALL
-),
-
-_rfair_means AS (
-    SELECT
-        sums.slice,
-        sums.group_by,
-        sums.query,
-        sums.group_name,
-        round(sums.shown_parts)::BIGINT AS items,
-        -- With no query there is no item attention to divide by: the value is the mean over items.
-            sums.exp_avg_sum / nullif(
-                CASE
-                    WHEN "normalize" = 'count' OR queries.total IS NULL THEN sums.exp_avg_items
-                    ELSE queries.total
-                END,
-                0
-            ) AS exp_avg,
-            sums.exp_ratio_sum / nullif(
-                CASE
-                    WHEN "normalize" = 'count' OR queries.total IS NULL THEN sums.exp_ratio_items
-                    ELSE queries.total
-                END,
-                0
-            ) AS exp_ratio,
-            sums.treat_ratio_sum / nullif(
-                CASE
-                    WHEN "normalize" = 'count' OR queries.total IS NULL THEN sums.treat_ratio_items
-                    ELSE queries.total
-                END,
-                0
-            ) AS treat_ratio,
-            sums.wre_sum / nullif(
-                CASE
-                    WHEN "normalize" = 'count' OR queries.total IS NULL THEN sums.wre_items
-                    ELSE queries.total
-                END,
-                0
-            ) AS wre
-    FROM query_table(query_sums) AS sums
-    LEFT JOIN _rfair_query_attention AS queries ON sums.query IS NOT DISTINCT FROM queries.query
-    WHERE
-        CASE
-            WHEN "normalize" IN ('count', 'exposure') THEN TRUE
-            ELSE error(concat('normalize is "count" or "exposure", not "', "normalize", '".'))
-        END
-        AND sums.shown_parts > 0
-)
-
-SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
-FROM _rfair_means
-ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
-
--- The public columns of a query, from the rows of _rfair_item_order_sql.
-CREATE OR REPLACE MACRO _rfair_results_sql(ordered_sql) AS
-'SELECT _rfair_query AS query, _rfair_item AS item_id, _rfair_place AS position,
-    coalesce(_rfair_first, _rfair_place) AS tie_first, coalesce(_rfair_last, _rfair_place) AS tie_last, source_row
-FROM (' || ordered_sql || ')';
-
 -- The variance and skewness of each group's exposure if membership were a coin's toss for each
 -- reviewer, whose reviews stand at like positions, and for each list as far as lists are alike in it.
 -- h is a review's membership, 1 or 0, less s. A pair is two reviews of one list, or of one reviewer.
@@ -2405,7 +2365,92 @@ SELECT
     CASE WHEN scale > 0 THEN ((1 - 2 * s) * reviewer_a3) / (scale) ELSE 0 END AS skewness
 FROM _rfair_variances;
 
--- Each group's sums over the items that hold it, as clusters.jinja explains.
+-- How many of a group's reviews stand within each depth of the lists that readers reach: `shown`.
+-- If each list is shuffled, that count has the mean `expected` and the `variance`, which takes no account
+-- of ties or of repeat reviewers. A review that ties across the depth counts in part. NULL is whole lists.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_depth_sums(grouped_reviews, item_rows, weights) AS TABLE
+WITH _rfair_near_the_top AS (
+    SELECT
+        group_by,
+        item_id,
+        snapshot,
+        group_name,
+        coalesce(tie_first, position) AS opening,
+        coalesce(tie_last, position) AS closing
+    FROM query_table(grouped_reviews)
+    WHERE opening <= 10
+),
+
+_rfair_shown_counts AS MATERIALIZED (
+    SELECT
+        group_by,
+        item_id,
+        snapshot,
+        group_name,
+            sum(greatest(0, least(1, closing) - opening + 1) / (closing - opening + 1))
+                AS within_1,
+            sum(greatest(0, least(3, closing) - opening + 1) / (closing - opening + 1))
+                AS within_3,
+            sum(greatest(0, least(10, closing) - opening + 1) / (closing - opening + 1))
+                AS within_10
+    FROM _rfair_near_the_top
+    GROUP BY group_by, item_id, snapshot, group_name
+),
+
+_rfair_places_held AS (
+    SELECT
+        group_by,
+        item_id,
+        snapshot,
+        sum(COLUMNS('^within_'))
+    FROM _rfair_shown_counts
+    GROUP BY group_by, item_id, snapshot
+),
+
+_rfair_counted_lists AS (
+    SELECT
+        lists.slice,
+        group_by,
+        lists.query,
+        group_name,
+        lists.n,
+        cells.written / lists.n AS share,
+        unnest([1, 3, 10, NULL]) AS depth,
+        unnest([own.within_1, own.within_3, own.within_10, cells.written]) AS shown,
+        unnest([held.within_1, held.within_3, held.within_10, lists.n]) AS places
+    FROM query_table(item_rows) AS cells
+    INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
+    LEFT JOIN _rfair_shown_counts AS own USING (group_by, item_id, snapshot, group_name)
+    LEFT JOIN _rfair_places_held AS held USING (group_by, item_id, snapshot)
+    WHERE lists.visits > 0
+)
+
+SELECT
+    slice,
+    group_by,
+    query,
+    group_name,
+    depth,
+    coalesce(sum(shown), 0) AS shown,
+    coalesce(sum(share * places), 0) AS expected,
+    coalesce(sum(CASE WHEN n - 1 > 0 THEN (share * (1 - share) * places * (n - places)) / (n - 1) ELSE 0 END), 0) AS variance
+FROM _rfair_counted_lists
+GROUP BY slice, group_by, query, group_name, depth;
+
+-- The factor by which bursts of a group raise a variance: estimate, design_effect. It has a row only
+-- where that is above 1, and the lists are in order of time. In any other, a run of one group is the finding.
+-- Stage: overall, inlined
+CREATE OR REPLACE MACRO _rfair_design_effects(lag_sums) AS TABLE
+SELECT
+    estimate,
+    1 + 2 * sum(dd * gg) FILTER (lag > 0) / nullif(sum(dd * gg) FILTER (lag = 0), 0) AS design_effect
+FROM query_table(lag_sums)
+GROUP BY estimate
+HAVING design_effect > 1 AND (sum(rising) > 0) != (sum(falling) > 0);
+
+-- Each group's sums over the items that hold it, as clusters.jinja explains. An item is `ordered` if any of
+-- its reviews gets other attention than its due, and `pure` if it holds one group.
 -- Stage: by item
 CREATE OR REPLACE MACRO _rfair_item_power_sums(cells, lifts) AS TABLE
 WITH _rfair_members AS MATERIALIZED (
@@ -2414,7 +2459,8 @@ WITH _rfair_members AS MATERIALIZED (
         estimate,
         item_id,
         sum(weight * exposure - exposure_lift * written * due) AS own,
-        sum(weight * exposure - written * due) AS a
+        sum(weight * exposure - written * due) AS a,
+        sum(written * (weight * weight * mu2 + (weight * mean - due) * (weight * mean - due))) AS unevenness
     FROM query_table(cells)
     GROUP BY family, estimate, item_id
 ),
@@ -2424,6 +2470,7 @@ _rfair_whole_items AS (
         family,
         item_id,
         sum(a) AS all_a,
+        sum(unevenness) AS all_unevenness,
         1 / count(*) AS part
     FROM _rfair_members
     GROUP BY family, item_id
@@ -2435,7 +2482,10 @@ SELECT
     fsum(own * (own - 2 * (lifted.exposure_share * all_a)) * (own * (own - 2 * (lifted.exposure_share * all_a)) + 2 * (lifted.exposure_share * all_a) * (lifted.exposure_share * all_a))) AS psi4,
     fsum(a * all_a) AS a2,
     fsum(a * all_a * all_a * all_a) AS a4,
-    sum(part) AS items
+    sum(part) AS items,
+        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN 1 ELSE 0 END)::DOUBLE AS ordered_items,
+        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN part ELSE 0 END)::DOUBLE AS ordered_parts,
+        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN floor(part) ELSE 0 END)::DOUBLE AS pure_items
 FROM _rfair_members
 INNER JOIN _rfair_whole_items USING (family, item_id)
 INNER JOIN query_table(lifts) AS lifted USING (estimate)
@@ -2539,12 +2589,13 @@ SELECT
     0 AS a
 FROM query_table(units) AS repeated;
 
--- The public columns of _rfair_verdicts.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_summary(verdicts, is_sliced, with_interval) AS TABLE
-SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced) AND (name != 'lift_low' OR with_interval) AND (name != 'lift_high' OR with_interval))
-FROM query_table(verdicts)
-ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
+-- The rows of `tests`, with the depth to which they count.
+-- Stage: overall, at each depth
+CREATE OR REPLACE MACRO _rfair_shallow_tests(tests, top_k) AS TABLE
+SELECT
+    *,
+    top_k::INTEGER AS depth
+FROM query_table(tests);
 
 -- What each group's sums over units differ by from those over single reviews.
 -- Stage: by item
@@ -2558,6 +2609,80 @@ SELECT
     fsum(a_a) AS a_a
 FROM query_table(units)
 GROUP BY estimate;
+
+-- The query-level measures. Under snapshots, an item's value is the mean over its lists.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_query_level(query_sums, query_rows, "normalize", pooled, is_sliced) AS TABLE
+WITH _rfair_query_attention AS (
+    SELECT
+        CASE WHEN NOT pooled THEN query END AS query,
+        sum(runs * by_position) AS total
+    FROM query_table(query_rows)
+    GROUP BY ALL
+),
+
+_rfair_means AS (
+    SELECT
+        sums.slice,
+        sums.group_by,
+        sums.query,
+        sums.group_name,
+        round(sums.shown_parts)::BIGINT AS items,
+        -- With no query there is no item attention to divide by: the value is the mean over items.
+            sums.exp_avg_sum / nullif(
+                CASE
+                    WHEN "normalize" = 'count' OR queries.total IS NULL THEN sums.exp_avg_items
+                    ELSE queries.total
+                END,
+                0
+            ) AS exp_avg,
+            sums.exp_ratio_sum / nullif(
+                CASE
+                    WHEN "normalize" = 'count' OR queries.total IS NULL THEN sums.exp_ratio_items
+                    ELSE queries.total
+                END,
+                0
+            ) AS exp_ratio,
+            sums.treat_ratio_sum / nullif(
+                CASE
+                    WHEN "normalize" = 'count' OR queries.total IS NULL THEN sums.treat_ratio_items
+                    ELSE queries.total
+                END,
+                0
+            ) AS treat_ratio,
+            sums.wre_sum / nullif(
+                CASE
+                    WHEN "normalize" = 'count' OR queries.total IS NULL THEN sums.wre_items
+                    ELSE queries.total
+                END,
+                0
+            ) AS wre
+    FROM query_table(query_sums) AS sums
+    LEFT JOIN _rfair_query_attention AS queries ON sums.query IS NOT DISTINCT FROM queries.query
+    WHERE
+        CASE
+            WHEN "normalize" IN ('count', 'exposure') THEN TRUE
+            ELSE error(concat('normalize is "count" or "exposure", not "', "normalize", '".'))
+        END
+        AND sums.shown_parts > 0
+)
+
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
+FROM _rfair_means
+ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
+
+-- The public columns of a query, from the rows of _rfair_item_order_sql.
+CREATE OR REPLACE MACRO _rfair_results_sql(ordered_sql) AS
+'SELECT _rfair_query AS query, _rfair_item AS item_id, _rfair_place AS position,
+    coalesce(_rfair_first, _rfair_place) AS tie_first, coalesce(_rfair_last, _rfair_place) AS tie_last, source_row
+FROM (' || ordered_sql || ')';
+
+-- The public columns of _rfair_verdicts.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_summary(verdicts, is_sliced, with_interval) AS TABLE
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced) AND (name != 'lift_low' OR with_interval) AND (name != 'lift_high' OR with_interval) AND (name != 'p_without_bursts' OR FALSE))
+FROM query_table(verdicts)
+ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
 
 -- WRE between each two groups of a list. It is the WRE of a list that holds those two alone.
 -- Stage: by item
@@ -3093,25 +3218,34 @@ CASE
     ELSE error(concat('ties is "share" or "source_row", not "', ties, '".'))
 END;
 
--- Adds p_adjusted and verdict to rows that have reviews, p_value and `effect`, which is 0 at parity.
+-- Adds p_adjusted and verdict to rows that have reviews, p_value, `effect`, which is 0 at parity, and `test`.
+-- Rows with one `test` are mirror images, and count once, with their larger p-value.
 -- Holm's correction spans all rows but those with too few reviews: each p-value times the number of
 -- tests not yet passed, and never below an earlier one. Lists that are cut can show a gap, but clear nobody.
 CREATE OR REPLACE MACRO _rfair_judged(
     tested, cut_lists, alpha, min_effect, min_reviews, above := 'over-exposed', below := 'under-exposed'
 ) AS TABLE
-WITH _rfair_stepped AS (
+WITH _rfair_counted AS (
     SELECT
         *,
         p_value IS NOT NULL AND reviews >= min_reviews AS is_counted,
-        p_value * count(*) OVER (PARTITION BY is_counted ORDER BY p_value DESC) AS stepped
+        max(p_value) OVER (PARTITION BY is_counted, test) AS worst,
+        1 / count(*) OVER (PARTITION BY is_counted, test) AS part
     FROM query_table(tested)
+),
+
+_rfair_stepped AS (
+    SELECT
+        *,
+        worst * sum(part) OVER (PARTITION BY is_counted ORDER BY worst DESC) AS stepped
+    FROM _rfair_counted
 ),
 
 _rfair_adjusted AS (
     SELECT
-        * EXCLUDE (is_counted, stepped),
+        * EXCLUDE (test, is_counted, worst, part, stepped),
         CASE
-            WHEN is_counted THEN least(1, max(stepped) OVER (PARTITION BY is_counted ORDER BY p_value))
+            WHEN is_counted THEN least(1, max(stepped) OVER (PARTITION BY is_counted ORDER BY worst))
         END AS p_adjusted
     FROM _rfair_stepped
 )
@@ -3172,6 +3306,8 @@ _rfair_item_moments AS (
     SELECT
         estimate,
         count(*) AS items,
+        count(*) AS telling_items,
+        NULL::DOUBLE AS design_effect,
         sum(square) AS item2,
         sum(square * square) AS item4
     FROM _rfair_item_terms
@@ -3370,24 +3506,9 @@ LEFT JOIN _rfair_paired_member_sums AS members
 LEFT JOIN _rfair_paired_member_sums AS base_members
     ON compared.baseline_family = base_members.family AND compared.group_number = base_members.group_number;
 
--- The variance of a sum of ψ, clustered by item and by reviewer, with its effective degrees of
--- freedom and Student's 95% quantile. `moments` has the number of items; Σψ² and Σψ⁴ over items and
--- over reviewers; Σψ² over units; and sums of a·a, h·h and 1 over the pairs of a reviewer's units.
-CREATE OR REPLACE MACRO _rfair_clustered(moments) AS TABLE
-SELECT
-    estimate,
-    greatest(CASE WHEN items - 1 > 0 THEN (item2 * items) / (items - 1) ELSE 0 END, unit2)
-    + greatest(0, reviewer2 - unit2, CASE WHEN pairs > 0 THEN (pairs_a * pairs_h) / (pairs) ELSE 0 END) AS variance,
-    -- least() passes over NULL. A sum that is only rounding says nothing.
-    greatest(2, least(
-        1e6,
-        nullif(items - 1, 0),
-        CASE WHEN reviewer2 > 1e-12 * unit2 THEN (3 * reviewer2 ** 2) / nullif(reviewer4, 0) END,
-        CASE WHEN item2 > 1e-12 * unit2 THEN (3 * item2 ** 2) / nullif(item4, 0) END
-    )) AS df,
-    1.959963984540054e0 + (1.959963984540054e0 ** 3 + 1.959963984540054e0) / (4 * df)
-    + (5 * 1.959963984540054e0 ** 5 + 16 * 1.959963984540054e0 ** 3 + 3 * 1.959963984540054e0) / (96 * df * df) AS quantile
-FROM query_table(moments);
+-- Student's quantile for a two-sided 95%, by Fisher's expansion.
+CREATE OR REPLACE MACRO _rfair_t_quantile(df) AS
+1.959963984540054e0 + (1.959963984540054e0 ** 3 + 1.959963984540054e0) / (4 * df) + (5 * 1.959963984540054e0 ** 5 + 16 * 1.959963984540054e0 ** 3 + 3 * 1.959963984540054e0) / (96 * df * df);
 
 -- The complementary error function for z >= 0, with a relative error under 1e-8.
 -- With t = 2 / (2 + z), ln(erfc(z) / t) + z² is smooth in t. These are the coefficients, in powers
@@ -3410,6 +3531,77 @@ CREATE OR REPLACE MACRO _rfair_erfc(z) AS
         + 1.337150391079e-05 * ((2 - z) / (2 + z)) ** 12
         + 2.072307002384e-05 * ((2 - z) / (2 + z)) ** 13
 );
+
+-- How alike the rows of a list are that lie 0, 1, 2, … rows apart: estimate, lag, and the sums dd and gg.
+-- `series` has a row per estimate and review: item_id, snapshot, position, tie_first, review_time,
+-- d, which is centred within its list, and g. Only lists in which g varies count, as no other adds to a variance.
+-- A tie has no order, so it gives the mean over all of its orders.
+-- `rising` and `falling` count the lists in which time does that anywhere.
+CREATE OR REPLACE MACRO _rfair_lagged(series) AS TABLE
+WITH _rfair_places AS (
+    SELECT
+        estimate,
+        item_id,
+        snapshot,
+        coalesce(tie_first, position) AS place,
+        count(*) AS k,
+        avg(d) AS d,
+        avg(g) AS g,
+        var_pop(d) AS d_variance,
+        var_pop(g) AS g_variance,
+        min(review_time) AS earliest,
+        max(review_time) AS latest
+    FROM query_table(series)
+    WHERE coalesce(tie_first, position) <= 2048
+    GROUP BY ALL
+),
+
+_rfair_sequences AS (
+    SELECT
+        estimate,
+        sum(k * g) / sum(k) AS mean_g,
+        flatten(list(repeat([d], k) ORDER BY place)) AS ds,
+        flatten(list(repeat([g], k) ORDER BY place)) AS gs,
+        list([k, d_variance, g_variance]) FILTER (k > 1) AS ties,
+        list(earliest ORDER BY place) FILTER (earliest IS NOT NULL) AS times,
+        coalesce(bool_or(earliest < latest), FALSE) AS is_mixed
+    FROM _rfair_places
+    GROUP BY estimate, item_id, snapshot
+    HAVING min(g) < max(g) OR max(g_variance) > 0
+),
+
+_rfair_centred AS (
+    SELECT
+        estimate,
+        ds,
+        ties,
+        list_transform(gs, lambda g: g - mean_g) AS rs,
+        (is_mixed OR times != list_reverse_sort(times)) IS TRUE AS rises,
+        (is_mixed OR times != list_sort(times)) IS TRUE AS falls,
+        times IS NOT NULL AND NOT (rises AND falls) AS may_be_timed
+    FROM _rfair_sequences
+)
+
+SELECT
+    estimate,
+    lags.lag,
+        -- Two rows of a tie are less alike than a row and itself, by what their mean leaves out.
+        sum(list_dot_product(ds[:len(ds) - lags.lag], ds[lags.lag + 1:]) + coalesce(list_sum(list_transform(
+            ties, lambda tie: tie[2] * CASE
+                WHEN lags.lag = 0 THEN tie[1] ELSE -greatest(0, tie[1] - lags.lag) / (tie[1] - 1)
+            END
+        )), 0)) AS dd,
+        -- Two rows of a tie are less alike than a row and itself, by what their mean leaves out.
+        sum(list_dot_product(rs[:len(ds) - lags.lag], rs[lags.lag + 1:]) + coalesce(list_sum(list_transform(
+            ties, lambda tie: tie[3] * CASE
+                WHEN lags.lag = 0 THEN tie[1] ELSE -greatest(0, tie[1] - lags.lag) / (tie[1] - 1)
+            END
+        )), 0)) AS gg,
+    count_if(rises)::DOUBLE AS rising,
+    count_if(falls)::DOUBLE AS falling
+FROM _rfair_centred
+INNER JOIN range(33) AS lags (lag) ON lags.lag < CASE WHEN may_be_timed THEN len(ds) ELSE 1 END
+GROUP BY estimate, lags.lag;
 
 -- Sums powers over `members`, which has a row for each reviewer of each estimate: own, a, reviews and
 -- shares within the group, and the last three over all of the reviewer's groups, as all_a and so on.
@@ -3457,6 +3649,10 @@ INNER JOIN _rfair_contexts AS lists
     -- On one small integer, the join is a look-up in an array.
     ON reviews.item = lists.item AND (NOT has_snapshots OR reviews.snapshot = lists.snapshot)
 GROUP BY lists.context, reviews.reviewer;
+
+-- What _rfair_erfc takes, to give the two-sided p-value of Student's t: Wallace's normal equivalent, over √2.
+CREATE OR REPLACE MACRO _rfair_t_tail(t, df) AS
+(8 * df + 1) / (8 * df + 3) * sqrt(df * ln(1 + t ** 2 / df) / 2);
 
 -- WRE's numerator and divisor without visiting pairs. A cell is one group in one list.
 -- In:  list_id, cell_id, x (attention), u (utility)
@@ -4261,6 +4457,51 @@ list_transform([concat('PARTITION BY ' || list_sql, ' ORDER BY ', order_sql)], l
     ' FROM (SELECT *, ', _rfair_tie_break_sql(ties), ' AS _rfair_tie_break FROM (', rows_sql, '))'
 ))[1];
 
+-- The lifts at each depth, under one correction. `tests` is that of whole lists, and `shallow_tests`
+-- has its rows at the other depths, each with its `depth`.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_profile(
+    tests, shallow_tests, depth_sums, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
+) AS TABLE
+WITH _rfair_every_depth AS (
+    SELECT
+        * REPLACE ([test, depth] AS test),
+        exposure_lift - 1 AS effect
+    FROM (
+        SELECT * FROM query_table(shallow_tests)
+        UNION ALL BY NAME
+        SELECT * FROM query_table(tests)
+    )
+),
+
+_rfair_profiled AS (
+    SELECT
+        judged.slice,
+        judged.group_by,
+        judged.query,
+        judged.group_name,
+        judged.depth,
+        judged.reviews,
+        coalesce(counts.shown, 0) AS shown,
+        coalesce(counts.expected, 0) AS expected,
+        judged.exposure_lift,
+        judged.lift_low,
+        judged.lift_high,
+        judged.p_value,
+        judged.p_adjusted,
+        judged.verdict,
+        cut.top_items
+    FROM _rfair_judged('_rfair_every_depth', cut_lists, alpha, min_effect, min_reviews) AS judged
+    CROSS JOIN query_table(cut_offs) AS cut
+    LEFT JOIN query_table(depth_sums) AS counts
+        ON judged.slice IS NOT DISTINCT FROM counts.slice AND judged.group_by IS NOT DISTINCT FROM counts.group_by AND judged.query IS NOT DISTINCT FROM counts.query AND judged.group_name IS NOT DISTINCT FROM counts.group_name AND judged.depth IS NOT DISTINCT FROM counts.depth
+    WHERE CASE WHEN cut.top_k IS NULL THEN error('A profile cuts modelled attention at each depth, and exposure is what readers really saw. Leave it out.') ELSE TRUE END
+)
+
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
+FROM _rfair_profiled
+ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name, depth NULLS LAST;
+
 -- Each lift with its test, verdict and interval, the query-level measures, and their depth.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_verdicts(
@@ -4274,11 +4515,12 @@ WITH _rfair_gaps AS (
 )
 
 SELECT
-    judged.* EXCLUDE (lift_low, lift_high),
+    judged.* EXCLUDE (lift_low, lift_high, p_without_bursts),
     measures.exp_avg, measures.exp_ratio, measures.treat_ratio, measures.wre,
     judged.lift_low,
     judged.lift_high,
-    depth.*
+    depth.*,
+    judged.p_without_bursts
 FROM _rfair_judged('_rfair_gaps', cut_lists, alpha, min_effect, min_reviews) AS judged
 CROSS JOIN query_table(cut_offs) AS depth
 LEFT JOIN _rfair_query_level(query_sums, query_rows, "normalize", pooled, TRUE) AS measures
@@ -4379,149 +4621,35 @@ FROM _rfair_paired_sums('_rfair_paired_item_terms', differences) AS by_item
 LEFT JOIN _rfair_paired_sums('_rfair_paired_reviewer_terms', differences) AS by_reviewer USING (estimate)
 LEFT JOIN _rfair_paired_sums('_rfair_paired_terms', differences) AS by_unit USING (estimate);
 
--- The clustered variance of each lift: estimate, variance, df, quantile.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_cluster_robust_variance(lifts, item_power_sums, reviewer_power_sums, unit_sums) AS TABLE
--- A single review's `own` is a + rest·due.
-WITH _rfair_unit_totals AS (
-    SELECT
-        estimate,
-        1 - lifted.exposure_lift AS rest,
-        lifted.aa + coalesce(more.a_a, 0) AS a2,
-        lifted.aa + 2 * rest * lifted.a_due + rest * rest * lifted.due_due + coalesce(more.own_own, 0)
-        - 2 * lifted.exposure_share * (lifted.aa + rest * lifted.a_due + coalesce(more.own_a, 0)) AS psi2,
-        lifted.k + coalesce(more.shares, 0) AS shares,
-        lifted.k + coalesce(more.shares2, 0) AS own_shares2
-    FROM query_table(lifts) AS lifted
-    LEFT JOIN query_table(unit_sums) AS more USING (estimate)
-),
-
-_rfair_lift_moments AS (
-    SELECT
-        estimate,
-        nullif(lifted.expected, 0) AS scale,
-        round(sum(by_item.items) OVER one_family) AS items,
-                greatest(0, by_item.psi2 + lifted.exposure_share ** 2 * sum(by_item.a2) OVER one_family)
-                / scale ** 2 AS item2,
-                greatest(0, by_item.psi4 + lifted.exposure_share ** 4 * sum(by_item.a4) OVER one_family)
-                / scale ** 4 AS item4,
-                greatest(0, by_reviewer.psi2 + lifted.exposure_share ** 2 * sum(by_reviewer.a2) OVER one_family)
-                / scale ** 2 AS reviewer2,
-                greatest(0, by_reviewer.psi4 + lifted.exposure_share ** 4 * sum(by_reviewer.a4) OVER one_family)
-                / scale ** 4 AS reviewer4,
-        greatest(0, by_unit.psi2 + lifted.exposure_share ** 2 * sum(by_unit.a2) OVER one_family) / scale ** 2 AS unit2,
-        sum(by_reviewer.a2 - by_unit.a2) OVER one_family / scale ** 2 AS pairs_a,
-        (by_reviewer.own_shares2 - 2 * lifted.s * by_reviewer.shares2 + lifted.s * lifted.s * sum(by_reviewer.shares2) OVER one_family)
-        - (by_unit.own_shares2 - 2 * lifted.s * by_unit.shares + lifted.s * lifted.s * sum(by_unit.shares) OVER one_family) AS pairs_h,
-        round(sum(by_reviewer.shares2 - by_unit.shares) OVER one_family) AS pairs
-    FROM query_table(lifts) AS lifted
-    INNER JOIN query_table(item_power_sums) AS by_item USING (estimate)
-    INNER JOIN query_table(reviewer_power_sums) AS by_reviewer USING (estimate)
-    INNER JOIN _rfair_unit_totals AS by_unit USING (estimate)
-    WINDOW one_family AS (PARTITION BY lifted.family)
-)
-
-SELECT * FROM _rfair_clustered('_rfair_lift_moments');
-
--- A 95% interval and a p-value for each of `effects`, which has estimate, effect, `least_variance`
--- and `stretch`. Its standard error is `stretch` times the root of the clustered variance of Σψ, or
--- of `least_variance`. `moments` is as _rfair_clustered takes it.
-CREATE OR REPLACE MACRO _rfair_t_test(effects, moments) AS TABLE
-WITH _rfair_studentised AS (
-    SELECT
-        measured.*,
-        clustered.quantile,
-        measured.stretch * sqrt(greatest(clustered.variance, measured.least_variance)) AS error,
-        -- Wallace's normal equivalent of Student's t.
-        CASE
-            WHEN error > 1e-12
-                THEN (8 * df + 1) / (8 * df + 3) * sqrt(df * ln(1 + (measured.effect / error) ** 2 / df) / 2)
-        END AS tail
-    FROM query_table(effects) AS measured
-    LEFT JOIN _rfair_clustered(moments) AS clustered USING (estimate)
-)
-
-SELECT
-    * EXCLUDE (estimate, least_variance, stretch, quantile, error, tail),
-    effect - quantile * error AS low,
-    effect + quantile * error AS high,
-    CASE WHEN tail IS NOT NULL THEN least(1, _rfair_erfc(tail)) END AS p_value
-FROM _rfair_studentised;
-
--- Each lift's p-value and band of chance, from whichever of the two tests is the more cautious, and
--- its interval. The normal approximation gets Wilson and Hilferty's correction for skew, on the long
--- tail only. The interval is Wilson's for the share of exposure, at the effective size that the
--- larger variance implies, so it stays right for a group that gets no attention.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_tests(
-    lifts, permutation_test, cluster_randomisation_test, cluster_robust_variance
-) AS TABLE
-WITH _rfair_both_tests AS (
-    SELECT * FROM query_table(permutation_test)
-    UNION ALL
-    SELECT * FROM query_table(cluster_randomisation_test)
-),
-
-_rfair_standardised AS (
-    SELECT
-        estimate,
-        chance.skewness,
-        (nullif(sqrt(chance.variance), 0)) / nullif(lifted.expected, 0) AS deviation,
-        abs(lifted.exposure_lift - 1) / deviation AS z,
-        sign(lifted.exposure_lift - 1) * chance.skewness AS a
-    FROM _rfair_both_tests AS chance
-    INNER JOIN query_table(lifts) AS lifted USING (estimate)
-),
-
-_rfair_cautious AS (
-    SELECT
-        estimate,
-        count(z) = count(*) AS is_defined,
-        min(CASE WHEN a > 1e-6 THEN least(z, 6 / a * (cbrt(1 + a * z / 2) - 1) + a / 6) ELSE z END) / sqrt(2) AS tail,
-        max(greatest(1.959963984540054e0, CASE
-        WHEN (-skewness) > 1e-6 THEN 2 / (-skewness) * ((1 + (-skewness) * (1.959963984540054e0 - (-skewness) / 6) / 6) ** 3 - 1)
-    END) * deviation) AS below,
-        max(greatest(1.959963984540054e0, CASE
-        WHEN skewness > 1e-6 THEN 2 / skewness * ((1 + skewness * (1.959963984540054e0 - skewness / 6) / 6) ** 3 - 1)
-    END) * deviation) AS above,
-        coalesce(max(deviation), 0) AS widest
-    FROM _rfair_standardised
-    GROUP BY estimate
-),
-
-_rfair_sized AS (
+-- The variance of a sum of ψ, clustered by reviewer and, if there are enough items, by item; with its
+-- effective degrees of freedom and Student's 95% quantile. `moments` has the number of items; Σψ² and Σψ⁴
+-- over items and over reviewers; Σψ² over units; and sums of a·a, h·h and 1 over the pairs of a reviewer's units.
+-- Its `telling_items` are those in which the order matters and that hold a member, or a non-member if they are fewer.
+-- Its `design_effect` is that of _rfair_design_effects, or NULL.
+CREATE OR REPLACE MACRO _rfair_clustered(moments) AS TABLE
+WITH _rfair_variance_parts AS (
     SELECT
         *,
-        exposure_share * (1 - exposure_share) AS binomial,
-        greatest(
-            CASE WHEN 1 - s > 0 THEN ((1.959963984540054e0 * widest) ** 2 * s) / (1 - s) ELSE 0 END,
-            CASE WHEN binomial > 0 THEN ((quantile * s) ** 2 * variance) / (binomial) ELSE 0 END
-        ) AS width,
-        sqrt(greatest(0, width * binomial) + width * width / 4) AS half
-    FROM query_table(lifts)
-    INNER JOIN _rfair_cautious USING (estimate)
-    INNER JOIN query_table(cluster_robust_variance) USING (estimate)
+        telling_items >= 10 AS has_items,
+        greatest(0, reviewer2 - unit2, CASE WHEN pairs > 0 THEN (pairs_a * pairs_h) / (pairs) ELSE 0 END) AS by_reviewers
+    FROM query_table(moments)
 )
 
 SELECT
-    slice,
-    group_by,
-    query,
-    group_name,
-    reviews,
-    items,
-    review_share,
-    s AS expected_share,
-    exposure_share,
-    exposure_lift,
-    review_lift,
-    item_lift,
-    CASE WHEN is_defined THEN greatest(0, 1 - below) END AS chance_low,
-    CASE WHEN is_defined THEN 1 + above END AS chance_high,
-    CASE WHEN is_defined THEN least(1, _rfair_erfc(tail)) END AS p_value,
-    (exposure_share + width / 2 - half) / nullif((1 + width) * s, 0) AS lift_low,
-    (exposure_share + width / 2 + half) / nullif((1 + width) * s, 0) AS lift_high
-FROM _rfair_sized;
+    estimate,
+    -- greatest() and least() pass over NULL. A sum that is only rounding says nothing.
+    greatest(
+        coalesce(design_effect, 1) * (unit2 + by_reviewers),
+        CASE WHEN has_items THEN item2 * items / (items - 1) + by_reviewers END
+    ) AS variance,
+    greatest(2, least(
+        1e6,
+        CASE WHEN reviewer2 > 1e-12 * unit2 THEN (3 * reviewer2 ** 2) / nullif(reviewer4, 0) END,
+        CASE WHEN has_items THEN items - 1 END,
+        CASE WHEN has_items AND item2 > 1e-12 * unit2 THEN (3 * item2 ** 2) / nullif(item4, 0) END
+    )) AS df,
+    _rfair_t_quantile(df) AS quantile
+FROM _rfair_variance_parts;
 
 -- Each group's sums over its reviewers, as clusters.jinja explains.
 -- Stage: by reviewer
@@ -4567,6 +4695,126 @@ _rfair_members AS (
 )
 
 SELECT * FROM _rfair_member_powers('_rfair_members', lifts);
+
+-- Each lift's p-value, band of chance and interval, from the most cautious of the tests that apply:
+-- the permutation test, the cluster randomisation test, the wider of the two under bursts, and Student's
+-- between items. The normal approximation gets Wilson and Hilferty's correction for skew, on the long tail only.
+-- The interval spans Wilson's for the share of exposure and a score interval from the clustered variance.
+-- Both stay right for a group that gets no attention.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_tests(
+    lifts, permutation_test, cluster_randomisation_test, cluster_robust_variance
+) AS TABLE
+WITH _rfair_chances AS (
+    SELECT
+        *,
+        FALSE AS allows_for_bursts
+    FROM (
+        SELECT * FROM query_table(permutation_test)
+        UNION ALL
+        SELECT * FROM query_table(cluster_randomisation_test)
+    )
+    UNION ALL
+    SELECT
+        estimate,
+        robust.design_effect * greatest(drawn.variance, shuffled.variance) AS variance,
+        sqrt(robust.design_effect) * drawn.skewness AS skewness,
+        TRUE AS allows_for_bursts
+    FROM query_table(cluster_robust_variance) AS robust
+    INNER JOIN query_table(cluster_randomisation_test) AS drawn USING (estimate)
+    LEFT JOIN query_table(permutation_test) AS shuffled USING (estimate)
+    WHERE robust.design_effect > 1
+),
+
+_rfair_standardised AS (
+    SELECT
+        estimate,
+        chance.skewness,
+        chance.allows_for_bursts,
+        (nullif(sqrt(chance.variance), 0)) / nullif(lifted.expected, 0) AS deviation,
+        abs(lifted.exposure_lift - 1) / deviation AS z,
+        sign(lifted.exposure_lift - 1) * chance.skewness AS a,
+        CASE WHEN a > 1e-6 THEN least(z, 6 / a * (cbrt(1 + a * z / 2) - 1) + a / 6) ELSE z END / sqrt(2) AS tail
+    FROM _rfair_chances AS chance
+    INNER JOIN query_table(lifts) AS lifted USING (estimate)
+),
+
+_rfair_cautious AS (
+    SELECT
+        estimate,
+        count(z) = count(*) AS is_defined,
+        min(tail) FILTER (NOT allows_for_bursts) AS chance_tail,
+        min(tail) FILTER (allows_for_bursts) AS burst_tail,
+        max(greatest(1.959963984540054e0, CASE
+        WHEN (-skewness) > 1e-6 THEN 2 / (-skewness) * ((1 + (-skewness) * (1.959963984540054e0 - (-skewness) / 6) / 6) ** 3 - 1)
+    END) * deviation) AS below,
+        max(greatest(1.959963984540054e0, CASE
+        WHEN skewness > 1e-6 THEN 2 / skewness * ((1 + skewness * (1.959963984540054e0 - skewness / 6) / 6) ** 3 - 1)
+    END) * deviation) AS above,
+        coalesce(max(deviation), 0) AS widest
+    FROM _rfair_standardised
+    GROUP BY estimate
+),
+
+_rfair_sized AS (
+    SELECT
+        *,
+        CASE WHEN 1 - s > 0 THEN ((1.959963984540054e0 * widest) ** 2 * s) / (1 - s) ELSE 0 END AS width,
+        sqrt(greatest(0, width * exposure_share * (1 - exposure_share)) + width * width / 4) AS half,
+        CASE WHEN exposure_lift > 0 THEN (quantile ** 2 * variance) / (exposure_lift) ELSE 0 END AS score_width,
+        sqrt(score_width * exposure_lift + score_width * score_width / 4) AS score_half,
+        CASE
+            WHEN telling_items >= 10 AND exposure_lift > 0
+                THEN sqrt(item2 * telling_items / (telling_items - 1) / exposure_lift)
+        END AS item_error
+    FROM query_table(lifts)
+    INNER JOIN _rfair_cautious USING (estimate)
+    INNER JOIN query_table(cluster_robust_variance) USING (estimate)
+),
+
+_rfair_tails AS (
+    SELECT
+        *,
+        least(chance_tail, CASE
+            WHEN item_error > 1e-12 THEN _rfair_t_tail((exposure_lift - 1) / item_error, telling_items - 1)
+        END) AS tail
+    FROM _rfair_sized
+),
+
+-- The last is the p-value if there were no bursts.
+_rfair_p_values AS (
+    SELECT
+        *,
+        [least(1, _rfair_erfc(each)) FOR each IN [least(tail, burst_tail), tail]] AS p_values
+    FROM _rfair_tails
+)
+
+SELECT
+    slice,
+    group_by,
+    query,
+    group_name,
+    test,
+    reviews,
+    items,
+    review_share,
+    s AS expected_share,
+    exposure_share,
+    exposure_lift,
+    review_lift,
+    item_lift,
+    CASE WHEN is_defined THEN greatest(0, 1 - below) END AS chance_low,
+    CASE WHEN is_defined THEN 1 + above END AS chance_high,
+    CASE WHEN is_defined THEN p_values[1] END AS p_value,
+    CASE WHEN is_defined AND design_effect > 1 THEN p_values[2] END AS p_without_bursts,
+    least(
+        (exposure_share + width / 2 - half) / nullif((1 + width) * s, 0),
+        exposure_lift + score_width / 2 - score_half
+    ) AS lift_low,
+    CASE WHEN exposure_lift IS NOT NULL THEN least(1 / s, greatest(
+        (exposure_share + width / 2 + half) / ((1 + width) * s), exposure_lift + score_width / 2 + score_half
+    )) END AS lift_high
+FROM _rfair_p_values;
 
 -- Weighted rank equality of each group against the rest of its list, exact, in O(n log n).
 -- In:  group_by, item_id, snapshot, group_name, exposure, utility (never NULL)
@@ -5005,6 +5253,19 @@ concat(
     END), 'string_agg', '')
 );
 
+-- SQL for the first key of an order as a number that rises with time, or NULL if a key of this type and
+-- name is no time. Many dumps count seconds since 1970, which are far more than any hours of play.
+CREATE OR REPLACE MACRO _rfair_key_time_sql(order_by, key_type) AS
+CASE
+    WHEN key_type SIMILAR TO 'DATE|TIME[A-Z_ ]*' THEN $$CASE
+        WHEN typeof(_rfair_order_1) = 'TIME' THEN epoch(try_cast(_rfair_order_1 AS TIME))
+        WHEN typeof(_rfair_order_1) SIMILAR TO 'DATE|TIMESTAMP[A-Z_ ]*|VARCHAR' THEN epoch(try_cast(_rfair_order_1 AS TIMESTAMP))
+        ELSE try_cast(_rfair_order_1 AS DOUBLE)
+    END$$
+    WHEN regexp_matches(_rfair_order_terms(order_by)[1]['key'], '(?i)time|date|created|posted|_at\b')
+        THEN 'CASE WHEN try_cast(_rfair_order_1 AS DOUBLE) > 1e7 THEN try_cast(_rfair_order_1 AS DOUBLE) END'
+END;
+
 -- ORDER BY text with NULLs last, whatever the session's default. It reads each key from a column,
 -- _rfair_order_1, _rfair_order_2, …, so that several windows agree even under random().
 --
@@ -5317,320 +5578,84 @@ FROM _rfair_policy_check AS checked
 LEFT JOIN _rfair_policy_values AS policy_values ON TRUE
 WHERE checked.is_valid;
 
--- Each group's lift in each slice, less its lift in the baseline. The variance is that of ψ in the
--- slice and −ψ in the baseline, so that an item or a reviewer that is in both is compared with itself.
+-- The clustered variance of each lift: estimate, variance, df, quantile. Beside it are the design_effect,
+-- and what the test between items takes: their number, and their Σψ².
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_comparison(
-    weighted_reviews, lifts, cut_lists, cut_offs, baseline, alpha, min_effect, min_reviews
+CREATE OR REPLACE MACRO _rfair_cluster_robust_variance(
+    lifts, item_power_sums, reviewer_power_sums, unit_sums, design_effects
 ) AS TABLE
-WITH _rfair_slice_names AS MATERIALIZED (
-    SELECT DISTINCT
-        slice,
-        slice = coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown') AS is_baseline
-    FROM query_table(lifts)
-),
-
-_rfair_baseline_check AS (
+-- A single review's `own` is a + rest·due.
+WITH _rfair_unit_totals AS (
     SELECT
-        CASE
-            WHEN count(slice) = 0
-                THEN error('compare needs slice_by: what tells before from after, or one arm from another.')
-            WHEN NOT bool_or(is_baseline)
-                THEN error(concat(
-                    'The baseline ', coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown'), ' is not among the slices. Choose from: ',
-                    array_to_string(list(slice ORDER BY try_cast(slice AS DOUBLE), slice)[:12], ', '),
-                    CASE WHEN count(*) > 12 THEN ' and others' END, '.'
-                ))
-            WHEN count(*) = 1
-                THEN error('The baseline is the only slice, so there is nothing to compare. Check slice_by.')
-            ELSE TRUE
-        END AS is_valid
-    FROM _rfair_slice_names
-),
-
-_rfair_sides AS MATERIALIZED (
-    SELECT
-        lifted.*,
-        slices.is_baseline,
-        max(CASE WHEN slices.is_baseline THEN lifted.family END)
-            OVER (PARTITION BY lifted.group_by, lifted.query) AS baseline_family,
-        dense_rank() OVER (ORDER BY lifted.group_by, lifted.query, lifted.group_name)::INTEGER AS group_number
+        estimate,
+        1 - lifted.exposure_lift AS rest,
+        lifted.aa + coalesce(more.a_a, 0) AS a2,
+        lifted.aa + 2 * rest * lifted.a_due + rest * rest * lifted.due_due + coalesce(more.own_own, 0)
+        - 2 * lifted.exposure_share * (lifted.aa + rest * lifted.a_due + coalesce(more.own_a, 0)) AS psi2,
+        lifted.k + coalesce(more.shares, 0) AS shares,
+        lifted.k + coalesce(more.shares2, 0) AS own_shares2
     FROM query_table(lifts) AS lifted
-    INNER JOIN _rfair_slice_names AS slices USING (slice)
+    LEFT JOIN query_table(unit_sums) AS more USING (estimate)
 ),
 
-_rfair_baseline_sides AS (
-    SELECT * FROM _rfair_sides
-    WHERE is_baseline
-),
-
--- A group that only one side has keeps its row.
-_rfair_compared_groups AS (
+_rfair_lift_moments AS MATERIALIZED (
     SELECT
-        slices.slice,
-        sides.group_by,
-        sides.query,
-        sides.group_name,
-        sides.group_number
-    FROM _rfair_baseline_sides AS sides
-    CROSS JOIN _rfair_slice_names AS slices
-    UNION
-    SELECT
-        slice,
-        group_by,
-        query,
-        group_name,
-        group_number
-    FROM _rfair_sides
-),
-
--- The baseline is among them, as its own sums are needed.
-_rfair_differences AS MATERIALIZED (
-    SELECT
-        compared.*,
-        later.estimate,
-        later.family,
-        later.baseline_family,
-        later.s,
-        earlier.s AS baseline_s,
-        least(coalesce(later.reviews, 0), coalesce(earlier.reviews, 0)) AS reviews,
-        later.exposure_lift,
-        earlier.exposure_lift AS baseline_lift,
-        later.exposure_lift - earlier.exposure_lift AS effect,
-        effect AS difference,
-        0 AS least_variance,
-        1 AS stretch
-    FROM _rfair_compared_groups AS compared
-    LEFT JOIN _rfair_sides AS later USING (slice, group_number)
-    LEFT JOIN _rfair_baseline_sides AS earlier ON compared.group_number = earlier.group_number
-),
-
-_rfair_defined_differences AS (
-    SELECT * FROM _rfair_differences
-    WHERE effect IS NOT NULL
-),
-
-_rfair_difference_moments AS (
-    SELECT * FROM _rfair_paired_moments(weighted_reviews, '_rfair_sides', '_rfair_defined_differences')
-),
-
-_rfair_difference_tests AS (
-    SELECT * FROM _rfair_t_test('_rfair_differences', '_rfair_difference_moments')
-    WHERE slice != coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown')
-),
-
-_rfair_judged_differences AS (
-    SELECT * FROM _rfair_judged('_rfair_difference_tests', cut_lists, alpha, min_effect, min_reviews, 'higher', 'lower')
+        estimate,
+        nullif(lifted.expected, 0) AS scale,
+        round(sum(by_item.items) OVER one_family) AS items,
+        least(
+            by_item.ordered_items, round(sum(by_item.ordered_parts) OVER one_family) - by_item.pure_items
+        ) AS telling_items,
+        bursts.design_effect,
+                greatest(0, by_item.psi2 + lifted.exposure_share ** 2 * sum(by_item.a2) OVER one_family)
+                / scale ** 2 AS item2,
+                greatest(0, by_item.psi4 + lifted.exposure_share ** 4 * sum(by_item.a4) OVER one_family)
+                / scale ** 4 AS item4,
+                greatest(0, by_reviewer.psi2 + lifted.exposure_share ** 2 * sum(by_reviewer.a2) OVER one_family)
+                / scale ** 2 AS reviewer2,
+                greatest(0, by_reviewer.psi4 + lifted.exposure_share ** 4 * sum(by_reviewer.a4) OVER one_family)
+                / scale ** 4 AS reviewer4,
+        greatest(0, by_unit.psi2 + lifted.exposure_share ** 2 * sum(by_unit.a2) OVER one_family) / scale ** 2 AS unit2,
+        sum(by_reviewer.a2 - by_unit.a2) OVER one_family / scale ** 2 AS pairs_a,
+        (by_reviewer.own_shares2 - 2 * lifted.s * by_reviewer.shares2 + lifted.s * lifted.s * sum(by_reviewer.shares2) OVER one_family)
+        - (by_unit.own_shares2 - 2 * lifted.s * by_unit.shares + lifted.s * lifted.s * sum(by_unit.shares) OVER one_family) AS pairs_h,
+        round(sum(by_reviewer.shares2 - by_unit.shares) OVER one_family) AS pairs
+    FROM query_table(lifts) AS lifted
+    INNER JOIN query_table(item_power_sums) AS by_item USING (estimate)
+    INNER JOIN query_table(reviewer_power_sums) AS by_reviewer USING (estimate)
+    INNER JOIN _rfair_unit_totals AS by_unit USING (estimate)
+    LEFT JOIN query_table(design_effects) AS bursts USING (estimate)
+    WINDOW one_family AS (PARTITION BY lifted.family)
 )
 
 SELECT
-    judged.slice,
-    judged.group_by,
-    judged.query,
-    judged.group_name,
-    judged.exposure_lift,
-    judged.baseline_lift,
-    judged.difference,
-    judged.low AS difference_low,
-    judged.high AS difference_high,
-    judged.p_value,
-    judged.p_adjusted,
-    judged.verdict,
-    depth.*
--- The outer join makes the check run, even where nothing is compared.
-FROM _rfair_baseline_check AS checked
-CROSS JOIN query_table(cut_offs) AS depth
-LEFT JOIN _rfair_judged_differences AS judged ON TRUE
-WHERE checked.is_valid
-ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
+    clustered.*,
+    moments.design_effect,
+    moments.telling_items,
+    moments.item2
+FROM _rfair_clustered('_rfair_lift_moments') AS clustered
+INNER JOIN _rfair_lift_moments AS moments USING (estimate);
 
--- The part of each review_lift − 1 that the covariates do not account for, with its test. `overlap`
--- is the share of membership's variation within lists that they leave. The part is NULL where they
--- determine the group or the order.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_explanation(
-    residuals, lifts, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
-) AS TABLE
-WITH _rfair_list_fits AS (
+-- A 95% interval and a p-value for each of `effects`, which has estimate, effect, `least_variance`
+-- and `stretch`. Its standard error is `stretch` times the root of the clustered variance of Σψ, or
+-- of `least_variance`. `moments` is as _rfair_clustered takes it.
+CREATE OR REPLACE MACRO _rfair_t_test(effects, moments) AS TABLE
+WITH _rfair_studentised AS (
     SELECT
-        estimate,
-        w,
-        count(*) AS n,
-            fsum(w * rx * rg) AS rx_rg,
-            fsum(w * rx * rx) AS rx_rx,
-            fsum(w * rg * rg) AS rg_rg,
-            fsum(w * dx * dx) AS dx_dx,
-            fsum(w * dg * dg) AS dg_dg
-    FROM query_table(residuals)
-    GROUP BY estimate, list, w
-),
-
-_rfair_fits AS MATERIALIZED (
-    SELECT
-        estimate,
-        fsum(COLUMNS('^[rd][xg]_')),
-        sum(CASE WHEN n - 1 > 0 THEN (rx_rx * rg_rg) / (n - 1) ELSE 0 END) AS shuffled,
-        sum(CASE WHEN w > 0 THEN n - 1 END) AS freedom
-    FROM _rfair_list_fits
-    GROUP BY estimate
-),
-
-_rfair_stratum_fits AS (
-    SELECT
-        estimate,
-        min(g) < max(g) AS g_varies,
-        min(x) < max(x) AS x_varies
-    FROM query_table(residuals)
-    WHERE w > 0
-    GROUP BY estimate, stratum
-),
-
--- Three rounds leave a remainder even of what the strata determine, so that is looked for as well.
-_rfair_fitted_strata AS (
-    SELECT
-        estimate,
-        count(*) AS strata,
-        bool_or(g_varies) AND bool_or(x_varies) AS both_vary
-    FROM _rfair_stratum_fits
-    GROUP BY estimate
-),
-
-_rfair_left_over AS (
-    SELECT
-        lifted.slice,
-        lifted.group_by,
-        lifted.query,
-        lifted.group_name,
-        lifted.reviews,
-        lifted.review_lift,
-        estimate,
-        CASE
-            WHEN
-                fitted.both_vary AND lifted.within_lists > 0
-                AND fit.rg_rg > 1e-9 * fit.dg_dg AND fit.rx_rx > 1e-12 * fit.dx_dx
-                THEN (fit.dg_dg / fit.rg_rg) / nullif(lifted.we, 0)
-        END AS scale,
-        scale * fit.rx_rg AS effect,
-        fit.shuffled AS least_variance,
-        scale * sqrt(fit.freedom / greatest(1, fit.freedom - fitted.strata)) AS stretch
-    FROM query_table(lifts) AS lifted
-    INNER JOIN _rfair_fits AS fit USING (estimate)
-    LEFT JOIN _rfair_fitted_strata AS fitted USING (estimate)
-),
-
-_rfair_left_over_terms AS (
-    SELECT
-        estimate,
-        reviews.item_id,
-        reviews.reviewer,
-        reviews.w * reviews.rx AS a,
-        reviews.rg AS h,
-        a * h - reviews.w * h * h * CASE WHEN fit.rg_rg > 0 THEN (fit.rx_rg) / (fit.rg_rg) ELSE 0 END AS psi
-    FROM query_table(residuals) AS reviews
-    INNER JOIN _rfair_fits AS fit USING (estimate)
-),
-
-_rfair_left_over_moments AS (
-    SELECT * FROM _rfair_influence_moments('_rfair_left_over_terms')
-),
-
-_rfair_left_over_tests AS (
-    SELECT
-        *,
-        effect AS unexplained
-    FROM _rfair_t_test('_rfair_left_over', '_rfair_left_over_moments')
-),
-
-_rfair_explained AS (
-    SELECT
-        slice,
-        group_by,
-        query,
-        group_name,
-        review_lift,
-        unexplained,
-        low AS unexplained_low,
-        high AS unexplained_high,
-        p_value,
-        p_adjusted,
-        verdict
-    FROM _rfair_judged('_rfair_left_over_tests', cut_lists, alpha, min_effect, min_reviews)
+        measured.*,
+        clustered.quantile,
+        measured.stretch * sqrt(greatest(clustered.variance, measured.least_variance)) AS error,
+        CASE WHEN error > 1e-12 THEN _rfair_t_tail(measured.effect / error, clustered.df) END AS tail
+    FROM query_table(effects) AS measured
+    LEFT JOIN _rfair_clustered(moments) AS clustered USING (estimate)
 )
 
-SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
-FROM _rfair_explained
-CROSS JOIN query_table(cut_offs)
-ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
-
--- The lists' means and perceived means, averaged by the attention of their items, and a test of the gap.
--- Stage: overall, inlined
-CREATE OR REPLACE MACRO _rfair_perception(rated, ratings, weights, cut_offs, value_name, is_sliced) AS TABLE
-WITH _rfair_list_shares AS MATERIALIZED (
-    SELECT
-        dense_rank() OVER (ORDER BY lists.slice, lists.query) AS estimate,
-        lists.slice,
-        lists.query,
-        means.*,
-        CASE WHEN means.total > 0 THEN lists.weight ELSE 0 END AS w,
-        (w) / nullif(sum(w) OVER (PARTITION BY lists.slice, lists.query), 0) AS share
-    FROM query_table(ratings) AS means
-    INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
-),
-
-_rfair_rating_gaps AS MATERIALIZED (
-    SELECT
-        estimate,
-        slice,
-        query,
-        count(DISTINCT CASE WHEN share > 0 THEN item_id END) AS items,
-        fsum(share * mean) AS mean,
-        fsum(share * perceived) AS perceived,
-        fsum(share * (perceived - mean)) AS effect,
-        0 AS least_variance,
-        1 AS stretch
-    FROM _rfair_list_shares
-    GROUP BY estimate, slice, query
-),
-
-_rfair_rating_terms AS (
-    SELECT
-        lists.estimate,
-        item_id,
-        reviews.reviewer,
-        lists.share * (CASE WHEN lists.total > 0 THEN (reviews.x) / (lists.total) ELSE 0 END - 1 / lists.reviews) AS a,
-        reviews.y - lists.mean AS h,
-        a * h - gaps.effect * lists.share / lists.reviews AS psi
-    FROM query_table(rated) AS reviews
-    INNER JOIN _rfair_list_shares AS lists USING (item_id, snapshot)
-    INNER JOIN _rfair_rating_gaps AS gaps ON lists.estimate = gaps.estimate
-),
-
-_rfair_rating_moments AS (
-    SELECT * FROM _rfair_influence_moments('_rfair_rating_terms')
-),
-
-_rfair_rating_tests AS (
-    SELECT
-        slice,
-        value_name AS value,
-        query,
-        items,
-        mean,
-        perceived,
-        effect AS gap,
-        low AS gap_low,
-        high AS gap_high,
-        p_value
-    FROM _rfair_t_test('_rfair_rating_gaps', '_rfair_rating_moments')
-)
-
-SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
-FROM _rfair_rating_tests
-CROSS JOIN query_table(cut_offs)
-ORDER BY try_cast(slice AS DOUBLE), slice, query;
+SELECT
+    * EXCLUDE (estimate, least_variance, stretch, quantile, error, tail),
+    effect - quantile * error AS low,
+    effect + quantile * error AS high,
+    CASE WHEN tail IS NOT NULL THEN least(1, _rfair_erfc(tail)) END AS p_value
+FROM _rfair_studentised;
 
 -- The item-level measures, and the sums that the summary needs, for every group of every list.
 -- `wre_macro` names the macro that computes WRE. A group that top_k hides keeps its row, with
@@ -5883,6 +5908,22 @@ SELECT
             THEN concat(caution, 'cast(regexp_extract(replace(', name, ', '','', ''''), ''[0-9.]+'') AS DOUBLE)')
     END, 'Convert it to a number or a date') AS fix
 FROM _rfair_readable;
+
+-- SQL for when a review was written, from which the tests learn whether lists are in order of time.
+-- It is the order's first key if that is a time, and else the source's rfair_time or date.
+CREATE OR REPLACE MACRO _rfair_time_sql(order_by) AS
+concat(
+    CASE WHEN order_by IS NULL THEN 'CASE WHEN false THEN NULL' ELSE concat(
+        $$CASE WHEN typeof(_rfair_order_1) SIMILAR TO 'DATE|TIME[A-Z_ ]*' THEN $$, _rfair_key_time_sql(NULL, 'DATE')
+    ) END,
+    ' ELSE coalesce(', _rfair_key_time_sql(order_by, NULL) || ', ',
+    $$CASE WHEN typeof(rfair_time) = 'DOUBLE' THEN try_cast(rfair_time AS DOUBLE) ELSE CASE
+        WHEN typeof("date") = 'TIME' THEN epoch(try_cast("date" AS TIME))
+        WHEN typeof("date") SIMILAR TO 'DATE|TIMESTAMP[A-Z_ ]*|VARCHAR' THEN epoch(try_cast("date" AS TIMESTAMP))
+        ELSE try_cast("date" AS DOUBLE)
+    END END$$,
+    ') END'
+);
 
 -- The query that ranks items. rfair_rank_items runs it, and the façade stores it as a view.
 -- It returns the items' columns, with _rfair_query, _rfair_item, _rfair_key_faults,
@@ -6366,6 +6407,364 @@ SELECT * FROM query(concat(
     ) END
 ));
 
+-- Each group's lift in each slice, less its lift in the baseline. The variance is that of ψ in the
+-- slice and −ψ in the baseline, so that an item or a reviewer that is in both is compared with itself.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_comparison(
+    weighted_reviews, lifts, cut_lists, cut_offs, baseline, alpha, min_effect, min_reviews
+) AS TABLE
+WITH _rfair_slice_names AS MATERIALIZED (
+    SELECT DISTINCT
+        slice,
+        slice = coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown') AS is_baseline
+    FROM query_table(lifts)
+),
+
+_rfair_baseline_check AS (
+    SELECT
+        CASE
+            WHEN count(slice) = 0
+                THEN error('compare needs slice_by: what tells before from after, or one arm from another.')
+            WHEN NOT bool_or(is_baseline)
+                THEN error(concat(
+                    'The baseline ', coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown'), ' is not among the slices. Choose from: ',
+                    array_to_string(list(slice ORDER BY try_cast(slice AS DOUBLE), slice)[:12], ', '),
+                    CASE WHEN count(*) > 12 THEN ' and others' END, '.'
+                ))
+            WHEN count(*) = 1
+                THEN error('The baseline is the only slice, so there is nothing to compare. Check slice_by.')
+            ELSE TRUE
+        END AS is_valid
+    FROM _rfair_slice_names
+),
+
+_rfair_sides AS MATERIALIZED (
+    SELECT
+        lifted.*,
+        slices.is_baseline,
+        max(CASE WHEN slices.is_baseline THEN lifted.family END)
+            OVER (PARTITION BY lifted.group_by, lifted.query) AS baseline_family,
+        dense_rank() OVER (ORDER BY lifted.group_by, lifted.query, lifted.group_name)::INTEGER AS group_number
+    FROM query_table(lifts) AS lifted
+    INNER JOIN _rfair_slice_names AS slices USING (slice)
+),
+
+_rfair_baseline_sides AS (
+    SELECT * FROM _rfair_sides
+    WHERE is_baseline
+),
+
+-- A group that only one side has keeps its row.
+_rfair_compared_groups AS (
+    SELECT
+        slices.slice,
+        sides.group_by,
+        sides.query,
+        sides.group_name,
+        sides.group_number
+    FROM _rfair_baseline_sides AS sides
+    CROSS JOIN _rfair_slice_names AS slices
+    UNION
+    SELECT
+        slice,
+        group_by,
+        query,
+        group_name,
+        group_number
+    FROM _rfair_sides
+),
+
+-- The baseline is among them, as its own sums are needed.
+_rfair_differences AS MATERIALIZED (
+    SELECT
+        compared.*,
+        later.estimate,
+        later.estimate AS test,
+        later.family,
+        later.baseline_family,
+        later.s,
+        earlier.s AS baseline_s,
+        least(coalesce(later.reviews, 0), coalesce(earlier.reviews, 0)) AS reviews,
+        later.exposure_lift,
+        earlier.exposure_lift AS baseline_lift,
+        later.exposure_lift - earlier.exposure_lift AS effect,
+        effect AS difference,
+        0 AS least_variance,
+        1 AS stretch
+    FROM _rfair_compared_groups AS compared
+    LEFT JOIN _rfair_sides AS later USING (slice, group_number)
+    LEFT JOIN _rfair_baseline_sides AS earlier ON compared.group_number = earlier.group_number
+),
+
+_rfair_defined_differences AS (
+    SELECT * FROM _rfair_differences
+    WHERE effect IS NOT NULL
+),
+
+_rfair_difference_moments AS (
+    SELECT
+        *,
+        items AS telling_items,
+        NULL::DOUBLE AS design_effect
+    FROM _rfair_paired_moments(weighted_reviews, '_rfair_sides', '_rfair_defined_differences')
+),
+
+_rfair_difference_tests AS (
+    SELECT * FROM _rfair_t_test('_rfair_differences', '_rfair_difference_moments')
+    WHERE slice != coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown')
+),
+
+_rfair_judged_differences AS (
+    SELECT * FROM _rfair_judged('_rfair_difference_tests', cut_lists, alpha, min_effect, min_reviews, 'higher', 'lower')
+)
+
+SELECT
+    judged.slice,
+    judged.group_by,
+    judged.query,
+    judged.group_name,
+    judged.exposure_lift,
+    judged.baseline_lift,
+    judged.difference,
+    judged.low AS difference_low,
+    judged.high AS difference_high,
+    judged.p_value,
+    judged.p_adjusted,
+    judged.verdict,
+    depth.*
+-- The outer join makes the check run, even where nothing is compared.
+FROM _rfair_baseline_check AS checked
+CROSS JOIN query_table(cut_offs) AS depth
+LEFT JOIN _rfair_judged_differences AS judged ON TRUE
+WHERE checked.is_valid
+ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
+
+-- The part of each review_lift − 1 that the covariates do not account for, with its test. `overlap`
+-- is the share of membership's variation within lists that they leave. The part is NULL where they
+-- determine the group or the order.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_explanation(
+    residuals, lifts, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
+) AS TABLE
+WITH _rfair_list_fits AS (
+    SELECT
+        estimate,
+        w,
+        count(*) AS n,
+            fsum(w * rx * rg) AS rx_rg,
+            fsum(w * rx * rx) AS rx_rx,
+            fsum(w * rg * rg) AS rg_rg,
+            fsum(w * dx * dx) AS dx_dx,
+            fsum(w * dg * dg) AS dg_dg
+    FROM query_table(residuals)
+    GROUP BY estimate, list, w
+),
+
+_rfair_fits AS MATERIALIZED (
+    SELECT
+        estimate,
+        fsum(COLUMNS('^[rd][xg]_')),
+        sum(CASE WHEN n - 1 > 0 THEN (rx_rx * rg_rg) / (n - 1) ELSE 0 END) AS shuffled,
+        sum(CASE WHEN w > 0 THEN n - 1 END) AS freedom
+    FROM _rfair_list_fits
+    GROUP BY estimate
+),
+
+_rfair_stratum_fits AS (
+    SELECT
+        estimate,
+        min(g) < max(g) AS g_varies,
+        min(x) < max(x) AS x_varies
+    FROM query_table(residuals)
+    WHERE w > 0
+    GROUP BY estimate, stratum
+),
+
+-- Three rounds leave a remainder even of what the strata determine, so that is looked for as well.
+_rfair_fitted_strata AS (
+    SELECT
+        estimate,
+        count(*) AS strata,
+        bool_or(g_varies) AND bool_or(x_varies) AS both_vary
+    FROM _rfair_stratum_fits
+    GROUP BY estimate
+),
+
+_rfair_left_over AS (
+    SELECT
+        lifted.slice,
+        lifted.group_by,
+        lifted.query,
+        lifted.group_name,
+        lifted.test,
+        lifted.reviews,
+        lifted.review_lift,
+        estimate,
+        CASE
+            WHEN
+                fitted.both_vary AND lifted.within_lists > 0
+                AND fit.rg_rg > 1e-9 * fit.dg_dg AND fit.rx_rx > 1e-12 * fit.dx_dx
+                THEN (fit.dg_dg / fit.rg_rg) / nullif(lifted.we, 0)
+        END AS scale,
+        scale * fit.rx_rg AS effect,
+        fit.shuffled AS least_variance,
+        scale * sqrt(fit.freedom / greatest(1, fit.freedom - fitted.strata)) AS stretch
+    FROM query_table(lifts) AS lifted
+    INNER JOIN _rfair_fits AS fit USING (estimate)
+    LEFT JOIN _rfair_fitted_strata AS fitted USING (estimate)
+),
+
+_rfair_left_over_terms AS (
+    SELECT
+        estimate,
+        reviews.item_id,
+        reviews.reviewer,
+        reviews.w * reviews.rx AS a,
+        reviews.rg AS h,
+        a * h - reviews.w * h * h * CASE WHEN fit.rg_rg > 0 THEN (fit.rx_rg) / (fit.rg_rg) ELSE 0 END AS psi
+    FROM query_table(residuals) AS reviews
+    INNER JOIN _rfair_fits AS fit USING (estimate)
+),
+
+_rfair_left_over_moments AS (
+    SELECT * FROM _rfair_influence_moments('_rfair_left_over_terms')
+),
+
+_rfair_left_over_tests AS (
+    SELECT
+        *,
+        effect AS unexplained
+    FROM _rfair_t_test('_rfair_left_over', '_rfair_left_over_moments')
+),
+
+_rfair_explained AS (
+    SELECT
+        slice,
+        group_by,
+        query,
+        group_name,
+        review_lift,
+        unexplained,
+        low AS unexplained_low,
+        high AS unexplained_high,
+        p_value,
+        p_adjusted,
+        verdict
+    FROM _rfair_judged('_rfair_left_over_tests', cut_lists, alpha, min_effect, min_reviews)
+)
+
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
+FROM _rfair_explained
+CROSS JOIN query_table(cut_offs)
+ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
+
+-- The lists' means and perceived means, averaged by the attention of their items, and a test of the gap.
+-- Stage: overall, inlined
+CREATE OR REPLACE MACRO _rfair_perception(rated, ratings, weights, cut_offs, value_name, is_sliced) AS TABLE
+WITH _rfair_list_shares AS MATERIALIZED (
+    SELECT
+        dense_rank() OVER (ORDER BY lists.slice, lists.query) AS estimate,
+        lists.slice,
+        lists.query,
+        means.*,
+        CASE WHEN means.total > 0 THEN lists.weight ELSE 0 END AS w,
+        (w) / nullif(sum(w) OVER (PARTITION BY lists.slice, lists.query), 0) AS share
+    FROM query_table(ratings) AS means
+    INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
+),
+
+_rfair_rating_gaps AS MATERIALIZED (
+    SELECT
+        estimate,
+        slice,
+        query,
+        count(DISTINCT CASE WHEN share > 0 THEN item_id END) AS items,
+        fsum(share * mean) AS mean,
+        fsum(share * perceived) AS perceived,
+        fsum(share * (perceived - mean)) AS effect,
+        0 AS least_variance,
+        1 AS stretch
+    FROM _rfair_list_shares
+    GROUP BY estimate, slice, query
+),
+
+_rfair_rating_terms AS (
+    SELECT
+        lists.estimate,
+        item_id,
+        reviews.reviewer,
+        lists.share * (CASE WHEN lists.total > 0 THEN (reviews.x) / (lists.total) ELSE 0 END - 1 / lists.reviews) AS a,
+        reviews.y - lists.mean AS h,
+        a * h - gaps.effect * lists.share / lists.reviews AS psi
+    FROM query_table(rated) AS reviews
+    INNER JOIN _rfair_list_shares AS lists USING (item_id, snapshot)
+    INNER JOIN _rfair_rating_gaps AS gaps ON lists.estimate = gaps.estimate
+),
+
+_rfair_rating_moments AS (
+    SELECT * FROM _rfair_influence_moments('_rfair_rating_terms')
+),
+
+_rfair_rating_tests AS (
+    SELECT
+        slice,
+        value_name AS value,
+        query,
+        items,
+        mean,
+        perceived,
+        effect AS gap,
+        low AS gap_low,
+        high AS gap_high,
+        p_value
+    FROM _rfair_t_test('_rfair_rating_gaps', '_rfair_rating_moments')
+)
+
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
+FROM _rfair_rating_tests
+CROSS JOIN query_table(cut_offs)
+ORDER BY try_cast(slice AS DOUBLE), slice, query;
+
+-- The rows of _rfair_lagged for each group whose variance rests on a few items. Mostly there is none.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_lag_sums(grouped_reviews, positions, tied, traffic, attention, top_k, cuts_observed, cells) AS TABLE
+WITH _rfair_few_cells AS MATERIALIZED (
+    SELECT
+        estimate,
+        group_by,
+        item_id,
+        snapshot,
+        group_name AS member,
+        weight,
+        mean
+    FROM query_table(cells)
+    WHERE is_concentrated AND weight > 0 AND written < n
+),
+
+_rfair_few_reviews AS MATERIALIZED (
+    SELECT * FROM query_table(grouped_reviews)
+    SEMI JOIN _rfair_few_cells USING (group_by, item_id, snapshot)
+),
+
+_rfair_membership AS (
+    SELECT
+        cell.estimate,
+        item_id,
+        snapshot,
+        reviews.position,
+        reviews.tie_first,
+        reviews.review_time,
+        cell.weight * (reviews.exposure - cell.mean) AS d,
+        (reviews.group_name = cell.member)::DOUBLE AS g
+    FROM _rfair_exposed_ranking('_rfair_few_reviews', positions, tied, traffic, attention, top_k, cuts_observed) AS reviews
+    INNER JOIN _rfair_few_cells AS cell USING (group_by, item_id, snapshot)
+)
+
+SELECT * FROM _rfair_lagged('_rfair_membership');
+
 -- A unit is all that a reviewer wrote of one item. Most are one review. These are the others, with a
 -- row for each group in them: its sums, and its `share` of the unit.
 -- Stage: by item
@@ -6417,6 +6816,60 @@ SELECT * FROM _rfair_exposed_ranking(grouped_reviews, positions, tied, traffic, 
 CREATE OR REPLACE MACRO _rfair_require_sortable(ordered, order_by, role := 'reviews') AS TABLE
 SELECT CASE WHEN count(*) > 0 THEN error(min(concat('Text order: ', name, ' in the order is text, with values such as ', example, '. ', fix, '. As text, 10 sorts before 9, and April before January. To sort it as text all the same, end the key in ::VARCHAR.'))) ELSE TRUE END AS is_valid
 FROM _rfair_text_orders(ordered, order_by, role);
+
+-- The columns that measures need from _rfair_ranking_sql, under fixed names:
+-- item_id, snapshot, position, tie_first, tie_last, utility, observed, reviewer, copies, review_time,
+-- source_row, group_1, group_2, …, and the name of each of `carried`.
+CREATE OR REPLACE MACRO _rfair_narrow_sql(ranking_sql, group_count, carried, order_by := NULL) AS
+concat(
+    'SELECT _rfair_item AS item_id, _rfair_snapshot AS snapshot, _rfair_position AS position,
+        _rfair_tie_first AS tie_first, _rfair_tie_last AS tie_last, _rfair_copies AS copies,
+        _rfair_utility AS utility, _rfair_observed AS observed, _rfair_author AS reviewer,
+        COLUMNS(''(?i)^(source_row|rfair_snapshot[_:]1)$'')',
+    list_aggregate(list_transform(range(group_count), lambda each, number: concat(', _rfair_group_', number, ' AS group_', number)), 'string_agg', ''),
+    list_aggregate(list_transform(carried::STRUCT(name VARCHAR, sql VARCHAR)[], lambda each, number: concat(', _rfair_carried_', each['name'], ' AS ', each['name'])), 'string_agg', ''),
+    ', _rfair_key_faults AS key_faults, ', _rfair_time_sql(order_by), ' AS review_time',
+    -- A real column comes before its stand-in.
+    ' FROM (SELECT *, NULL::BOOLEAN AS rfair_time, NULL::BOOLEAN AS "date" FROM (', ranking_sql, ')) AS reviews'
+);
+
+-- items:  item_id  stars
+--         B1       3.5
+--         B2       4.5
+--
+-- FROM rfair_rank_items('items', 'stars DESC');
+--
+--   query       item_id  position  tie_first  tie_last  source_row
+--   stars DESC  B2       1         1          1         2
+--   stars DESC  B1       2         2          2         1
+CREATE OR REPLACE MACRO rfair_rank_items(
+    items, order_by,
+    item_id := 'item_id',
+    filter_by := NULL,
+    name := NULL,
+    near := NULL,
+    ties := 'share'
+) AS TABLE
+WITH _rfair_ordered_items AS NOT MATERIALIZED (
+    SELECT * FROM query(
+        _rfair_item_order_sql(_rfair_named_columns_sql(
+        _rfair_scan_sql(items), list_concat([{'option': 'item_id', 'sql': _rfair_expression_sql(item_id)}, {'option': 'filter_by', 'sql': _rfair_expression_sql(filter_by)}],
+    list_transform(
+        _rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']}
+    )),
+        stand_ins := ['distance'], order_by := order_by
+    ), item_id, order_by, filter_by, name, near, ties)
+    )
+)
+
+SELECT * FROM query(_rfair_results_sql('FROM _rfair_ordered_items')) AS results
+WHERE (
+    SELECT verified.is_valid
+    FROM _rfair_require_sortable('_rfair_ordered_items', order_by, role := 'items') AS verified
+)
+ORDER BY results.position;
+
+COMMENT ON MACRO TABLE rfair_rank_items IS 'Ranks items as a query would, in the form that `queries` takes';
 
 -- reviews:  item_id  position  utility
 --           B1       0         1
@@ -6633,44 +7086,6 @@ ORDER BY severity, problem;
 
 COMMENT ON MACRO TABLE rfair_check IS 'Each kind of problem in the input, with its count and an example';
 
--- items:  item_id  stars
---         B1       3.5
---         B2       4.5
---
--- FROM rfair_rank_items('items', 'stars DESC');
---
---   query       item_id  position  tie_first  tie_last  source_row
---   stars DESC  B2       1         1          1         2
---   stars DESC  B1       2         2          2         1
-CREATE OR REPLACE MACRO rfair_rank_items(
-    items, order_by,
-    item_id := 'item_id',
-    filter_by := NULL,
-    name := NULL,
-    near := NULL,
-    ties := 'share'
-) AS TABLE
-WITH _rfair_ordered_items AS NOT MATERIALIZED (
-    SELECT * FROM query(
-        _rfair_item_order_sql(_rfair_named_columns_sql(
-        _rfair_scan_sql(items), list_concat([{'option': 'item_id', 'sql': _rfair_expression_sql(item_id)}, {'option': 'filter_by', 'sql': _rfair_expression_sql(filter_by)}],
-    list_transform(
-        _rfair_order_terms(coalesce(order_by::VARCHAR, '')), lambda term: {'option': 'order_by', 'sql': term['key']}
-    )),
-        stand_ins := ['distance'], order_by := order_by
-    ), item_id, order_by, filter_by, name, near, ties)
-    )
-)
-
-SELECT * FROM query(_rfair_results_sql('FROM _rfair_ordered_items')) AS results
-WHERE (
-    SELECT verified.is_valid
-    FROM _rfair_require_sortable('_rfair_ordered_items', order_by, role := 'items') AS verified
-)
-ORDER BY results.position;
-
-COMMENT ON MACRO TABLE rfair_rank_items IS 'Ranks items as a query would, in the form that `queries` takes';
-
 -- A public macro's source as a row per review, with the columns of _rfair_narrow_sql less
 -- source_row. Raises on a bad row, and on an order that would sort numbers or dates as text.
 -- With queries, it reads only the reviews of their items.
@@ -6717,7 +7132,7 @@ WITH _rfair_joined AS NOT MATERIALIZED (
 
 _rfair_narrow AS (
     SELECT * FROM query(_rfair_narrow_sql(
-        _rfair_unlabelled_sql('_rfair_joined', group_by), len(_rfair_groupings(group_by)), carried
+        _rfair_unlabelled_sql('_rfair_joined', group_by), len(_rfair_groupings(group_by)), carried, order_by := order_by
     ))
 ),
 
@@ -6892,7 +7307,7 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -7084,7 +7499,7 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -7284,7 +7699,7 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -7596,6 +8011,597 @@ SELECT * FROM _rfair_perceived('_rfair_the_item_perception', '_rfair_the_percept
 
 COMMENT ON MACRO TABLE rfair_perceived IS 'The mean of a value, such as stars, as readers see it, beside that of the reviews in hand';
 
+-- In each of 100 lists of 20, X wrote every other review, and one of them always comes first.
+--
+-- WITH reviews AS (
+--     SELECT *, CASE WHEN position = 1 OR (position > 2 AND (position + item_id) % 2 = 0) THEN 'X' ELSE 'Y' END AS side
+--     FROM range(100) AS items (item_id), range(1, 21) AS t (position)
+-- )
+-- SELECT depth, shown, expected, exposure_lift, verdict
+-- FROM rfair_profile('reviews', 'side', complete := true) WHERE group_name = 'Y';
+--
+--   depth  shown  expected  exposure_lift  verdict
+--   1      0      50        0.000          under-exposed
+--   3      150    150       0.827          under-exposed
+--   10     500    500       0.919          under-exposed
+--   NULL   1000   1000      0.948          under-exposed
+CREATE OR REPLACE MACRO rfair_profile(
+    source, group_by,
+    queries := NULL,
+    item_id := 'item_id',
+    reviewers := NULL,
+    reviewer_id := NULL,
+    reviewers_key := NULL,
+    order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
+    review_id := NULL,
+    keep_repeats := FALSE,
+    max_groups := 1000,
+    items := NULL,
+    items_key := NULL,
+    snapshot := NULL,
+    exposure := NULL,
+    attention := NULL,
+    slice_by := NULL,
+    complete := FALSE,
+    top_items := NULL,
+    item_attention := NULL,
+    pooled := FALSE,
+    query_weight := NULL,
+    alpha := 0.05,
+    min_effect := 0.05,
+    min_reviews := 20
+) AS TABLE
+    WITH _rfair_the_query_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_query_rows(queries, item_attention, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled, query_weight, ties, TRUE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_ranked_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, NULL, [_rfair_carried('slice_by', slice_by, FALSE)] || list_transform(['rfair_review_count', 'rfair_complete', 'rfair_system'], lambda own: _rfair_carried(own, NULL, TRUE)), queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
+WITH _rfair_the_spelling_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_spelling_sums('_rfair_the_labelled_reviews', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_group_names AS MATERIALIZED (
+    SELECT * FROM _rfair_group_names('_rfair_the_spelling_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeated_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_ranked_reviews', order_by IS NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_the_ranked_reviews', order_by)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_problems AS MATERIALIZED (
+    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
+)
+
+SELECT * FROM (
+WITH _rfair_the_mismatches AS MATERIALIZED (
+    SELECT * FROM _rfair_mismatches(source, item_id, reviewer_id, reviewers, reviewers_key, items, items_key, queries, '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_validated AS MATERIALIZED (
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', '_rfair_the_mismatches', max_groups)
+)
+
+SELECT * FROM (
+WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_group_names', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_positions('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
+WITH _rfair_the_tied AS MATERIALIZED (
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', TRUE, attention, NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_traffic AS MATERIALIZED (
+    SELECT * FROM _rfair_traffic('_rfair_the_ranked_reviews', queries IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, NULL, FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_slices AS MATERIALIZED (
+    SELECT * FROM _rfair_slices('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_item_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_item_rows('_rfair_the_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, NULL, FALSE, '_rfair_wre')
+)
+
+SELECT * FROM (
+WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, NULL, FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_lengths AS MATERIALIZED (
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_attention_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_attention_sums('_rfair_the_lists', '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_weights AS MATERIALIZED (
+    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_the_query_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_lifts AS MATERIALIZED (
+    SELECT * FROM _rfair_lifts('_rfair_the_query_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_the_permutation_test AS MATERIALIZED (
+    SELECT * FROM _rfair_permutation_test('_rfair_the_lifts', '_rfair_the_query_rows', '_rfair_the_attention_sums', pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_the_cells AS MATERIALIZED (
+    SELECT * FROM _rfair_cells('_rfair_the_item_rows', '_rfair_the_weights', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_item_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_item_power_sums('_rfair_the_cells', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_weighted_reviews('_rfair_the_exposed_reviews', '_rfair_the_cells')
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeats AS MATERIALIZED (
+    SELECT * FROM _rfair_repeats('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
+WITH _rfair_the_units AS MATERIALIZED (
+    SELECT * FROM _rfair_units('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, NULL, FALSE, '_rfair_the_cells', '_rfair_the_repeats')
+)
+
+SELECT * FROM (
+WITH _rfair_the_reviewer_terms AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_terms('_rfair_the_weighted_reviews', '_rfair_the_units')
+)
+
+SELECT * FROM (
+WITH _rfair_the_reviewer_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_power_sums('_rfair_the_reviewer_terms', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_cluster_randomisation_test AS MATERIALIZED (
+    SELECT * FROM _rfair_cluster_randomisation_test('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_power_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_the_unit_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_unit_sums('_rfair_the_units')
+)
+
+SELECT * FROM (
+WITH _rfair_the_lag_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_lag_sums('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, NULL, FALSE, '_rfair_the_cells')
+)
+
+SELECT * FROM (
+WITH _rfair_the_design_effects AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_design_effects('_rfair_the_lag_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_the_cluster_robust_variance AS MATERIALIZED (
+    SELECT * FROM _rfair_cluster_robust_variance('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_power_sums', '_rfair_the_unit_sums', '_rfair_the_design_effects')
+)
+
+SELECT * FROM (
+WITH _rfair_the_tests AS MATERIALIZED (
+    SELECT * FROM _rfair_tests('_rfair_the_lifts', '_rfair_the_permutation_test', '_rfair_the_cluster_randomisation_test', '_rfair_the_cluster_robust_variance')
+)
+
+SELECT * FROM (
+WITH _rfair_the_shallow_tests AS MATERIALIZED (
+    (WITH _rfair_at_1_tied AS MATERIALIZED (
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', TRUE, attention, 1)
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_exposed_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_at_1_tied', '_rfair_the_traffic', attention, 1, FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_item_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_item_rows('_rfair_at_1_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, 1, FALSE, '_rfair_wre')
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_exposed_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_at_1_tied', '_rfair_the_traffic', attention, 1, FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_lists('_rfair_at_1_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', 1)
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_attention_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_attention_sums('_rfair_at_1_lists', '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_weights AS MATERIALIZED (
+    SELECT * FROM _rfair_weights('_rfair_at_1_lists', '_rfair_the_query_rows', '_rfair_at_1_attention_sums', queries, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_query_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_query_sums('_rfair_at_1_item_rows', '_rfair_at_1_lists', '_rfair_at_1_weights', snapshot IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_lifts AS MATERIALIZED (
+    SELECT * FROM _rfair_lifts('_rfair_at_1_query_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_permutation_test AS MATERIALIZED (
+    SELECT * FROM _rfair_permutation_test('_rfair_at_1_lifts', '_rfair_the_query_rows', '_rfair_at_1_attention_sums', pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_cells AS MATERIALIZED (
+    SELECT * FROM _rfair_cells('_rfair_at_1_item_rows', '_rfair_at_1_weights', '_rfair_at_1_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_item_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_item_power_sums('_rfair_at_1_cells', '_rfair_at_1_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_weighted_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_weighted_reviews('_rfair_at_1_exposed_reviews', '_rfair_at_1_cells')
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_units AS MATERIALIZED (
+    SELECT * FROM _rfair_units('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_at_1_tied', '_rfair_the_traffic', attention, 1, FALSE, '_rfair_at_1_cells', '_rfair_the_repeats')
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_reviewer_terms AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_terms('_rfair_at_1_weighted_reviews', '_rfair_at_1_units')
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_reviewer_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_power_sums('_rfair_at_1_reviewer_terms', '_rfair_at_1_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_cluster_randomisation_test AS MATERIALIZED (
+    SELECT * FROM _rfair_cluster_randomisation_test('_rfair_at_1_lifts', '_rfair_at_1_item_power_sums', '_rfair_at_1_reviewer_power_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_unit_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_unit_sums('_rfair_at_1_units')
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_lag_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_lag_sums('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_at_1_tied', '_rfair_the_traffic', attention, 1, FALSE, '_rfair_at_1_cells')
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_design_effects AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_design_effects('_rfair_at_1_lag_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_cluster_robust_variance AS MATERIALIZED (
+    SELECT * FROM _rfair_cluster_robust_variance('_rfair_at_1_lifts', '_rfair_at_1_item_power_sums', '_rfair_at_1_reviewer_power_sums', '_rfair_at_1_unit_sums', '_rfair_at_1_design_effects')
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_tests AS MATERIALIZED (
+    SELECT * FROM _rfair_tests('_rfair_at_1_lifts', '_rfair_at_1_permutation_test', '_rfair_at_1_cluster_randomisation_test', '_rfair_at_1_cluster_robust_variance')
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_shallow_tests('_rfair_at_1_tests', 1)))))))))))))))))))))))) UNION ALL (WITH _rfair_at_3_tied AS MATERIALIZED (
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', TRUE, attention, 3)
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_exposed_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_at_3_tied', '_rfair_the_traffic', attention, 3, FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_item_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_item_rows('_rfair_at_3_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, 3, FALSE, '_rfair_wre')
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_exposed_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_at_3_tied', '_rfair_the_traffic', attention, 3, FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_lists('_rfair_at_3_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', 3)
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_attention_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_attention_sums('_rfair_at_3_lists', '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_weights AS MATERIALIZED (
+    SELECT * FROM _rfair_weights('_rfair_at_3_lists', '_rfair_the_query_rows', '_rfair_at_3_attention_sums', queries, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_query_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_query_sums('_rfair_at_3_item_rows', '_rfair_at_3_lists', '_rfair_at_3_weights', snapshot IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_lifts AS MATERIALIZED (
+    SELECT * FROM _rfair_lifts('_rfair_at_3_query_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_permutation_test AS MATERIALIZED (
+    SELECT * FROM _rfair_permutation_test('_rfair_at_3_lifts', '_rfair_the_query_rows', '_rfair_at_3_attention_sums', pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_cells AS MATERIALIZED (
+    SELECT * FROM _rfair_cells('_rfair_at_3_item_rows', '_rfair_at_3_weights', '_rfair_at_3_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_item_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_item_power_sums('_rfair_at_3_cells', '_rfair_at_3_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_weighted_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_weighted_reviews('_rfair_at_3_exposed_reviews', '_rfair_at_3_cells')
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_units AS MATERIALIZED (
+    SELECT * FROM _rfair_units('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_at_3_tied', '_rfair_the_traffic', attention, 3, FALSE, '_rfair_at_3_cells', '_rfair_the_repeats')
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_reviewer_terms AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_terms('_rfair_at_3_weighted_reviews', '_rfair_at_3_units')
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_reviewer_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_power_sums('_rfair_at_3_reviewer_terms', '_rfair_at_3_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_cluster_randomisation_test AS MATERIALIZED (
+    SELECT * FROM _rfair_cluster_randomisation_test('_rfair_at_3_lifts', '_rfair_at_3_item_power_sums', '_rfair_at_3_reviewer_power_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_unit_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_unit_sums('_rfair_at_3_units')
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_lag_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_lag_sums('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_at_3_tied', '_rfair_the_traffic', attention, 3, FALSE, '_rfair_at_3_cells')
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_design_effects AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_design_effects('_rfair_at_3_lag_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_cluster_robust_variance AS MATERIALIZED (
+    SELECT * FROM _rfair_cluster_robust_variance('_rfair_at_3_lifts', '_rfair_at_3_item_power_sums', '_rfair_at_3_reviewer_power_sums', '_rfair_at_3_unit_sums', '_rfair_at_3_design_effects')
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_tests AS MATERIALIZED (
+    SELECT * FROM _rfair_tests('_rfair_at_3_lifts', '_rfair_at_3_permutation_test', '_rfair_at_3_cluster_randomisation_test', '_rfair_at_3_cluster_robust_variance')
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_shallow_tests('_rfair_at_3_tests', 3)))))))))))))))))))))))) UNION ALL (WITH _rfair_at_10_tied AS MATERIALIZED (
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', TRUE, attention, 10)
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_exposed_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_reviews('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_at_10_tied', '_rfair_the_traffic', attention, 10, FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_item_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_item_rows('_rfair_at_10_exposed_reviews', '_rfair_the_positions', '_rfair_the_slices', attention, 10, FALSE, '_rfair_wre')
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_exposed_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_at_10_tied', '_rfair_the_traffic', attention, 10, FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_lists('_rfair_at_10_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', 10)
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_attention_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_attention_sums('_rfair_at_10_lists', '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_weights AS MATERIALIZED (
+    SELECT * FROM _rfair_weights('_rfair_at_10_lists', '_rfair_the_query_rows', '_rfair_at_10_attention_sums', queries, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_query_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_query_sums('_rfair_at_10_item_rows', '_rfair_at_10_lists', '_rfair_at_10_weights', snapshot IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_lifts AS MATERIALIZED (
+    SELECT * FROM _rfair_lifts('_rfair_at_10_query_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_permutation_test AS MATERIALIZED (
+    SELECT * FROM _rfair_permutation_test('_rfair_at_10_lifts', '_rfair_the_query_rows', '_rfair_at_10_attention_sums', pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_cells AS MATERIALIZED (
+    SELECT * FROM _rfair_cells('_rfair_at_10_item_rows', '_rfair_at_10_weights', '_rfair_at_10_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_item_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_item_power_sums('_rfair_at_10_cells', '_rfair_at_10_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_weighted_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_weighted_reviews('_rfair_at_10_exposed_reviews', '_rfair_at_10_cells')
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_units AS MATERIALIZED (
+    SELECT * FROM _rfair_units('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_at_10_tied', '_rfair_the_traffic', attention, 10, FALSE, '_rfair_at_10_cells', '_rfair_the_repeats')
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_reviewer_terms AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_terms('_rfair_at_10_weighted_reviews', '_rfair_at_10_units')
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_reviewer_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_power_sums('_rfair_at_10_reviewer_terms', '_rfair_at_10_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_cluster_randomisation_test AS MATERIALIZED (
+    SELECT * FROM _rfair_cluster_randomisation_test('_rfair_at_10_lifts', '_rfair_at_10_item_power_sums', '_rfair_at_10_reviewer_power_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_unit_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_unit_sums('_rfair_at_10_units')
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_lag_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_lag_sums('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_at_10_tied', '_rfair_the_traffic', attention, 10, FALSE, '_rfair_at_10_cells')
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_design_effects AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_design_effects('_rfair_at_10_lag_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_cluster_robust_variance AS MATERIALIZED (
+    SELECT * FROM _rfair_cluster_robust_variance('_rfair_at_10_lifts', '_rfair_at_10_item_power_sums', '_rfair_at_10_reviewer_power_sums', '_rfair_at_10_unit_sums', '_rfair_at_10_design_effects')
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_tests AS MATERIALIZED (
+    SELECT * FROM _rfair_tests('_rfair_at_10_lifts', '_rfair_at_10_permutation_test', '_rfair_at_10_cluster_randomisation_test', '_rfair_at_10_cluster_robust_variance')
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_shallow_tests('_rfair_at_10_tests', 10))))))))))))))))))))))))
+)
+
+SELECT * FROM (
+WITH _rfair_the_depth_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_depth_sums('_rfair_the_grouped_reviews', '_rfair_the_item_rows', '_rfair_the_weights')
+)
+
+SELECT * FROM (
+WITH _rfair_the_held_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_held_sums('_rfair_the_lengths', CASE WHEN source != 'rfair_ranked' OR items::VARCHAR != 'rfair_items' THEN items END, coalesce(items_key, item_id))
+)
+
+SELECT * FROM (
+WITH _rfair_the_cut_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_cut_lists('_rfair_the_held_sums', complete)
+)
+
+SELECT * FROM (
+WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, NULL, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END))
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_profile('_rfair_the_tests', '_rfair_the_shallow_tests', '_rfair_the_depth_sums', '_rfair_the_cut_lists', '_rfair_the_cut_offs', alpha, min_effect, min_reviews, slice_by IS NOT NULL))))))))))))))))))))))))))))))))))))))))))));
+
+COMMENT ON MACRO TABLE rfair_profile IS 'The lift at the depths 1, 3, 10 and whole lists, with counts of reviews';
+
 -- reviews:  item_id  position  side
 --           B1       1         X
 --           B1       2         Y
@@ -7754,7 +8760,7 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -8124,7 +9130,7 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -8183,8 +9189,18 @@ WITH _rfair_the_unit_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_lag_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_lag_sums('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL, '_rfair_the_cells')
+)
+
+SELECT * FROM (
+WITH _rfair_the_design_effects AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_design_effects('_rfair_the_lag_sums')
+)
+
+SELECT * FROM (
 WITH _rfair_the_cluster_robust_variance AS MATERIALIZED (
-    SELECT * FROM _rfair_cluster_robust_variance('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_power_sums', '_rfair_the_unit_sums')
+    SELECT * FROM _rfair_cluster_robust_variance('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_power_sums', '_rfair_the_unit_sums', '_rfair_the_design_effects')
 )
 
 SELECT * FROM (
@@ -8213,7 +9229,7 @@ WITH _rfair_the_verdicts AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval)))))))))))))))))))))))))))))))))))))))));
+SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval)))))))))))))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_summary IS 'Exposure lift of each group, its parts, and whether it is more than chance';
 

@@ -28,6 +28,7 @@ CALLS = {
     "rfair_item_fairness": "'rows', 'g'",
     "rfair_metrics": "'rows', 'g'",
     "rfair_perceived": "'rows', 'g'",
+    "rfair_profile": "'rows', 'g'",
     "rfair_query_fairness": "'rows', 'g', 'rows'",
     "rfair_rank_items": "'rows', 'g'",
     "rfair_ranking": "'own', 'stars'",

@@ -20,6 +20,7 @@ from rfair_sql._options.measuring import (
     ItemOptions,
     ListOptions,
     PairOptions,
+    ProfileOptions,
     QueryOptions,
     SummaryOptions,
 )
@@ -73,6 +74,17 @@ class MeasureMethods(Session):
             table = self._engine.keep(measurement.select("summary"))
             self._warn(cautions.on_unweighted(measurement))
             return table
+
+    @spelt_out
+    def profile(
+        self,
+        group_by: GroupBy | None = None,
+        queries: Queries = None,
+        **options: Unpack[ProfileOptions],
+    ) -> DuckDBPyRelation:
+        """Each group's lift at the depths 1, 3, 10 and whole lists, under one correction."""
+        settings = settings_of(ProfileOptions, options) | {"top_k": "all", "with_wre": False}
+        return self._stage("profile", group_by, settings, queries)
 
     @spelt_out
     def exposures(

@@ -72,6 +72,9 @@ def _refuse_the_impossible(
         "--level item covers every item. Leave out --query and --queries.": (
             results.level == "item" and (queries.query or queries.queries)
         ),
+        "--level depth does not run on Spark. Run it once for each --top-k.": (
+            results.level == "depth"
+        ),
         "With --engine spark, --fail-on-disparity or --require-parity needs --level summary.": (
             results.is_gate and results.level != "summary"
         ),

@@ -11,6 +11,7 @@ from functools import cache
 
 from rfair_sql._base.shipped import shipped
 from rfair_sql._options import in_sql
+from rfair_sql._options.measuring import DEPTHS
 
 _STAGE = re.compile(r"(?ms)^-- Stage: (.*?)$.*?MACRO _rfair_(\w+)\((.*?)\) AS TABLE")
 
@@ -26,6 +27,8 @@ class Stage:
     """The rows that it must see together: `by item`, `by query` or `overall`."""
     is_inlined: bool
     """Whether it is cheaper to make again than to keep."""
+    is_at_each_depth: bool
+    """Whether its rows are those under each of `DEPTHS` as `top_k`, one after another."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,11 @@ def stages() -> dict[str, Stage]:
     found = {}
     for path in sorted(shipped("sql").rglob("_rfair_*.sql")):
         if match := _STAGE.search(path.read_text(encoding="utf-8")):
-            scope, _, inlined = match[1].partition(", ")
-            found[match[2]] = Stage(match[2], re.findall(r"\w+", match[3]), scope, bool(inlined))
+            scope, _, kind = match[1].partition(", ")
+            parameters = re.findall(r"\w+", match[3])
+            found[match[2]] = Stage(
+                match[2], parameters, scope, kind == "inlined", kind == "at each depth"
+            )
     return found
 
 
@@ -72,17 +78,37 @@ def upstream(
     return found
 
 
-def statement(name: str, supply: Supplier) -> Statement:
+def statement(name: str, supply: Supplier, prefix: str = "_rfair_the_") -> Statement:
     """The query for a stage's rows. The stages that `supply` does not give become CTEs."""
 
     def call(stage: Stage) -> str:
-        arguments = (supply(each) or f"'_rfair_the_{each}'" for each in stage.parameters)
+        arguments = (supply(each) or f"'{prefix}{each}'" for each in stage.parameters)
         return f"_rfair_{stage.name}({', '.join(arguments)})"
 
-    *earlier, last = upstream([name], lambda each: supply(each) is not None).values()
+    def at_depth(stage: Stage, depth: int) -> str:
+        """It shares the stages that the depth does not bear on."""
+
+        def supply_there(each: str) -> str | None:
+            if each in stages() and not takes_depth(each):
+                return supply(each) or f"'{prefix}{each}'"
+            return str(depth) if each == "top_k" else supply(each)
+
+        return f"({statement(stage.name, supply_there, f'_rfair_at_{depth}_')})"
+
+    def takes_depth(name: str) -> bool:
+        return any("top_k" in each.parameters for each in upstream([name], is_given).values())
+
+    def is_given(name: str) -> bool:
+        return supply(name) is not None
+
+    def rows(stage: Stage) -> str:
+        if stage.is_at_each_depth:
+            return " UNION ALL ".join(at_depth(stage, depth) for depth in DEPTHS)
+        return f"SELECT * FROM {call(stage)}"
+
+    *earlier, last = upstream([name], is_given).values()
     ctes = [
-        f"_rfair_the_{stage.name} AS {'NOT ' * stage.is_inlined}MATERIALIZED (\n"
-        f"    SELECT * FROM {call(stage)}\n)"
+        f"{prefix}{stage.name} AS {'NOT ' * stage.is_inlined}MATERIALIZED (\n    {rows(stage)}\n)"
         for stage in earlier
     ]
     return Statement(ctes, call(last))

@@ -14,7 +14,7 @@ from rfair_sql._base.shipped import PACKAGE, shipped
 from rfair_sql._db import chain
 from rfair_sql._options.in_sql import parameters, per_review
 from rfair_sql._options.loading import REVIEWER_COLUMNS
-from rfair_sql._options.measuring import ATTENTION, PAPER_STAGES, TOP_ITEMS, TOP_K
+from rfair_sql._options.measuring import ATTENTION, DEPTHS, PAPER_STAGES, TOP_ITEMS, TOP_K
 from rfair_sql._options.sql_help import rows_of
 
 _LINTER_NOTE = re.compile(r" -- noqa:.*")
@@ -32,6 +32,7 @@ def _help_rows() -> str:
 GLOBALS = {
     "REVIEWER_COLUMNS": REVIEWER_COLUMNS,
     "ATTENTION": ATTENTION,
+    "DEPTHS": DEPTHS,
     "PAPER_STAGES": PAPER_STAGES,
     "TOP_ITEMS": TOP_ITEMS,
     "TOP_K": TOP_K,

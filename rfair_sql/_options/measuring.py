@@ -14,11 +14,20 @@ ATTENTION = "1 / log2(1 + position)"
 TOP_K = 15
 # With as few items as reviews, the test would lose too much power.
 TOP_ITEMS = 100
+# Those of a profile, beside whole lists.
+DEPTHS = (1, 3, 10)
 # These keep their paper's definitions: only a depth that is given cuts them.
 PAPER_STAGES = ("item_level", "pairs", "query_level")
 
 
-class ListOptions(TieOptions, total=False):
+class WholeListOptions(TieOptions, total=False):
+    attention: Annotated[str | None, Option(f"Attention by position, if not {ATTENTION}.", "SQL")]
+    max_groups: Annotated[
+        int | None, Option("Refuse a grouping with more groups.", "N", 1000, least=1)
+    ]
+
+
+class ListOptions(WholeListOptions, total=False):
     top_k: Annotated[
         Depth | None,
         Option(
@@ -26,10 +35,6 @@ class ListOptions(TieOptions, total=False):
             "exposure is given. Other measures take all.",
             DEPTH,
         ),
-    ]
-    attention: Annotated[str | None, Option(f"Attention by position, if not {ATTENTION}.", "SQL")]
-    max_groups: Annotated[
-        int | None, Option("Refuse a grouping with more groups.", "N", 1000, least=1)
     ]
 
 
@@ -86,10 +91,18 @@ class PerceivedOptions(AttentionOptions, total=False):
     per_item: Annotated[bool, Option("Give a row for each item.", default=False)]
 
 
-class CompareOptions(ListOptions, WeightOptions, total=False):
+class TestOptions(TypedDict, total=False):
     alpha: Annotated[float, Option("The level of significance.", "P", 0.05)]
     min_effect: Annotated[float, Option("A lift this near 1 is negligible.", "X", 0.05)]
     min_reviews: Annotated[int, Option("A smaller group gets no verdict.", "N", 20)]
+
+
+class CompareOptions(ListOptions, WeightOptions, TestOptions, total=False):
+    pass
+
+
+class ProfileOptions(WholeListOptions, SliceOptions, WeightOptions, TestOptions, total=False):
+    pass
 
 
 class VerdictOptions(CompareOptions, SliceOptions, total=False):
@@ -125,6 +138,7 @@ class FindingsOptions(SummaryOptions, QuestionOptions, total=False):
 # The method that gives each level's table, which is also its macro's name, and its options.
 LEVELS = {
     "summary": ("summary", SummaryOptions),
+    "depth": ("profile", ProfileOptions),
     "item": ("item_fairness", ItemOptions),
     "query": ("query_fairness", QueryOptions),
     "review": ("exposures", AttentionOptions),

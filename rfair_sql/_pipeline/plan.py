@@ -1,10 +1,11 @@
 """Plan: from a request to the list of steps that make a stage's table."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rfair_sql._base.quoting import literal
 from rfair_sql._db import chain
+from rfair_sql._options.measuring import DEPTHS
 from rfair_sql._pipeline.step import Step
 from rfair_sql._resolve.request import Request
 
@@ -33,6 +34,10 @@ def plan(request: Request, inputs: Inputs, stage: str) -> list[Step]:
     for name, each in stages.items():
         if each.is_inlined and name != stage:
             continue
+        if each.is_at_each_depth and name != stage:
+            steps += _at_each_depth(request, inputs, name)
+            arguments[name] = steps[-1].table
+            continue
         with_ctes = chain.upstream([each.name], arguments.__contains__).values()
         taken = {p: arguments[p] for made in with_ctes for p in made.parameters if p in arguments}
         is_repeatable = unrepeatable.isdisjoint(taken)
@@ -46,6 +51,14 @@ def select(stage: str, arguments: Mapping[str, object]) -> str:
     """The query for a stage's rows. The stages that are not among the arguments become CTEs."""
     supplied = {name: literal(value) for name, value in arguments.items()}
     return str(chain.statement(stage, supplied.get))
+
+
+def _at_each_depth(request: Request, inputs: Inputs, stage: str) -> list[Step]:
+    """The steps that the depth does not bear on come again, and `run` skips them."""
+    settings = [request.settings | {"top_k": depth} for depth in DEPTHS]
+    plans = [plan(replace(request, settings=each), inputs, stage) for each in settings]
+    union = " UNION ALL ".join(f"FROM {steps[-1].table}" for steps in plans)
+    return [*(step for steps in plans for step in steps), Step(stage, [union])]
 
 
 def _substitutes(request: Request, inputs: Inputs) -> dict[str, str]:

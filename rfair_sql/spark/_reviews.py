@@ -45,7 +45,11 @@ class Reviews:
                 f"{self._sides[role]} uses the {role}, which were not given. Pass them."
             )
         self._takes_items = "items" in self._sides or bool(ranking.counted_items)
-        read = [layout.order_by or "position", "tie_first, tie_last, date, rfair_time", "items.review_count"]
+        read = [
+            layout.order_by or "position",
+            "tie_first, tie_last, date, rfair_time",
+            "items.review_count",
+        ]
         read += given.values()
         self._needed = {
             role: tables.declare(role, [*keys[role].values(), *read]) for role in tables.frames

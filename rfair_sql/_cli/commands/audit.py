@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 
 @dataclass(kw_only=True)
 class Results:
-    level: Annotated[Literal["summary", "item", "query", "review"], Option(help="The table.")] = (
-        "summary"
-    )
+    level: Annotated[
+        Literal["summary", "depth", "item", "query", "review"], Option(help="The table.")
+    ] = "summary"
     compare_order: Annotated[
         list[str] | None,
         Option(metavar="SQL", help='Try another order of reviews, as in "votes desc". Repeatable.'),
@@ -98,6 +98,8 @@ def audit(
         )
         for each in set(given(WeightOptions, options)) - harmless:
             raise RFairError(f"--level item covers every item. Leave out {each}.")
+    if results.level == "depth" and options["top_k"] and not results.need_findings:
+        raise RFairError("--level depth gives the depths 1, 3, 10 and whole. Leave out --top-k.")
     is_read = results.report or (results.level == "summary" and results.output.is_for_reading)
     if (asked := given(QuestionOptions, questions)) and not is_read:
         raise RFairError(
