@@ -257,6 +257,94 @@ LEFT JOIN query_table(lifts) AS estimates
         cells.slice IS NOT DISTINCT FROM estimates.slice AND cells.group_by IS NOT DISTINCT FROM estimates.group_by AND cells.group_name IS NOT DISTINCT FROM estimates.group_name
         AND lists.query IS NOT DISTINCT FROM estimates.query;
 
+-- The rows of `cells` on both sides of each comparison: `sign` is 1 in the slice, and −1 in the baseline. A comparison
+-- is numbered by the slice's estimate. Its twin within items has the negative of that number. There, `scale` weighs each
+-- item so that the group is due the same on both sides, and an item that lacks the group on one side is left out.
+-- `estimate` numbers the sides of all comparisons.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_compared_cells(cells, differences) AS TABLE
+WITH _rfair_halves AS (
+    SELECT
+        estimate AS comparison,
+        unnest([estimate, baseline_estimate]) AS own_estimate,
+        unnest([1, -1]) AS sign
+    FROM query_table(differences)
+    WHERE effect IS NOT NULL AND NOT is_baseline
+),
+
+_rfair_held_cells AS MATERIALIZED (
+    SELECT
+        halves.*,
+        cell.* EXCLUDE (estimate, is_concentrated, exposure_lift)
+    FROM query_table(cells) AS cell
+    INNER JOIN _rfair_halves AS halves ON cell.estimate = halves.own_estimate
+),
+
+_rfair_item_dues AS (
+    SELECT
+        comparison,
+        item_id,
+        sum(weight * mean * written) FILTER (sign > 0) AS later,
+        sum(weight * mean * written) FILTER (sign < 0) AS earlier
+    FROM _rfair_held_cells
+    GROUP BY comparison, item_id
+    HAVING later > 0 AND earlier > 0
+),
+
+_rfair_scaled_cells AS (
+    SELECT
+        *,
+        2 * CASE WHEN sign > 0 THEN earlier ELSE later END / (later + earlier) AS scale
+    FROM _rfair_held_cells
+    INNER JOIN _rfair_item_dues USING (comparison, item_id)
+)
+
+SELECT
+    *,
+    2 * comparison + (sign > 0)::INTEGER AS estimate
+FROM (
+    SELECT * FROM _rfair_held_cells
+    UNION ALL BY NAME
+    SELECT
+        * EXCLUDE (later, earlier)
+        REPLACE (-comparison AS comparison, scale * weight AS weight, scale * weight * mean AS due)
+    FROM _rfair_scaled_cells
+);
+
+-- The sums of `compared_cells` in each item. `spread` is the variance of what the group gets if each list is shuffled.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_compared_items(compared_cells) AS TABLE
+SELECT
+    comparison,
+    sign,
+    estimate,
+    own_estimate,
+    family,
+    item_id,
+    max(scale) AS scale,
+    sum(written) AS members,
+    fsum(weight * exposure) AS got,
+    fsum(written * due) AS due,
+    sum(weight * weight * mu2 * CASE WHEN n - 1 > 0 THEN (written * (n - written)) / (n - 1) ELSE 0 END) AS spread
+FROM query_table(compared_cells)
+GROUP BY comparison, sign, estimate, own_estimate, family, item_id;
+
+-- The lift on each side of each comparison, and the attention that is `expected`. s is its share of all.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_compared_sides(compared_items, side_items, lifts) AS TABLE
+SELECT
+    own.comparison,
+    own.sign,
+    own.estimate,
+    fsum(own.due) AS expected,
+    fsum(own.got) / fsum(own.due) AS lift,
+    coalesce(fsum(own.due) / fsum(own.scale * whole.got), max(lifted.s)) AS s,
+    (sum(own.spread) * sum(own.spread) < (10 - 1e-9) * sum(own.spread * own.spread)) AS is_concentrated
+FROM query_table(compared_items) AS own
+INNER JOIN query_table(side_items) AS whole USING (family, item_id)
+INNER JOIN query_table(lifts) AS lifted ON own.own_estimate = lifted.estimate
+GROUP BY own.comparison, own.sign, own.estimate;
+
 -- One row: whether the lists look cut (is_cut), by either of two signs.
 -- Lengths pile up at a page_length, which page_items of the item_count have, as when a scraper stops.
 -- Or the reviews that are `held` fall short (is_short) of those that the items have `published`.
@@ -318,6 +406,61 @@ WHERE
     CASE WHEN first_review > try_cast(top_k AS DOUBLE) AND try_cast(top_k AS DOUBLE) >= 1 THEN error(concat('The first review is at position ', first_review::BIGINT, ', and top_k is ', top_k, ', so readers see none. Check the positions, or set top_k to a larger number or to ''all''.')) ELSE TRUE END
     AND CASE WHEN first_item > try_cast(top_items AS DOUBLE) AND try_cast(top_items AS DOUBLE) >= 1 THEN error(concat('The first item is at position ', first_item::BIGINT, ', and top_items is ', top_items, ', so readers see none. Check the positions, or set top_items to a larger number or to ''all''.')) ELSE TRUE END;
 
+-- Each group's lift in each slice, less its lift in the baseline: the `effect`. A group that only one side has
+-- keeps its row. The baseline is compared with itself too, as its own sums are needed.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_differences(sides) AS TABLE
+WITH _rfair_baseline_sides AS (
+    SELECT * FROM query_table(sides)
+    WHERE is_baseline
+),
+
+_rfair_compared_groups AS (
+    SELECT
+        slices.slice,
+        slices.is_baseline,
+        earlier.group_by,
+        earlier.query,
+        earlier.group_name,
+        earlier.group_number
+    FROM _rfair_baseline_sides AS earlier
+    CROSS JOIN (SELECT DISTINCT slice, is_baseline FROM query_table(sides)) AS slices
+    UNION
+    SELECT
+        slice,
+        is_baseline,
+        group_by,
+        query,
+        group_name,
+        group_number
+    FROM query_table(sides)
+)
+
+SELECT
+    compared.*,
+    later.estimate,
+    earlier.estimate AS baseline_estimate,
+    later.family,
+    later.baseline_family,
+    later.s,
+    earlier.s AS baseline_s,
+    least(coalesce(later.reviews, 0), coalesce(earlier.reviews, 0)) AS reviews,
+    later.exposure_lift,
+    earlier.exposure_lift AS baseline_lift,
+    later.exposure_lift - earlier.exposure_lift AS effect
+FROM _rfair_compared_groups AS compared
+LEFT JOIN query_table(sides) AS later USING (slice, group_number)
+LEFT JOIN _rfair_baseline_sides AS earlier ON compared.group_number = earlier.group_number;
+
+-- Each slice's family as the `pair`, in two rows: with itself, and with its baseline's.
+-- Stage: overall, inlined
+CREATE OR REPLACE MACRO _rfair_family_pairs(sides) AS TABLE
+SELECT DISTINCT
+    own.family AS pair,
+    unnest([own.family, own.baseline_family]) AS family
+FROM query_table(sides) AS own
+WHERE NOT own.is_baseline;
+
 -- A row per review and grouping: group_1, group_2, … become group_by and group_name.
 -- `groupings` names each of those columns, or skips it with NULL. `validated` is NULL once it has run.
 -- Only the rarer spellings are looked up. Clean data has none, and then the join costs nothing.
@@ -377,6 +520,23 @@ SELECT
     (wo) / nullif(we, 0) AS review_lift,
     (we) / nullif(expected, 0) AS item_lift
 FROM _rfair_totals;
+
+-- The reviews that `compare` cannot tell apart: those of one group, item and reviewer on one side.
+-- `within_due` is what they are due from the order of reviews alone.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_like_reviews(weighted_reviews) AS TABLE
+SELECT
+    family,
+    estimate AS own_estimate,
+    item_id,
+    reviewer,
+    count(*) AS n,
+    sum(own) AS own,
+    sum(a) AS a,
+    sum(got) AS got,
+    sum(weight * mean) AS within_due
+FROM query_table(weighted_reviews)
+GROUP BY family, estimate, item_id, reviewer;
 
 -- A row per list, with its length n, its attention t, and the second and third central moments of
 -- its reviews' attention. `part` is 1 over the number of lists that its item has in the slice.
@@ -526,6 +686,126 @@ SELECT
 FROM _rfair_shuffled
 GROUP BY slice, group_by, query, group_name;
 
+-- For each comparison, the sums of 1 and of h·h over the pairs of a reviewer's units, as _rfair_clustered takes them.
+-- A unit is one reviewer's reviews of one item, on both sides. Its h is its share of members less a centre: the
+-- baseline's s, moved towards the slice's by the unit's share of `later` reviews. So only members need a row per group.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_reviewer_pairs(like_reviews, family_pairs, differences, compared_sides) AS TABLE
+WITH _rfair_paired_reviews AS NOT MATERIALIZED (
+    SELECT * FROM query_table(like_reviews)
+    INNER JOIN query_table(family_pairs) USING (family)
+),
+
+-- `others` are the reviewer's other units.
+_rfair_paired_units AS MATERIALIZED (
+    SELECT
+        pair,
+        reviewer,
+        item_id,
+        sum(n) AS size,
+        sum(CASE WHEN family = pair THEN n ELSE 0 END) / size AS later,
+        count(*) OVER one_reviewer - 1 AS others,
+        sum(later) OVER one_reviewer - later AS others_later
+    FROM _rfair_paired_reviews
+    GROUP BY pair, reviewer, item_id
+    WINDOW one_reviewer AS (PARTITION BY pair, reviewer)
+    QUALIFY others > 0
+),
+
+_rfair_unit_pairs AS (
+    SELECT
+        pair,
+        sum(others) AS pairs,
+        fsum(later * others) AS later_any,
+        fsum(later * others_later) AS later_later
+    FROM _rfair_paired_units
+    GROUP BY pair
+),
+
+_rfair_group_halves AS (
+    SELECT
+        estimate,
+        family AS pair,
+        unnest([estimate, baseline_estimate]) AS own_estimate
+    FROM query_table(differences)
+),
+
+_rfair_member_units AS (
+    SELECT
+        halves.estimate,
+        reviewer,
+        sum(reviews.n / units.size) AS share,
+        max(units.others) AS others,
+        max(units.others_later) AS others_later
+    FROM _rfair_paired_reviews AS reviews
+    INNER JOIN _rfair_paired_units AS units USING (pair, reviewer, item_id)
+    INNER JOIN _rfair_group_halves AS halves USING (pair, own_estimate)
+    GROUP BY halves.estimate, reviewer, item_id
+),
+
+_rfair_member_pairs AS (
+    SELECT
+        estimate,
+        fsum(COLUMNS('^member_'))
+    FROM (
+        SELECT
+            estimate,
+            sum(share) ** 2 - sum(share * share) AS member_member,
+            sum(share * others) AS member_any,
+            sum(share * others_later) AS member_later
+        FROM _rfair_member_units
+        GROUP BY estimate, reviewer
+    )
+    GROUP BY estimate
+),
+
+_rfair_centres AS (
+    SELECT
+        comparison,
+        max(s) FILTER (sign < 0) AS base,
+        sum(sign * s) AS step
+    FROM query_table(compared_sides)
+    GROUP BY comparison
+)
+
+SELECT
+    centres.comparison AS estimate,
+    units.pairs,
+    coalesce(members.member_member - 2 * (centres.base * members.member_any + centres.step * members.member_later), 0)
+    + centres.base ** 2 * units.pairs + 2 * centres.base * centres.step * units.later_any
+    + centres.step ** 2 * units.later_later AS pairs_h
+FROM _rfair_centres AS centres
+INNER JOIN query_table(differences) AS compared ON abs(centres.comparison) = compared.estimate
+INNER JOIN _rfair_unit_pairs AS units ON compared.family = units.pair
+LEFT JOIN _rfair_member_pairs AS members ON compared.estimate = members.estimate;
+
+-- Each item in each family: its reviews, the attention that they get, and whether the order matters in it.
+-- Within items, only the order of its reviews can.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_side_items(cells, lifts) AS TABLE
+SELECT
+    cell.family,
+    cell.item_id,
+    sum(cell.written) AS reviews,
+    sum(cell.weight * cell.exposure) AS got,
+    bool_or(cell.weight * cell.mu2 > 0) AS is_ordered_within,
+    is_ordered_within OR sum(cell.written * (cell.weight * cell.mean - cell.due) ** 2) > 1e-24 * max(lifted.all_aa)
+        AS is_ordered
+FROM query_table(cells) AS cell
+INNER JOIN query_table(lifts) AS lifted USING (estimate)
+GROUP BY cell.family, cell.item_id;
+
+-- The lifts, each with the family that it is compared with, and a number for its group that all slices share.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_sides(lifts, baseline) AS TABLE
+SELECT
+    *,
+    slice = coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown') AS is_baseline,
+    max(CASE WHEN is_baseline THEN family END) OVER (PARTITION BY group_by, query) AS baseline_family,
+    dense_rank() OVER (ORDER BY group_by, query, group_name)::INTEGER AS group_number
+FROM query_table(lifts);
+
 -- The slice of each list: item_id, snapshot, slice. Without slice_by, it has no rows.
 -- Stage: by item
 CREATE OR REPLACE MACRO _rfair_slices(ranked_reviews, is_sliced) AS TABLE
@@ -554,6 +834,95 @@ HAVING CASE
     ))
 END;
 
+-- The variance of each difference in the two-sample t-test on the snapshots' own lifts, which feels a shock
+-- that all items share. It takes five snapshots in all.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_snapshot_variances(compared_cells) AS TABLE
+WITH _rfair_snapshot_lifts AS (
+    SELECT
+        comparison,
+        sign,
+        fsum(weight * exposure) / fsum(written * due) AS lift
+    FROM query_table(compared_cells)
+    GROUP BY comparison, sign, snapshot
+    HAVING sum(due) > 0
+),
+
+_rfair_side_spreads AS (
+    SELECT
+        comparison,
+        count(*) AS snapshots,
+        count(*) * var_pop(lift) AS squares
+    FROM _rfair_snapshot_lifts
+    GROUP BY comparison, sign
+)
+
+SELECT
+    comparison AS estimate,
+    sum(squares) / (sum(snapshots) - 2) * sum(1 / snapshots) AS variance,
+    sum(snapshots)::DOUBLE - 2 AS df
+FROM _rfair_side_spreads
+GROUP BY comparison
+HAVING sum(snapshots) >= 5;
+
+-- For each comparison, the items of both sides, and those that _rfair_clustered calls telling.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_telling_items(compared_items, side_items, family_pairs, differences) AS TABLE
+WITH _rfair_paired_items AS MATERIALIZED (
+    SELECT
+        pairs.pair AS family,
+        whole.item_id,
+        sum(whole.reviews) AS reviews,
+        bool_or(whole.is_ordered) AS is_ordered,
+        bool_or(whole.is_ordered_within) AS is_ordered_within
+    FROM query_table(side_items) AS whole
+    INNER JOIN query_table(family_pairs) AS pairs ON whole.family = pairs.family
+    GROUP BY pairs.pair, whole.item_id
+),
+
+_rfair_item_counts AS (
+    SELECT
+        family,
+        count(*) AS items,
+        count(*) FILTER (is_ordered) AS ordered_items
+    FROM _rfair_paired_items
+    GROUP BY family
+),
+
+_rfair_member_items AS (
+    SELECT
+        own.comparison,
+        compared.family,
+        own.item_id,
+        sum(own.members) AS members
+    FROM query_table(compared_items) AS own
+    INNER JOIN query_table(differences) AS compared ON abs(own.comparison) = compared.estimate
+    GROUP BY own.comparison, compared.family, own.item_id
+),
+
+_rfair_member_counts AS (
+    SELECT
+        comparison,
+        family,
+        count(*) FILTER (matters) AS with_members,
+        count(*) FILTER (matters AND members = reviews) AS pure_items
+    FROM (
+        SELECT
+            *,
+            CASE WHEN comparison > 0 THEN is_ordered ELSE is_ordered_within END AS matters
+        FROM _rfair_member_items
+        INNER JOIN _rfair_paired_items USING (family, item_id)
+    )
+    GROUP BY comparison, family
+)
+
+SELECT
+    comparison AS estimate,
+    items,
+    least(with_members, CASE WHEN comparison > 0 THEN ordered_items ELSE with_members END - pure_items) AS telling_items
+FROM _rfair_member_counts
+INNER JOIN _rfair_item_counts USING (family);
+
 -- Under a query, all the attention that each list was observed to get. Otherwise it has no rows.
 -- The query says how often an item is found, so exposure must not say it again.
 -- Stage: by item
@@ -566,6 +935,55 @@ FROM query_table(ranked_reviews)
 WHERE scales_exposure AND observed > 0
 GROUP BY item_id, snapshot;
 
+-- The variance of each difference with viewers as clusters, as a few who read much can make a gap. `rfair_viewers`
+-- lists the viewer of each impression of a review. Without it, this has no rows.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_viewer_variances(exposed_reviews, compared_cells, compared_sides) AS TABLE
+WITH _rfair_viewings AS (
+    SELECT
+        group_by,
+        item_id,
+        snapshot,
+        group_name,
+        rfair_viewers::VARCHAR[] AS viewers,
+        unnest(viewers) AS viewer,
+        exposure / len(viewers) AS x
+    FROM query_table(exposed_reviews)
+    WHERE rfair_viewers IS NOT NULL AND observed > 0
+),
+
+_rfair_viewer_sums AS (
+    SELECT
+        cell.estimate,
+        seen.viewer,
+        fsum(seen.x * cell.weight * (seen.group_name = cell.group_name)::DOUBLE) AS got,
+        fsum(seen.x * cell.due / cell.mean * cell.written / cell.n) AS due
+    FROM _rfair_viewings AS seen
+    INNER JOIN query_table(compared_cells) AS cell USING (group_by, item_id, snapshot)
+    GROUP BY cell.estimate, seen.viewer
+),
+
+-- What each lift changes by if the viewer is left out.
+_rfair_viewer_pulls AS (
+    SELECT
+        side.comparison,
+        sum(CASE
+            WHEN side.expected - own.due > 1e-9 * side.expected
+                THEN side.sign * (own.got - side.lift * own.due) / (side.expected - own.due)
+            ELSE 0
+        END) ** 2 AS square
+    FROM _rfair_viewer_sums AS own
+    INNER JOIN query_table(compared_sides) AS side USING (estimate)
+    GROUP BY side.comparison, own.viewer
+)
+
+SELECT
+    comparison AS estimate,
+    sum(square) AS variance,
+    greatest(2, least(1e6, CASE WHEN sum(square * square) > 0 THEN (3 * variance * variance) / (sum(square * square)) ELSE 0 END)) AS df
+FROM _rfair_viewer_pulls
+GROUP BY comparison;
+
 -- The rows of `exposed_reviews` under each query. A review gets `got` and is `due`, and a is the difference.
 -- Its share of the error in the lift of a group is ψ = (own if it is a member − lift·s·a) / expected.
 -- Stage: by item, inlined
@@ -575,6 +993,7 @@ SELECT
     cell.family,
     cell.estimate,
     cell.weight,
+    cell.mean,
     cell.due,
     cell.weight * reviews.exposure AS got,
     got - cell.due AS a,
@@ -660,127 +1079,34 @@ SELECT
     item_id,
     snapshot,
     reviewer,
+    position,
+    tie_first,
+    review_time,
     weight AS w,
     exposure AS x,
     given_1,
     given_2
 FROM query_table(weighted_reviews);
 
--- For each group, every review's attention x and membership g: centred within its list (dx, dg), and
--- with the effects of both its list and its stratum taken out (rx, rg). Three rounds fit those effects,
--- each to what the other leaves.
+-- The mean of each term of terms.jinja within each list.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_residuals(strata, lifts) AS TABLE
-WITH _rfair_candidates AS NOT MATERIALIZED (
-    SELECT
-        reviews.*,
-        lifted.estimate,
-        (reviews.own_estimate = lifted.estimate)::DOUBLE AS g
-    FROM query_table(strata) AS reviews
-    INNER JOIN query_table(lifts) AS lifted ON reviews.family = lifted.family
-),
-
--- Within a list and a stratum, the effects are the same.
-_rfair_blocks AS MATERIALIZED (
-    SELECT
-        estimate,
-        list,
-        stratum,
-        w,
-        count(*) AS n,
-        sum(x) AS x,
-        sum(g) AS g
-    FROM _rfair_candidates
-    GROUP BY estimate, list, stratum, w
-),
-
-_rfair_lists_0 AS MATERIALIZED (
-    SELECT
-        estimate,
-        list,
-        sum(x) / sum(n) AS list_x,
-        sum(g) / sum(n) AS list_g
-    FROM _rfair_blocks
-    GROUP BY estimate, list
-),
-
-_rfair_strata_1 AS MATERIALIZED (
-    SELECT
-        estimate,
-        stratum,
-        CASE WHEN sum(w * n) > 0 THEN (sum(w * (x - n * list_x))) / (sum(w * n)) ELSE 0 END AS stratum_x,
-        CASE WHEN sum(w * n) > 0 THEN (sum(w * (g - n * list_g))) / (sum(w * n)) ELSE 0 END AS stratum_g
-    FROM _rfair_blocks INNER JOIN _rfair_lists_0 USING (estimate, list)
-    GROUP BY estimate, stratum
-),
-
-_rfair_lists_1 AS MATERIALIZED (
-    SELECT
-        estimate,
-        list,
-        sum(x - n * stratum_x) / sum(n) AS list_x,
-        sum(g - n * stratum_g) / sum(n) AS list_g
-    FROM _rfair_blocks INNER JOIN _rfair_strata_1 USING (estimate, stratum)
-    GROUP BY estimate, list
-),
-
-_rfair_strata_2 AS MATERIALIZED (
-    SELECT
-        estimate,
-        stratum,
-        CASE WHEN sum(w * n) > 0 THEN (sum(w * (x - n * list_x))) / (sum(w * n)) ELSE 0 END AS stratum_x,
-        CASE WHEN sum(w * n) > 0 THEN (sum(w * (g - n * list_g))) / (sum(w * n)) ELSE 0 END AS stratum_g
-    FROM _rfair_blocks INNER JOIN _rfair_lists_1 USING (estimate, list)
-    GROUP BY estimate, stratum
-),
-
-_rfair_lists_2 AS MATERIALIZED (
-    SELECT
-        estimate,
-        list,
-        sum(x - n * stratum_x) / sum(n) AS list_x,
-        sum(g - n * stratum_g) / sum(n) AS list_g
-    FROM _rfair_blocks INNER JOIN _rfair_strata_2 USING (estimate, stratum)
-    GROUP BY estimate, list
-),
-
-_rfair_strata_3 AS MATERIALIZED (
-    SELECT
-        estimate,
-        stratum,
-        CASE WHEN sum(w * n) > 0 THEN (sum(w * (x - n * list_x))) / (sum(w * n)) ELSE 0 END AS stratum_x,
-        CASE WHEN sum(w * n) > 0 THEN (sum(w * (g - n * list_g))) / (sum(w * n)) ELSE 0 END AS stratum_g
-    FROM _rfair_blocks INNER JOIN _rfair_lists_2 USING (estimate, list)
-    GROUP BY estimate, stratum
-),
-
-_rfair_lists_3 AS MATERIALIZED (
-    SELECT
-        estimate,
-        list,
-        sum(x - n * stratum_x) / sum(n) AS list_x,
-        sum(g - n * stratum_g) / sum(n) AS list_g
-    FROM _rfair_blocks INNER JOIN _rfair_strata_3 USING (estimate, stratum)
-    GROUP BY estimate, list
-)
-
+CREATE OR REPLACE MACRO _rfair_list_terms(strata) AS TABLE
 SELECT
-    estimate,
+    family,
     list,
-    stratum,
-    reviews.item_id,
-    reviews.reviewer,
-    reviews.w,
-    reviews.x,
-    reviews.g,
-    reviews.x - means.list_x AS dx,
-    reviews.g - means.list_g AS dg,
-    reviews.x - fitted.list_x - effects.stratum_x AS rx,
-    reviews.g - fitted.list_g - effects.stratum_g AS rg
-FROM _rfair_candidates AS reviews
-LEFT JOIN _rfair_lists_0 AS means USING (estimate, list)
-LEFT JOIN _rfair_lists_3 AS fitted USING (estimate, list)
-LEFT JOIN _rfair_strata_3 AS effects USING (estimate, stratum);
+        favg(coalesce(ln(among_all_1 / (1 - among_all_1)), ln(among_all_2 / (1 - among_all_2)), 0)) AS mean_1,
+        favg(CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN ln(among_all_2 / (1 - among_all_2)) ELSE 0 END) AS mean_2,
+        favg(CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN ln(among_all_1 / (1 - among_all_1)) * ln(among_all_1 / (1 - among_all_1)) ELSE 0 END) AS mean_3,
+        favg(CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN ln(among_all_1 / (1 - among_all_1)) * ln(among_all_2 / (1 - among_all_2)) ELSE 0 END) AS mean_4,
+        favg(CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN ln(among_all_2 / (1 - among_all_2)) * ln(among_all_2 / (1 - among_all_2)) ELSE 0 END) AS mean_5,
+        favg(CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_1 ELSE 0 END) AS mean_6,
+        favg(CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_2 ELSE 0 END) AS mean_7,
+        favg(CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_1 * among_list_1 ELSE 0 END) AS mean_8,
+        favg(CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_1 * among_list_2 ELSE 0 END) AS mean_9,
+        favg(CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_2 * among_list_2 ELSE 0 END) AS mean_10,
+    count(*) AS list_length
+FROM query_table(strata)
+GROUP BY family, list;
 
 -- SELECT rfair_exposure(1) AS first, rfair_exposure(3) AS third;
 --
@@ -2297,6 +2623,9 @@ SELECT
     item_id,
     snapshot,
     reviewer,
+    position,
+    tie_first,
+    review_time,
     exposure AS x,
     value::DOUBLE AS y
 FROM query_table(exposed_reviews)
@@ -3218,6 +3547,24 @@ CASE
     ELSE error(concat('ties is "share" or "source_row", not "', ties, '".'))
 END;
 
+-- The rows of `strata` with their terms z_1, z_2, …, centred within lists.
+CREATE OR REPLACE MACRO _rfair_centred_terms(strata, list_terms) AS TABLE
+SELECT
+    reviews.*,
+        coalesce(ln(among_all_1 / (1 - among_all_1)), ln(among_all_2 / (1 - among_all_2)), 0) - means.mean_1 AS z_1,
+        CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN ln(among_all_2 / (1 - among_all_2)) ELSE 0 END - means.mean_2 AS z_2,
+        CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN ln(among_all_1 / (1 - among_all_1)) * ln(among_all_1 / (1 - among_all_1)) ELSE 0 END - means.mean_3 AS z_3,
+        CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN ln(among_all_1 / (1 - among_all_1)) * ln(among_all_2 / (1 - among_all_2)) ELSE 0 END - means.mean_4 AS z_4,
+        CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN ln(among_all_2 / (1 - among_all_2)) * ln(among_all_2 / (1 - among_all_2)) ELSE 0 END - means.mean_5 AS z_5,
+        CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_1 ELSE 0 END - means.mean_6 AS z_6,
+        CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_2 ELSE 0 END - means.mean_7 AS z_7,
+        CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_1 * among_list_1 ELSE 0 END - means.mean_8 AS z_8,
+        CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_1 * among_list_2 ELSE 0 END - means.mean_9 AS z_9,
+        CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_2 * among_list_2 ELSE 0 END - means.mean_10 AS z_10,
+    means.list_length
+FROM query_table(strata) AS reviews
+LEFT JOIN query_table(list_terms) AS means USING (family, list);
+
 -- Adds p_adjusted and verdict to rows that have reviews, p_value, `effect`, which is 0 at parity, and `test`.
 -- Rows with one `test` are mirror images, and count once, with their larger p-value.
 -- Holm's correction spans all rows but those with too few reviews: each p-value times the number of
@@ -3267,8 +3614,37 @@ WHERE CASE
     ELSE TRUE
 END;
 
--- The moments that _rfair_clustered takes. `influences` has a row per estimate and review: item_id,
--- reviewer, psi, and the two factors of ψ that a reviewer's reviews may share, a and h.
+-- The variance of a sum of ψ, clustered by reviewer and, if there are enough items, by item; with its
+-- effective degrees of freedom. `moments` has the number of items; Σψ² and Σψ⁴
+-- over items and over reviewers; Σψ² over units; and sums of a·a, h·h and 1 over the pairs of a reviewer's units.
+-- Its `telling_items` are those in which the order matters and that hold a member, or a non-member if they are fewer.
+-- Its `design_effect` is that of _rfair_design_effects, or NULL.
+CREATE OR REPLACE MACRO _rfair_clustered(moments) AS TABLE
+WITH _rfair_variance_parts AS (
+    SELECT
+        *,
+        telling_items >= 10 AS has_items,
+        greatest(0, reviewer2 - unit2, CASE WHEN pairs > 0 THEN (pairs_a * pairs_h) / (pairs) ELSE 0 END) AS by_reviewers
+    FROM query_table(moments)
+)
+
+SELECT
+    estimate,
+    -- greatest() and least() pass over NULL. A sum that is only rounding says nothing.
+    greatest(
+        coalesce(design_effect, 1) * (unit2 + by_reviewers),
+        CASE WHEN has_items THEN item2 * items / (items - 1) + by_reviewers END
+    ) AS variance,
+    greatest(2, least(
+        1e6,
+        CASE WHEN reviewer2 > 1e-12 * unit2 THEN (3 * reviewer2 ** 2) / nullif(reviewer4, 0) END,
+        CASE WHEN has_items THEN items - 1 END,
+        CASE WHEN has_items AND item2 > 1e-12 * unit2 THEN (3 * item2 ** 2) / nullif(item4, 0) END
+    )) AS df
+FROM _rfair_variance_parts;
+
+-- The sums over clusters that _rfair_clustered takes. `influences` has a row per estimate and review:
+-- item_id, reviewer, psi, and the two factors of ψ that a reviewer's reviews may share: a and h.
 CREATE OR REPLACE MACRO _rfair_influence_moments(influences) AS TABLE
 WITH _rfair_unit_terms AS MATERIALIZED (
     SELECT
@@ -3306,8 +3682,6 @@ _rfair_item_moments AS (
     SELECT
         estimate,
         count(*) AS items,
-        count(*) AS telling_items,
-        NULL::DOUBLE AS design_effect,
         sum(square) AS item2,
         sum(square * square) AS item4
     FROM _rfair_item_terms
@@ -3326,8 +3700,8 @@ _rfair_reviewer_moments AS (
 
 SELECT * FROM _rfair_item_moments INNER JOIN _rfair_reviewer_moments USING (estimate);
 
--- For each of `differences`, sums over the clusters of its slice and of the baseline: their number,
--- Σψ² and Σψ⁴, Σa², Σh² and Σunits². A cluster is the rows of `terms` that share item_id and reviewer.
+-- For each of `differences`, sums over the clusters of its slice and of the baseline:
+-- Σψ², Σψ⁴ and Σa². A cluster is the rows of `terms` that share item_id and reviewer.
 -- paired.jinja has the method. The baseline is paired with itself too, which gives its totals.
 CREATE OR REPLACE MACRO _rfair_paired_sums(terms, differences) AS TABLE
 WITH _rfair_paired_members AS MATERIALIZED (
@@ -3337,7 +3711,8 @@ WITH _rfair_paired_members AS MATERIALIZED (
         group_number,
         item_id,
         reviewer,
-        sum(COLUMNS('^(own|a|shares|later_shares)$'))
+        sum(own) AS own,
+        sum(a) AS a
     FROM query_table(terms)
     GROUP BY family, baseline_family, group_number, item_id, reviewer
 ),
@@ -3353,9 +3728,7 @@ _rfair_paired_totals AS MATERIALIZED (
         baseline_family,
         item_id,
         reviewer,
-        sum(a) AS a,
-        round(sum(shares)) AS units,
-        sum(later_shares) AS later_shares
+        sum(a) AS a
     FROM _rfair_paired_members
     GROUP BY family, baseline_family, item_id, reviewer
 ),
@@ -3371,19 +3744,15 @@ _rfair_paired_clusters AS MATERIALIZED (
         later.baseline_family,
         later.item_id,
         later.reviewer,
-        later.later_shares,
         earlier.family IS NOT NULL AS is_shared,
         coalesce(earlier.a, 0) AS base_a,
-        later.a - base_a AS a_change,
-        coalesce(earlier.units, 0) AS base_units,
-        later.units + base_units AS units
+        later.a - base_a AS a_change
     FROM _rfair_paired_totals AS later
     LEFT JOIN _rfair_baseline_totals AS earlier USING (baseline_family, item_id, reviewer)
 ),
 
 _rfair_paired_slice_sums AS MATERIALIZED (
     SELECT
-        family,
                     fsum(a_change * a_change) AS psi2_0,
                     fsum(a_change * base_a) AS psi2_1,
                     fsum(base_a * base_a) AS psi2_2,
@@ -3398,14 +3767,7 @@ _rfair_paired_slice_sums AS MATERIALIZED (
                     fsum(a_change * base_a) AS a2_1,
                     fsum(base_a * base_a) AS a2_2,
                 fsum(base_a * base_a) AS base_a2,
-                    fsum(later_shares * later_shares) AS h2_0,
-                    fsum(later_shares * units) AS h2_1,
-                    fsum(units * units) AS h2_2,
-                fsum(base_units * base_units) AS base_h2,
-        sum(units * units) AS units2,
-        sum(base_units * base_units) AS base_units2,
-        count(*) AS clusters,
-        count(*) FILTER (is_shared) AS base_clusters
+        family
     FROM _rfair_paired_clusters
     GROUP BY family
 ),
@@ -3417,12 +3779,11 @@ _rfair_paired_cells AS (
         group_number,
         item_id,
         reviewer,
-        sum(COLUMNS('own|shares'))
+        sum(COLUMNS('own'))
     FROM (
         SELECT
-            * EXCLUDE (baseline_family, a, later_shares),
-            0 AS base_own,
-            0 AS base_shares
+            * EXCLUDE (baseline_family, a),
+            0 AS base_own
         FROM _rfair_paired_members
         WHERE family != baseline_family
         UNION ALL BY NAME
@@ -3432,9 +3793,7 @@ _rfair_paired_cells AS (
             item_id,
             reviewer,
             -members.own AS own,
-            members.shares,
-            -members.own AS base_own,
-            members.shares AS base_shares
+            -members.own AS base_own
         FROM _rfair_paired_clusters AS clusters
         INNER JOIN _rfair_baseline_members AS members USING (baseline_family, item_id, reviewer)
         WHERE clusters.is_shared
@@ -3448,10 +3807,6 @@ _rfair_paired_values AS (
             psi_without + own AS psi_with,
             (baseline_lift) * base_a AS base_psi_without,
             base_psi_without + base_own AS base_psi_with,
-            (baseline_s - s) * later_shares + (-baseline_s) * units AS h_without,
-            h_without + shares AS h_with,
-            (-baseline_s) * base_units AS base_h_without,
-            base_h_without + base_shares AS base_h_with,
         family,
         group_number
     FROM _rfair_paired_cells
@@ -3470,10 +3825,6 @@ _rfair_paired_member_sums AS MATERIALIZED (
                     fsum(base_psi_without * base_psi_without) AS base_psi2_without,
                     fsum(base_psi_with * base_psi_with * base_psi_with * base_psi_with) AS base_psi4_with,
                     fsum(base_psi_without * base_psi_without * base_psi_without * base_psi_without) AS base_psi4_without,
-                    fsum(h_with * h_with) AS h2_with,
-                    fsum(h_without * h_without) AS h2_without,
-                    fsum(base_h_with * base_h_with) AS base_h2_with,
-                    fsum(base_h_without * base_h_without) AS base_h2_without,
         family,
         group_number
     FROM _rfair_paired_values
@@ -3491,12 +3842,6 @@ SELECT
  AS psi4,
                     1 * (1 / s) * (1 / s) * later.a2_0 + 2 * (1 / s) * (1 / s - 1 / baseline_s) * later.a2_1 + 1 * (1 / s - 1 / baseline_s) * (1 / s - 1 / baseline_s) * later.a2_2 + CASE WHEN (-1 / baseline_s) ** 2 * (earlier.base_a2 - later.base_a2) > 1e-14 * ((-1 / baseline_s) ** 2 * earlier.base_a2) THEN (-1 / baseline_s) ** 2 * (earlier.base_a2 - later.base_a2) ELSE 0 END
  AS a2,
-                    members.h2_with
-        + CASE WHEN 1 * (baseline_s - s) * (baseline_s - s) * later.h2_0 + 2 * (baseline_s - s) * (-baseline_s) * later.h2_1 + 1 * (-baseline_s) * (-baseline_s) * later.h2_2 - members.h2_without > 1e-14 * (1 * (baseline_s - s) * (baseline_s - s) * later.h2_0 + 1 * (-baseline_s) * (-baseline_s) * later.h2_2) THEN 1 * (baseline_s - s) * (baseline_s - s) * later.h2_0 + 2 * (baseline_s - s) * (-baseline_s) * later.h2_1 + 1 * (-baseline_s) * (-baseline_s) * later.h2_2 - members.h2_without ELSE 0 END
-        + CASE WHEN (-baseline_s) ** 2 * (earlier.base_h2 - later.base_h2) + (base_members.base_h2_with - members.base_h2_with) - (base_members.base_h2_without - members.base_h2_without) > 1e-14 * ((-baseline_s) ** 2 * earlier.base_h2 + base_members.base_h2_with) THEN (-baseline_s) ** 2 * (earlier.base_h2 - later.base_h2) + (base_members.base_h2_with - members.base_h2_with) - (base_members.base_h2_without - members.base_h2_without) ELSE 0 END
- AS h2,
-    later.units2 + earlier.base_units2 - later.base_units2 AS units2,
-    later.clusters + earlier.base_clusters - later.base_clusters AS clusters,
     compared.estimate
 FROM query_table(differences) AS compared
 LEFT JOIN _rfair_paired_slice_sums AS later ON compared.family = later.family
@@ -3505,32 +3850,6 @@ LEFT JOIN _rfair_paired_member_sums AS members
     ON compared.family = members.family AND compared.group_number = members.group_number
 LEFT JOIN _rfair_paired_member_sums AS base_members
     ON compared.baseline_family = base_members.family AND compared.group_number = base_members.group_number;
-
--- Student's quantile for a two-sided 95%, by Fisher's expansion.
-CREATE OR REPLACE MACRO _rfair_t_quantile(df) AS
-1.959963984540054e0 + (1.959963984540054e0 ** 3 + 1.959963984540054e0) / (4 * df) + (5 * 1.959963984540054e0 ** 5 + 16 * 1.959963984540054e0 ** 3 + 3 * 1.959963984540054e0) / (96 * df * df);
-
--- The complementary error function for z >= 0, with a relative error under 1e-8.
--- With t = 2 / (2 + z), ln(erfc(z) / t) + z² is smooth in t. These are the coefficients, in powers
--- of 2t − 1, of its least-squares fit at Chebyshev nodes.
-CREATE OR REPLACE MACRO _rfair_erfc(z) AS
-2 / (2 + z) * exp(
-    -z * z
-        + -6.717940851517e-01 * ((2 - z) / (2 + z)) ** 0
-        + 6.726432205460e-01 * ((2 - z) / (2 + z)) ** 1
-        + 4.734341752105e-02 * ((2 - z) / (2 + z)) ** 2
-        + -4.689548216096e-02 * ((2 - z) / (2 + z)) ** 3
-        + -9.874534918119e-03 * ((2 - z) / (2 + z)) ** 4
-        + 8.823558177268e-03 * ((2 - z) / (2 + z)) ** 5
-        + 1.770666117879e-03 * ((2 - z) / (2 + z)) ** 6
-        + -2.339277722472e-03 * ((2 - z) / (2 + z)) ** 7
-        + -1.827821402716e-04 * ((2 - z) / (2 + z)) ** 8
-        + 6.579538446933e-04 * ((2 - z) / (2 + z)) ** 9
-        + -3.211377358559e-05 * ((2 - z) / (2 + z)) ** 10
-        + -1.546337880597e-04 * ((2 - z) / (2 + z)) ** 11
-        + 1.337150391079e-05 * ((2 - z) / (2 + z)) ** 12
-        + 2.072307002384e-05 * ((2 - z) / (2 + z)) ** 13
-);
 
 -- How alike the rows of a list are that lie 0, 1, 2, … rows apart: estimate, lag, and the sums dd and gg.
 -- `series` has a row per estimate and review: item_id, snapshot, position, tie_first, review_time,
@@ -3603,6 +3922,28 @@ FROM _rfair_centred
 INNER JOIN range(33) AS lags (lag) ON lags.lag < CASE WHEN may_be_timed THEN len(ds) ELSE 1 END
 GROUP BY estimate, lags.lag;
 
+-- The complementary error function for z >= 0, with a relative error under 1e-8.
+-- With t = 2 / (2 + z), ln(erfc(z) / t) + z² is smooth in t. These are the coefficients, in powers
+-- of 2t − 1, of its least-squares fit at Chebyshev nodes.
+CREATE OR REPLACE MACRO _rfair_erfc(z) AS
+2 / (2 + z) * exp(
+    -z * z
+        + -6.717940851517e-01 * ((2 - z) / (2 + z)) ** 0
+        + 6.726432205460e-01 * ((2 - z) / (2 + z)) ** 1
+        + 4.734341752105e-02 * ((2 - z) / (2 + z)) ** 2
+        + -4.689548216096e-02 * ((2 - z) / (2 + z)) ** 3
+        + -9.874534918119e-03 * ((2 - z) / (2 + z)) ** 4
+        + 8.823558177268e-03 * ((2 - z) / (2 + z)) ** 5
+        + 1.770666117879e-03 * ((2 - z) / (2 + z)) ** 6
+        + -2.339277722472e-03 * ((2 - z) / (2 + z)) ** 7
+        + -1.827821402716e-04 * ((2 - z) / (2 + z)) ** 8
+        + 6.579538446933e-04 * ((2 - z) / (2 + z)) ** 9
+        + -3.211377358559e-05 * ((2 - z) / (2 + z)) ** 10
+        + -1.546337880597e-04 * ((2 - z) / (2 + z)) ** 11
+        + 1.337150391079e-05 * ((2 - z) / (2 + z)) ** 12
+        + 2.072307002384e-05 * ((2 - z) / (2 + z)) ** 13
+);
+
 -- Sums powers over `members`, which has a row for each reviewer of each estimate: own, a, reviews and
 -- shares within the group, and the last three over all of the reviewer's groups, as all_a and so on.
 CREATE OR REPLACE MACRO _rfair_member_powers(members, lifts) AS TABLE
@@ -3649,6 +3990,10 @@ INNER JOIN _rfair_contexts AS lists
     -- On one small integer, the join is a look-up in an array.
     ON reviews.item = lists.item AND (NOT has_snapshots OR reviews.snapshot = lists.snapshot)
 GROUP BY lists.context, reviews.reviewer;
+
+-- Student's quantile for a two-sided 95%, by Fisher's expansion.
+CREATE OR REPLACE MACRO _rfair_t_quantile(df) AS
+1.959963984540054e0 + (1.959963984540054e0 ** 3 + 1.959963984540054e0) / (4 * df) + (5 * 1.959963984540054e0 ** 5 + 16 * 1.959963984540054e0 ** 3 + 3 * 1.959963984540054e0) / (96 * df * df);
 
 -- What _rfair_erfc takes, to give the two-sided p-value of Student's t: Wallace's normal equivalent, over √2.
 CREATE OR REPLACE MACRO _rfair_t_tail(t, df) AS
@@ -4155,11 +4500,13 @@ WINDOW one_group AS (PARTITION BY group_by, folded ORDER BY reviews DESC, strlen
 -- The reviews as `explain` takes them, with those of like covariates in one stratum.
 -- Numbers and times fall into quantile bins, in which equal values stay together, and NULL has its own.
 -- Any other value is a label, whose spellings share a bin. The bins of two covariates are crossed.
+-- A number also has its percentile `among_all` reviews, and `among_list`. Ties share their mean, and NULL is lowest.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_strata(covariate_rows, covariates) AS TABLE
 WITH _rfair_spelt AS MATERIALIZED (
     SELECT
-        *,
+        * EXCLUDE (snapshot) REPLACE (dense_rank() OVER (ORDER BY item_id) AS item_id),
+        dense_rank() OVER (ORDER BY item_id, snapshot) AS list,
             CASE
                 WHEN NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN coalesce(CASE WHEN regexp_matches(typeof(given_1), '^(DOUBLE|FLOAT|DECIMAL)')
         THEN regexp_replace((given_1)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (given_1)::VARCHAR END, 'unknown')
@@ -4186,28 +4533,38 @@ _rfair_binned AS (
     SELECT
         spelt.* EXCLUDE (given_1, given_2, label_1, label_2),
         least(100, greatest(2, floor((count(*) OVER one_family / 10) ** (1 / covariates))))::BIGINT AS bins,
+            CASE WHEN NOT NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN (rank() OVER by_given_1 - 1 + count(*) OVER by_given_1) / (2 * count(*) OVER one_family) END AS among_all_1,
+            CASE WHEN NOT NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN (rank() OVER in_list_1 - 1 + count(*) OVER in_list_1) / (2 * count(*) OVER one_list) END AS among_list_1,
             CASE
                 WHEN NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN labels_1.bin
                 WHEN given_1 IS NULL THEN -1
-                ELSE (rank() OVER by_given_1 - 1) * bins // count(given_1) OVER one_family
+                ELSE
+                    (rank() OVER by_given_1 - 1 - count(*) OVER one_family + count(given_1) OVER one_family)
+                    * bins // count(given_1) OVER one_family
             END AS bin_1,
+            CASE WHEN NOT NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN (rank() OVER by_given_2 - 1 + count(*) OVER by_given_2) / (2 * count(*) OVER one_family) END AS among_all_2,
+            CASE WHEN NOT NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN (rank() OVER in_list_2 - 1 + count(*) OVER in_list_2) / (2 * count(*) OVER one_list) END AS among_list_2,
             CASE
                 WHEN NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN labels_2.bin
                 WHEN given_2 IS NULL THEN -1
-                ELSE (rank() OVER by_given_2 - 1) * bins // count(given_2) OVER one_family
+                ELSE
+                    (rank() OVER by_given_2 - 1 - count(*) OVER one_family + count(given_2) OVER one_family)
+                    * bins // count(given_2) OVER one_family
             END AS bin_2
     FROM _rfair_spelt AS spelt
     LEFT JOIN _rfair_label_bins AS labels_1 ON spelt.label_1 = labels_1.spelling
     LEFT JOIN _rfair_label_bins AS labels_2 ON spelt.label_2 = labels_2.spelling
     WINDOW
         one_family AS (PARTITION BY family),
-        by_given_1 AS (PARTITION BY family ORDER BY given_1 ASC NULLS LAST),
-        by_given_2 AS (PARTITION BY family ORDER BY given_2 ASC NULLS LAST)
+        one_list AS (PARTITION BY family, list),
+        by_given_1 AS (PARTITION BY family ORDER BY given_1 ASC NULLS FIRST),
+        by_given_2 AS (PARTITION BY family ORDER BY given_2 ASC NULLS FIRST),
+        in_list_1 AS (PARTITION BY family, list ORDER BY given_1 ASC NULLS FIRST),
+        in_list_2 AS (PARTITION BY family, list ORDER BY given_2 ASC NULLS FIRST)
 )
 
 SELECT
-    * EXCLUDE (snapshot, bins, bin_1, bin_2) REPLACE (dense_rank() OVER (ORDER BY item_id) AS item_id),
-    dense_rank() OVER (ORDER BY item_id, snapshot) AS list,
+    * EXCLUDE (bins, bin_1, bin_2),
     bin_1 * 4294967296 + bin_2 AS stratum
 FROM _rfair_binned;
 
@@ -4457,6 +4814,484 @@ list_transform([concat('PARTITION BY ' || list_sql, ' ORDER BY ', order_sql)], l
     ' FROM (SELECT *, ', _rfair_tie_break_sql(ties), ' AS _rfair_tie_break FROM (', rows_sql, '))'
 ))[1];
 
+-- The rows of `strata`, each with its `rank_cell`. A ranker acts on a covariate's rank within a list, which bins
+-- over all reviews miss. So each list is ranked by the attention that the terms predict, and a cell holds like
+-- ranks in lists of like length. Labels alone predict nothing, and give one cell.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_rank_cells(strata, list_terms, regression) AS TABLE
+WITH _rfair_predicted AS (
+    SELECT
+        reviews.* EXCLUDE (z_1, z_2, z_3, z_4, z_5, z_6, z_7, z_8, z_9, z_10),
+        fit.terms,
+        -- Rounding must break no tie.
+        round((z_1 * fit.slopes[1] + z_2 * fit.slopes[2] + z_3 * fit.slopes[3] + z_4 * fit.slopes[4] + z_5 * fit.slopes[5] + z_6 * fit.slopes[6] + z_7 * fit.slopes[7] + z_8 * fit.slopes[8] + z_9 * fit.slopes[9] + z_10 * fit.slopes[10]), 12) AS prediction
+    FROM _rfair_centred_terms(strata, list_terms) AS reviews
+    LEFT JOIN query_table(regression) AS fit USING (family)
+)
+
+SELECT
+    * EXCLUDE (terms, prediction, list_length),
+    CASE
+        WHEN terms = 0 THEN 0
+        ELSE 256 * floor(log2(list_length)) + floor(4 * log2((rank() OVER best_first + count(*) OVER best_first) / 2) + 1e-9)
+    END::SMALLINT AS rank_cell
+FROM _rfair_predicted
+WINDOW best_first AS (PARTITION BY family, list ORDER BY prediction DESC);
+
+-- What a weighted regression on the terms needs: the `inverse` of their matrix of cross-products, as a list of rows.
+-- Gauss-Jordan elimination makes it, and zeroes the row and column of a term that adds nothing to those before it.
+-- `slopes` are those of attention. `terms` is the number that apply.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_regression(strata, list_terms) AS TABLE
+WITH RECURSIVE _rfair_cross_products AS MATERIALIZED (
+    SELECT
+        family,
+        [
+                [sum(w * z_1 * z_1), sum(w * z_1 * z_2), sum(w * z_1 * z_3), sum(w * z_1 * z_4), sum(w * z_1 * z_5), sum(w * z_1 * z_6), sum(w * z_1 * z_7), sum(w * z_1 * z_8), sum(w * z_1 * z_9), sum(w * z_1 * z_10)],
+                [sum(w * z_1 * z_2), sum(w * z_2 * z_2), sum(w * z_2 * z_3), sum(w * z_2 * z_4), sum(w * z_2 * z_5), sum(w * z_2 * z_6), sum(w * z_2 * z_7), sum(w * z_2 * z_8), sum(w * z_2 * z_9), sum(w * z_2 * z_10)],
+                [sum(w * z_1 * z_3), sum(w * z_2 * z_3), sum(w * z_3 * z_3), sum(w * z_3 * z_4), sum(w * z_3 * z_5), sum(w * z_3 * z_6), sum(w * z_3 * z_7), sum(w * z_3 * z_8), sum(w * z_3 * z_9), sum(w * z_3 * z_10)],
+                [sum(w * z_1 * z_4), sum(w * z_2 * z_4), sum(w * z_3 * z_4), sum(w * z_4 * z_4), sum(w * z_4 * z_5), sum(w * z_4 * z_6), sum(w * z_4 * z_7), sum(w * z_4 * z_8), sum(w * z_4 * z_9), sum(w * z_4 * z_10)],
+                [sum(w * z_1 * z_5), sum(w * z_2 * z_5), sum(w * z_3 * z_5), sum(w * z_4 * z_5), sum(w * z_5 * z_5), sum(w * z_5 * z_6), sum(w * z_5 * z_7), sum(w * z_5 * z_8), sum(w * z_5 * z_9), sum(w * z_5 * z_10)],
+                [sum(w * z_1 * z_6), sum(w * z_2 * z_6), sum(w * z_3 * z_6), sum(w * z_4 * z_6), sum(w * z_5 * z_6), sum(w * z_6 * z_6), sum(w * z_6 * z_7), sum(w * z_6 * z_8), sum(w * z_6 * z_9), sum(w * z_6 * z_10)],
+                [sum(w * z_1 * z_7), sum(w * z_2 * z_7), sum(w * z_3 * z_7), sum(w * z_4 * z_7), sum(w * z_5 * z_7), sum(w * z_6 * z_7), sum(w * z_7 * z_7), sum(w * z_7 * z_8), sum(w * z_7 * z_9), sum(w * z_7 * z_10)],
+                [sum(w * z_1 * z_8), sum(w * z_2 * z_8), sum(w * z_3 * z_8), sum(w * z_4 * z_8), sum(w * z_5 * z_8), sum(w * z_6 * z_8), sum(w * z_7 * z_8), sum(w * z_8 * z_8), sum(w * z_8 * z_9), sum(w * z_8 * z_10)],
+                [sum(w * z_1 * z_9), sum(w * z_2 * z_9), sum(w * z_3 * z_9), sum(w * z_4 * z_9), sum(w * z_5 * z_9), sum(w * z_6 * z_9), sum(w * z_7 * z_9), sum(w * z_8 * z_9), sum(w * z_9 * z_9), sum(w * z_9 * z_10)],
+                [sum(w * z_1 * z_10), sum(w * z_2 * z_10), sum(w * z_3 * z_10), sum(w * z_4 * z_10), sum(w * z_5 * z_10), sum(w * z_6 * z_10), sum(w * z_7 * z_10), sum(w * z_8 * z_10), sum(w * z_9 * z_10), sum(w * z_10 * z_10)]
+        ] AS matrix,
+        [sum(w * z_1 * x), sum(w * z_2 * x), sum(w * z_3 * x), sum(w * z_4 * x), sum(w * z_5 * x), sum(w * z_6 * x), sum(w * z_7 * x), sum(w * z_8 * x), sum(w * z_9 * x), sum(w * z_10 * x)] AS with_x,
+        -- Less than this is rounding.
+        greatest(1e-10 * sum(w * (z_1 * z_1 + z_2 * z_2 + z_3 * z_3 + z_4 * z_4 + z_5 * z_5 + z_6 * z_6 + z_7 * z_7 + z_8 * z_8 + z_9 * z_9 + z_10 * z_10)), 1e-20 * sum(w)) AS least_pivot,
+        max(CASE
+            WHEN among_all_1 + among_all_2 IS NOT NULL THEN 10 WHEN coalesce(among_all_1, among_all_2) IS NULL THEN 0 ELSE 1
+        END) AS terms
+    FROM _rfair_centred_terms(strata, list_terms)
+    GROUP BY family
+),
+
+_rfair_eliminated AS (
+    SELECT
+        family,
+        least_pivot,
+        1 AS k,
+        matrix AS m
+    FROM _rfair_cross_products
+    UNION ALL
+    SELECT
+        family,
+        least_pivot,
+        k + 1 AS k,
+        list_transform(m, lambda cells, i: list_transform(cells, lambda cell, j: CASE
+            WHEN m[k][k] <= least_pivot THEN CASE WHEN k IN (i, j) THEN 0 ELSE cell END
+            WHEN i = k AND j = k THEN 1 / cell
+            WHEN i = k THEN cell / m[k][k]
+            WHEN j = k THEN -cell / m[k][k]
+            ELSE cell - cells[k] * m[k][j] / m[k][k]
+        END)) AS m
+    FROM _rfair_eliminated
+    WHERE k <= 10
+)
+
+SELECT
+    family,
+    products.terms,
+    done.m AS inverse,
+    list_transform(done.m, lambda cells: list_dot_product(cells, products.with_x)) AS slopes
+FROM _rfair_eliminated AS done
+INNER JOIN _rfair_cross_products AS products USING (family)
+WHERE done.k > 10;
+
+-- For each group, every review's attention x and membership g: centred within its list (dx, dg), and with the
+-- effects of its list, its terms, its rank cell and its stratum taken out (rx, rg). Three rounds fit those effects,
+-- each to what the others leave. Only the effects are kept between the steps, as they are few.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_residuals(rank_cells, list_terms, regression, lifts) AS TABLE
+WITH _rfair_candidates AS NOT MATERIALIZED (
+    SELECT
+        reviews.*,
+        lifted.estimate,
+        (reviews.own_estimate = lifted.estimate)::DOUBLE AS g
+    FROM query_table(rank_cells) AS reviews
+    INNER JOIN query_table(lifts) AS lifted ON reviews.family = lifted.family
+),
+
+-- The terms' sums in each rank cell, stratum and group stand in for the rows in the regressions.
+_rfair_term_sums AS MATERIALIZED (
+    SELECT
+        family,
+        rank_cell,
+        stratum,
+        own_estimate,
+        [sum(w * z_1), sum(w * z_2), sum(w * z_3), sum(w * z_4), sum(w * z_5), sum(w * z_6), sum(w * z_7), sum(w * z_8), sum(w * z_9), sum(w * z_10)] AS z
+    FROM _rfair_centred_terms(rank_cells, list_terms)
+    GROUP BY GROUPING SETS ((family, rank_cell), (family, stratum), (family, own_estimate))
+),
+
+_rfair_plain_slopes AS MATERIALIZED (
+    SELECT
+        family,
+        sums.own_estimate AS estimate,
+        fit.inverse,
+        fit.slopes AS x_slopes,
+        list_transform(fit.inverse, lambda cells: list_dot_product(cells, sums.z)) AS g_slopes
+    FROM _rfair_term_sums AS sums
+    INNER JOIN query_table(regression) AS fit USING (family)
+    WHERE sums.own_estimate IS NOT NULL
+),
+
+_rfair_list_means AS MATERIALIZED (
+    SELECT
+        estimate,
+        list,
+        favg(x) AS x_effect,
+        favg(g) AS g_effect
+    FROM _rfair_candidates
+    GROUP BY estimate, list
+), _rfair_rank_cell_effects_1 AS MATERIALIZED (
+    SELECT
+        estimate,
+        cell.rank_cell,
+            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END AS x_effect,
+            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END AS g_effect,
+        sums.z
+    FROM (
+        SELECT
+            estimate,
+            rank_cell,
+            sum(w * (x - of_list.x_effect)) AS x,
+            sum(w * (g - of_list.g_effect)) AS g,
+            sum(w) AS w
+        FROM _rfair_candidates
+                LEFT JOIN _rfair_list_means AS of_list USING (estimate, list)
+
+        GROUP BY estimate, rank_cell
+    ) AS cell
+    INNER JOIN _rfair_plain_slopes AS fit USING (estimate)
+    INNER JOIN _rfair_term_sums AS sums USING (family, rank_cell)
+)
+, _rfair_lists_after_rank_cell_1 AS MATERIALIZED (
+    SELECT
+        estimate,
+        list,
+        avg(x - of_rank_cell.x_effect) AS x_effect,
+        avg(g - of_rank_cell.g_effect) AS g_effect
+    FROM _rfair_candidates
+            LEFT JOIN _rfair_rank_cell_effects_1 AS of_rank_cell USING (estimate, rank_cell)
+
+    GROUP BY estimate, list
+)
+, _rfair_stratum_effects_1 AS MATERIALIZED (
+    SELECT
+        estimate,
+        cell.stratum,
+            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END AS x_effect,
+            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END AS g_effect,
+        sums.z
+    FROM (
+        SELECT
+            estimate,
+            stratum,
+            sum(w * (x - of_list.x_effect - of_rank_cell.x_effect)) AS x,
+            sum(w * (g - of_list.g_effect - of_rank_cell.g_effect)) AS g,
+            sum(w) AS w
+        FROM _rfair_candidates
+                LEFT JOIN _rfair_lists_after_rank_cell_1 AS of_list USING (estimate, list)
+        LEFT JOIN _rfair_rank_cell_effects_1 AS of_rank_cell USING (estimate, rank_cell)
+
+        GROUP BY estimate, stratum
+    ) AS cell
+    INNER JOIN _rfair_plain_slopes AS fit USING (estimate)
+    INNER JOIN _rfair_term_sums AS sums USING (family, stratum)
+)
+, _rfair_lists_after_stratum_1 AS MATERIALIZED (
+    SELECT
+        estimate,
+        list,
+        avg(x - of_rank_cell.x_effect - of_stratum.x_effect) AS x_effect,
+        avg(g - of_rank_cell.g_effect - of_stratum.g_effect) AS g_effect
+    FROM _rfair_candidates
+            LEFT JOIN _rfair_rank_cell_effects_1 AS of_rank_cell USING (estimate, rank_cell)
+        LEFT JOIN _rfair_stratum_effects_1 AS of_stratum USING (estimate, stratum)
+
+    GROUP BY estimate, list
+)
+, _rfair_slopes_2 AS MATERIALIZED (
+    SELECT
+        plain.* REPLACE (
+                list_transform(plain.inverse, lambda cells, i: plain.x_slopes[i] - list_dot_product(cells, taken.x))
+                    AS x_slopes,
+                list_transform(plain.inverse, lambda cells, i: plain.g_slopes[i] - list_dot_product(cells, taken.g))
+                    AS g_slopes
+        )
+    FROM _rfair_plain_slopes AS plain
+    INNER JOIN (
+        SELECT
+            estimate,
+            [sum(z[1] * x_effect), sum(z[2] * x_effect), sum(z[3] * x_effect), sum(z[4] * x_effect), sum(z[5] * x_effect), sum(z[6] * x_effect), sum(z[7] * x_effect), sum(z[8] * x_effect), sum(z[9] * x_effect), sum(z[10] * x_effect)] AS x,
+            [sum(z[1] * g_effect), sum(z[2] * g_effect), sum(z[3] * g_effect), sum(z[4] * g_effect), sum(z[5] * g_effect), sum(z[6] * g_effect), sum(z[7] * g_effect), sum(z[8] * g_effect), sum(z[9] * g_effect), sum(z[10] * g_effect)] AS g
+        FROM (SELECT * FROM _rfair_rank_cell_effects_1 UNION ALL SELECT * FROM _rfair_stratum_effects_1)
+        GROUP BY estimate
+    ) AS taken USING (estimate)
+)
+, _rfair_rank_cell_effects_2 AS MATERIALIZED (
+    SELECT
+        estimate,
+        cell.rank_cell,
+            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END AS x_effect,
+            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END AS g_effect,
+        sums.z
+    FROM (
+        SELECT
+            estimate,
+            rank_cell,
+            sum(w * (x - of_list.x_effect - of_stratum.x_effect)) AS x,
+            sum(w * (g - of_list.g_effect - of_stratum.g_effect)) AS g,
+            sum(w) AS w
+        FROM _rfair_candidates
+                LEFT JOIN _rfair_lists_after_stratum_1 AS of_list USING (estimate, list)
+        LEFT JOIN _rfair_stratum_effects_1 AS of_stratum USING (estimate, stratum)
+
+        GROUP BY estimate, rank_cell
+    ) AS cell
+    INNER JOIN _rfair_slopes_2 AS fit USING (estimate)
+    INNER JOIN _rfair_term_sums AS sums USING (family, rank_cell)
+)
+, _rfair_lists_after_rank_cell_2 AS MATERIALIZED (
+    SELECT
+        estimate,
+        list,
+        avg(x - of_rank_cell.x_effect - of_stratum.x_effect) AS x_effect,
+        avg(g - of_rank_cell.g_effect - of_stratum.g_effect) AS g_effect
+    FROM _rfair_candidates
+            LEFT JOIN _rfair_rank_cell_effects_2 AS of_rank_cell USING (estimate, rank_cell)
+        LEFT JOIN _rfair_stratum_effects_1 AS of_stratum USING (estimate, stratum)
+
+    GROUP BY estimate, list
+)
+, _rfair_stratum_effects_2 AS MATERIALIZED (
+    SELECT
+        estimate,
+        cell.stratum,
+            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END AS x_effect,
+            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END AS g_effect,
+        sums.z
+    FROM (
+        SELECT
+            estimate,
+            stratum,
+            sum(w * (x - of_list.x_effect - of_rank_cell.x_effect)) AS x,
+            sum(w * (g - of_list.g_effect - of_rank_cell.g_effect)) AS g,
+            sum(w) AS w
+        FROM _rfair_candidates
+                LEFT JOIN _rfair_lists_after_rank_cell_2 AS of_list USING (estimate, list)
+        LEFT JOIN _rfair_rank_cell_effects_2 AS of_rank_cell USING (estimate, rank_cell)
+
+        GROUP BY estimate, stratum
+    ) AS cell
+    INNER JOIN _rfair_slopes_2 AS fit USING (estimate)
+    INNER JOIN _rfair_term_sums AS sums USING (family, stratum)
+)
+, _rfair_lists_after_stratum_2 AS MATERIALIZED (
+    SELECT
+        estimate,
+        list,
+        avg(x - of_rank_cell.x_effect - of_stratum.x_effect) AS x_effect,
+        avg(g - of_rank_cell.g_effect - of_stratum.g_effect) AS g_effect
+    FROM _rfair_candidates
+            LEFT JOIN _rfair_rank_cell_effects_2 AS of_rank_cell USING (estimate, rank_cell)
+        LEFT JOIN _rfair_stratum_effects_2 AS of_stratum USING (estimate, stratum)
+
+    GROUP BY estimate, list
+)
+, _rfair_slopes_3 AS MATERIALIZED (
+    SELECT
+        plain.* REPLACE (
+                list_transform(plain.inverse, lambda cells, i: plain.x_slopes[i] - list_dot_product(cells, taken.x))
+                    AS x_slopes,
+                list_transform(plain.inverse, lambda cells, i: plain.g_slopes[i] - list_dot_product(cells, taken.g))
+                    AS g_slopes
+        )
+    FROM _rfair_plain_slopes AS plain
+    INNER JOIN (
+        SELECT
+            estimate,
+            [sum(z[1] * x_effect), sum(z[2] * x_effect), sum(z[3] * x_effect), sum(z[4] * x_effect), sum(z[5] * x_effect), sum(z[6] * x_effect), sum(z[7] * x_effect), sum(z[8] * x_effect), sum(z[9] * x_effect), sum(z[10] * x_effect)] AS x,
+            [sum(z[1] * g_effect), sum(z[2] * g_effect), sum(z[3] * g_effect), sum(z[4] * g_effect), sum(z[5] * g_effect), sum(z[6] * g_effect), sum(z[7] * g_effect), sum(z[8] * g_effect), sum(z[9] * g_effect), sum(z[10] * g_effect)] AS g
+        FROM (SELECT * FROM _rfair_rank_cell_effects_2 UNION ALL SELECT * FROM _rfair_stratum_effects_2)
+        GROUP BY estimate
+    ) AS taken USING (estimate)
+)
+, _rfair_rank_cell_effects_3 AS MATERIALIZED (
+    SELECT
+        estimate,
+        cell.rank_cell,
+            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END AS x_effect,
+            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END AS g_effect,
+        sums.z
+    FROM (
+        SELECT
+            estimate,
+            rank_cell,
+            sum(w * (x - of_list.x_effect - of_stratum.x_effect)) AS x,
+            sum(w * (g - of_list.g_effect - of_stratum.g_effect)) AS g,
+            sum(w) AS w
+        FROM _rfair_candidates
+                LEFT JOIN _rfair_lists_after_stratum_2 AS of_list USING (estimate, list)
+        LEFT JOIN _rfair_stratum_effects_2 AS of_stratum USING (estimate, stratum)
+
+        GROUP BY estimate, rank_cell
+    ) AS cell
+    INNER JOIN _rfair_slopes_3 AS fit USING (estimate)
+    INNER JOIN _rfair_term_sums AS sums USING (family, rank_cell)
+)
+, _rfair_lists_after_rank_cell_3 AS MATERIALIZED (
+    SELECT
+        estimate,
+        list,
+        avg(x - of_rank_cell.x_effect - of_stratum.x_effect) AS x_effect,
+        avg(g - of_rank_cell.g_effect - of_stratum.g_effect) AS g_effect
+    FROM _rfair_candidates
+            LEFT JOIN _rfair_rank_cell_effects_3 AS of_rank_cell USING (estimate, rank_cell)
+        LEFT JOIN _rfair_stratum_effects_2 AS of_stratum USING (estimate, stratum)
+
+    GROUP BY estimate, list
+)
+, _rfair_stratum_effects_3 AS MATERIALIZED (
+    SELECT
+        estimate,
+        cell.stratum,
+            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END AS x_effect,
+            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END AS g_effect,
+        sums.z
+    FROM (
+        SELECT
+            estimate,
+            stratum,
+            sum(w * (x - of_list.x_effect - of_rank_cell.x_effect)) AS x,
+            sum(w * (g - of_list.g_effect - of_rank_cell.g_effect)) AS g,
+            sum(w) AS w
+        FROM _rfair_candidates
+                LEFT JOIN _rfair_lists_after_rank_cell_3 AS of_list USING (estimate, list)
+        LEFT JOIN _rfair_rank_cell_effects_3 AS of_rank_cell USING (estimate, rank_cell)
+
+        GROUP BY estimate, stratum
+    ) AS cell
+    INNER JOIN _rfair_slopes_3 AS fit USING (estimate)
+    INNER JOIN _rfair_term_sums AS sums USING (family, stratum)
+)
+, _rfair_lists_after_stratum_3 AS MATERIALIZED (
+    SELECT
+        estimate,
+        list,
+        avg(x - of_rank_cell.x_effect - of_stratum.x_effect) AS x_effect,
+        avg(g - of_rank_cell.g_effect - of_stratum.g_effect) AS g_effect
+    FROM _rfair_candidates
+            LEFT JOIN _rfair_rank_cell_effects_3 AS of_rank_cell USING (estimate, rank_cell)
+        LEFT JOIN _rfair_stratum_effects_3 AS of_stratum USING (estimate, stratum)
+
+    GROUP BY estimate, list
+)
+
+SELECT
+    estimate,
+    list,
+    rank_cell,
+    stratum,
+    reviews.item_id,
+    reviews.reviewer,
+    reviews.position,
+    reviews.tie_first,
+    reviews.review_time,
+    reviews.w,
+    reviews.x,
+    reviews.g,
+        x - means.x_effect AS dx,
+        x - of_list.x_effect - of_rank_cell.x_effect - of_stratum.x_effect - (z_1 * fit.x_slopes[1] + z_2 * fit.x_slopes[2] + z_3 * fit.x_slopes[3] + z_4 * fit.x_slopes[4] + z_5 * fit.x_slopes[5] + z_6 * fit.x_slopes[6] + z_7 * fit.x_slopes[7] + z_8 * fit.x_slopes[8] + z_9 * fit.x_slopes[9] + z_10 * fit.x_slopes[10]) AS rx,
+        g - means.g_effect AS dg,
+        g - of_list.g_effect - of_rank_cell.g_effect - of_stratum.g_effect - (z_1 * fit.g_slopes[1] + z_2 * fit.g_slopes[2] + z_3 * fit.g_slopes[3] + z_4 * fit.g_slopes[4] + z_5 * fit.g_slopes[5] + z_6 * fit.g_slopes[6] + z_7 * fit.g_slopes[7] + z_8 * fit.g_slopes[8] + z_9 * fit.g_slopes[9] + z_10 * fit.g_slopes[10]) AS rg
+FROM _rfair_centred_terms('_rfair_candidates', list_terms) AS reviews
+LEFT JOIN _rfair_list_means AS means USING (estimate, list)
+        LEFT JOIN _rfair_lists_after_stratum_3 AS of_list USING (estimate, list)
+        LEFT JOIN _rfair_rank_cell_effects_3 AS of_rank_cell USING (estimate, rank_cell)
+        LEFT JOIN _rfair_stratum_effects_3 AS of_stratum USING (estimate, stratum)
+
+LEFT JOIN _rfair_slopes_3 AS fit USING (estimate);
+
+-- The table of rfair_compare. A lift also changes when traffic moves between items. So a difference is `higher`
+-- or `lower` only if it shows within items too, or if no item has the group on both sides. Any other is a `mix`.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_comparison(
+    sides, differences, difference_tests, cut_lists, cut_offs, baseline, alpha, min_effect, min_reviews
+) AS TABLE
+WITH _rfair_baseline_check AS (
+    SELECT
+        CASE
+            WHEN count(slice) = 0
+                THEN error('compare needs slice_by: what tells before from after, or one arm from another.')
+            WHEN NOT bool_or(is_baseline)
+                THEN error(concat(
+                    'The baseline ', coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown'), ' is not among the slices. Choose from: ',
+                    array_to_string(list(slice ORDER BY try_cast(slice AS DOUBLE), slice)[:12], ', '),
+                    CASE WHEN count(*) > 12 THEN ' and others' END, '.'
+                ))
+            WHEN count(*) = 1
+                THEN error('The baseline is the only slice, so there is nothing to compare. Check slice_by.')
+            ELSE TRUE
+        END AS is_valid
+    FROM (SELECT DISTINCT slice, is_baseline FROM query_table(sides))
+),
+
+_rfair_tested_differences AS (
+    SELECT
+        compared.*,
+        compared.estimate AS test,
+        compared.effect AS difference,
+        overall.low,
+        overall.high,
+        overall.p_value,
+        inside.effect AS within_items,
+        inside.low AS within_low,
+        inside.high AS within_high,
+        inside.p_value AS within_p
+    FROM query_table(differences) AS compared
+    LEFT JOIN query_table(difference_tests) AS overall ON compared.estimate = overall.estimate
+    LEFT JOIN query_table(difference_tests) AS inside ON -compared.estimate = inside.estimate
+    WHERE NOT compared.is_baseline
+),
+
+_rfair_judged_differences AS (
+    SELECT * FROM _rfair_judged('_rfair_tested_differences', cut_lists, alpha, min_effect, min_reviews, 'higher', 'lower')
+)
+
+SELECT
+    judged.slice,
+    judged.group_by,
+    judged.query,
+    judged.group_name,
+    judged.exposure_lift,
+    judged.baseline_lift,
+    judged.difference,
+    judged.low AS difference_low,
+    judged.high AS difference_high,
+    judged.p_value,
+    judged.p_adjusted,
+    CASE
+        WHEN judged.verdict NOT IN ('higher', 'lower') OR judged.within_items IS NULL THEN judged.verdict
+        WHEN judged.within_p < alpha AND judged.within_items * judged.difference > 0 THEN judged.verdict
+        ELSE 'mix'
+    END AS verdict,
+    judged.within_items,
+    judged.within_low,
+    judged.within_high,
+    judged.within_p,
+    depth.*
+-- The outer join makes the check run, even where nothing is compared.
+FROM _rfair_baseline_check AS checked
+CROSS JOIN query_table(cut_offs) AS depth
+LEFT JOIN _rfair_judged_differences AS judged ON TRUE
+WHERE checked.is_valid
+ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
+
 -- The lifts at each depth, under one correction. `tests` is that of whole lists, and `shallow_tests`
 -- has its rows at the other depths, each with its `depth`.
 -- Stage: overall
@@ -4526,12 +5361,103 @@ CROSS JOIN query_table(cut_offs) AS depth
 LEFT JOIN _rfair_query_level(query_sums, query_rows, "normalize", pooled, TRUE) AS measures
     ON judged.slice IS NOT DISTINCT FROM measures.slice AND judged.group_by IS NOT DISTINCT FROM measures.group_by AND judged.query IS NOT DISTINCT FROM measures.query AND judged.group_name IS NOT DISTINCT FROM measures.group_name;
 
--- The moments that _rfair_clustered takes, for each of `differences`: of ψ in its slice and −ψ in the
--- baseline. `sides` is the lifts, each with its baseline_family and group_number.
--- A unit is one reviewer's reviews of one item, on both sides, and its h is their mean.
-CREATE OR REPLACE MACRO _rfair_paired_moments(weighted_reviews, sides, differences) AS TABLE
+-- The clustered variance of each lift: estimate, variance, df. Beside it are the design_effect,
+-- and what the test between items takes: their number, and their Σψ².
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_cluster_robust_variance(
+    lifts, item_power_sums, reviewer_power_sums, unit_sums, design_effects
+) AS TABLE
+-- A single review's `own` is a + rest·due.
+WITH _rfair_unit_totals AS (
+    SELECT
+        estimate,
+        1 - lifted.exposure_lift AS rest,
+        lifted.aa + coalesce(more.a_a, 0) AS a2,
+        lifted.aa + 2 * rest * lifted.a_due + rest * rest * lifted.due_due + coalesce(more.own_own, 0)
+        - 2 * lifted.exposure_share * (lifted.aa + rest * lifted.a_due + coalesce(more.own_a, 0)) AS psi2,
+        lifted.k + coalesce(more.shares, 0) AS shares,
+        lifted.k + coalesce(more.shares2, 0) AS own_shares2
+    FROM query_table(lifts) AS lifted
+    LEFT JOIN query_table(unit_sums) AS more USING (estimate)
+),
+
+_rfair_lift_moments AS MATERIALIZED (
+    SELECT
+        estimate,
+        nullif(lifted.expected, 0) AS scale,
+        round(sum(by_item.items) OVER one_family) AS items,
+        least(
+            by_item.ordered_items, round(sum(by_item.ordered_parts) OVER one_family) - by_item.pure_items
+        ) AS telling_items,
+        bursts.design_effect,
+                greatest(0, by_item.psi2 + lifted.exposure_share ** 2 * sum(by_item.a2) OVER one_family)
+                / scale ** 2 AS item2,
+                greatest(0, by_item.psi4 + lifted.exposure_share ** 4 * sum(by_item.a4) OVER one_family)
+                / scale ** 4 AS item4,
+                greatest(0, by_reviewer.psi2 + lifted.exposure_share ** 2 * sum(by_reviewer.a2) OVER one_family)
+                / scale ** 2 AS reviewer2,
+                greatest(0, by_reviewer.psi4 + lifted.exposure_share ** 4 * sum(by_reviewer.a4) OVER one_family)
+                / scale ** 4 AS reviewer4,
+        greatest(0, by_unit.psi2 + lifted.exposure_share ** 2 * sum(by_unit.a2) OVER one_family) / scale ** 2 AS unit2,
+        sum(by_reviewer.a2 - by_unit.a2) OVER one_family / scale ** 2 AS pairs_a,
+        (by_reviewer.own_shares2 - 2 * lifted.s * by_reviewer.shares2 + lifted.s * lifted.s * sum(by_reviewer.shares2) OVER one_family)
+        - (by_unit.own_shares2 - 2 * lifted.s * by_unit.shares + lifted.s * lifted.s * sum(by_unit.shares) OVER one_family) AS pairs_h,
+        round(sum(by_reviewer.shares2 - by_unit.shares) OVER one_family) AS pairs
+    FROM query_table(lifts) AS lifted
+    INNER JOIN query_table(item_power_sums) AS by_item USING (estimate)
+    INNER JOIN query_table(reviewer_power_sums) AS by_reviewer USING (estimate)
+    INNER JOIN _rfair_unit_totals AS by_unit USING (estimate)
+    LEFT JOIN query_table(design_effects) AS bursts USING (estimate)
+    WINDOW one_family AS (PARTITION BY lifted.family)
+)
+
+SELECT
+    clustered.*,
+    moments.design_effect,
+    moments.telling_items,
+    moments.item2
+FROM _rfair_clustered('_rfair_lift_moments') AS clustered
+INNER JOIN _rfair_lift_moments AS moments USING (estimate);
+
+-- The sums of `paired_moments`, for each comparison within items. Each group weighs the items in its own way,
+-- so a review has a row for each group that its item has on both sides.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_within_moments(like_reviews, compared_items, compared_sides) AS TABLE
+WITH _rfair_scaled_items AS (
+    SELECT
+        own.comparison,
+        own.own_estimate,
+        own.family,
+        own.item_id,
+        side.lift,
+        side.s,
+        own.sign * own.scale / side.expected AS scale
+    FROM query_table(compared_items) AS own
+    INNER JOIN query_table(compared_sides) AS side USING (estimate)
+    WHERE own.comparison < 0
+),
+
+_rfair_within_influences AS (
+    SELECT
+        scaled.comparison AS estimate,
+        item_id,
+        reviews.reviewer,
+        (reviews.own_estimate = scaled.own_estimate)::DOUBLE AS g,
+        g - scaled.s AS h,
+        scaled.scale * (reviews.got - reviews.within_due) AS a,
+        scaled.scale * (reviews.got * (g - scaled.lift * scaled.s) - scaled.lift * reviews.within_due * h) AS psi
+    FROM query_table(like_reviews) AS reviews
+    INNER JOIN _rfair_scaled_items AS scaled USING (family, item_id)
+)
+
+SELECT * EXCLUDE (items, pairs_h, pairs) FROM _rfair_influence_moments('_rfair_within_influences');
+
+-- For each of `differences`, the sums of ψ and a that _rfair_clustered takes: of ψ in its slice and −ψ in the
+-- baseline, so that an item or a reviewer that is in both is compared with itself.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_paired_moments(like_reviews, sides, differences) AS TABLE
 -- On these scales, a cluster's ψ on one side is own − lift·a.
-WITH _rfair_side_reviews AS MATERIALIZED (
+WITH _rfair_paired_terms AS NOT MATERIALIZED (
     SELECT
         lifted.family,
         lifted.baseline_family,
@@ -4540,62 +5466,14 @@ WITH _rfair_side_reviews AS MATERIALIZED (
         reviews.reviewer,
         reviews.own / nullif(lifted.expected, 0) AS own,
         reviews.a / nullif(lifted.wt, 0) AS a
-    FROM query_table(weighted_reviews) AS reviews
+    FROM query_table(like_reviews) AS reviews
     -- Each has a match. An outer join keeps its place in the plan.
-    LEFT JOIN query_table(sides) AS lifted ON reviews.estimate = lifted.estimate
+    LEFT JOIN query_table(sides) AS lifted ON reviews.own_estimate = lifted.estimate
 ),
 
-_rfair_baseline_reviews AS (
-    SELECT * FROM _rfair_side_reviews
-    WHERE family = baseline_family
-),
-
-_rfair_side_units AS MATERIALIZED (
-    SELECT
-        family,
-        baseline_family,
-        item_id,
-        reviewer,
-        count(*) AS n
-    FROM _rfair_side_reviews
-    GROUP BY family, baseline_family, item_id, reviewer
-),
-
-_rfair_baseline_units AS (
-    SELECT * FROM _rfair_side_units
-    WHERE family = baseline_family
-),
-
--- `share` is a review's weight in its unit's mean: in the baseline alone, or with a slice.
-_rfair_unit_shares AS MATERIALIZED (
-    SELECT
-        later.*,
-        earlier.n AS base_n,
-        1 / (later.n + coalesce(earlier.n, 0)) AS share
-    FROM _rfair_side_units AS later
-    LEFT JOIN _rfair_baseline_units AS earlier
-        ON
-            later.baseline_family = earlier.family
-            AND later.item_id = earlier.item_id AND later.reviewer = earlier.reviewer
-            AND later.family != earlier.family
-),
-
--- A slice's `shares` are what it changes in those of the baseline, so in a unit that both have they add up to 0.
-_rfair_paired_terms AS MATERIALIZED (
-    SELECT
-        reviews.*,
-        units.share AS shares,
-        units.share AS later_shares
-    FROM _rfair_side_reviews AS reviews
-    INNER JOIN _rfair_unit_shares AS units USING (family, item_id, reviewer)
-    UNION ALL
-    SELECT
-        reviews.* REPLACE (units.family AS family, 0 AS own, 0 AS a),
-        units.share - 1 / units.base_n AS shares,
-        0 AS later_shares
-    FROM _rfair_baseline_reviews AS reviews
-    INNER JOIN _rfair_unit_shares AS units USING (baseline_family, item_id, reviewer)
-    WHERE units.base_n IS NOT NULL
+_rfair_defined_differences AS (
+    SELECT * FROM query_table(differences)
+    WHERE effect IS NOT NULL
 ),
 
 _rfair_paired_item_terms AS (
@@ -4608,48 +5486,78 @@ _rfair_paired_reviewer_terms AS (
 
 SELECT
     estimate,
-    by_item.clusters AS items,
     by_item.psi2 AS item2,
     by_item.psi4 AS item4,
     by_reviewer.psi2 AS reviewer2,
     by_reviewer.psi4 AS reviewer4,
     by_unit.psi2 AS unit2,
-    by_reviewer.a2 - by_unit.a2 AS pairs_a,
-    by_reviewer.h2 - by_unit.h2 AS pairs_h,
-    by_reviewer.units2 - by_unit.units2 AS pairs
-FROM _rfair_paired_sums('_rfair_paired_item_terms', differences) AS by_item
-LEFT JOIN _rfair_paired_sums('_rfair_paired_reviewer_terms', differences) AS by_reviewer USING (estimate)
-LEFT JOIN _rfair_paired_sums('_rfair_paired_terms', differences) AS by_unit USING (estimate);
+    by_reviewer.a2 - by_unit.a2 AS pairs_a
+FROM _rfair_paired_sums('_rfair_paired_item_terms', '_rfair_defined_differences') AS by_item
+LEFT JOIN _rfair_paired_sums('_rfair_paired_reviewer_terms', '_rfair_defined_differences') AS by_reviewer USING (estimate)
+LEFT JOIN _rfair_paired_sums('_rfair_paired_terms', '_rfair_defined_differences') AS by_unit USING (estimate);
 
--- The variance of a sum of ψ, clustered by reviewer and, if there are enough items, by item; with its
--- effective degrees of freedom and Student's 95% quantile. `moments` has the number of items; Σψ² and Σψ⁴
--- over items and over reviewers; Σψ² over units; and sums of a·a, h·h and 1 over the pairs of a reviewer's units.
--- Its `telling_items` are those in which the order matters and that hold a member, or a non-member if they are fewer.
--- Its `design_effect` is that of _rfair_design_effects, or NULL.
-CREATE OR REPLACE MACRO _rfair_clustered(moments) AS TABLE
-WITH _rfair_variance_parts AS (
+-- Two variances of a sum of a·h, in which both factors are centred within lists: the clustered one, with its df,
+-- and that if each list is `shuffled`. Both allow for bursts. `influences` has a row per estimate and review:
+-- psi, a, h, its item_id, snapshot, reviewer, position, tie_first and review_time, its `unevenness`, which is 0
+-- where the order cannot matter, and a `side`, whose sign tells the two kinds of review apart.
+CREATE OR REPLACE MACRO _rfair_product_variances(influences) AS TABLE
+WITH _rfair_list_products AS (
+    SELECT
+        estimate,
+        item_id,
+        CASE WHEN count(*) - 1 > 0 THEN (fsum(a * a) * fsum(h * h)) / (count(*) - 1) ELSE 0 END AS shuffled,
+        sum(unevenness * unevenness) AS unevenness,
+        max(side) AS highest,
+        min(side) AS lowest
+    FROM query_table(influences)
+    GROUP BY estimate, item_id, snapshot
+),
+
+_rfair_item_products AS (
+    SELECT
+        estimate,
+        sum(shuffled) AS shuffled,
+        sum(unevenness) > 1e-24 * sum(sum(unevenness)) OVER (PARTITION BY estimate) AS is_ordered,
+        max(highest) > 1e-12 AS has_high,
+        min(lowest) < -1e-12 AS has_low
+    FROM _rfair_list_products
+    GROUP BY estimate, item_id
+),
+
+_rfair_products AS MATERIALIZED (
+    SELECT
+        estimate,
+        sum(parts.shuffled) AS shuffled,
+        (sum(parts.shuffled) * sum(parts.shuffled) < (10 - 1e-9) * sum(parts.shuffled ** 2)) AS is_concentrated,
+        least(count(*) FILTER (is_ordered AND has_high), count(*) FILTER (is_ordered AND has_low)) AS telling_items
+    FROM _rfair_item_products AS parts
+    GROUP BY estimate
+),
+
+_rfair_product_series AS (
     SELECT
         *,
-        telling_items >= 10 AS has_items,
-        greatest(0, reviewer2 - unit2, CASE WHEN pairs > 0 THEN (pairs_a * pairs_h) / (pairs) ELSE 0 END) AS by_reviewers
-    FROM query_table(moments)
+        a AS d,
+        h AS g
+    FROM query_table(influences)
+    WHERE estimate IN (SELECT few.estimate FROM _rfair_products AS few WHERE few.is_concentrated)
+),
+
+_rfair_product_lags AS (
+    SELECT * FROM _rfair_lagged('_rfair_product_series')
+),
+
+_rfair_product_moments AS MATERIALIZED (
+    SELECT * FROM _rfair_influence_moments(influences)
+    INNER JOIN _rfair_products USING (estimate)
+    LEFT JOIN _rfair_design_effects('_rfair_product_lags') USING (estimate)
 )
 
 SELECT
-    estimate,
-    -- greatest() and least() pass over NULL. A sum that is only rounding says nothing.
-    greatest(
-        coalesce(design_effect, 1) * (unit2 + by_reviewers),
-        CASE WHEN has_items THEN item2 * items / (items - 1) + by_reviewers END
-    ) AS variance,
-    greatest(2, least(
-        1e6,
-        CASE WHEN reviewer2 > 1e-12 * unit2 THEN (3 * reviewer2 ** 2) / nullif(reviewer4, 0) END,
-        CASE WHEN has_items THEN items - 1 END,
-        CASE WHEN has_items AND item2 > 1e-12 * unit2 THEN (3 * item2 ** 2) / nullif(item4, 0) END
-    )) AS df,
-    _rfair_t_quantile(df) AS quantile
-FROM _rfair_variance_parts;
+    clustered.*,
+    coalesce(moments.design_effect, 1) * moments.shuffled AS shuffled
+FROM _rfair_clustered('_rfair_product_moments') AS clustered
+INNER JOIN _rfair_product_moments AS moments USING (estimate);
 
 -- Each group's sums over its reviewers, as clusters.jinja explains.
 -- Stage: by reviewer
@@ -4695,6 +5603,29 @@ _rfair_members AS (
 )
 
 SELECT * FROM _rfair_member_powers('_rfair_members', lifts);
+
+-- A 95% interval and a p-value for each of `effects`, which has estimate and effect. `variances` has a row
+-- for each test of an estimate, with its variance and df. The largest p-value and the widest interval hold.
+CREATE OR REPLACE MACRO _rfair_t_test(effects, variances) AS TABLE
+WITH _rfair_studentised AS (
+    SELECT
+        estimate,
+        max(_rfair_t_quantile(tried.df) * sqrt(tried.variance)) AS half,
+        min(CASE
+            WHEN tried.variance > 1e-24 THEN _rfair_t_tail(measured.effect / sqrt(tried.variance), tried.df)
+        END) AS tail
+    FROM query_table(effects) AS measured
+    INNER JOIN query_table(variances) AS tried USING (estimate)
+    GROUP BY estimate
+)
+
+SELECT
+    measured.*,
+    measured.effect - tried.half AS low,
+    measured.effect + tried.half AS high,
+    CASE WHEN tried.tail IS NOT NULL THEN least(1, _rfair_erfc(tried.tail)) END AS p_value
+FROM query_table(effects) AS measured
+LEFT JOIN _rfair_studentised AS tried USING (estimate);
 
 -- Each lift's p-value, band of chance and interval, from the most cautious of the tests that apply:
 -- the permutation test, the cluster randomisation test, the wider of the two under bursts, and Student's
@@ -4761,7 +5692,7 @@ _rfair_sized AS (
         *,
         CASE WHEN 1 - s > 0 THEN ((1.959963984540054e0 * widest) ** 2 * s) / (1 - s) ELSE 0 END AS width,
         sqrt(greatest(0, width * exposure_share * (1 - exposure_share)) + width * width / 4) AS half,
-        CASE WHEN exposure_lift > 0 THEN (quantile ** 2 * variance) / (exposure_lift) ELSE 0 END AS score_width,
+        CASE WHEN exposure_lift > 0 THEN (_rfair_t_quantile(df) ** 2 * variance) / (exposure_lift) ELSE 0 END AS score_width,
         sqrt(score_width * exposure_lift + score_width * score_width / 4) AS score_half,
         CASE
             WHEN telling_items >= 10 AND exposure_lift > 0
@@ -5578,84 +6509,247 @@ FROM _rfair_policy_check AS checked
 LEFT JOIN _rfair_policy_values AS policy_values ON TRUE
 WHERE checked.is_valid;
 
--- The clustered variance of each lift: estimate, variance, df, quantile. Beside it are the design_effect,
--- and what the test between items takes: their number, and their Σψ².
+-- Each comparison's `effect`, with the widest interval and the largest p-value of the tests that apply.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_cluster_robust_variance(
-    lifts, item_power_sums, reviewer_power_sums, unit_sums, design_effects
+CREATE OR REPLACE MACRO _rfair_difference_tests(
+    compared_sides, paired_moments, within_moments, reviewer_pairs, telling_items, compared_bursts,
+    snapshot_variances, viewer_variances
 ) AS TABLE
--- A single review's `own` is a + rest·due.
-WITH _rfair_unit_totals AS (
+WITH _rfair_changes AS MATERIALIZED (
     SELECT
-        estimate,
-        1 - lifted.exposure_lift AS rest,
-        lifted.aa + coalesce(more.a_a, 0) AS a2,
-        lifted.aa + 2 * rest * lifted.a_due + rest * rest * lifted.due_due + coalesce(more.own_own, 0)
-        - 2 * lifted.exposure_share * (lifted.aa + rest * lifted.a_due + coalesce(more.own_a, 0)) AS psi2,
-        lifted.k + coalesce(more.shares, 0) AS shares,
-        lifted.k + coalesce(more.shares2, 0) AS own_shares2
-    FROM query_table(lifts) AS lifted
-    LEFT JOIN query_table(unit_sums) AS more USING (estimate)
+        comparison AS estimate,
+        sum(sign * lift) AS effect
+    FROM query_table(compared_sides)
+    GROUP BY comparison
 ),
 
-_rfair_lift_moments AS MATERIALIZED (
+_rfair_change_moments AS (
+    SELECT * FROM (
+        SELECT * FROM query_table(paired_moments)
+        UNION ALL BY NAME
+        SELECT * FROM query_table(within_moments)
+    )
+    INNER JOIN query_table(telling_items) USING (estimate)
+    LEFT JOIN query_table(reviewer_pairs) USING (estimate)
+    LEFT JOIN query_table(compared_bursts) USING (estimate)
+),
+
+_rfair_change_variances AS (
+    SELECT * FROM _rfair_clustered('_rfair_change_moments')
+    UNION ALL
+    SELECT * FROM query_table(snapshot_variances)
+    UNION ALL
+    SELECT * FROM query_table(viewer_variances)
+)
+
+SELECT * FROM _rfair_t_test('_rfair_changes', '_rfair_change_variances');
+
+-- The part of each review_lift − 1 that the covariates do not account for, with its test. `overlap`
+-- is the share of membership's variation within lists that they leave. The part is NULL where they
+-- determine the group or the order.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_explanation(
+    residuals, regression, lifts, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
+) AS TABLE
+WITH _rfair_list_fits AS (
     SELECT
         estimate,
-        nullif(lifted.expected, 0) AS scale,
-        round(sum(by_item.items) OVER one_family) AS items,
-        least(
-            by_item.ordered_items, round(sum(by_item.ordered_parts) OVER one_family) - by_item.pure_items
-        ) AS telling_items,
-        bursts.design_effect,
-                greatest(0, by_item.psi2 + lifted.exposure_share ** 2 * sum(by_item.a2) OVER one_family)
-                / scale ** 2 AS item2,
-                greatest(0, by_item.psi4 + lifted.exposure_share ** 4 * sum(by_item.a4) OVER one_family)
-                / scale ** 4 AS item4,
-                greatest(0, by_reviewer.psi2 + lifted.exposure_share ** 2 * sum(by_reviewer.a2) OVER one_family)
-                / scale ** 2 AS reviewer2,
-                greatest(0, by_reviewer.psi4 + lifted.exposure_share ** 4 * sum(by_reviewer.a4) OVER one_family)
-                / scale ** 4 AS reviewer4,
-        greatest(0, by_unit.psi2 + lifted.exposure_share ** 2 * sum(by_unit.a2) OVER one_family) / scale ** 2 AS unit2,
-        sum(by_reviewer.a2 - by_unit.a2) OVER one_family / scale ** 2 AS pairs_a,
-        (by_reviewer.own_shares2 - 2 * lifted.s * by_reviewer.shares2 + lifted.s * lifted.s * sum(by_reviewer.shares2) OVER one_family)
-        - (by_unit.own_shares2 - 2 * lifted.s * by_unit.shares + lifted.s * lifted.s * sum(by_unit.shares) OVER one_family) AS pairs_h,
-        round(sum(by_reviewer.shares2 - by_unit.shares) OVER one_family) AS pairs
-    FROM query_table(lifts) AS lifted
-    INNER JOIN query_table(item_power_sums) AS by_item USING (estimate)
-    INNER JOIN query_table(reviewer_power_sums) AS by_reviewer USING (estimate)
-    INNER JOIN _rfair_unit_totals AS by_unit USING (estimate)
-    LEFT JOIN query_table(design_effects) AS bursts USING (estimate)
-    WINDOW one_family AS (PARTITION BY lifted.family)
-)
+        w,
+        count(*) AS n,
+            fsum(w * rx * rg) AS rx_rg,
+            fsum(w * rx * rx) AS rx_rx,
+            fsum(w * rg * rg) AS rg_rg,
+            fsum(w * dx * dx) AS dx_dx,
+            fsum(w * dg * dg) AS dg_dg
+    FROM query_table(residuals)
+    GROUP BY estimate, list, w
+),
 
-SELECT
-    clustered.*,
-    moments.design_effect,
-    moments.telling_items,
-    moments.item2
-FROM _rfair_clustered('_rfair_lift_moments') AS clustered
-INNER JOIN _rfair_lift_moments AS moments USING (estimate);
-
--- A 95% interval and a p-value for each of `effects`, which has estimate, effect, `least_variance`
--- and `stretch`. Its standard error is `stretch` times the root of the clustered variance of Σψ, or
--- of `least_variance`. `moments` is as _rfair_clustered takes it.
-CREATE OR REPLACE MACRO _rfair_t_test(effects, moments) AS TABLE
-WITH _rfair_studentised AS (
+_rfair_fits AS MATERIALIZED (
     SELECT
-        measured.*,
-        clustered.quantile,
-        measured.stretch * sqrt(greatest(clustered.variance, measured.least_variance)) AS error,
-        CASE WHEN error > 1e-12 THEN _rfair_t_tail(measured.effect / error, clustered.df) END AS tail
-    FROM query_table(effects) AS measured
-    LEFT JOIN _rfair_clustered(moments) AS clustered USING (estimate)
+        estimate,
+        fsum(COLUMNS('^[rd][xg]_')),
+        sum(CASE WHEN w > 0 THEN n - 1 END) AS freedom
+    FROM _rfair_list_fits
+    GROUP BY estimate
+),
+
+_rfair_stratum_fits AS (
+    SELECT
+        estimate,
+        stratum IS NULL AS is_rank_cell,
+        min(g) < max(g) AS g_varies,
+        min(x) < max(x) AS x_varies
+    FROM query_table(residuals)
+    WHERE w > 0
+    GROUP BY GROUPING SETS ((estimate, stratum), (estimate, rank_cell))
+),
+
+-- Three rounds leave a remainder even of what the strata determine, so that is looked for as well.
+_rfair_fitted_strata AS (
+    SELECT
+        estimate,
+        count(*) FILTER (NOT is_rank_cell) AS strata,
+        count(*) FILTER (is_rank_cell) AS rank_cells,
+        bool_or(g_varies AND NOT is_rank_cell) AND bool_or(x_varies AND NOT is_rank_cell) AS both_vary
+    FROM _rfair_stratum_fits
+    GROUP BY estimate
+),
+
+_rfair_left_over AS MATERIALIZED (
+    SELECT
+        lifted.slice,
+        lifted.group_by,
+        lifted.query,
+        lifted.group_name,
+        lifted.test,
+        lifted.reviews,
+        lifted.review_lift,
+        estimate,
+        CASE
+            WHEN
+                fitted.both_vary AND lifted.within_lists > 0
+                AND fit.rg_rg > 1e-9 * fit.dg_dg AND fit.rx_rx > 1e-12 * fit.dx_dx
+                THEN (fit.dg_dg / fit.rg_rg) / nullif(lifted.we, 0)
+        END AS scale,
+        scale * fit.rx_rg AS effect,
+        fitted.strata + CASE WHEN regressed.terms > 0 THEN regressed.terms + fitted.rank_cells ELSE 0 END AS used,
+        scale * scale * fit.freedom / greatest(1, fit.freedom - used) AS stretch
+    FROM query_table(lifts) AS lifted
+    INNER JOIN _rfair_fits AS fit USING (estimate)
+    INNER JOIN query_table(regression) AS regressed USING (family)
+    LEFT JOIN _rfair_fitted_strata AS fitted USING (estimate)
+),
+
+_rfair_left_over_terms AS NOT MATERIALIZED (
+    SELECT
+        estimate,
+        reviews.item_id,
+        reviews.list AS snapshot,
+        reviews.reviewer,
+        reviews.position,
+        reviews.tie_first,
+        reviews.review_time,
+        reviews.w * reviews.dx AS unevenness,
+        reviews.g - 0.5 AS side,
+        reviews.w * reviews.rx AS a,
+        reviews.rg AS h,
+        a * h - reviews.w * h * h * CASE WHEN fit.rg_rg > 0 THEN (fit.rx_rg) / (fit.rg_rg) ELSE 0 END AS psi
+    FROM query_table(residuals) AS reviews
+    INNER JOIN _rfair_fits AS fit USING (estimate)
+),
+
+_rfair_left_over_variances AS (
+    SELECT
+        estimate,
+        measured.stretch * greatest(tried.variance, tried.shuffled) AS variance,
+        tried.df
+    FROM _rfair_product_variances('_rfair_left_over_terms') AS tried
+    INNER JOIN _rfair_left_over AS measured USING (estimate)
+),
+
+_rfair_left_over_tests AS (
+    SELECT
+        *,
+        effect AS unexplained
+    FROM _rfair_t_test('_rfair_left_over', '_rfair_left_over_variances')
+),
+
+_rfair_explained AS (
+    SELECT
+        slice,
+        group_by,
+        query,
+        group_name,
+        review_lift,
+        unexplained,
+        low AS unexplained_low,
+        high AS unexplained_high,
+        p_value,
+        p_adjusted,
+        verdict
+    FROM _rfair_judged('_rfair_left_over_tests', cut_lists, alpha, min_effect, min_reviews)
 )
 
-SELECT
-    * EXCLUDE (estimate, least_variance, stretch, quantile, error, tail),
-    effect - quantile * error AS low,
-    effect + quantile * error AS high,
-    CASE WHEN tail IS NOT NULL THEN least(1, _rfair_erfc(tail)) END AS p_value
-FROM _rfair_studentised;
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
+FROM _rfair_explained
+CROSS JOIN query_table(cut_offs)
+ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
+
+-- The lists' means and perceived means, averaged by the attention of their items, and a test of the gap.
+-- Stage: overall, inlined
+CREATE OR REPLACE MACRO _rfair_perception(rated, ratings, weights, cut_offs, value_name, is_sliced) AS TABLE
+WITH _rfair_list_shares AS MATERIALIZED (
+    SELECT
+        dense_rank() OVER (ORDER BY lists.slice, lists.query) AS estimate,
+        lists.slice,
+        lists.query,
+        means.*,
+        CASE WHEN means.total > 0 THEN lists.weight ELSE 0 END AS w,
+        (w) / nullif(sum(w) OVER (PARTITION BY lists.slice, lists.query), 0) AS share
+    FROM query_table(ratings) AS means
+    INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
+),
+
+_rfair_rating_gaps AS MATERIALIZED (
+    SELECT
+        estimate,
+        slice,
+        query,
+        count(DISTINCT CASE WHEN share > 0 THEN item_id END) AS items,
+        fsum(share * mean) AS mean,
+        fsum(share * perceived) AS perceived,
+        fsum(share * (perceived - mean)) AS effect
+    FROM _rfair_list_shares
+    GROUP BY estimate, slice, query
+),
+
+_rfair_rating_terms AS NOT MATERIALIZED (
+    SELECT
+        lists.estimate,
+        item_id,
+        snapshot,
+        reviews.reviewer,
+        reviews.position,
+        reviews.tie_first,
+        reviews.review_time,
+        lists.share * (CASE WHEN lists.total > 0 THEN (reviews.x) / (lists.total) ELSE 0 END - 1 / lists.reviews) AS a,
+        reviews.y - lists.mean AS h,
+        a * h - gaps.effect * lists.share / lists.reviews AS psi,
+        a AS unevenness,
+        h AS side
+    FROM query_table(rated) AS reviews
+    INNER JOIN _rfair_list_shares AS lists USING (item_id, snapshot)
+    INNER JOIN _rfair_rating_gaps AS gaps ON lists.estimate = gaps.estimate
+),
+
+_rfair_rating_variances AS (
+    SELECT
+        estimate,
+        unnest([tried.variance, tried.shuffled]) AS variance,
+        unnest([tried.df, 1e6]) AS df
+    FROM _rfair_product_variances('_rfair_rating_terms') AS tried
+),
+
+_rfair_rating_tests AS (
+    SELECT
+        slice,
+        value_name AS value,
+        query,
+        items,
+        mean,
+        perceived,
+        effect AS gap,
+        low AS gap_low,
+        high AS gap_high,
+        p_value
+    FROM _rfair_t_test('_rfair_rating_gaps', '_rfair_rating_variances')
+)
+
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
+FROM _rfair_rating_tests
+CROSS JOIN query_table(cut_offs)
+ORDER BY try_cast(slice AS DOUBLE), slice, query;
 
 -- The item-level measures, and the sums that the summary needs, for every group of every list.
 -- `wre_macro` names the macro that computes WRE. A group that top_k hides keeps its row, with
@@ -6407,327 +7501,6 @@ SELECT * FROM query(concat(
     ) END
 ));
 
--- Each group's lift in each slice, less its lift in the baseline. The variance is that of ψ in the
--- slice and −ψ in the baseline, so that an item or a reviewer that is in both is compared with itself.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_comparison(
-    weighted_reviews, lifts, cut_lists, cut_offs, baseline, alpha, min_effect, min_reviews
-) AS TABLE
-WITH _rfair_slice_names AS MATERIALIZED (
-    SELECT DISTINCT
-        slice,
-        slice = coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown') AS is_baseline
-    FROM query_table(lifts)
-),
-
-_rfair_baseline_check AS (
-    SELECT
-        CASE
-            WHEN count(slice) = 0
-                THEN error('compare needs slice_by: what tells before from after, or one arm from another.')
-            WHEN NOT bool_or(is_baseline)
-                THEN error(concat(
-                    'The baseline ', coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown'), ' is not among the slices. Choose from: ',
-                    array_to_string(list(slice ORDER BY try_cast(slice AS DOUBLE), slice)[:12], ', '),
-                    CASE WHEN count(*) > 12 THEN ' and others' END, '.'
-                ))
-            WHEN count(*) = 1
-                THEN error('The baseline is the only slice, so there is nothing to compare. Check slice_by.')
-            ELSE TRUE
-        END AS is_valid
-    FROM _rfair_slice_names
-),
-
-_rfair_sides AS MATERIALIZED (
-    SELECT
-        lifted.*,
-        slices.is_baseline,
-        max(CASE WHEN slices.is_baseline THEN lifted.family END)
-            OVER (PARTITION BY lifted.group_by, lifted.query) AS baseline_family,
-        dense_rank() OVER (ORDER BY lifted.group_by, lifted.query, lifted.group_name)::INTEGER AS group_number
-    FROM query_table(lifts) AS lifted
-    INNER JOIN _rfair_slice_names AS slices USING (slice)
-),
-
-_rfair_baseline_sides AS (
-    SELECT * FROM _rfair_sides
-    WHERE is_baseline
-),
-
--- A group that only one side has keeps its row.
-_rfair_compared_groups AS (
-    SELECT
-        slices.slice,
-        sides.group_by,
-        sides.query,
-        sides.group_name,
-        sides.group_number
-    FROM _rfair_baseline_sides AS sides
-    CROSS JOIN _rfair_slice_names AS slices
-    UNION
-    SELECT
-        slice,
-        group_by,
-        query,
-        group_name,
-        group_number
-    FROM _rfair_sides
-),
-
--- The baseline is among them, as its own sums are needed.
-_rfair_differences AS MATERIALIZED (
-    SELECT
-        compared.*,
-        later.estimate,
-        later.estimate AS test,
-        later.family,
-        later.baseline_family,
-        later.s,
-        earlier.s AS baseline_s,
-        least(coalesce(later.reviews, 0), coalesce(earlier.reviews, 0)) AS reviews,
-        later.exposure_lift,
-        earlier.exposure_lift AS baseline_lift,
-        later.exposure_lift - earlier.exposure_lift AS effect,
-        effect AS difference,
-        0 AS least_variance,
-        1 AS stretch
-    FROM _rfair_compared_groups AS compared
-    LEFT JOIN _rfair_sides AS later USING (slice, group_number)
-    LEFT JOIN _rfair_baseline_sides AS earlier ON compared.group_number = earlier.group_number
-),
-
-_rfair_defined_differences AS (
-    SELECT * FROM _rfair_differences
-    WHERE effect IS NOT NULL
-),
-
-_rfair_difference_moments AS (
-    SELECT
-        *,
-        items AS telling_items,
-        NULL::DOUBLE AS design_effect
-    FROM _rfair_paired_moments(weighted_reviews, '_rfair_sides', '_rfair_defined_differences')
-),
-
-_rfair_difference_tests AS (
-    SELECT * FROM _rfair_t_test('_rfair_differences', '_rfair_difference_moments')
-    WHERE slice != coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown')
-),
-
-_rfair_judged_differences AS (
-    SELECT * FROM _rfair_judged('_rfair_difference_tests', cut_lists, alpha, min_effect, min_reviews, 'higher', 'lower')
-)
-
-SELECT
-    judged.slice,
-    judged.group_by,
-    judged.query,
-    judged.group_name,
-    judged.exposure_lift,
-    judged.baseline_lift,
-    judged.difference,
-    judged.low AS difference_low,
-    judged.high AS difference_high,
-    judged.p_value,
-    judged.p_adjusted,
-    judged.verdict,
-    depth.*
--- The outer join makes the check run, even where nothing is compared.
-FROM _rfair_baseline_check AS checked
-CROSS JOIN query_table(cut_offs) AS depth
-LEFT JOIN _rfair_judged_differences AS judged ON TRUE
-WHERE checked.is_valid
-ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
-
--- The part of each review_lift − 1 that the covariates do not account for, with its test. `overlap`
--- is the share of membership's variation within lists that they leave. The part is NULL where they
--- determine the group or the order.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_explanation(
-    residuals, lifts, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
-) AS TABLE
-WITH _rfair_list_fits AS (
-    SELECT
-        estimate,
-        w,
-        count(*) AS n,
-            fsum(w * rx * rg) AS rx_rg,
-            fsum(w * rx * rx) AS rx_rx,
-            fsum(w * rg * rg) AS rg_rg,
-            fsum(w * dx * dx) AS dx_dx,
-            fsum(w * dg * dg) AS dg_dg
-    FROM query_table(residuals)
-    GROUP BY estimate, list, w
-),
-
-_rfair_fits AS MATERIALIZED (
-    SELECT
-        estimate,
-        fsum(COLUMNS('^[rd][xg]_')),
-        sum(CASE WHEN n - 1 > 0 THEN (rx_rx * rg_rg) / (n - 1) ELSE 0 END) AS shuffled,
-        sum(CASE WHEN w > 0 THEN n - 1 END) AS freedom
-    FROM _rfair_list_fits
-    GROUP BY estimate
-),
-
-_rfair_stratum_fits AS (
-    SELECT
-        estimate,
-        min(g) < max(g) AS g_varies,
-        min(x) < max(x) AS x_varies
-    FROM query_table(residuals)
-    WHERE w > 0
-    GROUP BY estimate, stratum
-),
-
--- Three rounds leave a remainder even of what the strata determine, so that is looked for as well.
-_rfair_fitted_strata AS (
-    SELECT
-        estimate,
-        count(*) AS strata,
-        bool_or(g_varies) AND bool_or(x_varies) AS both_vary
-    FROM _rfair_stratum_fits
-    GROUP BY estimate
-),
-
-_rfair_left_over AS (
-    SELECT
-        lifted.slice,
-        lifted.group_by,
-        lifted.query,
-        lifted.group_name,
-        lifted.test,
-        lifted.reviews,
-        lifted.review_lift,
-        estimate,
-        CASE
-            WHEN
-                fitted.both_vary AND lifted.within_lists > 0
-                AND fit.rg_rg > 1e-9 * fit.dg_dg AND fit.rx_rx > 1e-12 * fit.dx_dx
-                THEN (fit.dg_dg / fit.rg_rg) / nullif(lifted.we, 0)
-        END AS scale,
-        scale * fit.rx_rg AS effect,
-        fit.shuffled AS least_variance,
-        scale * sqrt(fit.freedom / greatest(1, fit.freedom - fitted.strata)) AS stretch
-    FROM query_table(lifts) AS lifted
-    INNER JOIN _rfair_fits AS fit USING (estimate)
-    LEFT JOIN _rfair_fitted_strata AS fitted USING (estimate)
-),
-
-_rfair_left_over_terms AS (
-    SELECT
-        estimate,
-        reviews.item_id,
-        reviews.reviewer,
-        reviews.w * reviews.rx AS a,
-        reviews.rg AS h,
-        a * h - reviews.w * h * h * CASE WHEN fit.rg_rg > 0 THEN (fit.rx_rg) / (fit.rg_rg) ELSE 0 END AS psi
-    FROM query_table(residuals) AS reviews
-    INNER JOIN _rfair_fits AS fit USING (estimate)
-),
-
-_rfair_left_over_moments AS (
-    SELECT * FROM _rfair_influence_moments('_rfair_left_over_terms')
-),
-
-_rfair_left_over_tests AS (
-    SELECT
-        *,
-        effect AS unexplained
-    FROM _rfair_t_test('_rfair_left_over', '_rfair_left_over_moments')
-),
-
-_rfair_explained AS (
-    SELECT
-        slice,
-        group_by,
-        query,
-        group_name,
-        review_lift,
-        unexplained,
-        low AS unexplained_low,
-        high AS unexplained_high,
-        p_value,
-        p_adjusted,
-        verdict
-    FROM _rfair_judged('_rfair_left_over_tests', cut_lists, alpha, min_effect, min_reviews)
-)
-
-SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
-FROM _rfair_explained
-CROSS JOIN query_table(cut_offs)
-ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
-
--- The lists' means and perceived means, averaged by the attention of their items, and a test of the gap.
--- Stage: overall, inlined
-CREATE OR REPLACE MACRO _rfair_perception(rated, ratings, weights, cut_offs, value_name, is_sliced) AS TABLE
-WITH _rfair_list_shares AS MATERIALIZED (
-    SELECT
-        dense_rank() OVER (ORDER BY lists.slice, lists.query) AS estimate,
-        lists.slice,
-        lists.query,
-        means.*,
-        CASE WHEN means.total > 0 THEN lists.weight ELSE 0 END AS w,
-        (w) / nullif(sum(w) OVER (PARTITION BY lists.slice, lists.query), 0) AS share
-    FROM query_table(ratings) AS means
-    INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
-),
-
-_rfair_rating_gaps AS MATERIALIZED (
-    SELECT
-        estimate,
-        slice,
-        query,
-        count(DISTINCT CASE WHEN share > 0 THEN item_id END) AS items,
-        fsum(share * mean) AS mean,
-        fsum(share * perceived) AS perceived,
-        fsum(share * (perceived - mean)) AS effect,
-        0 AS least_variance,
-        1 AS stretch
-    FROM _rfair_list_shares
-    GROUP BY estimate, slice, query
-),
-
-_rfair_rating_terms AS (
-    SELECT
-        lists.estimate,
-        item_id,
-        reviews.reviewer,
-        lists.share * (CASE WHEN lists.total > 0 THEN (reviews.x) / (lists.total) ELSE 0 END - 1 / lists.reviews) AS a,
-        reviews.y - lists.mean AS h,
-        a * h - gaps.effect * lists.share / lists.reviews AS psi
-    FROM query_table(rated) AS reviews
-    INNER JOIN _rfair_list_shares AS lists USING (item_id, snapshot)
-    INNER JOIN _rfair_rating_gaps AS gaps ON lists.estimate = gaps.estimate
-),
-
-_rfair_rating_moments AS (
-    SELECT * FROM _rfair_influence_moments('_rfair_rating_terms')
-),
-
-_rfair_rating_tests AS (
-    SELECT
-        slice,
-        value_name AS value,
-        query,
-        items,
-        mean,
-        perceived,
-        effect AS gap,
-        low AS gap_low,
-        high AS gap_high,
-        p_value
-    FROM _rfair_t_test('_rfair_rating_gaps', '_rfair_rating_moments')
-)
-
-SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
-FROM _rfair_rating_tests
-CROSS JOIN query_table(cut_offs)
-ORDER BY try_cast(slice AS DOUBLE), slice, query;
-
 -- The rows of _rfair_lagged for each group whose variance rests on a few items. Mostly there is none.
 -- Stage: by item
 CREATE OR REPLACE MACRO _rfair_lag_sums(grouped_reviews, positions, tied, traffic, attention, top_k, cuts_observed, cells) AS TABLE
@@ -6832,6 +7605,32 @@ concat(
     -- A real column comes before its stand-in.
     ' FROM (SELECT *, NULL::BOOLEAN AS rfair_time, NULL::BOOLEAN AS "date" FROM (', ranking_sql, ')) AS reviews'
 );
+
+-- Each comparison's design effect: the larger of its two sides'.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_compared_bursts(
+    grouped_reviews, positions, tied, traffic, attention, top_k, cuts_observed, compared_cells, compared_sides
+) AS TABLE
+WITH _rfair_marked_cells AS (
+    SELECT
+        cell.*,
+        side.is_concentrated
+    FROM query_table(compared_cells) AS cell
+    INNER JOIN query_table(compared_sides) AS side USING (estimate)
+),
+
+_rfair_side_lags AS (
+    SELECT * FROM _rfair_lag_sums(
+        grouped_reviews, positions, tied, traffic, attention, top_k, cuts_observed, '_rfair_marked_cells'
+    )
+)
+
+SELECT
+    side.comparison AS estimate,
+    max(bursts.design_effect) AS design_effect
+FROM _rfair_design_effects('_rfair_side_lags') AS bursts
+INNER JOIN query_table(compared_sides) AS side USING (estimate)
+GROUP BY side.comparison;
 
 -- items:  item_id  stars
 --         B1       3.5
@@ -7202,7 +8001,7 @@ CREATE OR REPLACE MACRO rfair_compare(
 
 SELECT * FROM (
 WITH _rfair_the_ranked_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || list_transform(['rfair_review_count', 'rfair_complete', 'rfair_system'], lambda own: _rfair_carried(own, NULL, TRUE)), queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
+    SELECT * FROM _rfair_ranked_reviews(source, group_by, item_id, reviewers, reviewer_id, reviewers_key, order_by, utility, [_rfair_carried('slice_by', slice_by, FALSE)] || list_transform(['rfair_review_count', 'rfair_complete', 'rfair_system'], lambda own: _rfair_carried(own, NULL, TRUE)) || [_rfair_carried('rfair_viewers', NULL, TRUE)], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
 )
 
 SELECT * FROM (
@@ -7316,13 +8115,93 @@ WITH _rfair_the_lifts AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_sides AS MATERIALIZED (
+    SELECT * FROM _rfair_sides('_rfair_the_lifts', baseline)
+)
+
+SELECT * FROM (
+WITH _rfair_the_differences AS MATERIALIZED (
+    SELECT * FROM _rfair_differences('_rfair_the_sides')
+)
+
+SELECT * FROM (
 WITH _rfair_the_cells AS MATERIALIZED (
     SELECT * FROM _rfair_cells('_rfair_the_item_rows', '_rfair_the_weights', '_rfair_the_lifts')
 )
 
 SELECT * FROM (
+WITH _rfair_the_compared_cells AS MATERIALIZED (
+    SELECT * FROM _rfair_compared_cells('_rfair_the_cells', '_rfair_the_differences')
+)
+
+SELECT * FROM (
+WITH _rfair_the_compared_items AS MATERIALIZED (
+    SELECT * FROM _rfair_compared_items('_rfair_the_compared_cells')
+)
+
+SELECT * FROM (
+WITH _rfair_the_side_items AS MATERIALIZED (
+    SELECT * FROM _rfair_side_items('_rfair_the_cells', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_compared_sides AS MATERIALIZED (
+    SELECT * FROM _rfair_compared_sides('_rfair_the_compared_items', '_rfair_the_side_items', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
 WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
     SELECT * FROM _rfair_weighted_reviews('_rfair_the_exposed_reviews', '_rfair_the_cells')
+)
+
+SELECT * FROM (
+WITH _rfair_the_like_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_like_reviews('_rfair_the_weighted_reviews')
+)
+
+SELECT * FROM (
+WITH _rfair_the_paired_moments AS MATERIALIZED (
+    SELECT * FROM _rfair_paired_moments('_rfair_the_like_reviews', '_rfair_the_sides', '_rfair_the_differences')
+)
+
+SELECT * FROM (
+WITH _rfair_the_within_moments AS MATERIALIZED (
+    SELECT * FROM _rfair_within_moments('_rfair_the_like_reviews', '_rfair_the_compared_items', '_rfair_the_compared_sides')
+)
+
+SELECT * FROM (
+WITH _rfair_the_family_pairs AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_family_pairs('_rfair_the_sides')
+)
+
+SELECT * FROM (
+WITH _rfair_the_reviewer_pairs AS MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_pairs('_rfair_the_like_reviews', '_rfair_the_family_pairs', '_rfair_the_differences', '_rfair_the_compared_sides')
+)
+
+SELECT * FROM (
+WITH _rfair_the_telling_items AS MATERIALIZED (
+    SELECT * FROM _rfair_telling_items('_rfair_the_compared_items', '_rfair_the_side_items', '_rfair_the_family_pairs', '_rfair_the_differences')
+)
+
+SELECT * FROM (
+WITH _rfair_the_compared_bursts AS MATERIALIZED (
+    SELECT * FROM _rfair_compared_bursts('_rfair_the_grouped_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL, '_rfair_the_compared_cells', '_rfair_the_compared_sides')
+)
+
+SELECT * FROM (
+WITH _rfair_the_snapshot_variances AS MATERIALIZED (
+    SELECT * FROM _rfair_snapshot_variances('_rfair_the_compared_cells')
+)
+
+SELECT * FROM (
+WITH _rfair_the_viewer_variances AS MATERIALIZED (
+    SELECT * FROM _rfair_viewer_variances('_rfair_the_exposed_reviews', '_rfair_the_compared_cells', '_rfair_the_compared_sides')
+)
+
+SELECT * FROM (
+WITH _rfair_the_difference_tests AS MATERIALIZED (
+    SELECT * FROM _rfair_difference_tests('_rfair_the_compared_sides', '_rfair_the_paired_moments', '_rfair_the_within_moments', '_rfair_the_reviewer_pairs', '_rfair_the_telling_items', '_rfair_the_compared_bursts', '_rfair_the_snapshot_variances', '_rfair_the_viewer_variances')
 )
 
 SELECT * FROM (
@@ -7341,7 +8220,7 @@ WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_comparison('_rfair_the_weighted_reviews', '_rfair_the_lifts', '_rfair_the_cut_lists', '_rfair_the_cut_offs', baseline, alpha, min_effect, min_reviews))))))))))))))))))))))))))))));
+SELECT * FROM _rfair_comparison('_rfair_the_sides', '_rfair_the_differences', '_rfair_the_difference_tests', '_rfair_the_cut_lists', '_rfair_the_cut_offs', baseline, alpha, min_effect, min_reviews))))))))))))))))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_compare IS 'How each lift differs between each slice and a baseline';
 
@@ -7528,8 +8407,23 @@ WITH _rfair_the_strata AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_list_terms AS MATERIALIZED (
+    SELECT * FROM _rfair_list_terms('_rfair_the_strata')
+)
+
+SELECT * FROM (
+WITH _rfair_the_regression AS MATERIALIZED (
+    SELECT * FROM _rfair_regression('_rfair_the_strata', '_rfair_the_list_terms')
+)
+
+SELECT * FROM (
+WITH _rfair_the_rank_cells AS MATERIALIZED (
+    SELECT * FROM _rfair_rank_cells('_rfair_the_strata', '_rfair_the_list_terms', '_rfair_the_regression')
+)
+
+SELECT * FROM (
 WITH _rfair_the_residuals AS MATERIALIZED (
-    SELECT * FROM _rfair_residuals('_rfair_the_strata', '_rfair_the_lifts')
+    SELECT * FROM _rfair_residuals('_rfair_the_rank_cells', '_rfair_the_list_terms', '_rfair_the_regression', '_rfair_the_lifts')
 )
 
 SELECT * FROM (
@@ -7548,7 +8442,7 @@ WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_lifts', '_rfair_the_cut_lists', '_rfair_the_cut_offs', alpha, min_effect, min_reviews, slice_by IS NOT NULL)))))))))))))))))))))))))))))))));
+SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_regression', '_rfair_the_lifts', '_rfair_the_cut_lists', '_rfair_the_cut_offs', alpha, min_effect, min_reviews, slice_by IS NOT NULL))))))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_explain IS 'The part of each gap that one or two covariates do not account for';
 

@@ -12,6 +12,7 @@ CASES = {
     ),
     "ties": ("summary", "reviews", _SUMMARY | {"order_by": "votes desc", "ties": "share"}),
     "explain": ("explain", "reviews", {"top_k": 8, "given": "length"}),
+    "explain_two": ("explain", "reviews", {"top_k": 8, "given": ["length", "stars"]}),
     "snapshots": ("summary", "weeks", _SUMMARY | {"snapshot": "week"}),
     "slices": ("summary", "reviews", _SUMMARY | {"items": "items", "slice_by": "city"}),
     "compare": (

@@ -24,6 +24,8 @@ class Dataset:
     assumptions: list[str] = field(default_factory=list)
     impressions: Reading | None = None
     """The log whose counts are in `rfair_impressions`."""
+    viewer_id: str | None = None
+    """What named the viewer in that log."""
     derives_review_count: bool = False
     """Whether the preset made the items' `review_count`, which then says nothing of cut lists."""
     sources: list[Input] = field(default_factory=list)

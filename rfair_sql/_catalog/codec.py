@@ -50,7 +50,7 @@ def _from_version_2(stored: Stored) -> Stored:
     is_partly_labelled = any(group["labelled_top_k"] for group in stored["groups"])
     dataset["ties"] = "source_row" if is_partly_labelled else "share"
     dataset |= {"keep_repeats": True, "adopts_reviewer": False, "position_column": None}
-    dataset["sources"], stored["labelled"] = [], {}
+    dataset["sources"], dataset["viewer_id"], stored["labelled"] = [], None, {}
     for group in (each for each in stored["groups"] if each["method"]):
         columns = re.findall(r"(?s)md5_number\(\((.*?)\n\)::VARCHAR\)\), ", group["expression"])
         stored["labelled"].setdefault(group["method"], []).extend(columns)
@@ -81,7 +81,7 @@ _LAYOUT = _same(
     "item_id reviewer_id items_key reviewers_key order_by utility dedupe "
     "snapshot exposure review_id complete adopts_reviewer position_column ties keep_repeats"
 )
-_DATASET = _same("size preset name_column text_column assumptions derives_review_count")
+_DATASET = _same("size preset name_column text_column assumptions derives_review_count viewer_id")
 _READING = _same("origin paths warnings keys unread stamps likely_decimal")
 _READ_OPTIONS = _same(
     "date_format decimal encoding sheet skip_bad_rows copy records columns delimiter"

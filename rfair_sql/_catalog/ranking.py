@@ -101,7 +101,7 @@ class Ranking:
         if "reviewers" in sides and layout.reviewer_id is None:
             raise RFairError("The reviews have no reviewer column. Name it with reviewer_id.")
         loaded = {name: getattr(layout, name) for name in _RANKING_OPTIONS} | {
-            "exposure": self._counted() if self.dataset.impressions else layout.exposure,
+            "exposure": self._logged("sum(_rfair_impressions)") or layout.exposure,
             "is_adopted": layout.adopts_reviewer,
             "adopts": False,
         }
@@ -119,8 +119,15 @@ class Ranking:
         given = {**layout.expressions, **_by_option(groups), **options, "item_id": layout.item_id}
         require_valid(self.engine, select, given, self.every_column)
 
-    def _counted(self) -> str:
-        """SQL for a review's number of impressions."""
+    @property
+    def viewers(self) -> str | None:
+        """SQL for a list of the viewer of each of a review's impressions."""
+        return self.dataset.viewer_id and self._logged("flatten(list(_rfair_viewers))")
+
+    def _logged(self, aggregate: str) -> str | None:
+        """SQL for an aggregate over a review's rows of `rfair_impressions`."""
+        if not self.dataset.impressions:
+            return None
         keys = {"review_id": self.layout.review_id, "snapshot": self.layout.snapshot}
         matches = " AND ".join(
             f"_rfair_counts._rfair_{name} = "
@@ -129,7 +136,7 @@ class Ranking:
             if key
         )
         counts = "rfair_impressions AS _rfair_counts"
-        return f"(SELECT sum(_rfair_impressions) FROM {counts} WHERE {matches})"
+        return f"(SELECT {aggregate} FROM {counts} WHERE {matches})"
 
     def keyed(self, role: str, *, distinct_keys: bool = False) -> str:
         arguments = f"rfair_{role}", self.layout.key_of(role), role
@@ -178,6 +185,7 @@ class Ranking:
             # These names are ours, so the macros can read them with no option given.
             "rfair_snapshot": self.layout.snapshot and "_rfair_snapshot",
             "rfair_exposure": self.dataset.has_exposure and "_rfair_observed",
+            "rfair_viewers": self.viewers and "_rfair_carried_viewers",
             "reviewer_id": self.layout.has_authors and "_rfair_person",
             "snapshot": self.layout.snapshot and "_rfair_snapshot",
             "exposure": self.dataset.has_exposure and "_rfair_observed",
@@ -189,12 +197,14 @@ class Ranking:
             "tie_first": "coalesce(_rfair_tie_first, _rfair_position::BIGINT)",
             "tie_last": "coalesce(_rfair_tie_last, _rfair_position::BIGINT)",
         }
+        carried = {
+            "slice": slice_by and self.engine.expression(self.labels(slice_by, "slice_by")),
+            "viewers": self.viewers,
+        }
         select = self.select(
             groups,
             options={"slice_by": slice_by} if slice_by else {},
-            carried={"slice": self.engine.expression(self.labels(slice_by, "slice_by"))}
-            if slice_by
-            else {},
+            carried={name: sql for name, sql in carried.items() if sql},
             with_ties=True,
         )
         last["rfair_time"] = self._time_in_order(select)

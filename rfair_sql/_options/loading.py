@@ -20,6 +20,7 @@ Source: TypeAlias = StrPath | Sequence[StrPath] | _Frame
 
 # Without the option, the first of these that the reviews have names the reviewer.
 REVIEWER_COLUMNS = ["reviewer_id", "user_id", "author_id", "customer_id", "author"]
+VIEWER_COLUMNS = ("viewer_id", "user_id", "session_id", "viewer")
 
 
 class TieOptions(TypedDict, total=False):
@@ -97,6 +98,10 @@ class SourceOptions(TypedDict, total=False):
     reviewers: Annotated[Source | None, Option("The reviewers, for groups.", "PATH")]
     impressions: Annotated[
         Source | None, Option("A log with a row for each showing of a review.", "PATH")
+    ]
+    viewer_id: Annotated[
+        str | None,
+        Option(f"Who saw an impression, if not one of {', '.join(VIEWER_COLUMNS)}.", "SQL"),
     ]
     preset: Annotated[
         StrPath | None,

@@ -14,6 +14,7 @@ from rfair_sql._resolve.groups import NO_GROUPING
 from rfair_sql._resolve.settings import Settings
 
 _ABSENT = "NULL::BOOLEAN"
+_VIEWERS = "rfair_viewers"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +52,10 @@ class Columns:
         if settings["given"] is not None:
             given = [options[f"given {name}"] for name in covariates_of(ranking, settings)]
             carried |= {c["name"]: c["sql"] for c in engine.evaluate("_rfair_covariates", given)}
+        # A source may bring its own, as `rfair_ranked` does.
+        viewers = ranking.viewers or (_VIEWERS if _VIEWERS in present else None)
+        if viewers and settings["baseline"] is not None:
+            carried[_VIEWERS] = viewers
         source_columns = _source_columns(ranking) if whole_rows else {}
         groups = list(groups) or [NO_GROUPING]
         columns = cls(
@@ -58,7 +63,7 @@ class Columns:
             labels=list(map(ranking.label_sql, groups)),
             options=options,
             carried=carried | {alias: identifier(name) for name, alias in source_columns.items()},
-            absent={name: _ABSENT for name in names if name not in options},
+            absent={name: _ABSENT for name in [*names, _VIEWERS] if name not in carried},
             source_columns=source_columns,
             with_ties=with_ties,
         )

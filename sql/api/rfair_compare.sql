@@ -16,6 +16,8 @@ CREATE OR REPLACE MACRO rfair_compare(
     source, group_by, slice_by, baseline,
     {{ parameters(options | reject('eq', 'slice_by')) }}
 ) AS TABLE
-{{ interface.measure('comparison', options, {'baseline': 'baseline', 'with_wre': 'FALSE'}) }};
+{{ interface.measure(
+    'comparison', options, {'baseline': 'baseline', 'with_wre': 'FALSE'}, "[_rfair_carried('rfair_viewers', NULL, TRUE)]"
+) }};
 
 COMMENT ON MACRO TABLE rfair_compare IS 'How each lift differs between each slice and a baseline'; -- noqa: PRS

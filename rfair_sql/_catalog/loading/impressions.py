@@ -8,14 +8,18 @@ from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._expressions.attribution import require_valid
+from rfair_sql._expressions.expression import as_expression
 from rfair_sql._io import Reading, read
 from rfair_sql._options.declaring import picked
-from rfair_sql._options.loading import LoadOptions, ReadOptions, Source
+from rfair_sql._options.loading import VIEWER_COLUMNS, LoadOptions, ReadOptions, Source
 
 TABLE = "rfair_impressions"
 
 
-def count(engine: Engine, log: Source, layout: Layout, options: LoadOptions) -> Reading:
+def count(
+    engine: Engine, log: Source, layout: Layout, options: LoadOptions
+) -> tuple[Reading, str | None]:
+    """Also returns the SQL for an impression's viewer, if the log names one."""
     if layout.exposure:
         raise RFairError("impressions and exposure both say what readers saw. Give one of them.")
     if not layout.review_id:
@@ -30,11 +34,17 @@ def count(engine: Engine, log: Source, layout: Layout, options: LoadOptions) -> 
             log,
             name="_rfair_log_of_impressions",
             options=picked(ReadOptions, options) | {"copy": False, "sheet": None},
-            keys=id_columns(options["review_id"] or ""),
+            keys=id_columns(options["review_id"] or "") + id_columns(options["viewer_id"] or ""),
         )
-        counts = templates.render("views/impressions.sql", keys=keys)
+        columns = engine.columns("FROM _rfair_log_of_impressions")
+        usual = (name for name in VIEWER_COLUMNS if name in map(str.lower, columns))
+        if viewer := options["viewer_id"] or next(usual, None):
+            viewer = given["viewer_id"] = as_expression(viewer, columns)
+        counts = templates.render(
+            "views/impressions.sql", keys=keys, viewer=viewer and engine.expression(viewer)
+        )
         named = {f"{option}, in {reading.origin},": sql for option, sql in given.items()}
-        require_valid(engine, counts, named, engine.columns("FROM _rfair_log_of_impressions"))
+        require_valid(engine, counts, named, columns)
         engine.run(f"CREATE TABLE {TABLE} AS {counts}")
         engine.drop("_rfair_log_of_impressions")
     rows = "*" if layout.keep_repeats else f"DISTINCT {engine.expression(layout.item_id)}"
@@ -56,4 +66,4 @@ def count(engine: Engine, log: Source, layout: Layout, options: LoadOptions) -> 
             f"{counted(found['unknown'], 'impression')} of {found['total']:,} in {reading.origin} "
             f"match no review, such as {excerpt(found['example'])}. They are left out."
         )
-    return reading
+    return reading, viewer

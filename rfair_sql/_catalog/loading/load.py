@@ -97,6 +97,9 @@ def _check(engine: Engine, dataset: Dataset, options: LoadOptions) -> None:
         if option != "snapshot":  # It is a label, and may be any text.
             ranking.require_parsed(sql, option)
     if (log := options["impressions"]) is not None:
-        dataset.impressions = impressions.count(engine, log, dataset.layout, options)
+        counted = impressions.count(engine, log, dataset.layout, options)
+        dataset.impressions, dataset.viewer_id = counted
+    elif options["viewer_id"]:
+        raise RFairError("viewer_id names a column of impressions. Pass those, or leave it out.")
     with progress("Checking the data"), with_hints(engine, dataset.readings):
         require_valid_rows(engine, dataset)

@@ -4,7 +4,7 @@
 -- Stage: overall
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_explanation(
-    residuals, lifts, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
+    residuals, regression, lifts, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
 ) AS TABLE
 WITH _rfair_list_fits AS (
     SELECT
@@ -22,7 +22,6 @@ _rfair_fits AS MATERIALIZED (
     SELECT
         estimate,
         fsum(COLUMNS('^[rd][xg]_')),
-        sum({{ fragments.ratio_or_0('rx_rx * rg_rg', 'n - 1') }}) AS shuffled,
         sum(CASE WHEN w > 0 THEN n - 1 END) AS freedom
     FROM _rfair_list_fits
     GROUP BY estimate
@@ -31,24 +30,26 @@ _rfair_fits AS MATERIALIZED (
 _rfair_stratum_fits AS (
     SELECT
         estimate,
+        stratum IS NULL AS is_rank_cell,
         min(g) < max(g) AS g_varies,
         min(x) < max(x) AS x_varies
     FROM query_table(residuals)
     WHERE w > 0
-    GROUP BY estimate, stratum
+    GROUP BY GROUPING SETS ((estimate, stratum), (estimate, rank_cell))
 ),
 
 -- Three rounds leave a remainder even of what the strata determine, so that is looked for as well.
 _rfair_fitted_strata AS (
     SELECT
         estimate,
-        count(*) AS strata,
-        bool_or(g_varies) AND bool_or(x_varies) AS both_vary
+        count(*) FILTER (NOT is_rank_cell) AS strata,
+        count(*) FILTER (is_rank_cell) AS rank_cells,
+        bool_or(g_varies AND NOT is_rank_cell) AND bool_or(x_varies AND NOT is_rank_cell) AS both_vary
     FROM _rfair_stratum_fits
     GROUP BY estimate
 ),
 
-_rfair_left_over AS (
+_rfair_left_over AS MATERIALIZED (
     SELECT
         lifted.slice,
         lifted.group_by,
@@ -65,18 +66,25 @@ _rfair_left_over AS (
                 THEN {{ fragments.ratio('fit.dg_dg / fit.rg_rg', 'lifted.we') }}
         END AS scale,
         scale * fit.rx_rg AS effect,
-        fit.shuffled AS least_variance,
-        scale * sqrt(fit.freedom / greatest(1, fit.freedom - fitted.strata)) AS stretch
+        fitted.strata + CASE WHEN regressed.terms > 0 THEN regressed.terms + fitted.rank_cells ELSE 0 END AS used,
+        scale * scale * fit.freedom / greatest(1, fit.freedom - used) AS stretch
     FROM query_table(lifts) AS lifted
     INNER JOIN _rfair_fits AS fit USING (estimate)
+    INNER JOIN query_table(regression) AS regressed USING (family)
     LEFT JOIN _rfair_fitted_strata AS fitted USING (estimate)
 ),
 
-_rfair_left_over_terms AS (
+_rfair_left_over_terms AS NOT MATERIALIZED (
     SELECT
         estimate,
         reviews.item_id,
+        reviews.list AS snapshot,
         reviews.reviewer,
+        reviews.position,
+        reviews.tie_first,
+        reviews.review_time,
+        reviews.w * reviews.dx AS unevenness,
+        reviews.g - 0.5 AS side,
         reviews.w * reviews.rx AS a,
         reviews.rg AS h,
         a * h - reviews.w * h * h * {{ fragments.ratio_or_0('fit.rx_rg', 'fit.rg_rg') }} AS psi
@@ -84,15 +92,20 @@ _rfair_left_over_terms AS (
     INNER JOIN _rfair_fits AS fit USING (estimate)
 ),
 
-_rfair_left_over_moments AS (
-    SELECT * FROM _rfair_influence_moments('_rfair_left_over_terms')
+_rfair_left_over_variances AS (
+    SELECT
+        estimate,
+        measured.stretch * greatest(tried.variance, tried.shuffled) AS variance,
+        tried.df
+    FROM _rfair_product_variances('_rfair_left_over_terms') AS tried
+    INNER JOIN _rfair_left_over AS measured USING (estimate)
 ),
 
 _rfair_left_over_tests AS (
     SELECT
         *,
         effect AS unexplained
-    FROM _rfair_t_test('_rfair_left_over', '_rfair_left_over_moments')
+    FROM _rfair_t_test('_rfair_left_over', '_rfair_left_over_variances')
 ),
 
 _rfair_explained AS (

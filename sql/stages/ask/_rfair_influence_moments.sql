@@ -1,5 +1,5 @@
--- The moments that _rfair_clustered takes. `influences` has a row per estimate and review: item_id,
--- reviewer, psi, and the two factors of ψ that a reviewer's reviews may share, a and h.
+-- The sums over clusters that _rfair_clustered takes. `influences` has a row per estimate and review:
+-- item_id, reviewer, psi, and the two factors of ψ that a reviewer's reviews may share: a and h.
 CREATE OR REPLACE MACRO _rfair_influence_moments(influences) AS TABLE
 WITH _rfair_unit_terms AS MATERIALIZED (
     SELECT
@@ -37,8 +37,6 @@ _rfair_item_moments AS (
     SELECT
         estimate,
         count(*) AS items,
-        count(*) AS telling_items,
-        NULL::DOUBLE AS design_effect,
         sum(square) AS item2,
         sum(square * square) AS item4
     FROM _rfair_item_terms

@@ -1,5 +1,5 @@
--- For each of `differences`, sums over the clusters of its slice and of the baseline: their number,
--- Σψ² and Σψ⁴, Σa², Σh² and Σunits². A cluster is the rows of `terms` that share item_id and reviewer.
+-- For each of `differences`, sums over the clusters of its slice and of the baseline:
+-- Σψ², Σψ⁴ and Σa². A cluster is the rows of `terms` that share item_id and reviewer.
 -- paired.jinja has the method. The baseline is paired with itself too, which gives its totals.
 {% import 'stages/ask/paired.jinja' as paired %}
 CREATE OR REPLACE MACRO _rfair_paired_sums(terms, differences) AS TABLE
@@ -10,7 +10,8 @@ WITH _rfair_paired_members AS MATERIALIZED (
         group_number,
         item_id,
         reviewer,
-        sum(COLUMNS('^(own|a|shares|later_shares)$'))
+        sum(own) AS own,
+        sum(a) AS a
     FROM query_table(terms)
     GROUP BY family, baseline_family, group_number, item_id, reviewer
 ),
@@ -26,9 +27,7 @@ _rfair_paired_totals AS MATERIALIZED (
         baseline_family,
         item_id,
         reviewer,
-        sum(a) AS a,
-        round(sum(shares)) AS units,
-        sum(later_shares) AS later_shares
+        sum(a) AS a
     FROM _rfair_paired_members
     GROUP BY family, baseline_family, item_id, reviewer
 ),
@@ -44,19 +43,15 @@ _rfair_paired_clusters AS MATERIALIZED (
         later.baseline_family,
         later.item_id,
         later.reviewer,
-        later.later_shares,
         earlier.family IS NOT NULL AS is_shared,
         coalesce(earlier.a, 0) AS base_a,
-        later.a - base_a AS a_change,
-        coalesce(earlier.units, 0) AS base_units,
-        later.units + base_units AS units
+        later.a - base_a AS a_change
     FROM _rfair_paired_totals AS later
     LEFT JOIN _rfair_baseline_totals AS earlier USING (baseline_family, item_id, reviewer)
 ),
 
 _rfair_paired_slice_sums AS MATERIALIZED (
     SELECT
-        family,
         {% for name, value in paired.summed.items() %}
             {% for power in value.powers %}
                 {% for j in range(power + 1) %}
@@ -65,10 +60,7 @@ _rfair_paired_slice_sums AS MATERIALIZED (
                 fsum({{ paired.product(value.base_v, power) }}) AS base_{{ name }}{{ power }},
             {% endfor %}
         {% endfor %}
-        sum(units * units) AS units2,
-        sum(base_units * base_units) AS base_units2,
-        count(*) AS clusters,
-        count(*) FILTER (is_shared) AS base_clusters
+        family
     FROM _rfair_paired_clusters
     GROUP BY family
 ),
@@ -80,12 +72,11 @@ _rfair_paired_cells AS (
         group_number,
         item_id,
         reviewer,
-        sum(COLUMNS('own|shares'))
+        sum(COLUMNS('own'))
     FROM (
         SELECT
-            * EXCLUDE (baseline_family, a, later_shares),
-            0 AS base_own,
-            0 AS base_shares
+            * EXCLUDE (baseline_family, a),
+            0 AS base_own
         FROM _rfair_paired_members
         WHERE family != baseline_family
         UNION ALL BY NAME
@@ -95,9 +86,7 @@ _rfair_paired_cells AS (
             item_id,
             reviewer,
             -members.own AS own,
-            members.shares,
-            -members.own AS base_own,
-            members.shares AS base_shares
+            -members.own AS base_own
         FROM _rfair_paired_clusters AS clusters
         INNER JOIN _rfair_baseline_members AS members USING (baseline_family, item_id, reviewer)
         WHERE clusters.is_shared
@@ -143,8 +132,6 @@ SELECT
             {{ paired.total(name ~ power, value, power) }} AS {{ name }}{{ power }}, -- noqa: LT05
         {% endfor %}
     {% endfor %}
-    later.units2 + earlier.base_units2 - later.base_units2 AS units2,
-    later.clusters + earlier.base_clusters - later.base_clusters AS clusters,
     compared.estimate
 FROM query_table(differences) AS compared
 LEFT JOIN _rfair_paired_slice_sums AS later ON compared.family = later.family

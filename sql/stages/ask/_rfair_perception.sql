@@ -22,28 +22,36 @@ _rfair_rating_gaps AS MATERIALIZED (
         count(DISTINCT CASE WHEN share > 0 THEN item_id END) AS items,
         fsum(share * mean) AS mean,
         fsum(share * perceived) AS perceived,
-        fsum(share * (perceived - mean)) AS effect,
-        0 AS least_variance,
-        1 AS stretch
+        fsum(share * (perceived - mean)) AS effect
     FROM _rfair_list_shares
     GROUP BY estimate, slice, query
 ),
 
-_rfair_rating_terms AS (
+_rfair_rating_terms AS NOT MATERIALIZED (
     SELECT
         lists.estimate,
         item_id,
+        snapshot,
         reviews.reviewer,
+        reviews.position,
+        reviews.tie_first,
+        reviews.review_time,
         lists.share * ({{ fragments.ratio_or_0('reviews.x', 'lists.total') }} - 1 / lists.reviews) AS a,
         reviews.y - lists.mean AS h,
-        a * h - gaps.effect * lists.share / lists.reviews AS psi
+        a * h - gaps.effect * lists.share / lists.reviews AS psi,
+        a AS unevenness,
+        h AS side
     FROM query_table(rated) AS reviews
     INNER JOIN _rfair_list_shares AS lists USING (item_id, snapshot)
     INNER JOIN _rfair_rating_gaps AS gaps ON lists.estimate = gaps.estimate
 ),
 
-_rfair_rating_moments AS (
-    SELECT * FROM _rfair_influence_moments('_rfair_rating_terms')
+_rfair_rating_variances AS (
+    SELECT
+        estimate,
+        unnest([tried.variance, tried.shuffled]) AS variance,
+        unnest([tried.df, 1e6]) AS df
+    FROM _rfair_product_variances('_rfair_rating_terms') AS tried
 ),
 
 _rfair_rating_tests AS (
@@ -58,7 +66,7 @@ _rfair_rating_tests AS (
         low AS gap_low,
         high AS gap_high,
         p_value
-    FROM _rfair_t_test('_rfair_rating_gaps', '_rfair_rating_moments')
+    FROM _rfair_t_test('_rfair_rating_gaps', '_rfair_rating_variances')
 )
 
 SELECT {{ fragments.columns_if({'slice': 'is_sliced'}) }}

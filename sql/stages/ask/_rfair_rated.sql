@@ -5,6 +5,9 @@ SELECT
     item_id,
     snapshot,
     reviewer,
+    position,
+    tie_first,
+    review_time,
     exposure AS x,
     value::DOUBLE AS y
 FROM query_table(exposed_reviews)

@@ -1,4 +1,4 @@
--- The clustered variance of each lift: estimate, variance, df, quantile. Beside it are the design_effect,
+-- The clustered variance of each lift: estimate, variance, df. Beside it are the design_effect,
 -- and what the test between items takes: their number, and their Σψ².
 -- Stage: overall
 {% import 'stages/test/clusters.jinja' as clusters %}

@@ -1,5 +1,5 @@
 -- The variance of a sum of ψ, clustered by reviewer and, if there are enough items, by item; with its
--- effective degrees of freedom and Student's 95% quantile. `moments` has the number of items; Σψ² and Σψ⁴
+-- effective degrees of freedom. `moments` has the number of items; Σψ² and Σψ⁴
 -- over items and over reviewers; Σψ² over units; and sums of a·a, h·h and 1 over the pairs of a reviewer's units.
 -- Its `telling_items` are those in which the order matters and that hold a member, or a non-member if they are fewer.
 -- Its `design_effect` is that of _rfair_design_effects, or NULL.
@@ -26,6 +26,5 @@ SELECT
         CASE WHEN reviewer2 > 1e-12 * unit2 THEN {{ fragments.ratio('3 * reviewer2 ** 2', 'reviewer4') }} END,
         CASE WHEN has_items THEN items - 1 END,
         CASE WHEN has_items AND item2 > 1e-12 * unit2 THEN {{ fragments.ratio('3 * item2 ** 2', 'item4') }} END
-    )) AS df,
-    _rfair_t_quantile(df) AS quantile
+    )) AS df
 FROM _rfair_variance_parts;

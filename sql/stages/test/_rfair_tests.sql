@@ -67,7 +67,7 @@ _rfair_sized AS (
         *,
         {{ fragments.ratio_or_0('(' ~ z95 ~ ' * widest) ** 2 * s', '1 - s') }} AS width,
         sqrt(greatest(0, width * exposure_share * (1 - exposure_share)) + width * width / 4) AS half,
-        {{ fragments.ratio_or_0('quantile ** 2 * variance', 'exposure_lift') }} AS score_width,
+        {{ fragments.ratio_or_0('_rfair_t_quantile(df) ** 2 * variance', 'exposure_lift') }} AS score_width,
         sqrt(score_width * exposure_lift + score_width * score_width / 4) AS score_half,
         CASE
             WHEN telling_items >= {{ clusters.enough_items }} AND exposure_lift > 0

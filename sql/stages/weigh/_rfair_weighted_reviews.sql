@@ -7,6 +7,7 @@ SELECT
     cell.family,
     cell.estimate,
     cell.weight,
+    cell.mean,
     cell.due,
     cell.weight * reviews.exposure AS got,
     got - cell.due AS a,

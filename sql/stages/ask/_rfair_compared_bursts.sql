@@ -1,0 +1,25 @@
+-- Each comparison's design effect: the larger of its two sides'.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_compared_bursts(
+    grouped_reviews, positions, tied, traffic, attention, top_k, cuts_observed, compared_cells, compared_sides
+) AS TABLE
+WITH _rfair_marked_cells AS (
+    SELECT
+        cell.*,
+        side.is_concentrated
+    FROM query_table(compared_cells) AS cell
+    INNER JOIN query_table(compared_sides) AS side USING (estimate)
+),
+
+_rfair_side_lags AS (
+    SELECT * FROM _rfair_lag_sums(
+        grouped_reviews, positions, tied, traffic, attention, top_k, cuts_observed, '_rfair_marked_cells'
+    )
+)
+
+SELECT
+    side.comparison AS estimate,
+    max(bursts.design_effect) AS design_effect
+FROM _rfair_design_effects('_rfair_side_lags') AS bursts
+INNER JOIN query_table(compared_sides) AS side USING (estimate)
+GROUP BY side.comparison;
