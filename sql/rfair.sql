@@ -257,68 +257,54 @@ LEFT JOIN query_table(lifts) AS estimates
         cells.slice IS NOT DISTINCT FROM estimates.slice AND cells.group_by IS NOT DISTINCT FROM estimates.group_by AND cells.group_name IS NOT DISTINCT FROM estimates.group_name
         AND lists.query IS NOT DISTINCT FROM estimates.query;
 
--- The rows of `cells` on both sides of each comparison: `sign` is 1 in the slice, and −1 in the baseline. A comparison
--- is numbered by the slice's estimate. Its twin within items has the negative of that number. There, `scale` weighs each
--- item so that the group is due the same on both sides, and an item that lacks the group on one side is left out.
--- `estimate` numbers the sides of all comparisons.
+-- The rows of `cells` on each side of `halves`. Within items, `scale` weighs each item so that the group is due the
+-- same on both sides, and an item that lacks the group on one side is left out.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_compared_cells(cells, differences) AS TABLE
-WITH _rfair_halves AS (
+CREATE OR REPLACE MACRO _rfair_compared_cells(cells, differences, halves) AS TABLE
+WITH _rfair_item_dues AS MATERIALIZED (
     SELECT
-        estimate AS comparison,
-        unnest([estimate, baseline_estimate]) AS own_estimate,
-        unnest([1, -1]) AS sign
-    FROM query_table(differences)
-    WHERE effect IS NOT NULL AND NOT is_baseline
-),
-
-_rfair_held_cells AS MATERIALIZED (
-    SELECT
-        halves.*,
-        cell.* EXCLUDE (estimate, is_concentrated, exposure_lift)
-    FROM query_table(cells) AS cell
-    INNER JOIN _rfair_halves AS halves ON cell.estimate = halves.own_estimate
-),
-
-_rfair_item_dues AS (
-    SELECT
-        comparison,
+        estimate,
         item_id,
-        sum(weight * mean * written) FILTER (sign > 0) AS later,
-        sum(weight * mean * written) FILTER (sign < 0) AS earlier
-    FROM _rfair_held_cells
-    GROUP BY comparison, item_id
-    HAVING later > 0 AND earlier > 0
+        sum(weight * mean * written) AS due
+    FROM query_table(cells)
+    GROUP BY estimate, item_id
+    HAVING sum(weight * mean) > 0
 ),
 
-_rfair_scaled_cells AS (
+_rfair_later_dues AS MATERIALIZED (
     SELECT
-        *,
-        2 * CASE WHEN sign > 0 THEN earlier ELSE later END / (later + earlier) AS scale
-    FROM _rfair_held_cells
-    INNER JOIN _rfair_item_dues USING (comparison, item_id)
+        dues.*,
+        compared.baseline_estimate
+    FROM _rfair_item_dues AS dues
+    INNER JOIN query_table(differences) AS compared USING (estimate)
+),
+
+_rfair_item_scales AS MATERIALIZED (
+    SELECT
+        half.side,
+        half.own_estimate AS estimate,
+        later.item_id,
+        2 * CASE WHEN half.sign > 0 THEN earlier.due ELSE later.due END / (later.due + earlier.due) AS scale
+    FROM _rfair_later_dues AS later
+    INNER JOIN _rfair_item_dues AS earlier ON later.baseline_estimate = earlier.estimate AND later.item_id = earlier.item_id
+    INNER JOIN query_table(halves) AS half ON -later.estimate = half.comparison
 )
 
 SELECT
     *,
-    2 * comparison + (sign > 0)::INTEGER AS estimate
-FROM (
-    SELECT * FROM _rfair_held_cells
-    UNION ALL BY NAME
-    SELECT
-        * EXCLUDE (later, earlier)
-        REPLACE (-comparison AS comparison, scale * weight AS weight, scale * weight * mean AS due)
-    FROM _rfair_scaled_cells
-);
+    estimate AS side
+FROM query_table(cells)
+UNION ALL BY NAME
+SELECT * REPLACE (scale * weight AS weight, scale * weight * mean AS due)
+FROM query_table(cells)
+INNER JOIN _rfair_item_scales USING (estimate, item_id);
 
 -- The sums of `compared_cells` in each item. `spread` is the variance of what the group gets if each list is shuffled.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_compared_items(compared_cells) AS TABLE
 SELECT
-    comparison,
-    sign,
+    side,
     estimate,
-    own_estimate,
     family,
     item_id,
     max(scale) AS scale,
@@ -327,23 +313,29 @@ SELECT
     fsum(written * due) AS due,
     sum(weight * weight * mu2 * CASE WHEN n - 1 > 0 THEN (written * (n - written)) / (n - 1) ELSE 0 END) AS spread
 FROM query_table(compared_cells)
-GROUP BY comparison, sign, estimate, own_estimate, family, item_id;
+GROUP BY side, estimate, family, item_id;
 
--- The lift on each side of each comparison, and the attention that is `expected`. s is its share of all.
+-- The rows of `halves` that hold the group, with its lift, the attention that it is `expected` to get, and its share s.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_compared_sides(compared_items, side_items, lifts) AS TABLE
+CREATE OR REPLACE MACRO _rfair_compared_sides(halves, compared_items, side_items, lifts) AS TABLE
+WITH _rfair_side_sums AS MATERIALIZED (
+    SELECT
+        own.side,
+        fsum(own.due) AS expected,
+        fsum(own.got) / expected AS lift,
+        expected / fsum(own.scale * whole.got) AS s,
+        (sum(own.spread) * sum(own.spread) < (10 - 1e-9) * sum(own.spread * own.spread)) AS is_concentrated
+    FROM query_table(compared_items) AS own
+    INNER JOIN query_table(side_items) AS whole USING (family, item_id)
+    GROUP BY own.side
+)
+
 SELECT
-    own.comparison,
-    own.sign,
-    own.estimate,
-    fsum(own.due) AS expected,
-    fsum(own.got) / fsum(own.due) AS lift,
-    coalesce(fsum(own.due) / fsum(own.scale * whole.got), max(lifted.s)) AS s,
-    (sum(own.spread) * sum(own.spread) < (10 - 1e-9) * sum(own.spread * own.spread)) AS is_concentrated
-FROM query_table(compared_items) AS own
-INNER JOIN query_table(side_items) AS whole USING (family, item_id)
-INNER JOIN query_table(lifts) AS lifted ON own.own_estimate = lifted.estimate
-GROUP BY own.comparison, own.sign, own.estimate;
+    half.*,
+    sums.* EXCLUDE (side) REPLACE (coalesce(sums.s, lifted.s) AS s)
+FROM query_table(halves) AS half
+INNER JOIN _rfair_side_sums AS sums USING (side)
+INNER JOIN query_table(lifts) AS lifted ON half.own_estimate = lifted.estimate;
 
 -- One row: whether the lists look cut (is_cut), by either of two signs.
 -- Lengths pile up at a page_length, which page_items of the item_count have, as when a scraper stops.
@@ -452,15 +444,6 @@ FROM _rfair_compared_groups AS compared
 LEFT JOIN query_table(sides) AS later USING (slice, group_number)
 LEFT JOIN _rfair_baseline_sides AS earlier ON compared.group_number = earlier.group_number;
 
--- Each slice's family as the `pair`, in two rows: with itself, and with its baseline's.
--- Stage: overall, inlined
-CREATE OR REPLACE MACRO _rfair_family_pairs(sides) AS TABLE
-SELECT DISTINCT
-    own.family AS pair,
-    unnest([own.family, own.baseline_family]) AS family
-FROM query_table(sides) AS own
-WHERE NOT own.is_baseline;
-
 -- A row per review and grouping: group_1, group_2, … become group_by and group_name.
 -- `groupings` names each of those columns, or skips it with NULL. `validated` is NULL once it has run.
 -- Only the rarer spellings are looked up. Clean data has none, and then the join costs nothing.
@@ -483,6 +466,21 @@ SELECT * FROM query(concat(
     ')',
     ' WHERE (SELECT verified.is_valid FROM ' || validated || ' AS verified)'
 ));
+
+-- The two sides of each comparison: `sign` is 1 for the slice, and −1 for the baseline. A comparison has the number
+-- of the slice's estimate, and each `side` that of its own, so that the baseline is summed once for all slices.
+-- Its twin within items has the negative number, and sides of its own.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_halves(differences) AS TABLE
+SELECT
+    estimate * kinds.kind AS comparison,
+    signs.sign,
+    CASE WHEN signs.sign > 0 THEN estimate ELSE baseline_estimate END AS own_estimate,
+    CASE WHEN kinds.kind > 0 THEN own_estimate ELSE 2 * comparison + (signs.sign > 0)::INTEGER END AS side
+FROM query_table(differences)
+CROSS JOIN (VALUES (1), (-1)) AS kinds (kind)
+CROSS JOIN (VALUES (1), (-1)) AS signs (sign)
+WHERE effect IS NOT NULL AND NOT is_baseline;
 
 -- Each group's lift, beside its sums from _rfair_query_sums. s is its expected share, and `expected`
 -- the attention that a blind order would give it. `estimate` numbers the rows, and `family` the sets
@@ -689,95 +687,119 @@ GROUP BY slice, group_by, query, group_name;
 -- For each comparison, the sums of 1 and of h·h over the pairs of a reviewer's units, as _rfair_clustered takes them.
 -- A unit is one reviewer's reviews of one item, on both sides. Its h is its share of members less a centre: the
 -- baseline's s, moved towards the slice's by the unit's share of `later` reviews. So only members need a row per group.
+-- A slice's sums are the baseline's, plus those of its own reviewers on both sides, less theirs in the baseline alone.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_reviewer_pairs(like_reviews, family_pairs, differences, compared_sides) AS TABLE
-WITH _rfair_paired_reviews AS NOT MATERIALIZED (
-    SELECT * FROM query_table(like_reviews)
-    INNER JOIN query_table(family_pairs) USING (family)
+CREATE OR REPLACE MACRO _rfair_reviewer_pairs(like_reviews, sides, differences, compared_sides) AS TABLE
+WITH _rfair_own_reviews AS MATERIALIZED (
+    SELECT
+        lifted.family,
+        nullif(lifted.baseline_family, lifted.family) AS baseline_family,
+        lifted.group_number,
+        reviews.reviewer,
+        reviews.item_id,
+        reviews.n,
+        CASE WHEN lifted.is_baseline THEN 0 ELSE reviews.n END AS later
+    FROM query_table(like_reviews) AS reviews
+    LEFT JOIN query_table(sides) AS lifted ON reviews.own_estimate = lifted.estimate
+),
+
+_rfair_paired_reviews AS MATERIALIZED (
+    SELECT
+        *,
+        1 AS times
+    FROM _rfair_own_reviews
+    UNION ALL
+    SELECT
+        earlier.* REPLACE (authors.family AS family),
+        unnest([1, -1]) AS times
+    FROM (SELECT DISTINCT family, baseline_family, reviewer FROM _rfair_own_reviews) AS authors
+    INNER JOIN _rfair_own_reviews AS earlier
+        ON authors.baseline_family = earlier.family AND authors.reviewer = earlier.reviewer
 ),
 
 -- `others` are the reviewer's other units.
 _rfair_paired_units AS MATERIALIZED (
     SELECT
-        pair,
+        family,
+        times,
         reviewer,
         item_id,
         sum(n) AS size,
-        sum(CASE WHEN family = pair THEN n ELSE 0 END) / size AS later,
+        sum(later) / size AS later_share,
         count(*) OVER one_reviewer - 1 AS others,
-        sum(later) OVER one_reviewer - later AS others_later
+        sum(later_share) OVER one_reviewer - later_share AS others_later
     FROM _rfair_paired_reviews
-    GROUP BY pair, reviewer, item_id
-    WINDOW one_reviewer AS (PARTITION BY pair, reviewer)
+    GROUP BY family, times, reviewer, item_id
+    WINDOW one_reviewer AS (PARTITION BY family, times, reviewer)
     QUALIFY others > 0
 ),
 
-_rfair_unit_pairs AS (
+_rfair_unit_pairs AS MATERIALIZED (
     SELECT
-        pair,
-        sum(others) AS pairs,
-        fsum(later * others) AS later_any,
-        fsum(later * others_later) AS later_later
+        family,
+        sum(times * others) AS pairs,
+        fsum(later_share * others) AS later_any,
+        fsum(later_share * others_later) AS later_later
     FROM _rfair_paired_units
-    GROUP BY pair
-),
-
-_rfair_group_halves AS (
-    SELECT
-        estimate,
-        family AS pair,
-        unnest([estimate, baseline_estimate]) AS own_estimate
-    FROM query_table(differences)
+    GROUP BY family
 ),
 
 _rfair_member_units AS (
     SELECT
-        halves.estimate,
+        family,
+        times,
+        reviews.group_number,
         reviewer,
         sum(reviews.n / units.size) AS share,
         max(units.others) AS others,
         max(units.others_later) AS others_later
     FROM _rfair_paired_reviews AS reviews
-    INNER JOIN _rfair_paired_units AS units USING (pair, reviewer, item_id)
-    INNER JOIN _rfair_group_halves AS halves USING (pair, own_estimate)
-    GROUP BY halves.estimate, reviewer, item_id
+    INNER JOIN _rfair_paired_units AS units USING (family, times, reviewer, item_id)
+    GROUP BY family, times, reviews.group_number, reviewer, item_id
 ),
 
-_rfair_member_pairs AS (
+_rfair_member_pairs AS MATERIALIZED (
     SELECT
-        estimate,
-        fsum(COLUMNS('^member_'))
+        family,
+        group_number,
+        fsum(times * COLUMNS('^member_'))
     FROM (
         SELECT
-            estimate,
+            family,
+            times,
+            group_number,
             sum(share) ** 2 - sum(share * share) AS member_member,
             sum(share * others) AS member_any,
             sum(share * others_later) AS member_later
         FROM _rfair_member_units
-        GROUP BY estimate, reviewer
+        GROUP BY family, times, group_number, reviewer
     )
-    GROUP BY estimate
+    GROUP BY family, group_number
 ),
 
 _rfair_centres AS (
     SELECT
-        comparison,
-        max(s) FILTER (sign < 0) AS base,
-        sum(sign * s) AS step
-    FROM query_table(compared_sides)
-    GROUP BY comparison
+        half.comparison,
+        compared.group_number,
+        unnest([compared.family, compared.baseline_family]) AS family,
+        max(half.s) FILTER (half.sign < 0) AS base,
+        sum(half.sign * half.s) AS step
+    FROM query_table(compared_sides) AS half
+    INNER JOIN query_table(differences) AS compared ON abs(half.comparison) = compared.estimate
+    GROUP BY half.comparison, compared.group_number, compared.family, compared.baseline_family
 )
 
 SELECT
-    centres.comparison AS estimate,
-    units.pairs,
-    coalesce(members.member_member - 2 * (centres.base * members.member_any + centres.step * members.member_later), 0)
-    + centres.base ** 2 * units.pairs + 2 * centres.base * centres.step * units.later_any
-    + centres.step ** 2 * units.later_later AS pairs_h
-FROM _rfair_centres AS centres
-INNER JOIN query_table(differences) AS compared ON abs(centres.comparison) = compared.estimate
-INNER JOIN _rfair_unit_pairs AS units ON compared.family = units.pair
-LEFT JOIN _rfair_member_pairs AS members ON compared.estimate = members.estimate;
+    comparison AS estimate,
+    sum(units.pairs) AS pairs,
+    fsum(
+        coalesce(member_member - 2 * (base * member_any + step * member_later), 0)
+        + base * base * units.pairs + 2 * base * step * later_any + step * step * later_later
+    ) AS pairs_h
+FROM _rfair_centres
+INNER JOIN _rfair_unit_pairs AS units USING (family)
+LEFT JOIN _rfair_member_pairs USING (family, group_number)
+GROUP BY comparison;
 
 -- Each item in each family: its reviews, the attention that they get, and whether the order matters in it.
 -- Within items, only the order of its reviews can.
@@ -837,24 +859,23 @@ END;
 -- The variance of each difference in the two-sample t-test on the snapshots' own lifts, which feels a shock
 -- that all items share. It takes five snapshots in all.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_snapshot_variances(compared_cells) AS TABLE
+CREATE OR REPLACE MACRO _rfair_snapshot_variances(compared_cells, halves) AS TABLE
 WITH _rfair_snapshot_lifts AS (
     SELECT
-        comparison,
-        sign,
+        side,
         fsum(weight * exposure) / fsum(written * due) AS lift
     FROM query_table(compared_cells)
-    GROUP BY comparison, sign, snapshot
+    GROUP BY side, snapshot
     HAVING sum(due) > 0
 ),
 
 _rfair_side_spreads AS (
     SELECT
-        comparison,
+        side,
         count(*) AS snapshots,
         count(*) * var_pop(lift) AS squares
     FROM _rfair_snapshot_lifts
-    GROUP BY comparison, sign
+    GROUP BY side
 )
 
 SELECT
@@ -862,66 +883,117 @@ SELECT
     sum(squares) / (sum(snapshots) - 2) * sum(1 / snapshots) AS variance,
     sum(snapshots)::DOUBLE - 2 AS df
 FROM _rfair_side_spreads
+INNER JOIN query_table(halves) USING (side)
 GROUP BY comparison
 HAVING sum(snapshots) >= 5;
 
 -- For each comparison, the items of both sides, and those that _rfair_clustered calls telling.
+-- A slice's counts are the baseline's, and what its own items change in them.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_telling_items(compared_items, side_items, family_pairs, differences) AS TABLE
-WITH _rfair_paired_items AS MATERIALIZED (
+CREATE OR REPLACE MACRO _rfair_telling_items(compared_items, side_items, sides, differences) AS TABLE
+WITH _rfair_based_items AS MATERIALIZED (
     SELECT
-        pairs.pair AS family,
-        whole.item_id,
-        sum(whole.reviews) AS reviews,
-        bool_or(whole.is_ordered) AS is_ordered,
-        bool_or(whole.is_ordered_within) AS is_ordered_within
+        whole.*,
+        nullif(families.baseline_family, family) AS baseline_family
     FROM query_table(side_items) AS whole
-    INNER JOIN query_table(family_pairs) AS pairs ON whole.family = pairs.family
-    GROUP BY pairs.pair, whole.item_id
+    LEFT JOIN (SELECT DISTINCT family, baseline_family FROM query_table(sides)) AS families USING (family)
 ),
 
-_rfair_item_counts AS (
+_rfair_paired_items AS MATERIALIZED (
+    SELECT
+        later.family,
+        later.baseline_family,
+        later.item_id,
+        coalesce(earlier.reviews, 0) AS base_reviews,
+        later.reviews + base_reviews AS reviews,
+        earlier.is_ordered IS TRUE AS was_ordered,
+        later.is_ordered OR was_ordered AS is_ordered,
+        later.is_ordered_within OR earlier.is_ordered_within IS TRUE AS is_ordered_within
+    FROM _rfair_based_items AS later
+    LEFT JOIN query_table(side_items) AS earlier
+        ON later.baseline_family = earlier.family AND later.item_id = earlier.item_id
+),
+
+_rfair_item_changes AS MATERIALIZED (
     SELECT
         family,
-        count(*) AS items,
-        count(*) FILTER (is_ordered) AS ordered_items
+        count(*) FILTER (base_reviews = 0) AS items,
+        count(*) FILTER (is_ordered AND NOT was_ordered) AS ordered_items
     FROM _rfair_paired_items
     GROUP BY family
 ),
 
-_rfair_member_items AS (
+_rfair_held_items AS MATERIALIZED (
     SELECT
-        own.comparison,
-        compared.family,
+        own.family,
         own.item_id,
-        sum(own.members) AS members
+        lifted.group_number,
+        own.members
     FROM query_table(compared_items) AS own
-    INNER JOIN query_table(differences) AS compared ON abs(own.comparison) = compared.estimate
-    GROUP BY own.comparison, compared.family, own.item_id
+    LEFT JOIN query_table(sides) AS lifted USING (estimate)
+    WHERE own.side > 0
 ),
 
-_rfair_member_counts AS (
+_rfair_member_items AS MATERIALIZED (
     SELECT
-        comparison,
         family,
-        count(*) FILTER (matters) AS with_members,
-        count(*) FILTER (matters AND members = reviews) AS pure_items
+        item_id,
+        group_number,
+        sum(held.members) AS members,
+        sum(held.base_members) AS base_members
     FROM (
+        SELECT * FROM _rfair_held_items
+        UNION ALL BY NAME
         SELECT
-            *,
-            CASE WHEN comparison > 0 THEN is_ordered ELSE is_ordered_within END AS matters
-        FROM _rfair_member_items
-        INNER JOIN _rfair_paired_items USING (family, item_id)
-    )
-    GROUP BY comparison, family
+            earlier.* REPLACE (later.family AS family),
+            earlier.members AS base_members
+        FROM _rfair_paired_items AS later
+        INNER JOIN _rfair_held_items AS earlier
+            ON later.baseline_family = earlier.family AND later.item_id = earlier.item_id
+    ) AS held
+    GROUP BY family, item_id, group_number
+),
+
+_rfair_member_changes AS MATERIALIZED (
+    SELECT
+        family,
+        group_number,
+        count(*) FILTER (is_ordered) - count(base_members) FILTER (was_ordered) AS with_members,
+        count(*) FILTER (is_ordered AND members = reviews)
+        - count(*) FILTER (was_ordered AND base_members = base_reviews) AS pure_items
+    FROM _rfair_member_items
+    LEFT JOIN _rfair_paired_items USING (family, item_id)
+    GROUP BY family, group_number
+),
+
+-- Within items, each has a member on both sides.
+_rfair_telling_within AS (
+    SELECT
+        own.estimate,
+        count(*) FILTER (whole.is_ordered_within AND held.members < whole.reviews) AS telling_items
+    FROM query_table(compared_items) AS own
+    LEFT JOIN query_table(sides) AS lifted USING (estimate)
+    LEFT JOIN _rfair_paired_items AS whole ON own.family = whole.family AND own.item_id = whole.item_id
+    LEFT JOIN _rfair_member_items AS held
+        ON own.family = held.family AND own.item_id = held.item_id AND lifted.group_number = held.group_number
+    WHERE own.side < 0 AND NOT lifted.is_baseline
+    GROUP BY own.estimate
 )
 
 SELECT
-    comparison AS estimate,
-    items,
-    least(with_members, CASE WHEN comparison > 0 THEN ordered_items ELSE with_members END - pure_items) AS telling_items
-FROM _rfair_member_counts
-INNER JOIN _rfair_item_counts USING (family);
+    unnest([compared.estimate, -compared.estimate]) AS estimate,
+    later.items + earlier.items AS items,
+    unnest([least(
+        held.with_members + base_held.with_members,
+        later.ordered_items + earlier.ordered_items - held.pure_items - base_held.pure_items
+    ), inside.telling_items]) AS telling_items
+FROM query_table(differences) AS compared
+INNER JOIN _rfair_item_changes AS later ON compared.family = later.family
+INNER JOIN _rfair_item_changes AS earlier ON compared.baseline_family = earlier.family
+INNER JOIN _rfair_member_changes AS held ON compared.family = held.family AND compared.group_number = held.group_number
+INNER JOIN _rfair_member_changes AS base_held
+    ON compared.baseline_family = base_held.family AND compared.group_number = base_held.group_number
+LEFT JOIN _rfair_telling_within AS inside ON compared.estimate = inside.estimate;
 
 -- Under a query, all the attention that each list was observed to get. Otherwise it has no rows.
 -- The query says how often an item is found, so exposure must not say it again.
@@ -954,27 +1026,27 @@ WITH _rfair_viewings AS (
 
 _rfair_viewer_sums AS (
     SELECT
-        cell.estimate,
+        cell.side,
         seen.viewer,
         fsum(seen.x * cell.weight * (seen.group_name = cell.group_name)::DOUBLE) AS got,
         fsum(seen.x * cell.due / cell.mean * cell.written / cell.n) AS due
     FROM _rfair_viewings AS seen
     INNER JOIN query_table(compared_cells) AS cell USING (group_by, item_id, snapshot)
-    GROUP BY cell.estimate, seen.viewer
+    GROUP BY cell.side, seen.viewer
 ),
 
 -- What each lift changes by if the viewer is left out.
 _rfair_viewer_pulls AS (
     SELECT
-        side.comparison,
+        half.comparison,
         sum(CASE
-            WHEN side.expected - own.due > 1e-9 * side.expected
-                THEN side.sign * (own.got - side.lift * own.due) / (side.expected - own.due)
+            WHEN half.expected - own.due > 1e-9 * half.expected
+                THEN half.sign * (own.got - half.lift * own.due) / (half.expected - own.due)
             ELSE 0
         END) ** 2 AS square
     FROM _rfair_viewer_sums AS own
-    INNER JOIN query_table(compared_sides) AS side USING (estimate)
-    GROUP BY side.comparison, own.viewer
+    INNER JOIN query_table(compared_sides) AS half USING (side)
+    GROUP BY half.comparison, own.viewer
 )
 
 SELECT
@@ -5425,16 +5497,16 @@ INNER JOIN _rfair_lift_moments AS moments USING (estimate);
 CREATE OR REPLACE MACRO _rfair_within_moments(like_reviews, compared_items, compared_sides) AS TABLE
 WITH _rfair_scaled_items AS (
     SELECT
-        own.comparison,
-        own.own_estimate,
+        half.comparison,
+        half.own_estimate,
         own.family,
         own.item_id,
-        side.lift,
-        side.s,
-        own.sign * own.scale / side.expected AS scale
+        half.lift,
+        half.s,
+        half.sign * own.scale / half.expected AS scale
     FROM query_table(compared_items) AS own
-    INNER JOIN query_table(compared_sides) AS side USING (estimate)
-    WHERE own.comparison < 0
+    INNER JOIN query_table(compared_sides) AS half USING (side)
+    WHERE side < 0
 ),
 
 _rfair_within_influences AS (
@@ -7612,11 +7684,8 @@ CREATE OR REPLACE MACRO _rfair_compared_bursts(
     grouped_reviews, positions, tied, traffic, attention, top_k, cuts_observed, compared_cells, compared_sides
 ) AS TABLE
 WITH _rfair_marked_cells AS (
-    SELECT
-        cell.*,
-        side.is_concentrated
-    FROM query_table(compared_cells) AS cell
-    INNER JOIN query_table(compared_sides) AS side USING (estimate)
+    SELECT * REPLACE (side AS estimate, TRUE AS is_concentrated) FROM query_table(compared_cells)
+    WHERE side IN (SELECT half.side FROM query_table(compared_sides) AS half WHERE half.is_concentrated)
 ),
 
 _rfair_side_lags AS (
@@ -7626,11 +7695,11 @@ _rfair_side_lags AS (
 )
 
 SELECT
-    side.comparison AS estimate,
+    half.comparison AS estimate,
     max(bursts.design_effect) AS design_effect
 FROM _rfair_design_effects('_rfair_side_lags') AS bursts
-INNER JOIN query_table(compared_sides) AS side USING (estimate)
-GROUP BY side.comparison;
+INNER JOIN query_table(compared_sides) AS half ON bursts.estimate = half.side
+GROUP BY half.comparison;
 
 -- items:  item_id  stars
 --         B1       3.5
@@ -8125,13 +8194,18 @@ WITH _rfair_the_differences AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_halves AS MATERIALIZED (
+    SELECT * FROM _rfair_halves('_rfair_the_differences')
+)
+
+SELECT * FROM (
 WITH _rfair_the_cells AS MATERIALIZED (
     SELECT * FROM _rfair_cells('_rfair_the_item_rows', '_rfair_the_weights', '_rfair_the_lifts')
 )
 
 SELECT * FROM (
 WITH _rfair_the_compared_cells AS MATERIALIZED (
-    SELECT * FROM _rfair_compared_cells('_rfair_the_cells', '_rfair_the_differences')
+    SELECT * FROM _rfair_compared_cells('_rfair_the_cells', '_rfair_the_differences', '_rfair_the_halves')
 )
 
 SELECT * FROM (
@@ -8146,7 +8220,7 @@ WITH _rfair_the_side_items AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_compared_sides AS MATERIALIZED (
-    SELECT * FROM _rfair_compared_sides('_rfair_the_compared_items', '_rfair_the_side_items', '_rfair_the_lifts')
+    SELECT * FROM _rfair_compared_sides('_rfair_the_halves', '_rfair_the_compared_items', '_rfair_the_side_items', '_rfair_the_lifts')
 )
 
 SELECT * FROM (
@@ -8170,18 +8244,13 @@ WITH _rfair_the_within_moments AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_family_pairs AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_family_pairs('_rfair_the_sides')
-)
-
-SELECT * FROM (
 WITH _rfair_the_reviewer_pairs AS MATERIALIZED (
-    SELECT * FROM _rfair_reviewer_pairs('_rfair_the_like_reviews', '_rfair_the_family_pairs', '_rfair_the_differences', '_rfair_the_compared_sides')
+    SELECT * FROM _rfair_reviewer_pairs('_rfair_the_like_reviews', '_rfair_the_sides', '_rfair_the_differences', '_rfair_the_compared_sides')
 )
 
 SELECT * FROM (
 WITH _rfair_the_telling_items AS MATERIALIZED (
-    SELECT * FROM _rfair_telling_items('_rfair_the_compared_items', '_rfair_the_side_items', '_rfair_the_family_pairs', '_rfair_the_differences')
+    SELECT * FROM _rfair_telling_items('_rfair_the_compared_items', '_rfair_the_side_items', '_rfair_the_sides', '_rfair_the_differences')
 )
 
 SELECT * FROM (
@@ -8191,7 +8260,7 @@ WITH _rfair_the_compared_bursts AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_snapshot_variances AS MATERIALIZED (
-    SELECT * FROM _rfair_snapshot_variances('_rfair_the_compared_cells')
+    SELECT * FROM _rfair_snapshot_variances('_rfair_the_compared_cells', '_rfair_the_halves')
 )
 
 SELECT * FROM (

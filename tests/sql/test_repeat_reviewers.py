@@ -1,10 +1,10 @@
-"""A small, seeded run of `benchmarks/calibration.py`, and random groups of real reviewers."""
+"""A small, seeded run of `benchmarks/calibration`, and random groups of real reviewers."""
 
 from dataclasses import replace
 
 import pytest
 
-from benchmarks.calibration import DESIGNS, coverage, outcomes, verdicts
+from benchmarks.calibration.platforms import DESIGNS, coverage, outcomes, verdicts
 from tests.support import real
 
 RUNS = 120

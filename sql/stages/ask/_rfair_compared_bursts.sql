@@ -4,11 +4,8 @@ CREATE OR REPLACE MACRO _rfair_compared_bursts(
     grouped_reviews, positions, tied, traffic, attention, top_k, cuts_observed, compared_cells, compared_sides
 ) AS TABLE
 WITH _rfair_marked_cells AS (
-    SELECT
-        cell.*,
-        side.is_concentrated
-    FROM query_table(compared_cells) AS cell
-    INNER JOIN query_table(compared_sides) AS side USING (estimate)
+    SELECT * REPLACE (side AS estimate, TRUE AS is_concentrated) FROM query_table(compared_cells)
+    WHERE side IN (SELECT half.side FROM query_table(compared_sides) AS half WHERE half.is_concentrated)
 ),
 
 _rfair_side_lags AS (
@@ -18,8 +15,8 @@ _rfair_side_lags AS (
 )
 
 SELECT
-    side.comparison AS estimate,
+    half.comparison AS estimate,
     max(bursts.design_effect) AS design_effect
 FROM _rfair_design_effects('_rfair_side_lags') AS bursts
-INNER JOIN query_table(compared_sides) AS side USING (estimate)
-GROUP BY side.comparison;
+INNER JOIN query_table(compared_sides) AS half ON bursts.estimate = half.side
+GROUP BY half.comparison;

@@ -3,10 +3,8 @@
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_compared_items(compared_cells) AS TABLE
 SELECT
-    comparison,
-    sign,
+    side,
     estimate,
-    own_estimate,
     family,
     item_id,
     max(scale) AS scale,
@@ -15,4 +13,4 @@ SELECT
     fsum(written * due) AS due,
     sum(weight * weight * mu2 * {{ fragments.ratio_or_0('written * (n - written)', 'n - 1') }}) AS spread
 FROM query_table(compared_cells)
-GROUP BY comparison, sign, estimate, own_estimate, family, item_id;
+GROUP BY side, estimate, family, item_id;

@@ -18,27 +18,27 @@ WITH _rfair_viewings AS (
 
 _rfair_viewer_sums AS (
     SELECT
-        cell.estimate,
+        cell.side,
         seen.viewer,
         fsum(seen.x * cell.weight * (seen.group_name = cell.group_name)::DOUBLE) AS got,
         fsum(seen.x * cell.due / cell.mean * cell.written / cell.n) AS due
     FROM _rfair_viewings AS seen
     INNER JOIN query_table(compared_cells) AS cell USING (group_by, item_id, snapshot)
-    GROUP BY cell.estimate, seen.viewer
+    GROUP BY cell.side, seen.viewer
 ),
 
 -- What each lift changes by if the viewer is left out.
 _rfair_viewer_pulls AS (
     SELECT
-        side.comparison,
+        half.comparison,
         sum(CASE
-            WHEN side.expected - own.due > 1e-9 * side.expected
-                THEN side.sign * (own.got - side.lift * own.due) / (side.expected - own.due)
+            WHEN half.expected - own.due > 1e-9 * half.expected
+                THEN half.sign * (own.got - half.lift * own.due) / (half.expected - own.due)
             ELSE 0
         END) ** 2 AS square
     FROM _rfair_viewer_sums AS own
-    INNER JOIN query_table(compared_sides) AS side USING (estimate)
-    GROUP BY side.comparison, own.viewer
+    INNER JOIN query_table(compared_sides) AS half USING (side)
+    GROUP BY half.comparison, own.viewer
 )
 
 SELECT

@@ -4,16 +4,16 @@
 CREATE OR REPLACE MACRO _rfair_within_moments(like_reviews, compared_items, compared_sides) AS TABLE
 WITH _rfair_scaled_items AS (
     SELECT
-        own.comparison,
-        own.own_estimate,
+        half.comparison,
+        half.own_estimate,
         own.family,
         own.item_id,
-        side.lift,
-        side.s,
-        own.sign * own.scale / side.expected AS scale
+        half.lift,
+        half.s,
+        half.sign * own.scale / half.expected AS scale
     FROM query_table(compared_items) AS own
-    INNER JOIN query_table(compared_sides) AS side USING (estimate)
-    WHERE own.comparison < 0
+    INNER JOIN query_table(compared_sides) AS half USING (side)
+    WHERE side < 0
 ),
 
 _rfair_within_influences AS (

@@ -1,10 +1,9 @@
-"""False verdicts, coverage and power on synthetic platforms: `python -m benchmarks.calibration`.
+"""False verdicts, coverage and power on synthetic platforms.
 
 Each design is drawn many times, blind and with a planted effect. The runs share one call, in which
 each has its own items and is its own slice or query.
 """
 
-import sys
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -124,8 +123,8 @@ def outcomes(design: Design, runs: int, *, seed: int = 0, named: bool = True) ->
 
 
 def verdicts(rows: pd.DataFrame) -> float:
-    """The share of runs with a verdict. Holm's correction for two groups doubles a p-value."""
-    return float(((2 * rows.p_value < ALPHA) & (rows.effect.abs() > MIN_EFFECT)).mean())
+    """The share of runs with a verdict. Two mirror groups are one test."""
+    return float(((rows.p_value < ALPHA) & (rows.effect.abs() > MIN_EFFECT)).mean())
 
 
 def coverage(rows: pd.DataFrame, truth: float) -> float:
@@ -141,20 +140,15 @@ def _numbers(design: Design, runs: int) -> Iterator[str]:
     blind, planted = outcomes(replace(design, effect=0), runs), outcomes(design, runs, seed=1)
     unnamed = outcomes(replace(design, effect=0), runs, named=False)
     effect = planted.effect.mean()
-    shares = [verdicts(blind), (blind.p_value < ALPHA).mean(), verdicts(unnamed)]
+    shares = [verdicts(blind), verdicts(unnamed)]
     shares += [coverage(blind, 0), coverage(planted, effect)]
     yield from (f"{share:.1%}" for share in shares)
     yield from (f"{effect:+.2f}", f"{verdicts(planted):.0%}")
 
 
-def main() -> None:
-    runs = int(sys.argv[1]) if sys.argv[1:] else 1000
-    print("| Design | False verdicts | p < 0.05 | False verdicts without `reviewer_id` ", end="")
+def print_table(runs: int) -> None:
+    print("| Design | False verdicts | False verdicts without `reviewer_id` ", end="")
     print("| Coverage, blind | Coverage, planted | Planted effect | Found |")
-    print("|---" + "|--:" * 7 + "|")
+    print("|---" + "|--:" * 6 + "|")
     for name, design in DESIGNS.items():
         print(f"| {name} | {' | '.join(_numbers(design, runs))} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
