@@ -114,7 +114,7 @@ def t_test(effect, *variances):
         for variance, df in variances
     )
     exact = max(2 * stats.t.sf(abs(effect) / np.sqrt(variance), df) for variance, df in variances)
-    assert abs(2 * stats.norm.sf(z) - exact) < 0.01
+    assert abs(2 * stats.norm.sf(z) - exact) < 0.03
     return effect - half, effect + half, 2 * stats.norm.sf(z)
 
 

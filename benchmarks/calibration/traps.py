@@ -41,7 +41,7 @@ def in_bursts(size: int, random: np.random.Generator, longest: int = 25) -> np.n
 
 
 def ranked_by(reviews: pd.DataFrame, score: Any, *keys: str) -> pd.DataFrame:
-    by_list = pd.Series(score, reviews.index).groupby([reviews[key] for key in ("item_id", *keys)])
+    by_list = reviews.assign(score=score).groupby(["item_id", *keys])["score"]
     return reviews.assign(position=by_list.rank(ascending=False, method="first"))
 
 
@@ -137,8 +137,8 @@ def heavy_viewers(runs: int, random: np.random.Generator, *, is_named: bool = Tr
     size, viewers = len(reviews) * 12, 200
     seen = reviews.iloc[random.integers(0, len(reviews), size)]
     activity = 1 / np.arange(1, viewers + 1)
-    viewer = random.choice(viewers, size, p=activity / activity.sum())
-    viewer = (seen.run * 2 + seen.week) * viewers + viewer
+    arm = seen.run * 2 + seen.week
+    viewer = arm * viewers + random.choice(viewers, size, p=activity / activity.sum())
     leaning = random.uniform(0.1, 0.9, runs * 2 * viewers)[viewer]
     is_read = random.random(size) < np.where(seen.member, leaning, 1 - leaning)
     log = seen[["review_id", "week"]].assign(**{"viewer_id" if is_named else "who": viewer})

@@ -93,7 +93,8 @@ def rows_processed(db, select):
     return sum(map(int, counts))
 
 
-def test_the_work_over_other_items_does_not_grow_with_the_groups_or_the_slices(db):
+@pytest.mark.parametrize(("few", "many"), [((30, 2), (300, 2)), ((3, 10), (3, 100))])
+def test_the_work_over_other_items_does_not_grow_with_the_groups_or_the_slices(db, few, many):
     db.execute("""CREATE TEMP TABLE reviews AS
         SELECT n // 20 AS item_id, n % 20 + 1 AS position, hash(n) % 9000 AS reviewer_id
         FROM range(30000) AS t (n)""")
@@ -104,7 +105,7 @@ def test_the_work_over_other_items_does_not_grow_with_the_groups_or_the_slices(d
         compare = call("rfair_compare", "reviews", f"reviewer_id % {groups}", slice_by, 0)
         return rows_processed(db, f"FROM {compare}")
 
-    assert work(60, 100) < 1.5 * work(20, 10)
+    assert work(*many) < 1.3 * work(*few)
 
 
 def test_a_group_that_one_side_lacks_keeps_its_row(db):

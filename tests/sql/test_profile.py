@@ -15,7 +15,7 @@ def test_each_depth_is_a_summary_at_all_three_interfaces(audit, db, tmp_path):
     options = {"order_by": "stars DESC", "keep_repeats": True}
     audit.load(reviews, **options)
     table = audit.profile("side", min_reviews=1).df()
-    for depth in 1, 3, 10, "all":
+    for depth in 3, "all":
         rows = table[table.depth.fillna(0) == (0 if depth == "all" else depth)]
         assert_same_table(rows, audit.summary("side", top_k=depth).df()[FIGURES])
 

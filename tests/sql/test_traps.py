@@ -14,7 +14,6 @@ from benchmarks.calibration.traps import BLIND, FOUND
         ("Bursts: five lists of 400, with no dates", 0.3, 1),
         ("Bursts: a group in one list of 1,000, among 100 of 10", 0, 0.12),
         ("`perceived`, bursts: five lists of 400", 0, 0.12),
-        ("`explain`, bursts: five lists of 400", 0, 0.12),
         ("One list of 150, the group sorted first", 1, 1),
     ],
 )

@@ -13,7 +13,10 @@ WITH _rfair_near_the_top AS (
         coalesce(tie_first, position) AS opening,
         coalesce(tie_last, position) AS closing
     FROM query_table(grouped_reviews)
-    WHERE opening <= {{ DEPTHS | max }}
+    WHERE CASE
+        WHEN observed IS NULL THEN opening <= {{ DEPTHS | max }}
+        ELSE error('A profile cuts modelled attention at each depth, and exposure is what readers really saw. Leave it out.')
+    END
 ),
 
 _rfair_shown_counts AS MATERIALIZED (

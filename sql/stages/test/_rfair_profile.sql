@@ -3,7 +3,7 @@
 -- Stage: overall
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_profile(
-    tests, shallow_tests, depth_sums, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
+    depth_sums, tests, shallow_tests, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
 ) AS TABLE
 WITH _rfair_every_depth AS (
     SELECT
@@ -37,10 +37,6 @@ _rfair_profiled AS (
     CROSS JOIN query_table(cut_offs) AS cut
     LEFT JOIN query_table(depth_sums) AS counts
         ON {{ fragments.same('judged', 'counts', ['slice', 'group_by', 'query', 'group_name', 'depth']) }}
-    WHERE {{ fragments.unless(
-        'cut.top_k IS NULL',
-        "'A profile cuts modelled attention at each depth, and exposure is what readers really saw. Leave it out.'"
-    ) }}
 )
 
 SELECT {{ fragments.columns_if({'slice': 'is_sliced'}) }}
