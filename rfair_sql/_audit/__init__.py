@@ -6,6 +6,7 @@ from rfair_sql._audit.commands import (
     findings_and_report,
     print_account,
     reranked_sql,
+    spell_next_steps,
     split_alias,
 )
 from rfair_sql._db.database import is_writable, remove_if_empty
@@ -18,5 +19,6 @@ __all__ = [
     "print_account",
     "remove_if_empty",
     "reranked_sql",
+    "spell_next_steps",
     "split_alias",
 ]

@@ -66,5 +66,5 @@ class AskMethods(Session):
         with self._measure(group_by, settings, queries, needs_grouping=is_grouped) as measurement:
             table = self._engine.keep(f"FROM {measurement.table(stage)}")
             if stage in answers.STAGES:
-                self._answers[table.alias] = answers.answer(measurement, stage)
+                self._answers[table.alias] = answers.answer(measurement, stage, self._spelling)
             return table

@@ -8,6 +8,7 @@ from typing import Unpack
 from rfair_sql._audit.audit import Audit, connect
 from rfair_sql._base.inputs import Input
 from rfair_sql._base.quoting import identifier, printable
+from rfair_sql._base.steps import Spelling
 from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db.database import overlay
 from rfair_sql._expressions import expression
@@ -49,6 +50,10 @@ def findings_and_report(
 ) -> Findings:
     """The findings, and from the same ranking their report, if it has a path."""
     return audit._findings(group_by, queries, compare_order, options, report=report, title=title)
+
+
+def spell_next_steps(audit: Audit, spelling: Spelling) -> None:
+    audit._spelling = spelling
 
 
 def reranked_sql(audit: Audit, order_by: str) -> str:

@@ -84,10 +84,10 @@ class PresentMethods(Session):
         self._sources.add_sql(compare_order)
         with self._measure(group_by, settings, queries) as measurement:
             if report is None:
-                return Findings(measurement, compare_order)
+                return Findings(measurement, compare_order, spelling=self._spelling)
             from rfair_sql._report.page.document import write_report
 
             check_report(measurement, report, inputs := self._files_read())
-            findings = Findings(measurement, compare_order)
+            findings = Findings(measurement, compare_order, spelling=self._spelling)
             write_report(measurement, findings, report, inputs, title=title)
             return findings

@@ -59,7 +59,8 @@ class RerankMethods(Session):
             if report is not None:
                 from rfair_sql._report.page.document import write_report
 
-                write_report(measurement, Findings(measurement), report, inputs, reranking=result)
+                findings = Findings(measurement, spelling=self._spelling)
+                write_report(measurement, findings, report, inputs, reranking=result)
         for warning in result.warnings:
             warn(warning)
         if not result.reached:

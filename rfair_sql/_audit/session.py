@@ -8,6 +8,7 @@ from duckdb import DuckDBPyRelation
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.inputs import Input
 from rfair_sql._base.messages import warn
+from rfair_sql._base.steps import Spelling
 from rfair_sql._catalog import codec
 from rfair_sql._catalog.catalog import Catalog
 from rfair_sql._catalog.sources import Sources
@@ -33,6 +34,8 @@ class Session:
         self._owns_connection, self._macros_are_stored = owns_connection, macros_are_stored
         self._warned: set[str] = set()
         self._answers: dict[str, Answer] = {}
+        self._spelling: Spelling | None = None
+        """Writes next steps, if they are not for Python."""
         self._has_added_queries = False
         self._after_commit: list[Callable[[], None]] = []
         self._sources = Sources(engine)

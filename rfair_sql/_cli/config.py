@@ -67,10 +67,14 @@ _ADDED = inspect.signature(_options).parameters
 
 
 def with_config(command: Callable[..., None]) -> Callable[..., None]:
+    own = inspect.signature(command).parameters
+
     @wraps(command)
     def run(
         *, context: typer.Context, config: object, save_config: Path | None, **values: Any
     ) -> None:
+        if "context" in own:
+            values["context"] = context
         if save_config is None:
             command(**values)
             return
@@ -85,7 +89,7 @@ def with_config(command: Callable[..., None]) -> Callable[..., None]:
             raise
         _save(context, save_config)
 
-    parameters = [*inspect.signature(command).parameters.values(), *_ADDED.values()]
+    parameters = list({**own, **_ADDED}.values())
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run

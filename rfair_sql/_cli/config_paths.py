@@ -9,6 +9,9 @@ from typing import Any
 from rfair_sql._base.shipped import shipped
 from rfair_sql._base.urls import is_url
 
+PATHS = ("FILE", "FOLDER", "NAME|FOLDER")
+"""The metavars of the paths that are no source."""
+
 
 def read(parameter: Any, text: str, folder: Path) -> str:
     """A value of the file, as it would be typed in the working directory."""
@@ -38,4 +41,4 @@ def _is_relative_path(parameter: Any, text: str, folder: Path) -> bool:
         return not is_shipped and (folder / text).is_dir()
     if is_source(parameter):  # A plain word may name a table or a query of --db.
         return bool(re.search(r"[./\\*]", text)) or (folder / text).exists()
-    return parameter.metavar in ("FILE", "FOLDER")
+    return parameter.metavar in PATHS

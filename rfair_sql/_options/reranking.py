@@ -11,6 +11,8 @@ from rfair_sql._options.declaring import Option, declared, filled, picked, witho
 from rfair_sql._options.loading import Source
 from rfair_sql._options.measuring import PairOptions, WeightOptions
 
+# The output has its own columns of these names.
+MADE_COLUMNS = ("item_id", "position", "previous_position", "utility")
 _TAKES = {
     "balanced": ("tolerance", "keep", "max_item_shift", "max_review_shift", "seed"),
     "fa-ir": ("protected", "min_share", "alpha"),

@@ -47,6 +47,15 @@ def digest(families: Sequence[Measurement]) -> Digest:
     return Digest(fetching.described(measurement, rows))
 
 
+def bursts(measurement: Measurement, summary: Digest) -> list[Row]:
+    """The gaps whose verdict was taken away by the allowance for bursts."""
+    if all(row["p_without_bursts"] is None for row in summary.rows):
+        return []
+    tables = {stage: measurement.table(stage) for stage in ("tests", "verdicts", "cut_lists")}
+    rows = fetching.fetched(measurement, "bursts", **tables, **fetching.thresholds(measurement))
+    return fetching.described(measurement, rows)
+
+
 def slices(measurement: Measurement) -> list[Row]:
     """The lifts in every slice: of the whole log, or else of the first query."""
     verdicts = measurement.table("verdicts")

@@ -1,9 +1,13 @@
 """The families of tests that findings rest on, and how a row of one is described in words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from rfair_sql._base import words
+from rfair_sql._base.quoting import literal
+from rfair_sql._catalog.ranking import NOT_LABELLED
 from rfair_sql._db import templates
+from rfair_sql._options.declaring import declared
+from rfair_sql._options.measuring import TestOptions
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report.text.tables import Row, depth_of
 
@@ -29,6 +33,12 @@ def rows_of(measurements: Sequence[Measurement], stage: str) -> str:
     return " UNION ALL ".join(f"FROM {each.table(stage)}" for each in measurements)
 
 
+def thresholds(measurement: Measurement) -> dict[str, object]:
+    """What makes a disparity, as SQL."""
+    settings: Mapping[str, object] = measurement.settings
+    return {name: literal(settings[name]) for name in declared(TestOptions)}
+
+
 def fetched(measurement: Measurement, template: str, **values: object) -> list[Row]:
     return records(measurement, templates.render(f"report/{template}.sql", **values))
 
@@ -37,6 +47,7 @@ def records(measurement: Measurement, select: str) -> list[Row]:
     """All rows that hold a group's label come through here, and get its alias if it has one."""
     rows, aliases = measurement.engine.records(select), measurement.settings.get("aliases", {})
     for row in (each for each in rows if "group_name" in each):
+        row["is_unknown"] = row["group_name"] in (words.UNKNOWN, NOT_LABELLED)
         row["group_name"] = aliases.get((row["group_by"], row["group_name"]), row["group_name"])
     return list(rows)
 
@@ -67,6 +78,7 @@ def described(measurement: Measurement, rows: Iterable[Row]) -> list[Row]:
             "grouping": label(measurement, row.get("group_by", "")),
             "depth": depth_of(row) if "top_k" in row else "",
             "has_query": has_query,
+            "list_noun": "list" if measurement.layout.snapshot else "item",
             "under": under,
             "place": within + under,
         }

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from duckdb import DuckDBPyRelation
 
+from rfair_sql._base.steps import Spelling
 from rfair_sql._base.words import harmless
 from rfair_sql._pipeline.measurement import Measurement
-from rfair_sql._report import digest, fetching, orders
+from rfair_sql._report import depths, digest, fetching, next_steps, orders
 from rfair_sql._report.page.html import Section
-from rfair_sql._report.text import answers, cautions, gates, sentences
+from rfair_sql._report.text import answers, cautions, gates, remarks, sentences
 from rfair_sql._report.text.printing import printer
 from rfair_sql._report.text.tables import at_depth, summary_tables
 
@@ -21,7 +22,7 @@ class Findings:
     table: DuckDBPyRelation
     """The summary or, if other orders were compared, the table of `compare_orders`."""
     headline: str
-    """The widest disparity and where it is, or that there is none, with the depth."""
+    """The largest sound finding with its depth, or else how large a gap is still possible."""
     disparities: list[str]
     """A sentence for each group that is over- or under-exposed: a whole log's, then the widest."""
     untested: list[str]
@@ -30,6 +31,8 @@ class Findings:
     """Why parity is not shown: `untested`, cut lists, and intervals beyond 1 ± `min_effect`."""
     notes: list[str]
     """What a reader must know to trust the numbers."""
+    next_step: str
+    """The call to make next, on an `Audit` named `audit`."""
 
     def __init__(
         self,
@@ -37,12 +40,15 @@ class Findings:
         compare_order: str | Sequence[str] = (),
         *,
         compared: str | None = None,
+        spelling: Spelling | None = None,
     ) -> None:
-        """`compared` is the table of the other orders, if that has been made."""
+        """`compared` is the table of the other orders, if that has been made.
+
+        `spelling` writes the next step, if that is not for Python.
+        """
         families = fetching.families(measurement)
         self._families, self._leading = families, families[0]
         self._digest = digest.digest(families)
-        self._found = sentences.disparities(self._digest.rows)
         settings: Mapping[str, object] = measurement.settings
         self._sections: dict[str, Section] = {
             stage: answers.answer(
@@ -57,28 +63,53 @@ class Findings:
             self._compared = table = compared or orders.compared(measurement, compare_order)
             self._sections["orders"] = orders.section(measurement, table, self._digest)
         self.table = measurement.engine.keep(f"FROM {table}")
-        self._depth = self._digest.rows[0]["depth"]
-        self.headline = at_depth(sentences.headline(self._digest.rows), self._depth)
-        self.disparities = [at_depth(each.claim, self._depth) for each in self._found]
+        rows = self._digest.rows
+        self.disparities = [
+            at_depth(sentences.claim(widest), widest["depth"])
+            for widest, *_ in sentences.disparities(rows).values()
+        ]
         self.untested = gates.untested(families)
-        wide = gates.unproven(self._digest.rows, measurement.settings["min_effect"])
+        wide = gates.unproven(rows, measurement.settings["min_effect"])
         self.unproven = [*self.untested, *cautions.on_cut_lists(measurement), *wide]
         self.notes = cautions.on_findings(families)
 
+        found = sentences.findings(rows, depths.sharpest(self._leading))
+        # Without a verdict of the summary, a gap in the reviews that lack a label is not told.
+        found = [each for each in found if each.disparity or not each.row["is_unknown"]]
+        self._lead = found[0] if found and not found[0].row["is_unknown"] else None
+        self._others = found[1:] if self._lead else found
+        self.headline = self._lead.headline if self._lead else remarks.headline(rows)
+        self._remarks = [
+            *remarks.remarks(rows, found, self.headline),
+            *map(remarks.on_bursts, digest.bursts(self._leading, self._digest)),
+        ]
+        self._spelling = spelling
+        first = next(iter(found), None)
+        steps = next_steps.after_findings(measurement, first, is_tested=bool(rows[0]["tests"]))
+        self._steps = next_steps.Offer.of(measurement, steps, spelling)
+        self.next_step = self._steps.spelt().text
+
     def show(self, *, format: str = "table") -> None:
-        """Prints a table for each grouping and query, and what they say. Also as "markdown"."""
-        found, remarks = self._points(most=8)
-        points = [f"{each.claim} {each.support}" for each in found] + remarks
-        tally = at_depth(sentences.tally(self._digest.rows), self._depth)
-        tables = summary_tables(self._digest.shown, compact=True)
-        notes = [*self.notes, *self._digest.omissions]
-        printer(format).print_summary(tables, tally, points, notes, self._sections.values())
+        """Prints the findings, a table for each grouping and query, and the next step.
+
+        Also as "markdown".
+        """
+        others, rest = self._points(most=7)
+        printer(format).print_summary(
+            headline=self.headline,
+            support=self._lead.support if self._lead else "",
+            points=[f"{each.claim} {each.support}".strip() for each in others] + rest,
+            tables=summary_tables(self._digest.shown, compact=True),
+            notes=[*self.notes, *self._digest.omissions],
+            sections=self._sections.values(),
+        )
+        printer(format).print_next_step(*self._steps.spelt())
 
     def __repr__(self) -> str:
-        others = [each.claim for each in self._found[1:]]
-        return "\n".join(map(harmless, [self.headline, *others, *self.notes]))
+        others = [each.claim for each in self._others]
+        lines = [self.headline, *others, *self.notes, f"Next: {self.next_step}"]
+        return "\n".join(map(harmless, lines))
 
     def _points(self, *, most: int) -> tuple[list[sentences.Finding], list[str]]:
-        """The widest disparities, and sentences on all the other groups."""
-        remarks = sentences.left_out(self._found, most) + sentences.remarks(self._digest.rows)
-        return self._found[:most], remarks
+        """The findings after the headline, and sentences on all the other groups."""
+        return self._others[:most], sentences.left_out(self._others, most) + self._remarks

@@ -11,6 +11,7 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import call, identifier, literal
 from rfair_sql._db import templates
 from rfair_sql._expressions.expression import Expression
+from rfair_sql._options.reranking import MADE_COLUMNS
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._rerank import policy_table
 from rfair_sql._rerank.aftermath import Aftermath
@@ -18,7 +19,6 @@ from rfair_sql._rerank.lists import Floats, Lists, narrow
 from rfair_sql._rerank.problem import Outcome, Problem
 from rfair_sql._resolve.groups import NO_GROUPING
 
-_MADE = ("item_id", "position", "previous_position", "utility")
 _FRACTIONAL = ("DOUBLE", "FLOAT", "DECIMAL")
 
 
@@ -161,7 +161,7 @@ class Staging:
         A column whose name the output needs for something else gets the prefix `source_`.
         """
         layout, group = self._measurement.layout, self._group
-        if group.name.lower() in _MADE:
+        if group.name.lower() in MADE_COLUMNS:
             raise RFairError(f'The output has its own {group.name}. Write "{group.name} AS name".')
         names = list(self._types)
         is_own_column = Expression(group.expression).is_column(group.name) and (
@@ -172,7 +172,7 @@ class Staging:
         if group != NO_GROUPING and not is_own_column and not group.method:
             columns[group.name] = "group_1"
         # Under their own names, the source's ties would be read as those of the new order.
-        taken = {*_MADE, "tie_first", "tie_last", *map(str.lower, columns)}
+        taken = {*MADE_COLUMNS, "tie_first", "tie_last", *map(str.lower, columns)}
         for name, carried in self._source_columns.items():
             output = name
             while output.lower() in taken or (output != name and output in names):

@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from rfair_sql._cli import gates
+from rfair_sql._cli.command_line import spell_as_commands
 from rfair_sql._cli.config import with_config
 from rfair_sql._cli.opening import add_groups, opened
 from rfair_sql._cli.option_groups import with_option_groups
@@ -32,6 +33,7 @@ def _required(name: str) -> object:
 @with_option_groups
 def explain(
     *,
+    context: Context,
     inputs: Inputs,
     group_by: GroupBy = None,
     given: Annotated[list[str], _required("given")],
@@ -50,6 +52,7 @@ def explain(
     """
     with opened(inputs, database) as audit:
         groups, chosen = add_groups(audit, group_by), _prepared(audit, queries, output)
+        spell_as_commands(audit, context, groups)
         answer = _present(audit, audit.explain(groups, given, chosen, **options), output)
     if fail_on_disparity:
         gates.fail_on_disparity(disparities=answer.disparities, untested=answer.untested)
@@ -59,6 +62,7 @@ def explain(
 @with_option_groups
 def compare(
     *,
+    context: Context,
     inputs: Inputs,
     group_by: GroupBy = None,
     slice_by: Annotated[list[str], _required("slice_by")],
@@ -79,6 +83,7 @@ def compare(
     """
     with opened(inputs, database) as audit:
         groups, chosen = add_groups(audit, group_by), _prepared(audit, queries, output)
+        spell_as_commands(audit, context, groups)
         table = audit.compare(groups, slice_by, baseline, chosen, **options)
         answer = _present(audit, table, output)
     if fail_on_disparity:

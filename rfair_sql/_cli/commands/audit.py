@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option
+from typer import Context, Option
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.files import check_page
 from rfair_sql._base.messages import say
 from rfair_sql._cli import gates
+from rfair_sql._cli.command_line import spell_as_commands
 from rfair_sql._cli.config import with_config
 from rfair_sql._cli.opening import add_groups, opened
 from rfair_sql._cli.option_groups import given, with_option_groups
@@ -75,6 +76,7 @@ class Results:
 @with_option_groups
 def audit(
     *,
+    context: Context,
     inputs: Inputs,
     group_by: GroupBy = None,
     queries: Queries,
@@ -113,6 +115,7 @@ def audit(
         else opened(inputs, database)
     ) as opened_audit:
         groups, chosen = add_groups(opened_audit, group_by), queries.add_to(opened_audit)
+        spell_as_commands(opened_audit, context, groups)
         results.output.check(opened_audit, queries.queries)
         if results.show_sql:
             print(opened_audit.shell_sql(groups, chosen, level=results.level, **options))

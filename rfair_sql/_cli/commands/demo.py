@@ -6,15 +6,19 @@ import shutil
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Context
 
 import rfair_sql
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.files import whole_file
 from rfair_sql._base.shipped import shipped
+from rfair_sql._cli.command_line import spell_as_commands
+from rfair_sql._options.loading import LoadOptions
 
 _TITLE = "Audit of review exposure: a synthetic demo"
 _FILES = ("reviews", "items", "reviewers", "weeks")
+_GROUPS = ("membership", "device")
+_QUERIES = ("stars desc", "price asc")
 _NEXT = """
 The same audit, to vary:
   rfair audit {reviews} --items {items} \\
@@ -28,6 +32,7 @@ Six weeks of the same platform, with a planted change:
 
 
 def demo(
+    context: Context,
     folder: Annotated[Path, Argument(help="Where to put the data and the report.")] = Path(
         "rfair-demo"
     ),
@@ -36,22 +41,25 @@ def demo(
     from rfair_sql._audit import findings_and_report
 
     files = _copy_data(folder)
+    loading: LoadOptions = {
+        "items": files["items"],
+        "reviewers": files["reviewers"],
+        "order_by": "date desc",
+        "utility": "useful + 1",
+    }
     print("Synthetic data, in which premium members are favoured and devices are not.\n")
     with rfair_sql.connect() as opened:
-        opened.load(
-            files["reviews"],
-            items=files["items"],
-            reviewers=files["reviewers"],
-            order_by="date desc",
-            utility="useful + 1",
-        )
-        for group in ("membership", "device"):
+        opened.load(files["reviews"], **loading)
+        for group in _GROUPS:
             opened.add_group(group)
-        for query in ("stars desc", "price asc"):
+        for query in _QUERIES:
             opened.add_query(query)
-        findings_and_report(opened, report=folder / "report.html", title=_TITLE).show()
+        typed = {"reviews": files["reviews"], **loading, "query": _QUERIES}
+        spell_as_commands(opened, context, _GROUPS, typed)
+        report = folder / "report.html"
+        findings_and_report(opened, report=report, title=_TITLE).show()
     print(_NEXT.format(**{role: shlex.quote(path.as_posix()) for role, path in files.items()}))
-    print(f"Open the report: {folder / 'report.html'}")
+    print(f"Open the report: {report}")
 
 
 def _copy_data(folder: Path) -> dict[str, Path]:

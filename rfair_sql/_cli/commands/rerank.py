@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Context, Exit, Option
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.messages import say
+from rfair_sql._cli.command_line import spell_as_commands
 from rfair_sql._cli.config import with_config
 from rfair_sql._cli.opening import add_groups, opened
 from rfair_sql._cli.option_groups import with_option_groups
@@ -19,6 +20,7 @@ from rfair_sql._options.reranking import RerankOptions, method_options
 @with_option_groups
 def rerank(
     *,
+    context: Context,
     inputs: Inputs,
     group_by: GroupBy = None,
     queries: Queries,
@@ -70,6 +72,8 @@ def rerank(
     with opened(inputs, database) as audit:
         groups = add_groups(audit, group_by) if group_by or method != "epsilon-greedy" else []
         chosen = queries.add_to(audit)
+        if groups:
+            spell_as_commands(audit, context, groups)
         if items_output and (options["pooled"] or not (chosen or audit.queries)):
             raise RFairError(
                 '--items-output needs a --query, such as "stars desc", and no --pooled.'

@@ -4,13 +4,14 @@ Groups run down the side, where fifty labels stay legible. Only the groups of `p
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import altair as alt
 
 from rfair_sql._base import words
 from rfair_sql._report.charts import theme
+from rfair_sql._report.text import phrases
 from rfair_sql._report.text.tables import DISPARITIES, Row, has_incomplete, marked_lift, split
 
 Palette = dict[str, str]
@@ -120,6 +121,39 @@ def _lift_panel(rows: Sequence[Row], palette: Palette, scale: alt.Scale) -> Any:
     )
 
 
+def counts(bars: dict[str, float], places: float, colour: str, title: str) -> Titled:
+    """What a group holds and what it would, each as a part of all the places."""
+    rows = [
+        {"name": name, "count": count, "places": places, "label": phrases.count(count)}
+        for name, count in bars.items()
+    ]
+    names = alt.Scale(domain=list(bars))
+    scale = alt.Scale(domain=[0, places], nice=False)
+    axis = alt.Axis(values=[0, places], format=",.0f", grid=False, labelFlush=True)
+    base = alt.Chart().encode(alt.Y("name:N", scale=names, title=None))
+    at_count = base.encode(alt.X("count:Q", scale=scale, axis=axis, title=title))
+    fill = alt.Color(
+        "name:N", scale=alt.Scale(domain=list(bars), range=[colour, theme.MUTED]), legend=None
+    )
+    bar: dict[str, Any] = {"height": {"band": 0.75}}
+    label: dict[str, Any] = {"fontSize": 16, "fontWeight": "bold"}
+    is_long = alt.datum.count > 0.6 * places
+    layers = [
+        base.mark_bar(color=theme.BAND, **bar).encode(
+            alt.X("places:Q", scale=scale, axis=axis, title=title)
+        ),
+        at_count.mark_bar(**bar).encode(fill),
+        at_count.mark_text(align="left", dx=6, **label)
+        .encode(text="label:N")
+        .transform_filter(~is_long),
+        at_count.mark_text(align="right", dx=-6, color="white", **label)
+        .encode(text="label:N")
+        .transform_filter(is_long),
+    ]
+    data: Any = {"values": rows}
+    return {"": alt.LayerChart(data=data, layer=layers, width=theme.PANEL_WIDTH, height=88)}
+
+
 def boxes(spreads: Sequence[Row], palette: Palette) -> Titled:
     """A panel per measure: how each group's value varies from item to item."""
     by_measure = split(spreads, "measure")
@@ -161,8 +195,9 @@ def queries(rows: Sequence[Row], palette: Palette) -> Titled:
 def query_panel(
     rows: Sequence[Row], palette: Palette, measure: str, axes: Axes | None = None
 ) -> Any:
-    axes = axes or _sideways(palette)
     names = [query for query in split(rows, "query") if query is not None]
+    roomy = len(palette) * min(8 * len(names) + 16, max(16, 600 // len(palette)))
+    axes = axes or replace(_sideways(palette), height=roomy)
     rank = {group: index for index, group in enumerate(palette)}
     lines = [
         {"query": theme.label(row["query"]), "rank": rank.get(row["group_name"])}
@@ -171,20 +206,23 @@ def query_panel(
         if row["query"] in names
     ]
     domain = [theme.label(name) for name in names]
-    legend = alt.Legend(
-        title=None, columns=2, labelLimit=130, symbolFillColor=theme.MUTED, symbolStrokeWidth=0
-    )
-    shape = alt.Shape("query:N", scale=alt.Scale(domain=domain, range=_QUERY_SHAPES), legend=legend)
-    # The same legend on both channels merges them into one.
-    dashes = alt.Scale(domain=domain, range=_QUERY_DASHES)
-    dash = alt.StrokeDash("query:N", scale=dashes, legend=legend)
-    base = alt.Chart().encode(axes.groups, **axes.values(measure))
+    # The same legend on every channel merges them into one.
+    legend = alt.Legend(title=None, columns=1 + (max(map(len, domain)) <= 18), labelLimit=280)
+
+    def scale(values: Sequence[Any]) -> alt.Scale:
+        return alt.Scale(domain=domain, range=list(values))
+
+    colour = alt.Color("query:N", scale=scale(theme.apart(len(names))), legend=legend)
+    shape = alt.Shape("query:N", scale=scale(_QUERY_SHAPES), legend=legend)
+    # Side by side within a group's band, so that equal values do not hide each other.
+    offset = {"field": "query", "type": "nominal", "scale": {"domain": domain, "paddingOuter": 1}}
+    beside: dict[str, Any] = {"yOffset" if axes.along == "x" else "xOffset": offset}
+    base = alt.Chart().encode(axes.groups, colour, **axes.values(measure), **beside)
+    dash = alt.StrokeDash("query:N", scale=scale(_QUERY_DASHES), legend=None)
     return axes.panel(
         theme.group_data(lines, palette),
-        base.mark_line(color=theme.MUTED, strokeWidth=1).encode(dash, order="rank:Q"),
-        base.mark_point(filled=True, size=axes.point_size, opacity=1).encode(
-            shape, theme.group_colour(palette)
-        ),
+        base.mark_line(strokeWidth=1.2).encode(dash, order="rank:Q"),
+        base.mark_point(filled=True, size=axes.point_size, opacity=1).encode(shape),
     )
 
 

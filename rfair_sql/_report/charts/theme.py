@@ -78,9 +78,13 @@ def colours(groups: Iterable[str]) -> dict[str, str]:
     """The colour of each of a grouping's groups, in natural order."""
     ordered = in_natural_order(groups)
     known = [group for group in ordered if group != UNKNOWN]
-    palette = DISTINCT_COLOURS if len(known) <= len(DISTINCT_COLOURS) else _ramp(len(known))
-    chosen = dict(zip(known, palette, strict=False))
+    chosen = dict(zip(known, apart(len(known)), strict=True))
     return {group: chosen.get(group, _UNKNOWN_COLOUR) for group in ordered}
+
+
+def apart(count: int) -> Sequence[str]:
+    """So many colours, as unlike as they can be."""
+    return DISTINCT_COLOURS[:count] if count <= len(DISTINCT_COLOURS) else _ramp(count)
 
 
 def label(text: str) -> str:

@@ -20,20 +20,20 @@ def config(measurement: Measurement, compare_order: Sequence[str]) -> str:
     """Files are named without their folders. A comment says what no key can."""
     dataset, searches = measurement.catalog.dataset, measurement.searches
     options = _files(dataset) | {"preset": dataset.preset}
-    options |= _changed(LayoutOptions, vars(measurement.layout))
+    options |= changed(LayoutOptions, vars(measurement.layout))
     for key, same in ("items_key", "item_id"), ("reviewers_key", "reviewer_id"):
         if key.removesuffix("_key") not in options or options.get(key) == options.get(same, same):
             options.pop(key, None)
-    options |= _changed(ReadOptions, dataset.readings["reviews"].options)
-    options["group_by"] = [_group(each) for each in measurement.groups]
+    options |= changed(ReadOptions, dataset.readings["reviews"].options)
+    options["group_by"] = [group_text(each) for each in measurement.groups]
     scopes = {(each.filter_by, tuple(each.near or ())) for each in searches.added}
     if len(scopes) == 1:
         ((filter_by, near),) = scopes
         orders = [_order(each) for each in searches.added]
         options |= {"query": orders, "filter_by": filter_by, "near": list(near) or None}
     if isinstance(searches.log, str):
-        options["queries"] = _name(searches.log)
-    options |= _changed(FindingsOptions, measurement.settings)
+        options["queries"] = file_name(searches.log)
+    options |= changed(FindingsOptions, measurement.settings)
     options["compare_order"] = list(compare_order) or None
     remarks = {
         "The reviews were a table. Name their file as reviews.": "reviews" not in options,
@@ -49,7 +49,7 @@ def config(measurement: Measurement, compare_order: Sequence[str]) -> str:
     return comments + as_toml({name: each for name, each in options.items() if each is not None})
 
 
-def _changed(group: Any, values: Mapping[str, Any]) -> dict[str, Any]:
+def changed(group: Any, values: Mapping[str, Any]) -> dict[str, Any]:
     return {
         name: _plain(value)
         for name, option in declared(group).items()
@@ -73,10 +73,10 @@ def _files(dataset: Dataset) -> dict[str, Any]:
 def _names(reading: Reading) -> list[str]:
     if re.search(r" and [\d,]+ more$", reading.origin):
         return [PurePath(path).name for path in reading.paths]
-    return [_name(reading.origin)]
+    return [file_name(reading.origin)]
 
 
-def _name(source: str) -> str:
+def file_name(source: str) -> str:
     """The last part of a path, or a glob from the folder that it searches."""
     parts = PurePath(without_credentials(source)).parts or (".",)
     globs = [max(0, index - 1) for index, part in enumerate(parts) if "*" in part]
@@ -88,7 +88,7 @@ def _order(query: Query) -> str:
     return query.name if query.name == query.order_by.replace('"', "") else query.order_by
 
 
-def _group(group: Group) -> str:
+def group_text(group: Group) -> str:
     if group.method or group.expression in (group.name, identifier(group.name)):
         return group.name
     name = group.name if group.name.isidentifier() else identifier(group.name)

@@ -8,11 +8,13 @@ from rfair_sql._base import words
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.files import check_page
 from rfair_sql._base.inputs import Input
+from rfair_sql._base.urls import without_credentials
 from rfair_sql._catalog.catalog import Group
 from rfair_sql._expressions.expression import Expression
 from rfair_sql._options.loading import StrPath
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import fetching
+from rfair_sql._report.page.config import file_name
 from rfair_sql._report.text.tables import Unnamed
 
 _FEWEST_REVIEWERS = 5
@@ -71,6 +73,11 @@ def without_folders(inputs: Collection[Input]) -> Callable[[str], str]:
     ]
     start = re.compile(rf"(?<![\w./\\])(?:{'|'.join(patterns) or '(?!)'})")
     return lambda text: start.sub("", text)
+
+
+def argument(edit: Callable[[str], str], text: str, *, is_path: bool = False) -> str:
+    """One of the next step's, before quoting can hide a folder from `edit`."""
+    return file_name(text) if is_path else edit(without_credentials(text))
 
 
 def _perhaps_escaped(letter: str) -> str:

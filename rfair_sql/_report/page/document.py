@@ -1,6 +1,8 @@
 """Assembles the report of a measurement."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
 from textwrap import shorten
 
 import duckdb
@@ -16,18 +18,18 @@ from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import digest, fetching
 from rfair_sql._report.charts import answer_charts, plots, theme
 from rfair_sql._report.findings import Findings
-from rfair_sql._report.page import disclosure, html, provenance
+from rfair_sql._report.page import disclosure, html, opening, provenance
 from rfair_sql._report.page.config import config
 from rfair_sql._report.page.html import Figure, Section
 from rfair_sql._report.reranking.section import section as reranking_section
 from rfair_sql._report.shell_sql import shell_sql
-from rfair_sql._report.text import assumptions, sentences
+from rfair_sql._report.text import assumptions
 from rfair_sql._report.text.assumptions import Assumption
 from rfair_sql._report.text.tables import DISPARITIES, Row, Table, Unnamed, split, summary_tables
 from rfair_sql._rerank.result import Result
 
 _TITLE = "Audit of review exposure"
-_MOST_FINDINGS = 12
+_MOST_FINDINGS = 11
 _MOST_ITEMS = 5
 _CAPTIONS = {
     "lift": "Lift is the attention that a group gets, divided by what a fair shuffle would give "
@@ -43,8 +45,8 @@ _CAPTIONS = {
     "positions": "Each group's share of the reviews at each position of an item. In a group-blind "
     "order, the first positions look much like “all”, unless some groups write in shorter lists "
     "than others. The lift allows for that.",
-    "queries": "Each line is one query. The measures are weighted by the attention to each item, "
-    "so lines that part show how much the order of items matters.",
+    "queries": "Each query has its own colour, line and symbol. The measures are weighted by the "
+    "attention to each item, so lines that part show how much the order of items matters.",
     "boxes": "Each item gives a group one value. The diamond is the median, the box holds the "
     "middle half of the items, and the line 90% of them. Both ratios follow a group's size.",
 }
@@ -63,15 +65,25 @@ def write_report(
     with progress("Writing the report"):
         if aliases := disclosure.aliases(measurement):
             measurement = measurement.under(aliases=aliases)
-            findings = Findings(measurement, findings._orders, compared=findings._compared)
+            findings = Findings(
+                measurement,
+                findings._orders,
+                compared=findings._compared,
+                spelling=findings._spelling,
+            )
         summary = findings._digest
         sizes = digest.sizes(measurement)
         found, remarks = findings._points(most=_MOST_FINDINGS)
+        edit = disclosure.without_folders(inputs)
         page = html.render(
-            edit=disclosure.without_folders(inputs),
+            edit=edit,
             title=title or _TITLE,
-            headline=sentences.headline(summary.rows),
-            tally=sentences.tally(summary.rows) if found else "",
+            headline=findings.headline,
+            support=findings._lead.support if findings._lead else "",
+            chart=opening.figure(findings._lead, summary.rows, sizes),
+            next_step=findings._steps.spelt(
+                partial(disclosure.argument, edit), done="rerank" if reranking else None
+            ),
             is_observed=measurement.catalog.dataset.has_exposure,
             inputs=provenance.inputs(measurement),
             date=provenance.today(),
@@ -82,7 +94,10 @@ def write_report(
             sections=[
                 *_answers(findings),
                 *([reranking_section(reranking, aliases)] if reranking else []),
-                *_evidence(findings._leading, summary, sizes),
+                *(
+                    replace(each, is_folded=True)
+                    for each in _evidence(findings._leading, summary, sizes)
+                ),
             ],
             warnings=assumptions.data_warnings(measurement),
             assumptions=assumptions.assumptions(measurement),

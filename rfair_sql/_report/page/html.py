@@ -28,6 +28,7 @@ class Section:
 
     title: str
     parts: Sequence[str | Table | Figure]
+    is_folded: bool = False
 
 
 def render(*, edit: Callable[[str], str], **values: object) -> str:

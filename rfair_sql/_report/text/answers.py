@@ -1,13 +1,14 @@
 """The tables of `explain`, `compare` and `perceived`, in words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rfair_sql._base import words
+from rfair_sql._base.steps import Spelling
 from rfair_sql._pipeline.measurement import Measurement
-from rfair_sql._report import fetching
+from rfair_sql._report import fetching, next_steps
 from rfair_sql._report.page.html import Section
-from rfair_sql._report.text import cautions, gates
+from rfair_sql._report.text import cautions, compared, explained, gates
 from rfair_sql._report.text.printing import printer
 from rfair_sql._report.text.tables import (
     DISPARITIES,
@@ -16,6 +17,7 @@ from rfair_sql._report.text.tables import (
     Table,
     at_depth,
     interval,
+    once,
     split,
     table_of,
 )
@@ -34,15 +36,23 @@ class Answer:
 
     sentences: list[str]
     disparities: list[str]
-    """Those on a gap that is left unexplained, or on a group that has moved away from parity."""
+    """One for each gap that is left unexplained, or each group that has moved away from parity."""
     _title: str
     _tables: list[Table]
     untested: list[str] = field(default_factory=list)
     """A sentence for each grouping of which no group could be tested."""
+    _steps: next_steps.Offer | None = None
+
+    @property
+    def next_step(self) -> str | None:
+        """After `explain` or `compare`, the call to make next, on an `Audit` named `audit`."""
+        return self._steps.spelt().text if self._steps else None
 
     def show(self, *, format: str = "table") -> None:
-        """Prints the table, rounded, and the sentences. Also as "markdown"."""
+        """Prints the sentences, the table, rounded, and the next step. Also as "markdown"."""
         printer(format).print_section(self._section())
+        if self._steps:
+            printer(format).print_next_step(*self._steps.spelt())
 
     def __repr__(self) -> str:
         return "\n".join(map(words.harmless, self.sentences))
@@ -51,55 +61,67 @@ class Answer:
         return Section(self._title, [*self.sentences, *self._tables])
 
 
-def answer(measurement: Measurement, stage: str, *, alone: bool = True) -> Answer:
-    """One that stands `alone` has the depth and the cautions that findings would give."""
+def answer(
+    measurement: Measurement, stage: str, spelling: Spelling | None = None, *, alone: bool = True
+) -> Answer:
+    """One that stands `alone` has the depth, the cautions and the next step, as findings do."""
     write, first = STAGES[stage]
-    table, engine = measurement.table(stage), measurement.engine
-    order = f"({first}) IS TRUE DESC, p_value NULLS LAST, rowid"
-    select = f"SELECT *, {first} AS is_flagged FROM {table} ORDER BY {order} LIMIT {_MOST_ROWS}"
-    rows = fetching.described(measurement, fetching.records(measurement, select))
+    table, is_grouped = measurement.table(stage), stage != "perception"
+    rows = _firmest(measurement, table, first, is_grouped=is_grouped)
     found = write(measurement, table, rows)
-    if (count := engine.value(f"SELECT count(*) FROM {table}")) > _MOST_ROWS:
+    if (count := _count(measurement, table, "true")) > _MOST_ROWS:
         found.sentences.append(
             f"The table has {count:,} rows. These are the {_MOST_ROWS} with the firmest evidence."
         )
-    if stage != "perception":
+    if is_grouped:
         found.untested.extend(gates.untested([measurement], stage))
         found.sentences.extend(found.untested)
     depth = fetching.depth(measurement)
     found.disparities[:] = [at_depth(each, depth) for each in found.disparities]
-    if alone:
-        found.sentences[:1] = [at_depth(each, depth) for each in found.sentences[:1]]
-        found.sentences.extend(cautions.on_cut_lists(measurement))
-        found.sentences.extend(cautions.on_reviewers(measurement))
-    return found
+    if not alone:
+        return found
+    found.sentences[:1] = [at_depth(each, depth) for each in found.sentences[:1]]
+    found.sentences.extend(cautions.on_cut_lists(measurement))
+    found.sentences.extend(cautions.on_reviewers(measurement))
+    if not is_grouped:
+        return found
+    gap = next((row for row in rows if row["is_flagged"]), None)
+    is_tested = len(found.untested) < len(measurement.groups)
+    steps = next_steps.after_answer(measurement, gap, is_tested=is_tested)
+    return replace(found, _steps=next_steps.Offer.of(measurement, steps, spelling))
+
+
+def _firmest(measurement: Measurement, table: str, first: str, *, is_grouped: bool) -> list[Row]:
+    family = "group_by, query" + ", slice" * (measurement.settings["slice_by"] is not None)
+    is_mirrored = f"count(*) OVER (PARTITION BY {family}) = 2" if is_grouped else "false"
+    select = (
+        f"SELECT *, ({first}) IS TRUE AS is_flagged, {is_mirrored} AS is_mirrored FROM {table} "
+        f"ORDER BY is_flagged DESC, p_value NULLS LAST, rowid LIMIT {_MOST_ROWS}"
+    )
+    return fetching.described(measurement, fetching.records(measurement, select))
 
 
 def _explanation(measurement: Measurement, table: str, rows: Sequence[Row]) -> Answer:
     given = words.listed(list(measurement.request.covariates))
-    left = [
-        f"For {_group(row)}{row['place']}, the order of reviews gives a gap of "
-        f"{words.signed_gap(row['review_lift'])}. A gap of {_points(row['unexplained'])} "
-        f"({_points(row['unexplained_low'])} to {_points(row['unexplained_high'])}) is not "
-        f"explained by {given}."
-        for row in rows
-        if row["is_flagged"]
-    ]
+    rows = list(map(explained.possible, rows))
+    left = [explained.sentence(row, given) for row in rows if row["is_flagged"]]
     untold = _count(measurement, table, "unexplained IS NULL")
     small = _count(measurement, table, f"unexplained IS NOT NULL AND {_TOO_FEW}")
-    judged = _count(measurement, table, f"unexplained IS NOT NULL AND NOT {_TOO_FEW}")
     incomplete = _count(measurement, table, _INCOMPLETE)
-    sentences = left[:_MOST_SENTENCES] or [
-        f"There is no evidence of a sizeable gap beyond what is explained by {given}. The "
-        "intervals show how much could be left."
-    ] * bool(judged and not incomplete)
+    gaps = explained.gaps(rows, measurement.settings["min_effect"])[:_MOST_SENTENCES]
+    sentences = [explained.sentence(row, given) for row in gaps]
+    if not (sentences or incomplete):
+        sentences = explained.nothing_to_explain(rows, given)
     sentences += _on_incomplete(incomplete)
     sentences += _on_too_few(small)
     sentences += [
         f"Nothing can be said in {words.counted(untold, 'row')}: there, the group or the order "
         f"follows from {given} alone, or does not vary within a list."
     ] * bool(untold)
-    sentences += ["A gap that is not explained is no proof of a cause."] * bool(left)
+    sentences += [
+        "What is left is no proof of a cause. A covariate that is measured coarsely or with noise "
+        "always leaves a remainder."
+    ] * bool(left)
     cells: Cells = {
         "Lift by reviews": lambda row: words.decimal(row["review_lift"]),
         **_estimate("unexplained"),
@@ -109,21 +131,21 @@ def _explanation(measurement: Measurement, table: str, rows: Sequence[Row]) -> A
 
 
 def _comparison(measurement: Measurement, table: str, rows: Sequence[Row]) -> Answer:
-    settings = measurement.settings
+    settings, min_effect = measurement.settings, measurement.settings["min_effect"]
     baseline = f"{settings['slice_by']} is {words.quoted(words.label_of(settings['baseline']))}"
-    changed = [row for row in rows if row["verdict"] in _CHANGES]
-    told = [
-        f"For {_group(row)}, the lift is {words.decimal(row['exposure_lift'])}{row['place']}, "
-        f"against {words.decimal(row['baseline_lift'])} in the baseline: {row['verdict']} by "
-        f"{_ends(row)}, and {_way(row, settings['min_effect'])} parity."
-        for row in changed
-    ]
+    changed = sorted(
+        (row for row in rows if row["verdict"] in (*_CHANGES, "mix")),
+        key=lambda row: (row["is_unknown"], not row["is_flagged"], row["verdict"] == "mix"),
+    )
     incomplete = _count(measurement, table, _INCOMPLETE)
     is_tested = len(gates.untested([measurement], "comparison")) < len(measurement.groups)
-    sentences = told[:_MOST_SENTENCES] or [
-        "There is no evidence that a lift differs from its baseline by more than "
-        f"{settings['min_effect']:g}. The intervals show how much it could."
-    ] * (is_tested and not incomplete)
+    sentences = [compared.sentence(row, min_effect) for row in once(changed)[:_MOST_SENTENCES]]
+    if is_tested and not (sentences or incomplete):
+        room = measurement.engine.value(
+            f"SELECT max(greatest(-difference_low, difference_high)) FROM {table} "
+            f"WHERE NOT {_TOO_FEW}"
+        )
+        sentences = [compared.no_change(room, min_effect)]
     sentences += _on_incomplete(incomplete)
     sentences += _on_too_few(_count(measurement, table, _TOO_FEW))
     cells: Cells = {
@@ -131,8 +153,9 @@ def _comparison(measurement: Measurement, table: str, rows: Sequence[Row]) -> An
         "Lift": lambda row: words.decimal(row["exposure_lift"]),
         **_estimate("difference"),
         "Adj. p": lambda row: words.p_value(row["p_adjusted"]),
+        "Within items": lambda row: words.decimal(row["within_items"], 3),
     }
-    away = [text for text, row in zip(told, changed, strict=True) if row["is_flagged"]]
+    away = [compared.sentence(row, min_effect) for row in changed if row["is_flagged"]]
     return Answer(sentences, away, f"Compared with lists where {baseline}", _tables(rows, cells))
 
 
@@ -189,28 +212,6 @@ def _estimate(column: str) -> Cells:
 def _tables(rows: Sequence[Row], cells: Cells) -> list[Table]:
     titled = [{**row, "title": f"By {row['grouping']}{row['under']}"} for row in rows]
     return [table_of(part, cells, title) for title, part in sorted(split(titled, "title").items())]
-
-
-def _group(row: Row) -> str:
-    return f"reviews where {row['grouping']} is {words.quoted(row['group_name'])}"
-
-
-def _points(part: float) -> str:
-    return words.signed_gap(1 + part)
-
-
-def _way(row: Row, min_effect: float) -> str:
-    """Of two gaps on opposite sides of parity, the test does not say which is the wider."""
-    low, high = sorted((row["exposure_lift"], row["baseline_lift"]))
-    if low < 1 - min_effect and high > 1 + min_effect:
-        return "on the other side of"
-    return "further from" if row["is_flagged"] else "nearer to"
-
-
-def _ends(row: Row) -> str:
-    sign = 1 if row["difference"] > 0 else -1
-    low, high = sorted(sign * row[end] for end in ("difference_low", "difference_high"))
-    return f"{abs(row['difference']):.2f} (95% interval {low:.2f} to {high:.2f})"
 
 
 # How each stage's table is put in words, and which of its rows come first.

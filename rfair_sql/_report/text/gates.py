@@ -6,7 +6,7 @@ from math import inf
 from rfair_sql._base import words
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import fetching
-from rfair_sql._report.text.sentences import range_of, who
+from rfair_sql._report.text import phrases
 from rfair_sql._report.text.tables import Row, at_depth
 
 # By stage, why groups that are large enough may have no test.
@@ -56,13 +56,20 @@ def unproven(summary: Sequence[Row], min_effect: float) -> list[str]:
             widest.setdefault((row["group_by"], row["group_name"]), row)
     return [
         at_depth(
-            f"{who(row)} have {range_of(row)}{row['place']}, and parity needs one within "
+            f"{phrases.subject(row)} have {_range(row)}{row['place']}, and parity needs one within "
             f"{1 - min_effect:g} to {1 + min_effect:g}.",
             row["depth"],
         )
         + _enough(row, min_effect)
         for row in widest.values()
     ]
+
+
+def _range(row: Row) -> str:
+    if row["lift_low"] is None:
+        return "no interval for their lift"
+    low, high = words.decimal(row["lift_low"]), words.decimal(row["lift_high"])
+    return f"a 95% interval for their lift from {low} to {high}"
 
 
 def _reach(row: Row) -> float:

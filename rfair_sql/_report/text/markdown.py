@@ -17,19 +17,27 @@ _MENTION = re.compile(r"(@(?=\w)|#(?=\d))")
 
 
 def print_summary(
-    tables: Iterable[Table],
+    *,
     headline: str,
+    support: str,
     points: Iterable[str],
+    tables: Iterable[Table],
     notes: Iterable[str],
     sections: Iterable[Section],
 ) -> None:
     _print(
         f"**{_line(headline)}**",
-        *map(_table, tables),
+        _line(support),
         "\n".join(f"- {_line(point)}" for point in points),
+        *map(_table, tables),
         *(f"> Note: {_line(note)}" for note in notes),
         *map(_section, sections),
     )
+
+
+def print_next_step(purpose: str, text: str) -> None:
+    _print(f"**Next:** {_line(purpose)}")
+    print_preformatted(text)
 
 
 def print_section(section: Section) -> None:

@@ -1,183 +1,184 @@
-"""What a summary says, in sentences that need no statistics to read."""
+"""The gaps that a summary shows, in sentences that need no statistics to read."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import log
+from math import inf, log
 
 from rfair_sql._base import words
-from rfair_sql._report.text.tables import DISPARITIES, Row, Unnamed, split
+from rfair_sql._report.text import phrases
+from rfair_sql._report.text.tables import DISPARITIES, Row, at_depth, depth_of
 
 # One order is named as the source of a gap when it is this many times the other's size.
 _DOMINANT = 3
-_REMARKS = {
-    "incomplete": "the lists look cut, so a gap cannot be ruled out for {}",
-    "negligible": "only a small gap for {}",
-    "no evidence": "no evidence of a gap for {}",
-    "too few": "too few reviews to judge {}",
-}
+_OPPOSITE = dict(zip(DISPARITIES, reversed(DISPARITIES), strict=True))
+
+_Key = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One group's disparity, told by a whole log, or else where it is widest."""
+    """A group's gap in one direction, with that of its mirror image. It has one row or both."""
 
-    verdict: str
-    number: str
-    claim: str
-    support: str
+    disparity: Row | None
+    """The row of the summary: that of a whole log, or else the widest."""
+    counts: Row | None
+    """A row of `depths.sharpest`."""
+    elsewhere: Sequence[Row] = ()
+    mirror: Row | None = None
+    """The summary's row of the only other group."""
 
+    @property
+    def row(self) -> Row:
+        """The one that is told first."""
+        return self.counts or self.disparity or {}
 
-def headline(summary: Sequence[Row]) -> str:
-    """The widest disparity and where it is, or that there is none."""
-    flagged = _flagged(summary)
-    return _claim(flagged[0]) if flagged else tally(summary)
+    @property
+    def ratio(self) -> float:
+        return float(self.counts["ratio"] if self.counts else self.row["exposure_lift"])
 
+    @property
+    def number(self) -> str:
+        return f"{self.ratio:,.1f}×" if self.ratio >= 2 else words.signed_gap(self.ratio)
 
-def tally(summary: Sequence[Row]) -> str:
-    verdicts = Counter(
-        verdict
-        for rows in split(summary, "group_by").values()
-        for verdict in _gravest(rows).values()
-    )
-    total = verdicts.total()
-    if flagged := sum(verdicts[verdict] for verdict in DISPARITIES):
-        small = verdicts["negligible"]
-        beyond = flagged + small
-        return (
-            f"{beyond:,} of {words.counted(total, 'group')} {'gets' if beyond == 1 else 'get'} "
-            "more or less attention than chance explains"
-            + f", {small:,} of them only a little" * bool(small)
-            + "."
+    @property
+    def claim(self) -> str:
+        """With what keeps it from being read as a verdict of the summary, where it is none."""
+        if not self.counts:
+            return claim(self.row)
+        return _counted(self.counts) + ("" if self.disparity else f" {_only_there(self.counts)}")
+
+    @property
+    def headline(self) -> str:
+        return self.claim if self.counts else at_depth(self.claim, self.row["depth"])
+
+    @property
+    def support(self) -> str:
+        row = self.disparity
+        if row is None:
+            return ""
+        shares = (
+            f"They receive {words.percent(row['exposure_share'])} of all attention, where "
+            f"{words.percent(row['expected_share'])} is expected."
         )
-    if verdicts["too few"] == total:
-        return "Every group has too few reviews to judge."
-    if not summary[0]["tests"]:
-        return "No group could be tested."
-    if verdicts["incomplete"]:
-        return "The lists look cut, so a gap cannot be ruled out. No disparity shows within them."
-    if verdicts["negligible"]:
-        return "Some gaps are more than chance, but all of those are small."
-    return "No evidence that any group gets more or less attention than chance explains."
+        whole = f"Overall, they get {phrases.attention(row['exposure_lift'])}{row['place']}."
+        counts = self.counts
+        is_other = counts and not (counts["is_summarised"] and counts["place"] == row["place"])
+        parts = [
+            at_depth(whole, row["depth"]) if is_other else shares,
+            _interval(row),
+            _mirrored(self.mirror),
+            _source(row),
+            _elsewhere(row, self.elsewhere),
+        ]
+        return " ".join(filter(None, parts))
 
 
-def disparities(summary: Sequence[Row]) -> list[Finding]:
-    """A finding per group and direction, the widest gap first."""
-    by_group: dict[tuple[str, str, str], list[Row]] = {}
-    for row in _flagged(summary):
-        by_group.setdefault((row["group_by"], row["group_name"], row["verdict"]), []).append(row)
-    return [_finding(widest, others) for widest, *others in by_group.values()]
+def findings(summary: Sequence[Row], counts: Sequence[Row] = ()) -> list[Finding]:
+    """Each gap once: a whole log's first, then the widest, and those of unknown labels last."""
+    counted = {_key(row): row for row in counts}
+    rows = {(row["group_by"], row["place"], row["group_name"]): row for row in summary}
+    pairs: dict[tuple[str, str], set[str]] = {}
+    for row in (each for each in [*summary, *counts] if each["is_mirrored"]):
+        pairs.setdefault((row["group_by"], row["place"]), set()).add(row["group_name"])
+
+    def other_group(row: Row) -> str | None:
+        others = pairs.get((row["group_by"], row["place"]), set()) - {row["group_name"]}
+        return min(others, default=None)
+
+    found = [
+        Finding(
+            widest,
+            counted.pop(key, None),
+            others,
+            rows.get((widest["group_by"], widest["place"], other_group(widest))),
+        )
+        for key, (widest, *others) in disparities(summary).items()
+    ]
+    # Of two mirror images, one that the gate acts on is told before one that it does not.
+    found = sorted(found, key=_order)
+    found += sorted((Finding(None, row) for row in counted.values()), key=_order)
+    told: dict[_Key, Finding] = {}
+    for each in found:
+        row = each.disparity or each.row
+        if (row["group_by"], other_group(row), _OPPOSITE[row["verdict"]]) not in told:
+            told[_key(row)] = each
+    return sorted(told.values(), key=_order)
+
+
+def disparities(summary: Sequence[Row]) -> dict[_Key, list[Row]]:
+    """The rows of each group and direction, in the order of findings."""
+    flagged = [Finding(row, None) for row in summary if row["verdict"] in DISPARITIES]
+    by_group: dict[_Key, list[Row]] = {}
+    for each in sorted(flagged, key=_order):
+        by_group.setdefault(_key(each.row), []).append(each.row)
+    return by_group
+
+
+def claim(row: Row) -> str:
+    return f"{phrases.subject(row)} get {phrases.attention(row['exposure_lift'])}{row['place']}."
 
 
 def left_out(found: Sequence[Finding], most: int) -> list[str]:
     """A sentence on the findings past the first `most`, if there are any."""
-    rest = words.counted(len(found) - most, "other disparity", "other disparities")
-    return [f"The summary holds {rest} as well."] if len(found) > most else []
+    rest = words.counted(len(found) - most, "smaller finding")
+    return [f"This list leaves out {rest}."] if len(found) > most else []
 
 
-def remarks(summary: Sequence[Row]) -> list[str]:
-    """For each grouping, what can be said of the groups that have no disparity."""
-    sentences = []
-    for grouping, rows in split(summary, "grouping").items():
-        verdicts = _gravest(rows)
-        clauses = []
-        for verdict, remark in _REMARKS.items():
-            groups = [group for group in verdicts if verdicts[group] == verdict]
-            if groups:
-                every = len(groups) == len(verdicts) > 3 and verdict != "negligible"
-                names = f"any of the {len(groups):,} groups" if every else _listed(groups)
-                clauses.append(remark.format(names))
-        if clauses:
-            sentences.append(f"By {grouping}: {'; '.join(clauses)}.{_blind_spot(rows, verdicts)}")
-    return sentences
+def _key(row: Row) -> _Key:
+    return row["group_by"], row["group_name"], row["verdict"]
 
 
-def _listed(groups: Sequence[str]) -> str:
-    named = [words.quoted(group) for group in groups if not isinstance(group, Unnamed)]
-    count = len(groups) - len(named)
-    unnamed = words.counted(count, "unnamed group") * bool(count)
-    return ", and for ".join(filter(None, [words.listed(named, most=6), unnamed]))
-
-
-def _blind_spot(rows: Sequence[Row], verdicts: dict[str, str]) -> str:
-    """How wide a gap "no evidence" leaves room for."""
-    reaches = [
-        row["reach"]
-        for row in rows
-        if row["verdict"] == verdicts[row["group_name"]] == "no evidence"
-        and (row["reach"] or 0) >= 0.0005
-    ]
-    return f" The data cannot rule out a gap of {words.gap(1 + max(reaches))}." if reaches else ""
-
-
-def _gravest(rows: Sequence[Row]) -> dict[str, str]:
-    """Each group's gravest verdict under any query."""
-    gravity = [*DISPARITIES, *_REMARKS].index
-    by_group = split(rows, "group_name")
-    return {
-        group: min((row["verdict"] for row in by_group[group]), key=gravity)
-        for group in words.in_natural_order(by_group)
-    }
-
-
-def _flagged(summary: Sequence[Row]) -> list[Row]:
-    """The disparities: those of a whole log first, then the widest."""
-
-    def order(row: Row) -> tuple[object, ...]:
-        group = words.natural_key(row["group_name"])
-        return row["query"] is not None, -_size(row["exposure_lift"]), group, row["place"]
-
-    return sorted((row for row in summary if row["verdict"] in DISPARITIES), key=order)
+def _order(finding: Finding) -> tuple[object, ...]:
+    row = finding.row
+    group = words.natural_key(row["group_name"])
+    # Of two groups that are never shown, the one of which more was expected comes first.
+    ratio = (row["shown"] + 0.5) / (row["expected"] + 0.5) if finding.counts else finding.ratio
+    size = round(_size(ratio), 9)
+    return row["is_unknown"], row["query"] is not None, -size, group, row["place"]
 
 
 def _size(lift: float) -> float:
     """Half and double are gaps of the same size."""
-    return abs(log(lift)) if lift > 0 else float("inf")
+    return abs(log(lift)) if lift > 0 else inf
 
 
-def who(row: Row) -> str:
-    return f"Reviews where {row['grouping']} is {words.quoted(row['group_name'])}"
-
-
-def _claim(row: Row) -> str:
-    lift, blind = row["exposure_lift"], "a group-blind order would give them"
-    if lift == 0:
-        amount = "no attention at all"
-    elif lift >= 2:
-        amount = f"{lift:,.1f} times the attention that {blind}"
+def _counted(row: Row) -> str:
+    shown, places, expected = (phrases.count(row[name]) for name in ("shown", "places", "expected"))
+    blind = phrases.BLIND + " of the reviews in hand" * row["is_cut"]
+    lists = f"{row['list_noun']}s" + " that readers reach" * row["has_query"]
+    if (depth := row["counted_depth"]) == 1:
+        told = f"come first in {shown} of {places} {lists}, where {blind} would put them first in"
     else:
-        amount = f"{words.gap(lift)} {'more' if lift > 1 else 'less'} attention than {blind}"
-    return f"{who(row)} get {amount}{row['place']}."
+        told = (
+            f"hold {shown} of {places} places in the top {depth} of the {lists}, where {blind} "
+            "would give them"
+        )
+    place = f"{row['place'].strip()}, " * bool(row["place"])
+    return words.capitalised(f"{place}{phrases.who(row)} {told} {expected}.")
 
 
-def range_of(row: Row) -> str:
+def _only_there(row: Row) -> str:
+    depth = depth_of({**row, "top_items": None})
+    verdict = words.quoted(row["summary_verdict"])
+    return f"The table and the gates look deeper ({depth}), and there the verdict is {verdict}."
+
+
+def _interval(row: Row) -> str:
     if row["lift_low"] is None:
-        return "no interval for their lift"
-    low, high = words.decimal(row["lift_low"]), words.decimal(row["lift_high"])
-    return f"a 95% interval for their lift from {low} to {high}"
+        return ""
+    return f"The 95% interval runs {phrases.span(row['lift_low'], row['lift_high'])}."
 
 
-def _finding(row: Row, others: Sequence[Row]) -> Finding:
-    lift = row["exposure_lift"]
-    support = [
-        f"They receive {words.percent(row['exposure_share'])} of all attention, where "
-        f"{words.percent(row['expected_share'])} is expected.",
-        f"They have {range_of(row)}.",
-        _source(row),
-        _elsewhere(row, others),
-    ]
-    return Finding(
-        verdict=row["verdict"],
-        number=f"{lift:,.1f}×" if lift >= 2 else words.signed_gap(lift),
-        claim=_claim(row),
-        support=" ".join(filter(None, support)),
-    )
+def _mirrored(row: Row | None) -> str:
+    if row is None or row["verdict"] == "too few":
+        return ""
+    return f"The rest, {phrases.who(row)}, get {phrases.amount(row['exposure_lift'])}."
 
 
 def _source(row: Row) -> str:
     """How the lift divides into its two factors. That is arithmetic, and no test."""
     if not row["has_query"]:
-        return "The gap lies within items."
+        return ""
     by_reviews, by_items = row["review_lift"], row["item_lift"]
     if by_reviews is None or not by_items:
         return "The gap comes from the order of items: readers reach none that the group reviewed."
@@ -200,4 +201,4 @@ def _elsewhere(row: Row, others: Sequence[Row]) -> str:
     ]
     if rest := row["views_alike"] - 1 - len(places):
         places.append(f"in {words.counted(rest, 'other case')}")
-    return f"The group is also {row['verdict']} {words.listed(places)}." if places else ""
+    return f"They are also {row['verdict']} {words.listed(places)}." if places else ""

@@ -75,6 +75,15 @@ def split(rows: Sequence[Row], column: str) -> dict[Any, list[Row]]:
     return parts
 
 
+def once(rows: Sequence[Row]) -> list[Row]:
+    """Of two mirror images, only the first."""
+    told: dict[object, Row] = {}
+    for row in rows:
+        group = None if row["is_mirrored"] else row["group_name"]
+        told.setdefault((row["group_by"], row["place"], group), row)
+    return list(told.values())
+
+
 def table_of(rows: Sequence[Row], cells: Cells, title: str) -> Table:
     """A row each, by slice and group. The columns of text come first, and end with the verdict."""
     first: Cells = {}

@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -21,26 +21,43 @@ if TYPE_CHECKING:
 WIDTH = 100
 _NARROWEST_TEXT = 13
 _GAP = 2
-_STYLES = {"over-exposed": "bold yellow", "under-exposed": "bold cyan", "too few": "dim"}
+_STYLES = {
+    **dict.fromkeys(("over-exposed", "higher"), "bold yellow"),
+    **dict.fromkeys(("under-exposed", "lower"), "bold cyan"),
+    "mix": "italic",
+    "too few": "dim",
+}
 
 
 def print_summary(
-    tables: Iterable[Table],
+    *,
     headline: str,
+    support: str,
     points: Iterable[str],
-    notes: Iterable[str],
+    tables: Iterable[Table],
+    notes: Sequence[str],
     sections: Iterable["Section"],
 ) -> None:
-    """Prints a table per grouping, then what they say."""
-    for table in tables:
-        print_text_table(table)
-        print()
+    """Prints what was found, then a table per grouping."""
     print_sentences([headline], style="bold")
+    print_sentences([support] if support else [])
     print_sentences(points, bullet="- ")
-    print_sentences(notes, bullet="Note: ")
+    for table in tables:
+        print()
+        print_text_table(table)
+    if notes:
+        print()
+        print_sentences(notes, bullet="Note: ")
     for section in sections:
         print()
         print_section(section)
+
+
+def print_next_step(purpose: str, text: str) -> None:
+    """The text is never wrapped, so that it can be pasted."""
+    print()
+    print_sentences([f"Next: {purpose}"], style="bold")
+    print_preformatted(text)
 
 
 def print_section(section: "Section") -> None:
