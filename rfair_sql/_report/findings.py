@@ -78,9 +78,11 @@ class Findings:
         found = [each for each in found if each.disparity or not each.row["is_unknown"]]
         self._lead = found[0] if found and not found[0].row["is_unknown"] else None
         self._others = found[1:] if self._lead else found
-        self.headline = self._lead.headline if self._lead else remarks.headline(rows)
+        self._claim = self._lead.claim if self._lead else remarks.headline(rows)
+        is_counted = self._lead and self._lead.counts  # Counts say their own depth.
+        self.headline = self._claim if is_counted else at_depth(self._claim, rows[0]["depth"])
         self._remarks = [
-            *remarks.remarks(rows, found, self.headline),
+            *remarks.remarks(rows, found, self._claim),
             *map(remarks.on_bursts, digest.bursts(self._leading, self._digest)),
         ]
         self._spelling = spelling
@@ -97,8 +99,8 @@ class Findings:
         others, rest = self._points(most=7)
         printer(format).print_summary(
             headline=self.headline,
-            support=self._lead.support if self._lead else "",
-            points=[f"{each.claim} {each.support}".strip() for each in others] + rest,
+            support=self._lead.support() if self._lead else "",
+            points=[f"{each.claim} {each.support()}".strip() for each in others] + rest,
             tables=summary_tables(self._digest.shown, compact=True),
             notes=[*self.notes, *self._digest.omissions],
             sections=self._sections.values(),

@@ -207,7 +207,9 @@ def query_panel(
     ]
     domain = [theme.label(name) for name in names]
     # The same legend on every channel merges them into one.
-    legend = alt.Legend(title=None, columns=1 + (max(map(len, domain)) <= 18), labelLimit=280)
+    legend = alt.Legend(
+        title=None, columns=1 + (max(map(len, domain)) <= 18), labelLimit=280, symbolStrokeWidth=0
+    )
 
     def scale(values: Sequence[Any]) -> alt.Scale:
         return alt.Scale(domain=domain, range=list(values))

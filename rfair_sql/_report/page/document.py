@@ -78,8 +78,8 @@ def write_report(
         page = html.render(
             edit=edit,
             title=title or _TITLE,
-            headline=findings.headline,
-            support=findings._lead.support if findings._lead else "",
+            headline=findings._claim,
+            support=findings._lead.support(is_apart=True) if findings._lead else "",
             chart=opening.figure(findings._lead, summary.rows, sizes),
             next_step=findings._steps.spelt(
                 partial(disclosure.argument, edit), done="rerank" if reranking else None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from rfair_sql._base import words
 from rfair_sql._base.steps import Spelling
+from rfair_sql._db import templates
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import fetching, next_steps
 from rfair_sql._report.page.html import Section
@@ -67,6 +68,8 @@ def answer(
     """One that stands `alone` has the depth, the cautions and the next step, as findings do."""
     write, first = STAGES[stage]
     table, is_grouped = measurement.table(stage), stage != "perception"
+    if stage == "explanation":
+        table = _possible(measurement, table)
     rows = _firmest(measurement, table, first, is_grouped=is_grouped)
     found = write(measurement, table, rows)
     if (count := _count(measurement, table, "true")) > _MOST_ROWS:
@@ -91,6 +94,13 @@ def answer(
     return replace(found, _steps=next_steps.Offer.of(measurement, steps, spelling))
 
 
+def _possible(measurement: Measurement, table: str) -> str:
+    lifts, is_sliced = measurement.table("lifts"), measurement.settings["slice_by"] is not None
+    return measurement.scratch.table(
+        templates.render("report/possible.sql", explanation=table, lifts=lifts, is_sliced=is_sliced)
+    )
+
+
 def _firmest(measurement: Measurement, table: str, first: str, *, is_grouped: bool) -> list[Row]:
     family = "group_by, query" + ", slice" * (measurement.settings["slice_by"] is not None)
     is_mirrored = f"count(*) OVER (PARTITION BY {family}) = 2" if is_grouped else "false"
@@ -103,7 +113,6 @@ def _firmest(measurement: Measurement, table: str, first: str, *, is_grouped: bo
 
 def _explanation(measurement: Measurement, table: str, rows: Sequence[Row]) -> Answer:
     given = words.listed(list(measurement.request.covariates))
-    rows = list(map(explained.possible, rows))
     left = [explained.sentence(row, given) for row in rows if row["is_flagged"]]
     untold = _count(measurement, table, "unexplained IS NULL")
     small = _count(measurement, table, f"unexplained IS NOT NULL AND {_TOO_FEW}")

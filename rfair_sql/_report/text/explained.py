@@ -10,13 +10,8 @@ _PARTS = ("unexplained", "unexplained_low", "unexplained_high")
 _MOST = 0.5
 
 
-def possible(row: Row) -> Row:
-    """The regression knows no bounds, but no group can lose more than all its attention."""
-    return {**row, **{name: max(row[name], -1) for name in _PARTS if row[name] is not None}}
-
-
 def gaps(rows: Sequence[Row], min_effect: float) -> list[Row]:
-    """The rows that have something to explain, or something left: those first, then the widest."""
+    """The rows in which a gap is left, and then each other group's widest gap."""
 
     def order(row: Row) -> tuple[object, ...]:
         left = abs(row["unexplained"]) * row["is_flagged"]
@@ -27,7 +22,9 @@ def gaps(rows: Sequence[Row], min_effect: float) -> list[Row]:
         for row in _judged(rows)
         if row["is_flagged"] or abs(row["review_lift"] - 1) > min_effect
     ]
-    return once(sorted(found, key=order))
+    told = once(sorted(found, key=order))
+    firsts = {(row["group_by"], row["group_name"]): row for row in reversed(told)}
+    return [row for row in told if row["is_flagged"] or row in firsts.values()]
 
 
 def sentence(row: Row, given: str) -> str:
@@ -53,8 +50,8 @@ def sentence(row: Row, given: str) -> str:
     if row["verdict"] == "no evidence":
         rest = "There is no evidence that a gap is left, but it"
     return (
-        f"{opening}. The data cannot tell how much of that goes with {given}. {rest} could be "
-        f"anything {span}."
+        f"{opening}. This test cannot tell how much of that is chance, or goes with {given}. "
+        f"{rest} could be anything {span}."
     )
 
 

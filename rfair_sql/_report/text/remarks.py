@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rfair_sql._base import words
 from rfair_sql._report.text import phrases
 from rfair_sql._report.text.sentences import Finding
-from rfair_sql._report.text.tables import DISPARITIES, Row, Unnamed, at_depth, split
+from rfair_sql._report.text.tables import DISPARITIES, Row, Unnamed, split
 
 _REMARKS = {
     "incomplete": "the lists look cut, so a gap cannot be ruled out for {}",
@@ -34,7 +34,7 @@ def headline(summary: Sequence[Row]) -> str:
             opening = "The gaps that are more than chance look small"
         row = widest_open(summary)
         opening += f", but {_still_possible(row)}." if row else "."
-    return at_depth(opening, summary[0]["depth"])
+    return opening
 
 
 def remarks(summary: Sequence[Row], found: Sequence[Finding], told: str = "") -> list[str]:

@@ -47,20 +47,17 @@ class Finding:
             return claim(self.row)
         return _counted(self.counts) + ("" if self.disparity else f" {_only_there(self.counts)}")
 
-    @property
-    def headline(self) -> str:
-        return self.claim if self.counts else at_depth(self.claim, self.row["depth"])
-
-    @property
-    def support(self) -> str:
+    def support(self, *, is_apart: bool = False) -> str:
+        """Apart from the claim, it names the group again."""
         row = self.disparity
         if row is None:
             return ""
-        shares = (
-            f"They receive {words.percent(row['exposure_share'])} of all attention, where "
+        they = phrases.who(row) if is_apart else "they"
+        shares = words.capitalised(
+            f"{they} receive {words.percent(row['exposure_share'])} of all attention, where "
             f"{words.percent(row['expected_share'])} is expected."
         )
-        whole = f"Overall, they get {phrases.attention(row['exposure_lift'])}{row['place']}."
+        whole = f"Overall, {they} get {phrases.attention(row['exposure_lift'])}{row['place']}."
         counts = self.counts
         is_other = counts and not (counts["is_summarised"] and counts["place"] == row["place"])
         parts = [
