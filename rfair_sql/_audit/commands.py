@@ -46,10 +46,13 @@ def findings_and_report(
     compare_order: Sequence[str] = (),
     report: StrPath | None,
     title: str | None = None,
+    is_read: bool = True,
     **options: Unpack[FindingsOptions],
 ) -> Findings:
     """The findings, and from the same ranking their report, if it has a path."""
-    return audit._findings(group_by, queries, compare_order, options, report=report, title=title)
+    return audit._findings(
+        group_by, queries, compare_order, options, report=report, title=title, is_read=is_read
+    )
 
 
 def spell_next_steps(audit: Audit, spelling: Spelling) -> None:

@@ -78,13 +78,16 @@ class PresentMethods(Session):
         *,
         report: StrPath | None = None,
         title: str | None = None,
+        is_read: bool = True,
     ) -> Findings:
         """Ranks once, for the findings and for their report."""
         settings = settings_of(FindingsOptions, options)
         self._sources.add_sql(compare_order)
         with self._measure(group_by, settings, queries) as measurement:
             if report is None:
-                return Findings(measurement, compare_order, spelling=self._spelling)
+                return Findings(
+                    measurement, compare_order, spelling=self._spelling, is_read=is_read
+                )
             from rfair_sql._report.page.document import write_report
 
             check_report(measurement, report, inputs := self._files_read())

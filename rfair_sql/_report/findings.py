@@ -41,10 +41,12 @@ class Findings:
         *,
         compared: str | None = None,
         spelling: Spelling | None = None,
+        is_read: bool = True,
     ) -> None:
         """`compared` is the table of the other orders, if that has been made.
 
-        `spelling` writes the next step, if that is not for Python.
+        `spelling` writes the next step, if that is not for Python. Unless a person reads the
+        sentences, the search for a sharper depth is spared.
         """
         families = fetching.families(measurement)
         self._families, self._leading = families, families[0]
@@ -73,7 +75,7 @@ class Findings:
         self.unproven = [*self.untested, *cautions.on_cut_lists(measurement), *wide]
         self.notes = cautions.on_findings(families)
 
-        found = sentences.findings(rows, depths.sharpest(self._leading))
+        found = sentences.findings(rows, depths.sharpest(self._leading) if is_read else [])
         # Without a verdict of the summary, a gap in the reviews that lack a label is not told.
         found = [each for each in found if each.disparity or not each.row["is_unknown"]]
         self._lead = found[0] if found and not found[0].row["is_unknown"] else None
@@ -109,7 +111,7 @@ class Findings:
 
     def __repr__(self) -> str:
         others = [each.claim for each in self._others]
-        lines = [self.headline, *others, *self.notes, f"Next: {self.next_step}"]
+        lines = [self.headline, *others, *self._remarks, *self.notes, f"Next: {self.next_step}"]
         return "\n".join(map(harmless, lines))
 
     def _points(self, *, most: int) -> tuple[list[sentences.Finding], list[str]]:

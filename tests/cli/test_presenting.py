@@ -41,7 +41,7 @@ def test_the_summary_fits_100_columns_and_shows_labels_as_typed(audit_of):
     done = audit_of(labels, "--query", "item_id")
     assert done.exit_code == 0
     lines = done.stdout.splitlines()
-    assert max(map(cell_len, lines)) <= 100
+    assert max(map(cell_len, lines[:-1])) <= 100  # The last is the command, which stays whole.
     for label in [*labels[:-2], r"\x1b[2J\r"]:
         assert any(line.startswith(f"{label} ") for line in lines)
     assert re.search(r"“<script>”.* 2\.1 times", done.stdout)
@@ -114,7 +114,7 @@ def test_the_demo_writes_its_data_and_a_report_and_prints_the_path(tmp_path, mon
         "report.html",
     }
     assert done.stdout.rstrip().endswith("report.html")
-    assert "membership is “premium” get 2.1 times the attention" in done.stdout
+    assert "membership “premium” get 2.1 times the attention" in done.stdout
     assert "By device: no evidence" in done.stdout
 
 

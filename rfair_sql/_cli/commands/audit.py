@@ -133,6 +133,7 @@ def audit(
                 chosen,
                 compare_order=compared,
                 report=report,
+                is_read=bool(is_read),
                 **options,
                 **questions,
             )

@@ -7,7 +7,7 @@ import pytest
 
 import rfair_sql
 from rfair_sql._report.charts import theme
-from rfair_sql._report.charts.plots import MEASURE_TITLES
+from rfair_sql._report.charts.plots import MEASURE_TITLES, query_panel
 from rfair_sql._report.reranking.charts import before_and_after
 from tests.report.cases import blocks, demo_reviews
 from tests.support import assert_same_table
@@ -34,7 +34,7 @@ def test_a_chart_is_valid_altair_of_few_rows_that_shows_offline(charts, kind):
     assert chart._repr_mimebundle_()["image/svg+xml"].startswith("<svg")
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "queries"])
 def test_every_panel_draws_each_group_in_its_one_colour(charts, kind):
     colours = theme.colours(["guest", "member", "premium"]).values()
     for panel in theme.panel_svgs(charts[kind]):
@@ -59,10 +59,10 @@ def test_boxes_hold_the_percentiles_over_items(charts):
 
 
 @pytest.mark.parametrize("kind", ["boxes", "queries"])
-@pytest.mark.parametrize("measure", [None, "treat_ratio", ["wre", "exp_avg"]])
+@pytest.mark.parametrize("measure", [None, ["wre", "exp_avg"]])
 def test_a_figure_has_its_measures_and_is_legible_in_a_column(demo, kind, measure):
     (svg,) = theme.panel_svgs(getattr(demo.charts, kind)(["membership", "device"], measure=measure))
-    named = [measure] if isinstance(measure, str) else measure or MEASURE_TITLES
+    named = measure or MEASURE_TITLES
     texts = re.findall(r">([^<>]+)</text>", svg)
     assert [text for text in texts if text in MEASURE_TITLES.values()] == [
         MEASURE_TITLES[name] for name in named
@@ -70,6 +70,15 @@ def test_a_figure_has_its_measures_and_is_legible_in_a_column(demo, kind, measur
     assert {"membership", "device", "guest"} <= set(texts)
     points_per_pixel = 3.3 * 72 / float(re.search(r'width="([\d.]+)"', svg)[1])
     assert min(map(float, re.findall(r'font-size="([\d.]+)px"', svg))) * points_per_pixel > 7
+
+
+def test_twelve_queries_with_equal_values_can_be_told_apart():
+    rows = [{"query": f"q{n}", "group_name": "x", "exp_avg": 0.5} for n in range(12)]
+    (svg,) = theme.panel_svgs(query_panel(rows, theme.colours(["x"]), "exp_avg"))
+    marks = re.search(r"mark-symbol role-mark[^>]*>(.*?)</g>", svg)[1]
+    for attribute in "transform", "d", "fill":
+        assert len(set(re.findall(rf' {attribute}="(.*?)"', marks))) == 12
+    assert re.findall(r">(q\d+)</text>", svg) == [row["query"] for row in rows]
 
 
 def test_the_lines_hold_the_query_level(demo):

@@ -67,8 +67,9 @@ def test_a_small_groups_disparity_is_told_without_its_name(audit, reviews, tmp_p
     audit.load(reviews.assign(reviewer_id=reviews.reviewer_id.str.replace(r"^q.", "q", regex=True)))
     audit.add_group("label")
     page = audit.report(tmp_path / "r.html", alpha=0.99).read_text()
-    told = [each for each in audit.findings(alpha=0.99).disparities if SMALL[0] in each]
-    assert told[0].replace(SMALL[0], "unnamed group 1").partition(" (")[0] in page
+    assert SMALL[0] in audit.findings(alpha=0.99).headline
+    assert "<h1>Reviews in unnamed group 1 by label come first in 40 of 40 items" in page
+    assert named(page) == ["five"]
 
 
 def test_a_report_on_a_reranking_names_none_either(audit, reviews, tmp_path):

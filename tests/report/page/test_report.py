@@ -10,8 +10,7 @@ import pytest
 import rfair_sql
 from rfair_sql._catalog import views
 from rfair_sql._catalog.catalog import Group
-from rfair_sql._report.page.html import Figure, Section
-from rfair_sql._report.text.tables import Table
+from rfair_sql._report.charts import theme
 from tests.report.cases import AWKWARD_LABELS, blocks, demo_reviews
 from tests.support import real, shell
 
@@ -55,10 +54,15 @@ def test_a_browser_shows_the_charts_with_no_error_and_no_request(browser, demo_r
         ".chart svg",
         "charts => charts.map(chart => chart.querySelectorAll('.role-mark > *').length)",
     )
-    assert len(marks) == 2 + 1 + 1 + 4 + 4
+    assert len(marks) == 1 + 2 + 1 + 1 + 4 + 4
     assert min(marks) >= 6
     assert page.evaluate("document.documentElement.scrollWidth") == width
     assert events == [demo_report.as_uri()]
+    shown = page.locator("h1:visible, .chart:visible, #command:visible")
+    assert [each.bounding_box()["y"] < 800 for each in shown.all()] == [True] * 3
+    assert page.locator("table:visible").count() == 2  # Those of the orders, which were asked for.
+    page.emulate_media(media="print")
+    assert page.locator("table:visible").count() == page.locator("table").count() > 2
 
 
 def test_a_browser_shows_labels_as_typed(browser, audit, tmp_path):
@@ -69,7 +73,7 @@ def test_a_browser_shows_labels_as_typed(browser, audit, tmp_path):
     path = audit.report(tmp_path / "r.html", min_reviews=2, title="</title><u>")
     page, events = visit(browser, path, 1200)
     assert {*AWKWARD_LABELS, "<img src=x> (0)"} <= set(page.locator("td").all_text_contents())
-    texts = page.locator(".chart").first.locator("text").all_text_contents()
+    texts = page.locator("details .chart").first.locator("text").all_text_contents()
     in_chart = [text.strip() for text in texts]
     assert {*AWKWARD_LABELS[1:], "Query: </svg><i>"} <= set(in_chart)
     assert any(label.startswith("<script>") for label in in_chart)
@@ -81,6 +85,7 @@ def test_a_browser_shows_labels_as_typed(browser, audit, tmp_path):
 def test_findings_come_first_and_every_assumption_is_stated(demo_report):
     headings = re.findall(r"<h2>(.*?)</h2>", demo_report.read_text(encoding="utf-8"))
     assert headings == [
+        "Next step",
         "Findings",
         "Other orders of reviews",
         "By membership",
@@ -115,8 +120,9 @@ def test_the_sql_of_a_report_gives_its_numbers_in_the_shell(tmp_path):
         path = audit.report(tmp_path / "r.html", "side", top_k=1)
     sql = html.unescape(re.search(r"(?s)<pre>(.*?)</pre>", path.read_text(encoding="utf-8"))[1])
     assert list(shell(sql, tmp_path / "a.duckdb").exposure_lift) == pytest.approx([3, 0])
-    assert "“x” get 3.0 times the attention" in text_of(path)
-    assert "“y” get no attention at all" in text_of(path)
+    assert re.search(
+        "“y” come first in 0 of 30 items.* in 20[.].*“x”, get 3.0 times", text_of(path)
+    )
 
 
 def test_the_sql_of_a_report_gives_the_whole_log_too_with_intervals(tmp_path, monkeypatch):
@@ -157,7 +163,7 @@ def test_an_inferred_group_is_marked_with_its_method_and_unknown_share(audit, tm
         views.store_group(audit._engine, audit._catalog, group, overwrite=False)
     text = text_of(audit.report(tmp_path / "r.html"))
     assert re.search(r"a guess from names\W+25\.0%[^.]*unknown", text)
-    assert "Reviews where gender (inferred) is “x”" in text
+    assert "with gender (inferred) “x”" in text
 
 
 def test_a_presets_assumed_order_is_stated_before_the_findings(audit, tmp_path):
@@ -166,15 +172,9 @@ def test_a_presets_assumed_order_is_stated_before_the_findings(audit, tmp_path):
     assert text.index("newest first") < text.index("By attitude")
 
 
-def test_the_charts_of_a_section_keep_apart(audit, tmp_path, monkeypatch):
-    audit.load(blocks(["x"], items=1).drop(columns="utility"))
+def test_the_charts_of_one_page_keep_their_clipping_paths_apart():
     line = alt.Chart(pd.DataFrame({"a": [1, 2]})).mark_line(clip=True).encode(x="a", y="a")
-    figures = [Figure("Price", "", line.properties(width=width)) for width in (100, 200)]
-    section = Section("Before and after", ["It moved.", Table(["Group"], [["<x>"]]), *figures])
-    monkeypatch.setattr("rfair_sql._report.page.document._answers", lambda _: [section])
-    audit.report(tmp_path / "r.html", "side")
-    assert "Before and after It moved. Group <x> Price" in text_of(tmp_path / "r.html")
-    markup = (tmp_path / "r.html").read_text(encoding="utf-8")
+    markup = "".join(theme.panel_svgs(line.properties(width=width))[0] for width in (100, 200))
     clips = re.findall(r'<clipPath id="(.*?)"', markup)
     assert len(set(clips)) == len(clips) >= 2
     assert set(re.findall(r"url\(#(.*?)\)", markup)) == set(clips)

@@ -67,7 +67,7 @@ def test_the_report_leads_with_the_widest_gap_and_holds_the_answers(weeks, tmp_p
     asked = {"given": "length", "baseline": "New Orleans", "value": "stars"}
     page = weeks.report(tmp_path / "a.html", slice_by="city", top_k=10, **asked).read_text()
     assert re.search(r"<h1>.*“tablet” get 30% more.* city is “Philadelphia”.</h1>", page)
-    assert re.findall(r"<h2>(.*?)</h2>", page)[1:4] == [
+    assert re.findall(r"<h2>(.*?)</h2>", page)[2:5] == [
         "Is the gap explained by length?",
         "Compared with lists where city is “New Orleans”",
         "What readers take away",

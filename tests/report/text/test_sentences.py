@@ -4,32 +4,29 @@ import pandas as pd
 import pytest
 
 from rfair_sql._report import digest
-from rfair_sql._report.text import sentences
+from rfair_sql._report.text import phrases, remarks, sentences
 from rfair_sql._resolve.settings import settings_of
-from tests.report.cases import blocks
+from tests.report.cases import blocks, row
 
 
-def row(**values):
-    values = {"review_lift": 1.2, "item_lift": 1.0} | values
-    lift = values["item_lift"] and values["review_lift"] * values["item_lift"]
-    query = values.get("query", "q")
-    return {
-        "has_query": query is not None,
-        "place": f" under the query “{query}”" if query else "",
-        "lift_low": lift - 0.1,
-        "lift_high": lift + 0.1,
-        "reach": abs(lift - 1) + 0.1,
-        "group_by": "side",
-        "grouping": "side",
-        "group_name": "x",
-        "query": "q",
-        "views_alike": 1,
-        "tests": 1,
-        "verdict": "over-exposed" if lift > 1 else "under-exposed",
-        "exposure_lift": lift,
-        "expected_share": 0.25,
-        "exposure_share": 0.25 * lift,
-    } | values
+@pytest.mark.parametrize(
+    ("group_by", "group_name", "said"),
+    [
+        ("bad", "true", "bad reviews"),
+        ("bad", "false", "reviews that are not bad"),
+        ("is_verified", "true", "verified reviews"),
+        ("has_photo", "false", "reviews without photo"),
+        ("stars <= 2", "true", "reviews with stars <= 2"),
+        ("stars <= 2", "false", "reviews with stars > 2"),
+        ("a < 1 OR b < 2", "false", "reviews where not (a < 1 OR b < 2)"),
+        ("text IS NULL", "true", "reviews where text IS NULL"),
+        ("tier", "gold", "reviews with tier “gold”"),
+        ("tier", "unknown", "reviews with unknown tier"),
+        ("stars % 2", "1", "reviews where stars % 2 is “1”"),
+    ],
+)
+def test_a_group_is_named_as_a_person_would(group_by, group_name, said):
+    assert phrases.who(row(group_by=group_by, group_name=group_name)) == said
 
 
 @pytest.mark.parametrize(
@@ -37,11 +34,11 @@ def row(**values):
     [
         ({}, "20% more.*group-blind.*query “q”"),
         ({}, r"receive 30\.0%.*25\.0%.*expected"),
-        ({}, r"95% interval.*1\.10 to 1\.30"),
+        ({}, r"95% interval.*from 10% to 30% more"),
         ({"review_lift": 0.7}, "30% less attention"),
         ({"review_lift": 2.93}, "2.9 times the attention"),
         ({"review_lift": 0.0}, "no attention at all"),
-        ({"query": None}, "within items"),
+        ({"review_lift": 0.05}, "from 85% to 100% less"),
         ({"item_lift": 1.01}, r"mainly.*reviews \(\+20%\)"),
         ({"item_lift": 2.0}, r"mainly.*items \(\+100%\)"),
         ({"item_lift": 1.1}, r"both.*reviews \(\+20%\).*items \(\+10%\)"),
@@ -50,50 +47,64 @@ def row(**values):
     ],
 )
 def test_a_finding_says_how_much_and_where_from(values, expected):
-    (finding,) = sentences.disparities([row(**values)])
-    assert re.search(expected, f"{finding.claim} {finding.support}")
+    (finding,) = sentences.findings([row(**values)])
+    assert re.search(expected, f"{finding.claim} {finding.support()}")
 
 
-@pytest.mark.parametrize(("swapped", "disparities"), [(0, 2), (30, 0)])
-def test_wre_backs_no_claim(audit, capsys, swapped, disparities):
-    """WRE has no test, so what is said must be the same whether or not it is extreme."""
-    reviews = blocks(["x", "y"], items=60)
-    reviews["position"] = reviews.position.mask(reviews.item_id < swapped, 3 - reviews.position)
-    wre, said = [], []
-    for best in "xy":
-        audit.load(reviews, utility=f"1 + (side = '{best}')::INT")
-        findings = audit.findings("side")
-        findings.show()
-        wre.append(findings.table.df().wre)
-        said.append((capsys.readouterr().out, findings.headline, findings.unproven))
-        assert len(findings.disparities) == disparities
-    assert (wre[0] - wre[1]).abs().min() >= 0.5
-    assert said[0] == said[1]
+def test_two_mirror_groups_are_one_finding_told_by_the_wider_gap():
+    rows = [row(is_mirrored=True), row(group_name="y", review_lift=0.5, is_mirrored=True)]
+    (finding,) = sentences.findings(rows)
+    assert "“y” get 50% less" in finding.claim
+    assert "“x”, get 20% more" in finding.support()
+    rows[0]["verdict"] = "negligible"
+    assert remarks.remarks(rows, sentences.findings(rows)) == []
+
+
+def test_unknown_never_leads():
+    unknown = row(group_name="unknown", review_lift=0.1)
+    assert [each.row["group_name"] for each in sentences.findings([unknown, row()])] == [
+        "x",
+        "unknown",
+    ]
+    rows = [unknown, row(verdict="no evidence")]
+    assert re.match("No labelled group .* but the reviews that lack", remarks.headline(rows))
+    assert "“x” could" in remarks.headline([{**each, "verdict": "no evidence"} for each in rows])
+
+
+def test_a_count_that_no_gate_sees_does_not_take_the_place_of_its_mirror_image_that_one_does():
+    summary = [
+        row(is_mirrored=True),
+        row(group_name="y", review_lift=0.97, verdict="negligible", is_mirrored=True),
+    ]
+    counts = summary[1] | {"verdict": "under-exposed", "shown": 2, "expected": 50}
+    (finding,) = sentences.findings(summary, [counts | {"ratio": 0.04}])
+    assert finding.disparity is summary[0]
 
 
 def test_a_group_is_one_finding_led_by_its_widest_gap():
     rows = [row(query="a", views_alike=5), row(query="b", review_lift=1.5, views_alike=5)]
-    (finding,) = sentences.disparities(rows)
+    (finding,) = sentences.findings(rows)
     assert finding.number == "+50%"
-    assert re.search(r"also over-exposed.*“a” \(\+20%\).* 3 other", finding.support)
+    assert re.search(r"also over-exposed.*“a” \(\+20%\).* 3 other", finding.support())
 
 
 @pytest.mark.parametrize(
     ("verdicts", "headline"),
     [
-        (["under-exposed", "too few"], "1 of 2 groups gets"),
-        (
-            ["over-exposed", "negligible", "no evidence"],
-            "2 of 3 groups.* 1 of them only",
-        ),
-        (["negligible", "no evidence"], "all.*small"),
-        (["no evidence", "too few"], "No evidence"),
+        (["negligible", "no evidence"], "look small, but .* from 10% to 30% more"),
+        (["no evidence", "too few"], "No evidence.* could still get from 10% to 30% more"),
+        (["no evidence", "incomplete"], "look cut"),
         (["too few", "too few"], "too few reviews"),
     ],
 )
-def test_the_headline_follows_the_gravest_verdict(verdicts, headline):
+def test_without_a_finding_the_headline_says_what_is_still_possible(verdicts, headline):
     rows = [row(group_name=str(number), verdict=each) for number, each in enumerate(verdicts)]
-    assert re.search(headline, sentences.tally(rows))
+    assert re.search(headline, remarks.headline(rows))
+
+
+def test_a_wide_interval_gives_no_impossible_range():
+    wide = row(verdict="no evidence", lift_low=0.0, lift_high=2.29, reach=1.29)
+    assert "from 100% less to 2.3 times as much attention as" in remarks.headline([wide])
 
 
 def test_a_group_with_a_disparity_under_any_query_is_never_cleared():
@@ -102,7 +113,7 @@ def test_a_group_with_a_disparity_under_any_query_is_never_cleared():
         row(query="other", verdict="no evidence"),
         row(group_name="y", verdict="no evidence"),
     ]
-    (remark,) = sentences.remarks(rows)
+    (remark,) = remarks.remarks(rows, sentences.findings(rows))
     assert re.search("side.*no evidence.*“y”.*30%", remark)
     assert "“x”" not in remark
 
@@ -122,5 +133,6 @@ def test_a_long_log_is_cut_for_display_but_not_for_findings(audit):
     assert len(shown) == digest.MOST_VIEWS
     assert "z" not in shown
     assert "all 21 queries" in summary.omissions[0]
-    assert sentences.tally(summary.rows).startswith("4 of 4 groups")
-    assert "in 16 other cases" in sentences.disparities(summary.rows)[0].support
+    widest, other = sentences.findings(summary.rows)
+    assert "in 16 other cases" in widest.support()
+    assert {other.row["group_name"], other.mirror["group_name"]} == {"c", "d"}
