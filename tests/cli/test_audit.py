@@ -60,9 +60,10 @@ def test_results_and_warnings_go_to_different_streams():
 
 def test_a_failed_command_leaves_the_database_as_it_was(tmp_path):
     bad = ["--group-by", "votes", "--attention", "position"]
-    assert rfair("audit", *RANKING, *bad, "--db", "a.duckdb").returncode == 2
+    with pytest.raises(rfair_sql.RFairError):
+        invoke("audit", *RANKING, *bad, "--db", "a.duckdb")
     assert [path.name for path in tmp_path.iterdir()] == ["reviews.csv"]
-    invoke("audit", *RANKING, "--group-by", "tier", "--db", "a.duckdb")
+    invoke("audit", *RANKING, "--group-by", "tier", "--level", "item", "--db", "a.duckdb")
     before = shell("FROM rfair_ranked ORDER BY source_row;", "a.duckdb")
     done = rfair("audit", *RANKING, "--order-by", "votes", *bad, "--db", "a.duckdb")
     assert (done.returncode, done.stdout) == (2, "")

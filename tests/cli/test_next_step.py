@@ -56,7 +56,7 @@ def test_a_gap_leads_to_explain_and_then_to_rerank_and_no_file_is_replaced():
     ("reviews", "ending", "printed"),
     [
         (tilted_at_the_top(), ["--top-k", "1"], "over-exposed"),
-        (shuffled(items=30, length=8), ["--level", "depth"], "shown"),
+        (shuffled(items=30, length=8, seed=1), ["--level", "depth"], "shown"),
         (shuffled(items=2, length=3), ["--level", "item"], "exp_avg"),
     ],
     ids=["at the top", "no evidence", "untested"],

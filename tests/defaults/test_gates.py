@@ -54,7 +54,9 @@ def test_one_grouping_that_was_tested_does_not_cover_for_another(audit, tmp_path
     done = command("audit", path, "--group-by=side", "--group-by=site", "--fail-on-disparity")
     assert done.exit_code == 2
     audit.load(path)
-    assert ["site" in each for each in audit.findings(["side", "site"]).untested] == [True]
+    findings = audit.findings(["side", "site"])
+    assert ["site" in each for each in findings.untested] == [True]
+    assert findings.untested[0] in findings.notes
     assert list(failing_in_dbt(path, "['side', 'site']").group_by) == ["site"]
 
 

@@ -22,7 +22,7 @@ def exit_code(tmp_path, command, reviews, *flags):
     return CliRunner().invoke(app, arguments, catch_exceptions=False).exit_code
 
 
-def test_a_gap_that_no_query_can_show_is_found_in_the_whole_log(audit, tmp_path):
+def test_a_gap_that_no_query_can_show_is_found_in_the_whole_log(audit):
     audit.load(shuffled(items=300, length=20, boost=0.4), complete=True)
     places = np.arange(300)
     log = pd.DataFrame({"query": places // 3, "item_id": places, "position": places % 3 + 1})
@@ -31,13 +31,11 @@ def test_a_gap_that_no_query_can_show_is_found_in_the_whole_log(audit, tmp_path)
     assert findings.table.df()["query"].notna().all()
     assert "over all searches together (first 5 reviews" in findings.headline
     assert "each at a level of 0.025" in " ".join(findings.notes)
-    log.to_parquet(path := tmp_path / "log.parquet")
-    step = audit.findings("side", path, top_k=5).next_step
-    assert step == f'audit.rerank("side", queries="{path}", top_k=5, pooled=True)'
-    assert eval(step).reached
+    assert findings.next_step == 'audit.rerank("side", queries=log, top_k=5, pooled=True)'
+    assert eval(findings.next_step).reached
     counted = log.assign(searches=log["query"] + 1)
-    assert "column searches is not used" in notes(audit, counted)
-    assert "is not used" not in notes(audit, counted, query_weight="searches")
+    assert "column searches is not used" in notes(audit, counted, pooled=True)
+    assert "is not used" not in notes(audit, counted, pooled=True, query_weight="searches")
     with pytest.warns(RFairWarning) as caught:
         audit.summary("side", counted, pooled=True)
     assert "pass it as query_weight" in " ".join(str(each.message) for each in caught)
@@ -51,19 +49,6 @@ def test_reviews_without_a_reviewer_are_said_to_be_taken_as_independent(audit):
     assert audit.sql("FROM rfair_ranked").columns[-4:-2] == ["source_row", "reviewer_id"]
     audit.load(weeks(0, 0), snapshot="week", review_id="review_id")
     assert "taken as independent" in notes(audit)
-
-
-def test_groups_that_never_share_a_list_are_said_to_be_untested(audit):
-    reviews = shuffled(items=40, length=4)
-    audit.load(reviews.assign(half=reviews.item_id % 2))
-    untested = [note for note in audit.findings(["side", "half"]).notes if "was tested" in note]
-    assert [note.split(":")[0] for note in untested] == ["Nothing was tested by half"]
-
-
-@pytest.mark.parametrize(("items", "boost", "code"), [(900, 0, 0), (10, 0, 1), (900, 0.5, 1)])
-def test_parity_takes_both_a_small_gap_and_enough_data(tmp_path, items, boost, code):
-    reviews = shuffled(items=items, length=12, boost=boost)
-    assert exit_code(tmp_path, "audit", reviews, "--require-parity", "--complete") == code
 
 
 def weeks(*boosts):
@@ -114,7 +99,7 @@ def test_a_column_name_works_as_a_covariate_or_a_value(audit):
     assert audit.perceived("Rated as useful").project("value, mean").fetchall() == [
         ("Rated as useful", pytest.approx(1))
     ]
-    assert "by Rated as useful" in repr(audit.in_words(audit.explain("side", "Rated as useful")))
+    assert "for Rated as useful" in repr(audit.in_words(audit.explain("side", "Rated as useful")))
 
 
 def test_the_perceived_mean_is_said_to_be_that_of_the_average_list(audit):

@@ -44,13 +44,6 @@ def test_a_query_weights_utility_by_its_items_and_the_audit_keeps_its_order(audi
     assert audit.summary("side").df().exposure_lift[0] > 1
 
 
-def test_orders_are_compared_on_a_read_only_database(tmp_path):
-    with rfair_sql.connect(tmp_path / "a.duckdb") as audit:
-        audit.load(blocks(["x", "y"]))
-    with rfair_sql.connect(tmp_path / "a.duckdb", read_only=True) as audit:
-        assert audit.compare_orders("side", "side desc").df().verdict[1] == "over-exposed"
-
-
 def test_numbers_held_as_text_are_compared_as_numbers(audit, tmp_path):
     reviews = blocks(["x", "y"]).drop(columns="utility")
     reviews.assign(votes=["9", "10"] * 30).to_parquet(tmp_path / "reviews.parquet")
@@ -70,8 +63,8 @@ def test_a_bad_order_is_explained(demo, orders, message):
         demo.compare_orders("membership", orders)
 
 
-@pytest.mark.parametrize("order", ["votes desc", "reviews.votes + 0 desc, side"])
-def test_an_order_by_digits_held_as_text_changes_nothing_stored(tmp_path, order):
+def test_an_order_by_digits_held_as_text_changes_nothing_stored(tmp_path):
+    orders = ["votes desc", "reviews.votes + 0 desc, side"]
     reviews = pd.DataFrame(
         {"item_id": 1, "position": [1, 2], "side": ["x", "y"], "votes": ["9", "10"]}
     )
@@ -79,8 +72,6 @@ def test_an_order_by_digits_held_as_text_changes_nothing_stored(tmp_path, order)
         audit.load(reviews)
     for read_only in (False, True):
         with rfair_sql.connect(tmp_path / "a.duckdb", read_only=read_only) as audit:
-            assert audit.compare_orders("side", order, top_k=1).df().exposure_lift.tolist() == [
-                0,
-                2,
-            ]
+            lifts = audit.compare_orders("side", orders, top_k=1).df().exposure_lift
+            assert list(lifts) == [0, 2, 0, 2]
             assert audit.sql("SELECT votes FROM rfair_reviews").fetchall() == [("9",), ("10",)]

@@ -56,11 +56,12 @@ def remarks(summary: Sequence[Row], found: Sequence[Finding], told: str = "") ->
             if verdicts[row["group_name"]] in _REMARKS
             and (row["group_by"], row["group_name"]) not in covered
         ]
-        if clauses := _clauses(_gravest(rows), len(verdicts)):
-            row = widest_open(rows)
-            room = _still_possible(row) if row else ""
+        row = widest_open(rows)
+        room = _still_possible(row) if row else ""
+        is_told = bool(room) and room in told and len(rows) == len(summary)
+        if rows and not (is_told and set(verdicts.values()) == {"no evidence"}):
             ending = "" if room in told else f" At the widest, {room}."
-            sentences.append(f"By {grouping}: {clauses}.{ending}")
+            sentences.append(f"By {grouping}: {_clauses(rows, len(verdicts))}.{ending}")
     return sentences
 
 
@@ -92,18 +93,22 @@ def _still_possible(row: Row) -> str:
     return phrases.still_possible(row, row["lift_low"], row["lift_high"])
 
 
-def _clauses(verdicts: dict[str, str], group_count: int) -> str:
-    clauses = []
+def _clauses(rows: Sequence[Row], group_count: int) -> str:
+    clauses, verdicts, by_group = [], _gravest(rows), split(rows, "group_name")
     for verdict, remark in _REMARKS.items():
-        if groups := [group for group in verdicts if verdicts[group] == verdict]:
+        if groups := [by_group[group][0] for group in verdicts if verdicts[group] == verdict]:
             every = len(groups) == group_count > 3 and verdict != "negligible"
             names = f"any of the {len(groups):,} groups" if every else _listed(groups)
             clauses.append(remark.format(names))
     return "; ".join(clauses)
 
 
-def _listed(groups: Sequence[str]) -> str:
-    named = [words.quoted(group) for group in groups if not isinstance(group, Unnamed)]
+def _listed(groups: Sequence[Row]) -> str:
+    named = [
+        phrases.who(row) if label in ("true", "false") else words.quoted(label)
+        for row in groups
+        if not isinstance(label := row["group_name"], Unnamed)
+    ]
     count = len(groups) - len(named)
     unnamed = words.counted(count, "unnamed group") * bool(count)
     return ", and for ".join(filter(None, [words.listed(named, most=6), unnamed]))

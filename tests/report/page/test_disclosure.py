@@ -68,7 +68,7 @@ def test_a_small_groups_disparity_is_told_without_its_name(audit, reviews, tmp_p
     audit.add_group("label")
     page = audit.report(tmp_path / "r.html", alpha=0.99).read_text()
     assert SMALL[0] in audit.findings(alpha=0.99).headline
-    assert "<h1>Reviews in unnamed group 1 by label come first in 40 of 40 items" in page
+    assert "<h1>Reviews in unnamed group 1 by label get 92% more attention" in page
     assert named(page) == ["five"]
 
 
