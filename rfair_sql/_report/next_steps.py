@@ -86,7 +86,7 @@ def after_findings(
 
 
 def after_answer(measurement: Measurement, gap: Row | None, *, is_tested: bool) -> list[NextStep]:
-    """After `explain` or `compare`. `gap` is the first of its rows that would fail a gate."""
+    """After `explain` or `compare`. `gap` is the first of its rows that calls for action."""
     steps: list[NextStep] = []
     if gap:
         steps += _explaining(measurement, gap) if measurement.settings["given"] is None else []

@@ -1,7 +1,7 @@
 """Charts laid out for print: a row per measure and a column per grouping, in one journal column."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import altair as alt
 
@@ -19,6 +19,7 @@ _GAP = 10
 _MOST_ACROSS = 20
 
 _Values = Callable[[Sequence[Row], str], list[float]]
+_Colours = Literal["independent", "shared"]
 _Panel = Callable[[Grouping, str, Axes | None], Any]
 
 
@@ -38,6 +39,7 @@ def boxes(groupings: Sequence[Grouping], named: Sequence[str]) -> theme.Panels:
         named,
         lambda rows, measure: [row[end] for row in of(rows, measure) for end in ("p5", "p95")],
         lambda each, measure, axes: plots.box_panel(of(each.rows, measure), each.palette, axes),
+        colours="independent",
     )
 
 
@@ -47,11 +49,17 @@ def queries(groupings: Sequence[Grouping], named: Sequence[str]) -> theme.Panels
         named,
         lambda rows, measure: [row[measure] for row in rows if row[measure] is not None],
         lambda each, measure, axes: plots.query_panel(each.rows, each.palette, measure, axes),
+        colours="shared",  # They stand for the queries, so one legend serves.
     )
 
 
 def _figure(
-    groupings: Sequence[Grouping], named: Sequence[str], values: _Values, panel: _Panel
+    groupings: Sequence[Grouping],
+    named: Sequence[str],
+    values: _Values,
+    panel: _Panel,
+    *,
+    colours: _Colours,
 ) -> theme.Panels:
     def having(measure: str) -> list[Grouping]:
         return [each for each in groupings if values(each.rows, measure)]
@@ -64,7 +72,7 @@ def _figure(
     measures = named or [measure for measure in MEASURE_TITLES if having(measure)]
     is_full = all(len(having(measure)) == len(groupings) for measure in measures)
     if is_full and sum(len(each.palette) for each in groupings) <= _MOST_ACROSS:
-        drawn = [_grid(groupings, measures, values, panel)]
+        drawn = [_grid(groupings, measures, values, panel, colours)]
     else:
         drawn = [
             titled
@@ -80,7 +88,11 @@ def _figure(
 
 
 def _grid(
-    groupings: Sequence[Grouping], measures: Sequence[str], values: _Values, panel: _Panel
+    groupings: Sequence[Grouping],
+    measures: Sequence[str],
+    values: _Values,
+    panel: _Panel,
+    colours: _Colours,
 ) -> Any:
     """The panels of a row share their scale, and only the last row names the groups."""
     step = (_WIDTH - _GAP * (len(groupings) - 1)) / sum(len(each.palette) for each in groupings)
@@ -117,7 +129,5 @@ def _grid(
             axes = Axes(groups, "y", {"scale": scale, "axis": ticks}, width, height, size)
             panels.append(panel(each, measure, axes))
         title = alt.Title(MEASURE_TITLES[measure], fontSize=_FONT_SIZE + 1, offset=4)
-        rows.append(
-            alt.hconcat(*panels, spacing=_GAP, title=title).resolve_scale(color="independent")
-        )
-    return alt.vconcat(*rows, spacing=12).resolve_scale(color="independent")
+        rows.append(alt.hconcat(*panels, spacing=_GAP, title=title).resolve_scale(color=colours))
+    return alt.vconcat(*rows, spacing=12).resolve_scale(color=colours)

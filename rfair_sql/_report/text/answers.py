@@ -88,9 +88,12 @@ def answer(
     found.sentences.extend(cautions.on_reviewers(measurement))
     if not is_grouped:
         return found
-    gap = next((row for row in rows if row["is_flagged"]), None)
+    gaps = [row for row in rows if row["is_flagged"]]
+    if stage == "explanation":  # A gap that is explained is still there to close.
+        told = explained.gaps(rows, measurement.settings["min_effect"])
+        gaps += filter(explained.is_accounted_for, told)
     is_tested = len(found.untested) < len(measurement.groups)
-    steps = next_steps.after_answer(measurement, gap, is_tested=is_tested)
+    steps = next_steps.after_answer(measurement, next(iter(gaps), None), is_tested=is_tested)
     return replace(found, _steps=next_steps.Offer.of(measurement, steps, spelling))
 
 

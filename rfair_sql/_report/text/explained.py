@@ -39,7 +39,8 @@ def sentence(row: Row, given: str) -> str:
             f"{opening}. After allowing for {given}, {_share_left(left, gap)}: they get "
             f"{phrases.amount(1 + left)}, with a 95% interval {span}."
         )
-    if (reach := max(-low, high) / abs(gap)) < _MOST:
+    if is_accounted_for(row):
+        reach = max(-low, high) / abs(gap)
         return (
             f"{opening}. Most of that gap goes with {given}, and at most {max(reach, 0.01):.0%} of "
             f"it is left: the 95% interval runs {span}."
@@ -53,6 +54,13 @@ def sentence(row: Row, given: str) -> str:
         f"{opening}. This test cannot tell how much of that is chance, or goes with {given}. "
         f"{rest} could be anything {span}."
     )
+
+
+def is_accounted_for(row: Row) -> bool:
+    if not _judged([row]):
+        return False
+    reach = max(-row["unexplained_low"], row["unexplained_high"])
+    return bool(reach < _MOST * abs(row["review_lift"] - 1))
 
 
 def nothing_to_explain(rows: Sequence[Row], given: str) -> list[str]:

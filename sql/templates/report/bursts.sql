@@ -7,7 +7,9 @@ WITH _rfair_unguarded AS (
 )
 
 SELECT judged.*
-FROM _rfair_judged('_rfair_unguarded', {{ cut_lists | literal }}, {{ alpha }}, {{ min_effect }}, {{ min_reviews }}) AS judged
+FROM _rfair_judged(
+    '_rfair_unguarded', {{ cut_lists | literal }}, {{ alpha }}, {{ min_effect }}, {{ min_reviews }}
+) AS judged
 WHERE
     judged.verdict LIKE '%-exposed'
     AND judged.p_without_bursts IS NOT NULL

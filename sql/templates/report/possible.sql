@@ -4,8 +4,9 @@
 SELECT
     told.* REPLACE (
         {% for part in ['unexplained', 'unexplained_low', 'unexplained_high'] %}
-            CASE WHEN told.{{ part }} IS NOT NULL THEN least(greatest(told.{{ part }}, -1), lifted.wt / lifted.we - 1) END
-                AS {{ part }}{{ ',' if not loop.last }}
+            CASE
+                WHEN told.{{ part }} IS NOT NULL THEN least(greatest(told.{{ part }}, -1), lifted.wt / lifted.we - 1)
+            END AS {{ part }}{{ ',' if not loop.last }}
         {% endfor %}
     )
 FROM {{ explanation }} AS told

@@ -68,6 +68,7 @@ def test_a_figure_has_its_measures_and_is_legible_in_a_column(demo, kind, measur
         MEASURE_TITLES[name] for name in named
     ]
     assert {"membership", "device", "guest"} <= set(texts)
+    assert texts.count("stars desc") == (kind == "queries")
     points_per_pixel = 3.3 * 72 / float(re.search(r'width="([\d.]+)"', svg)[1])
     assert min(map(float, re.findall(r'font-size="([\d.]+)px"', svg))) * points_per_pixel > 7
 
