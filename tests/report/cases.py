@@ -72,6 +72,7 @@ def row(**values):
         "is_mirrored": False,
         "views_alike": 1,
         "tests": 1,
+        "p_adjusted": 0.5,
         "verdict": "over-exposed" if lift > 1 else "under-exposed",
         "exposure_lift": lift,
         "expected_share": 0.25,

@@ -56,7 +56,9 @@ def test_ties_give_counts_in_part_and_snapshots_give_lists(audit):
     reviews = reviews.assign(week=reviews.item_id % 2, item_id=reviews.item_id // 2)
     audit.load(reviews, order_by="greatest(position, 2)", snapshot="week", complete=True)
     said = audit.findings("side").headline
-    assert re.search(r"“x” hold 15 of 360 places in the top 3 of the lists.* about 186", said)
+    assert re.search(
+        r"“x” hold 15 of 360 places among the first 3 reviews per list.* about 186", said
+    )
     assert "about 7.5 of 120 lists" in audit.findings("side", top_k=1).headline
 
 

@@ -55,6 +55,8 @@ def remarks(summary: Sequence[Row], found: Sequence[Finding], told: str = "") ->
             for row in every
             if verdicts[row["group_name"]] in _REMARKS
             and (row["group_by"], row["group_name"]) not in covered
+            # What could not be tested has no evidence either way, and a note says why.
+            and (row["verdict"] != "no evidence" or row["p_adjusted"] is not None)
         ]
         row = widest_open(rows)
         room = _still_possible(row) if row else ""

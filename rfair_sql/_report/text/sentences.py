@@ -142,14 +142,13 @@ def _size(lift: float) -> float:
 def _counted(row: Row) -> str:
     shown, places, expected = (phrases.count(row[name]) for name in ("shown", "places", "expected"))
     blind = phrases.BLIND + " of the reviews in hand" * row["is_cut"]
-    lists = f"{row['list_noun']}s" + " that readers reach" * row["has_query"]
+    noun, reached = row["list_noun"], " that readers reach" * row["has_query"]
     if (depth := row["counted_depth"]) == 1:
-        told = f"come first in {shown} of {places} {lists}, where {blind} would put them first in"
+        told = f"come first in {shown} of {places} {noun}s{reached}"
+        told += f", where {blind} would put them first in"
     else:
-        told = (
-            f"hold {shown} of {places} places in the top {depth} of the {lists}, where {blind} "
-            "would give them"
-        )
+        told = f"hold {shown} of {places} places among the first {depth} reviews per {noun}"
+        told += f"{reached}, where {blind} would give them"
     place = f"{row['place'].strip()}, " * bool(row["place"])
     return words.capitalised(f"{place}{phrases.who(row)} {told} {expected}.")
 
@@ -157,7 +156,7 @@ def _counted(row: Row) -> str:
 def _only_there(row: Row) -> str:
     depth = depth_of({**row, "top_items": None})
     verdict = words.quoted(row["summary_verdict"])
-    return f"The table and the gates look deeper ({depth}), and there the verdict is {verdict}."
+    return f"The table and the gates look deeper ({depth}), and there their verdict is {verdict}."
 
 
 def _interval(row: Row) -> str:

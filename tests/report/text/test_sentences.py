@@ -102,6 +102,10 @@ def test_without_a_finding_the_headline_says_what_is_still_possible(verdicts, he
     assert re.search(headline, remarks.headline(rows))
 
 
+def test_a_group_without_a_test_is_not_said_to_show_no_gap():
+    assert remarks.remarks([row(verdict="no evidence", p_adjusted=None)], []) == []
+
+
 def test_a_wide_interval_gives_no_impossible_range():
     wide = row(verdict="no evidence", lift_low=0.0, lift_high=2.29, reach=1.29)
     assert "from 100% less to 2.3 times as much attention as" in remarks.headline([wide])
