@@ -59,13 +59,13 @@ class _CommandLine:
         parameters = {each.name: each for each in root.commands[command].params}
         arguments = [
             argument
-            for name, value in self._values_for(step).items()
+            for name, value in self.values_for(step).items()
             if name in parameters and value not in (None, parameters[name].default)
             for argument in _arguments(parameters[name], value, hidden)
         ]
         return " ".join(["rfair", command, *map(_quoted, arguments)])
 
-    def _values_for(self, step: NextStep) -> dict[str, Any]:
+    def values_for(self, step: NextStep) -> dict[str, Any]:
         def typed(names: Sequence[str]) -> dict[str, Any]:
             return {name: self.values.get(name) for name in names}
 
@@ -90,7 +90,8 @@ def _arguments(parameter: Any, value: Any, hidden: Hiding) -> Iterator[str]:
         return
     is_path = config_paths.is_source(parameter) or parameter.metavar in config_paths.PATHS
     for each in value if isinstance(value, list | tuple) else [value]:
-        text = hidden(str(each), is_path=is_path)
+        is_name = parameter.metavar == "NAME|FOLDER" and not Path(each).expanduser().is_dir()
+        text = hidden(str(each), is_path=is_path and not is_name)
         if parameter.name == "reviews":
             yield f"./{text}" if text.startswith("-") else text
         else:

@@ -193,7 +193,7 @@ def test_what_is_shown_says_the_depth(audit, tmp_path):
     assert len(findings.disparities) == 2
     assert all(both in each for each in [findings.headline, *findings.disparities])
     assert repr(findings).count(both) == 1
-    assert "(all reviews per item)" in audit.findings("side", [], top_k="all").headline
+    assert "(all reviews per item)" in audit.findings("side", [], top_k="all").disparities[0]
     assert depth(audit.compare_orders("side", ["stars"]).df()) == ("15", "100")
     assert depth(audit.perceived("stars", per_item=True).df()) == ("15", "100")
     assert both in audit.report(tmp_path / "report.html", "side").read_text()
