@@ -2780,7 +2780,10 @@ WITH _rfair_near_the_top AS (
         coalesce(tie_first, position) AS opening,
         coalesce(tie_last, position) AS closing
     FROM query_table(grouped_reviews)
-    WHERE opening <= 10
+    WHERE CASE
+        WHEN observed IS NULL THEN opening <= 10
+        ELSE error('A profile cuts modelled attention at each depth, and exposure is what readers really saw. Leave it out.')
+    END
 ),
 
 _rfair_shown_counts AS MATERIALIZED (
@@ -5368,7 +5371,7 @@ ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
 -- has its rows at the other depths, each with its `depth`.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_profile(
-    tests, shallow_tests, depth_sums, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
+    depth_sums, tests, shallow_tests, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
 ) AS TABLE
 WITH _rfair_every_depth AS (
     SELECT
@@ -5402,7 +5405,6 @@ _rfair_profiled AS (
     CROSS JOIN query_table(cut_offs) AS cut
     LEFT JOIN query_table(depth_sums) AS counts
         ON judged.slice IS NOT DISTINCT FROM counts.slice AND judged.group_by IS NOT DISTINCT FROM counts.group_by AND judged.query IS NOT DISTINCT FROM counts.query AND judged.group_name IS NOT DISTINCT FROM counts.group_name AND judged.depth IS NOT DISTINCT FROM counts.depth
-    WHERE CASE WHEN cut.top_k IS NULL THEN error('A profile cuts modelled attention at each depth, and exposure is what readers really saw. Leave it out.') ELSE TRUE END
 )
 
 SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
@@ -9126,6 +9128,11 @@ WITH _rfair_the_weights AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_depth_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_depth_sums('_rfair_the_grouped_reviews', '_rfair_the_item_rows', '_rfair_the_weights')
+)
+
+SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
     SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
 )
@@ -9541,11 +9548,6 @@ SELECT * FROM _rfair_shallow_tests('_rfair_at_10_tests', 10)))))))))))))))))))))
 )
 
 SELECT * FROM (
-WITH _rfair_the_depth_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_depth_sums('_rfair_the_grouped_reviews', '_rfair_the_item_rows', '_rfair_the_weights')
-)
-
-SELECT * FROM (
 WITH _rfair_the_held_sums AS MATERIALIZED (
     SELECT * FROM _rfair_held_sums('_rfair_the_lengths', CASE WHEN source != 'rfair_ranked' OR items::VARCHAR != 'rfair_items' THEN items END, coalesce(items_key, item_id))
 )
@@ -9561,7 +9563,7 @@ WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_profile('_rfair_the_tests', '_rfair_the_shallow_tests', '_rfair_the_depth_sums', '_rfair_the_cut_lists', '_rfair_the_cut_offs', alpha, min_effect, min_reviews, slice_by IS NOT NULL))))))))))))))))))))))))))))))))))))))))))));
+SELECT * FROM _rfair_profile('_rfair_the_depth_sums', '_rfair_the_tests', '_rfair_the_shallow_tests', '_rfair_the_cut_lists', '_rfair_the_cut_offs', alpha, min_effect, min_reviews, slice_by IS NOT NULL))))))))))))))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_profile IS 'The lift at the depths 1, 3, 10 and whole lists, with counts of reviews';
 
