@@ -286,7 +286,8 @@ _rfair_item_scales AS MATERIALIZED (
         later.item_id,
         2 * CASE WHEN half.sign > 0 THEN earlier.due ELSE later.due END / (later.due + earlier.due) AS scale
     FROM _rfair_later_dues AS later
-    INNER JOIN _rfair_item_dues AS earlier ON later.baseline_estimate = earlier.estimate AND later.item_id = earlier.item_id
+    INNER JOIN _rfair_item_dues AS earlier
+        ON later.baseline_estimate = earlier.estimate AND later.item_id = earlier.item_id
     INNER JOIN query_table(halves) AS half ON -later.estimate = half.comparison
 )
 
@@ -407,6 +408,13 @@ WITH _rfair_baseline_sides AS (
     WHERE is_baseline
 ),
 
+_rfair_compared_slices AS (
+    SELECT DISTINCT
+        slice,
+        is_baseline
+    FROM query_table(sides)
+),
+
 _rfair_compared_groups AS (
     SELECT
         slices.slice,
@@ -416,7 +424,7 @@ _rfair_compared_groups AS (
         earlier.group_name,
         earlier.group_number
     FROM _rfair_baseline_sides AS earlier
-    CROSS JOIN (SELECT DISTINCT slice, is_baseline FROM query_table(sides)) AS slices
+    CROSS JOIN _rfair_compared_slices AS slices
     UNION
     SELECT
         slice,
@@ -703,6 +711,14 @@ WITH _rfair_own_reviews AS MATERIALIZED (
     LEFT JOIN query_table(sides) AS lifted ON reviews.own_estimate = lifted.estimate
 ),
 
+_rfair_authors AS (
+    SELECT DISTINCT
+        family,
+        baseline_family,
+        reviewer
+    FROM _rfair_own_reviews
+),
+
 _rfair_paired_reviews AS MATERIALIZED (
     SELECT
         *,
@@ -712,7 +728,7 @@ _rfair_paired_reviews AS MATERIALIZED (
     SELECT
         earlier.* REPLACE (authors.family AS family),
         unnest([1, -1]) AS times
-    FROM (SELECT DISTINCT family, baseline_family, reviewer FROM _rfair_own_reviews) AS authors
+    FROM _rfair_authors AS authors
     INNER JOIN _rfair_own_reviews AS earlier
         ON authors.baseline_family = earlier.family AND authors.reviewer = earlier.reviewer
 ),
@@ -891,12 +907,19 @@ HAVING sum(snapshots) >= 5;
 -- A slice's counts are the baseline's, and what its own items change in them.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_telling_items(compared_items, side_items, sides, differences) AS TABLE
-WITH _rfair_based_items AS MATERIALIZED (
+WITH _rfair_families AS (
+    SELECT DISTINCT
+        family,
+        baseline_family
+    FROM query_table(sides)
+),
+
+_rfair_based_items AS MATERIALIZED (
     SELECT
         whole.*,
         nullif(families.baseline_family, family) AS baseline_family
     FROM query_table(side_items) AS whole
-    LEFT JOIN (SELECT DISTINCT family, baseline_family FROM query_table(sides)) AS families USING (family)
+    LEFT JOIN _rfair_families AS families USING (family)
 ),
 
 _rfair_paired_items AS MATERIALIZED (
@@ -2782,7 +2805,9 @@ WITH _rfair_near_the_top AS (
     FROM query_table(grouped_reviews)
     WHERE CASE
         WHEN observed IS NULL THEN opening <= 10
-        ELSE error('A profile cuts modelled attention at each depth, and exposure is what readers really saw. Leave it out.')
+        ELSE error(
+            'A profile cuts modelled attention at each depth, and exposure is what readers really saw. Leave it out.'
+        )
     END
 ),
 
@@ -2821,8 +2846,10 @@ _rfair_counted_lists AS (
         lists.n,
         cells.written / lists.n AS share,
         unnest([1, 3, 10, NULL]) AS depth,
-        unnest([own.within_1, own.within_3, own.within_10, cells.written]) AS shown,
-        unnest([held.within_1, held.within_3, held.within_10, lists.n]) AS places
+        unnest([own.within_1, own.within_3, own.within_10, cells.written])
+            AS shown,
+        unnest([held.within_1, held.within_3, held.within_10, lists.n])
+            AS places
     FROM query_table(item_rows) AS cells
     INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
     LEFT JOIN _rfair_shown_counts AS own USING (group_by, item_id, snapshot, group_name)
@@ -2887,9 +2914,12 @@ SELECT
     fsum(a * all_a) AS a2,
     fsum(a * all_a * all_a * all_a) AS a4,
     sum(part) AS items,
-        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN 1 ELSE 0 END)::DOUBLE AS ordered_items,
-        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN part ELSE 0 END)::DOUBLE AS ordered_parts,
-        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN floor(part) ELSE 0 END)::DOUBLE AS pure_items
+        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN 1 ELSE 0 END)::DOUBLE
+            AS ordered_items,
+        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN part ELSE 0 END)::DOUBLE
+            AS ordered_parts,
+        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN floor(part) ELSE 0 END)::DOUBLE
+            AS pure_items
 FROM _rfair_members
 INNER JOIN _rfair_whole_items USING (family, item_id)
 INNER JOIN query_table(lifts) AS lifted USING (estimate)
@@ -3980,13 +4010,17 @@ SELECT
     estimate,
     lags.lag,
         -- Two rows of a tie are less alike than a row and itself, by what their mean leaves out.
-        sum(list_dot_product(ds[:len(ds) - lags.lag], ds[lags.lag + 1:]) + coalesce(list_sum(list_transform(
+        sum(list_dot_product(
+            list_slice(ds, 1, len(ds) - lags.lag), list_slice(ds, lags.lag + 1, len(ds))
+        ) + coalesce(list_sum(list_transform(
             ties, lambda tie: tie[2] * CASE
                 WHEN lags.lag = 0 THEN tie[1] ELSE -greatest(0, tie[1] - lags.lag) / (tie[1] - 1)
             END
         )), 0)) AS dd,
         -- Two rows of a tie are less alike than a row and itself, by what their mean leaves out.
-        sum(list_dot_product(rs[:len(ds) - lags.lag], rs[lags.lag + 1:]) + coalesce(list_sum(list_transform(
+        sum(list_dot_product(
+            list_slice(rs, 1, len(ds) - lags.lag), list_slice(rs, lags.lag + 1, len(ds))
+        ) + coalesce(list_sum(list_transform(
             ties, lambda tie: tie[3] * CASE
                 WHEN lags.lag = 0 THEN tie[1] ELSE -greatest(0, tie[1] - lags.lag) / (tie[1] - 1)
             END
@@ -4608,8 +4642,10 @@ _rfair_binned AS (
     SELECT
         spelt.* EXCLUDE (given_1, given_2, label_1, label_2),
         least(100, greatest(2, floor((count(*) OVER one_family / 10) ** (1 / covariates))))::BIGINT AS bins,
-            CASE WHEN NOT NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN (rank() OVER by_given_1 - 1 + count(*) OVER by_given_1) / (2 * count(*) OVER one_family) END AS among_all_1,
-            CASE WHEN NOT NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN (rank() OVER in_list_1 - 1 + count(*) OVER in_list_1) / (2 * count(*) OVER one_list) END AS among_list_1,
+            CASE WHEN NOT NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN (rank() OVER by_given_1 - 1 + count(*) OVER by_given_1) / (2 * count(*) OVER one_family) END
+                AS among_all_1,
+            CASE WHEN NOT NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN (rank() OVER in_list_1 - 1 + count(*) OVER in_list_1) / (2 * count(*) OVER one_list) END
+                AS among_list_1,
             CASE
                 WHEN NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN labels_1.bin
                 WHEN given_1 IS NULL THEN -1
@@ -4617,8 +4653,10 @@ _rfair_binned AS (
                     (rank() OVER by_given_1 - 1 - count(*) OVER one_family + count(given_1) OVER one_family)
                     * bins // count(given_1) OVER one_family
             END AS bin_1,
-            CASE WHEN NOT NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN (rank() OVER by_given_2 - 1 + count(*) OVER by_given_2) / (2 * count(*) OVER one_family) END AS among_all_2,
-            CASE WHEN NOT NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN (rank() OVER in_list_2 - 1 + count(*) OVER in_list_2) / (2 * count(*) OVER one_list) END AS among_list_2,
+            CASE WHEN NOT NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN (rank() OVER by_given_2 - 1 + count(*) OVER by_given_2) / (2 * count(*) OVER one_family) END
+                AS among_all_2,
+            CASE WHEN NOT NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN (rank() OVER in_list_2 - 1 + count(*) OVER in_list_2) / (2 * count(*) OVER one_list) END
+                AS among_list_2,
             CASE
                 WHEN NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN labels_2.bin
                 WHEN given_2 IS NULL THEN -1
@@ -4908,7 +4946,9 @@ SELECT
     * EXCLUDE (terms, prediction, list_length),
     CASE
         WHEN terms = 0 THEN 0
-        ELSE 256 * floor(log2(list_length)) + floor(4 * log2((rank() OVER best_first + count(*) OVER best_first) / 2) + 1e-9)
+        ELSE
+            256 * floor(log2(list_length))
+            + floor(4 * log2((rank() OVER best_first + count(*) OVER best_first) / 2) + 1e-9)
     END::SMALLINT AS rank_cell
 FROM _rfair_predicted
 WINDOW best_first AS (PARTITION BY family, list ORDER BY prediction DESC);
@@ -4922,22 +4962,134 @@ WITH RECURSIVE _rfair_cross_products AS MATERIALIZED (
     SELECT
         family,
         [
-                [sum(w * z_1 * z_1), sum(w * z_1 * z_2), sum(w * z_1 * z_3), sum(w * z_1 * z_4), sum(w * z_1 * z_5), sum(w * z_1 * z_6), sum(w * z_1 * z_7), sum(w * z_1 * z_8), sum(w * z_1 * z_9), sum(w * z_1 * z_10)],
-                [sum(w * z_1 * z_2), sum(w * z_2 * z_2), sum(w * z_2 * z_3), sum(w * z_2 * z_4), sum(w * z_2 * z_5), sum(w * z_2 * z_6), sum(w * z_2 * z_7), sum(w * z_2 * z_8), sum(w * z_2 * z_9), sum(w * z_2 * z_10)],
-                [sum(w * z_1 * z_3), sum(w * z_2 * z_3), sum(w * z_3 * z_3), sum(w * z_3 * z_4), sum(w * z_3 * z_5), sum(w * z_3 * z_6), sum(w * z_3 * z_7), sum(w * z_3 * z_8), sum(w * z_3 * z_9), sum(w * z_3 * z_10)],
-                [sum(w * z_1 * z_4), sum(w * z_2 * z_4), sum(w * z_3 * z_4), sum(w * z_4 * z_4), sum(w * z_4 * z_5), sum(w * z_4 * z_6), sum(w * z_4 * z_7), sum(w * z_4 * z_8), sum(w * z_4 * z_9), sum(w * z_4 * z_10)],
-                [sum(w * z_1 * z_5), sum(w * z_2 * z_5), sum(w * z_3 * z_5), sum(w * z_4 * z_5), sum(w * z_5 * z_5), sum(w * z_5 * z_6), sum(w * z_5 * z_7), sum(w * z_5 * z_8), sum(w * z_5 * z_9), sum(w * z_5 * z_10)],
-                [sum(w * z_1 * z_6), sum(w * z_2 * z_6), sum(w * z_3 * z_6), sum(w * z_4 * z_6), sum(w * z_5 * z_6), sum(w * z_6 * z_6), sum(w * z_6 * z_7), sum(w * z_6 * z_8), sum(w * z_6 * z_9), sum(w * z_6 * z_10)],
-                [sum(w * z_1 * z_7), sum(w * z_2 * z_7), sum(w * z_3 * z_7), sum(w * z_4 * z_7), sum(w * z_5 * z_7), sum(w * z_6 * z_7), sum(w * z_7 * z_7), sum(w * z_7 * z_8), sum(w * z_7 * z_9), sum(w * z_7 * z_10)],
-                [sum(w * z_1 * z_8), sum(w * z_2 * z_8), sum(w * z_3 * z_8), sum(w * z_4 * z_8), sum(w * z_5 * z_8), sum(w * z_6 * z_8), sum(w * z_7 * z_8), sum(w * z_8 * z_8), sum(w * z_8 * z_9), sum(w * z_8 * z_10)],
-                [sum(w * z_1 * z_9), sum(w * z_2 * z_9), sum(w * z_3 * z_9), sum(w * z_4 * z_9), sum(w * z_5 * z_9), sum(w * z_6 * z_9), sum(w * z_7 * z_9), sum(w * z_8 * z_9), sum(w * z_9 * z_9), sum(w * z_9 * z_10)],
-                [sum(w * z_1 * z_10), sum(w * z_2 * z_10), sum(w * z_3 * z_10), sum(w * z_4 * z_10), sum(w * z_5 * z_10), sum(w * z_6 * z_10), sum(w * z_7 * z_10), sum(w * z_8 * z_10), sum(w * z_9 * z_10), sum(w * z_10 * z_10)]
+                [
+                        sum(w * z_1 * z_1),
+                        sum(w * z_1 * z_2),
+                        sum(w * z_1 * z_3),
+                        sum(w * z_1 * z_4),
+                        sum(w * z_1 * z_5),
+                        sum(w * z_1 * z_6),
+                        sum(w * z_1 * z_7),
+                        sum(w * z_1 * z_8),
+                        sum(w * z_1 * z_9),
+                        sum(w * z_1 * z_10)
+                ],
+                [
+                        sum(w * z_1 * z_2),
+                        sum(w * z_2 * z_2),
+                        sum(w * z_2 * z_3),
+                        sum(w * z_2 * z_4),
+                        sum(w * z_2 * z_5),
+                        sum(w * z_2 * z_6),
+                        sum(w * z_2 * z_7),
+                        sum(w * z_2 * z_8),
+                        sum(w * z_2 * z_9),
+                        sum(w * z_2 * z_10)
+                ],
+                [
+                        sum(w * z_1 * z_3),
+                        sum(w * z_2 * z_3),
+                        sum(w * z_3 * z_3),
+                        sum(w * z_3 * z_4),
+                        sum(w * z_3 * z_5),
+                        sum(w * z_3 * z_6),
+                        sum(w * z_3 * z_7),
+                        sum(w * z_3 * z_8),
+                        sum(w * z_3 * z_9),
+                        sum(w * z_3 * z_10)
+                ],
+                [
+                        sum(w * z_1 * z_4),
+                        sum(w * z_2 * z_4),
+                        sum(w * z_3 * z_4),
+                        sum(w * z_4 * z_4),
+                        sum(w * z_4 * z_5),
+                        sum(w * z_4 * z_6),
+                        sum(w * z_4 * z_7),
+                        sum(w * z_4 * z_8),
+                        sum(w * z_4 * z_9),
+                        sum(w * z_4 * z_10)
+                ],
+                [
+                        sum(w * z_1 * z_5),
+                        sum(w * z_2 * z_5),
+                        sum(w * z_3 * z_5),
+                        sum(w * z_4 * z_5),
+                        sum(w * z_5 * z_5),
+                        sum(w * z_5 * z_6),
+                        sum(w * z_5 * z_7),
+                        sum(w * z_5 * z_8),
+                        sum(w * z_5 * z_9),
+                        sum(w * z_5 * z_10)
+                ],
+                [
+                        sum(w * z_1 * z_6),
+                        sum(w * z_2 * z_6),
+                        sum(w * z_3 * z_6),
+                        sum(w * z_4 * z_6),
+                        sum(w * z_5 * z_6),
+                        sum(w * z_6 * z_6),
+                        sum(w * z_6 * z_7),
+                        sum(w * z_6 * z_8),
+                        sum(w * z_6 * z_9),
+                        sum(w * z_6 * z_10)
+                ],
+                [
+                        sum(w * z_1 * z_7),
+                        sum(w * z_2 * z_7),
+                        sum(w * z_3 * z_7),
+                        sum(w * z_4 * z_7),
+                        sum(w * z_5 * z_7),
+                        sum(w * z_6 * z_7),
+                        sum(w * z_7 * z_7),
+                        sum(w * z_7 * z_8),
+                        sum(w * z_7 * z_9),
+                        sum(w * z_7 * z_10)
+                ],
+                [
+                        sum(w * z_1 * z_8),
+                        sum(w * z_2 * z_8),
+                        sum(w * z_3 * z_8),
+                        sum(w * z_4 * z_8),
+                        sum(w * z_5 * z_8),
+                        sum(w * z_6 * z_8),
+                        sum(w * z_7 * z_8),
+                        sum(w * z_8 * z_8),
+                        sum(w * z_8 * z_9),
+                        sum(w * z_8 * z_10)
+                ],
+                [
+                        sum(w * z_1 * z_9),
+                        sum(w * z_2 * z_9),
+                        sum(w * z_3 * z_9),
+                        sum(w * z_4 * z_9),
+                        sum(w * z_5 * z_9),
+                        sum(w * z_6 * z_9),
+                        sum(w * z_7 * z_9),
+                        sum(w * z_8 * z_9),
+                        sum(w * z_9 * z_9),
+                        sum(w * z_9 * z_10)
+                ],
+                [
+                        sum(w * z_1 * z_10),
+                        sum(w * z_2 * z_10),
+                        sum(w * z_3 * z_10),
+                        sum(w * z_4 * z_10),
+                        sum(w * z_5 * z_10),
+                        sum(w * z_6 * z_10),
+                        sum(w * z_7 * z_10),
+                        sum(w * z_8 * z_10),
+                        sum(w * z_9 * z_10),
+                        sum(w * z_10 * z_10)
+                ]
         ] AS matrix,
         [sum(w * z_1 * x), sum(w * z_2 * x), sum(w * z_3 * x), sum(w * z_4 * x), sum(w * z_5 * x), sum(w * z_6 * x), sum(w * z_7 * x), sum(w * z_8 * x), sum(w * z_9 * x), sum(w * z_10 * x)] AS with_x,
         -- Less than this is rounding.
         greatest(1e-10 * sum(w * (z_1 * z_1 + z_2 * z_2 + z_3 * z_3 + z_4 * z_4 + z_5 * z_5 + z_6 * z_6 + z_7 * z_7 + z_8 * z_8 + z_9 * z_9 + z_10 * z_10)), 1e-20 * sum(w)) AS least_pivot,
         max(CASE
-            WHEN among_all_1 + among_all_2 IS NOT NULL THEN 10 WHEN coalesce(among_all_1, among_all_2) IS NULL THEN 0 ELSE 1
+            WHEN among_all_1 + among_all_2 IS NOT NULL THEN 10
+            WHEN coalesce(among_all_1, among_all_2) IS NULL THEN 0
+            ELSE 1
         END) AS terms
     FROM _rfair_centred_terms(strata, list_terms)
     GROUP BY family
@@ -5021,12 +5173,16 @@ _rfair_list_means AS MATERIALIZED (
         favg(g) AS g_effect
     FROM _rfair_candidates
     GROUP BY estimate, list
-), _rfair_rank_cell_effects_1 AS MATERIALIZED (
+),
+
+_rfair_rank_cell_effects_1 AS MATERIALIZED (
     SELECT
         estimate,
         cell.rank_cell,
-            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END AS x_effect,
-            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END AS g_effect,
+            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END
+                AS x_effect,
+            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END
+                AS g_effect,
         sums.z
     FROM (
         SELECT
@@ -5042,8 +5198,9 @@ _rfair_list_means AS MATERIALIZED (
     ) AS cell
     INNER JOIN _rfair_plain_slopes AS fit USING (estimate)
     INNER JOIN _rfair_term_sums AS sums USING (family, rank_cell)
-)
-, _rfair_lists_after_rank_cell_1 AS MATERIALIZED (
+),
+
+_rfair_lists_after_rank_cell_1 AS MATERIALIZED (
     SELECT
         estimate,
         list,
@@ -5053,13 +5210,16 @@ _rfair_list_means AS MATERIALIZED (
             LEFT JOIN _rfair_rank_cell_effects_1 AS of_rank_cell USING (estimate, rank_cell)
 
     GROUP BY estimate, list
-)
-, _rfair_stratum_effects_1 AS MATERIALIZED (
+),
+
+_rfair_stratum_effects_1 AS MATERIALIZED (
     SELECT
         estimate,
         cell.stratum,
-            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END AS x_effect,
-            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END AS g_effect,
+            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END
+                AS x_effect,
+            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END
+                AS g_effect,
         sums.z
     FROM (
         SELECT
@@ -5076,8 +5236,9 @@ _rfair_list_means AS MATERIALIZED (
     ) AS cell
     INNER JOIN _rfair_plain_slopes AS fit USING (estimate)
     INNER JOIN _rfair_term_sums AS sums USING (family, stratum)
-)
-, _rfair_lists_after_stratum_1 AS MATERIALIZED (
+),
+
+_rfair_lists_after_stratum_1 AS MATERIALIZED (
     SELECT
         estimate,
         list,
@@ -5088,31 +5249,44 @@ _rfair_list_means AS MATERIALIZED (
         LEFT JOIN _rfair_stratum_effects_1 AS of_stratum USING (estimate, stratum)
 
     GROUP BY estimate, list
-)
-, _rfair_slopes_2 AS MATERIALIZED (
+),
+_rfair_taken_2 AS (
+    SELECT
+        estimate,
+        [sum(z[1] * x_effect), sum(z[2] * x_effect), sum(z[3] * x_effect), sum(z[4] * x_effect), sum(z[5] * x_effect), sum(z[6] * x_effect), sum(z[7] * x_effect), sum(z[8] * x_effect), sum(z[9] * x_effect), sum(z[10] * x_effect)] AS x,
+        [sum(z[1] * g_effect), sum(z[2] * g_effect), sum(z[3] * g_effect), sum(z[4] * g_effect), sum(z[5] * g_effect), sum(z[6] * g_effect), sum(z[7] * g_effect), sum(z[8] * g_effect), sum(z[9] * g_effect), sum(z[10] * g_effect)] AS g
+    FROM (
+        SELECT * FROM _rfair_rank_cell_effects_1
+        UNION ALL
+        SELECT * FROM _rfair_stratum_effects_1
+    )
+    GROUP BY estimate
+),
+
+_rfair_slopes_2 AS MATERIALIZED (
     SELECT
         plain.* REPLACE (
-                list_transform(plain.inverse, lambda cells, i: plain.x_slopes[i] - list_dot_product(cells, taken.x))
-                    AS x_slopes,
-                list_transform(plain.inverse, lambda cells, i: plain.g_slopes[i] - list_dot_product(cells, taken.g))
-                    AS g_slopes
+                list_transform(
+                    range(1, 11),
+                    lambda i: plain.x_slopes[i] - list_dot_product(plain.inverse[i], taken.x)
+                ) AS x_slopes,
+                list_transform(
+                    range(1, 11),
+                    lambda i: plain.g_slopes[i] - list_dot_product(plain.inverse[i], taken.g)
+                ) AS g_slopes
         )
     FROM _rfair_plain_slopes AS plain
-    INNER JOIN (
-        SELECT
-            estimate,
-            [sum(z[1] * x_effect), sum(z[2] * x_effect), sum(z[3] * x_effect), sum(z[4] * x_effect), sum(z[5] * x_effect), sum(z[6] * x_effect), sum(z[7] * x_effect), sum(z[8] * x_effect), sum(z[9] * x_effect), sum(z[10] * x_effect)] AS x,
-            [sum(z[1] * g_effect), sum(z[2] * g_effect), sum(z[3] * g_effect), sum(z[4] * g_effect), sum(z[5] * g_effect), sum(z[6] * g_effect), sum(z[7] * g_effect), sum(z[8] * g_effect), sum(z[9] * g_effect), sum(z[10] * g_effect)] AS g
-        FROM (SELECT * FROM _rfair_rank_cell_effects_1 UNION ALL SELECT * FROM _rfair_stratum_effects_1)
-        GROUP BY estimate
-    ) AS taken USING (estimate)
-)
-, _rfair_rank_cell_effects_2 AS MATERIALIZED (
+    INNER JOIN _rfair_taken_2 AS taken USING (estimate)
+),
+
+_rfair_rank_cell_effects_2 AS MATERIALIZED (
     SELECT
         estimate,
         cell.rank_cell,
-            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END AS x_effect,
-            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END AS g_effect,
+            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END
+                AS x_effect,
+            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END
+                AS g_effect,
         sums.z
     FROM (
         SELECT
@@ -5129,8 +5303,9 @@ _rfair_list_means AS MATERIALIZED (
     ) AS cell
     INNER JOIN _rfair_slopes_2 AS fit USING (estimate)
     INNER JOIN _rfair_term_sums AS sums USING (family, rank_cell)
-)
-, _rfair_lists_after_rank_cell_2 AS MATERIALIZED (
+),
+
+_rfair_lists_after_rank_cell_2 AS MATERIALIZED (
     SELECT
         estimate,
         list,
@@ -5141,13 +5316,16 @@ _rfair_list_means AS MATERIALIZED (
         LEFT JOIN _rfair_stratum_effects_1 AS of_stratum USING (estimate, stratum)
 
     GROUP BY estimate, list
-)
-, _rfair_stratum_effects_2 AS MATERIALIZED (
+),
+
+_rfair_stratum_effects_2 AS MATERIALIZED (
     SELECT
         estimate,
         cell.stratum,
-            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END AS x_effect,
-            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END AS g_effect,
+            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END
+                AS x_effect,
+            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END
+                AS g_effect,
         sums.z
     FROM (
         SELECT
@@ -5164,8 +5342,9 @@ _rfair_list_means AS MATERIALIZED (
     ) AS cell
     INNER JOIN _rfair_slopes_2 AS fit USING (estimate)
     INNER JOIN _rfair_term_sums AS sums USING (family, stratum)
-)
-, _rfair_lists_after_stratum_2 AS MATERIALIZED (
+),
+
+_rfair_lists_after_stratum_2 AS MATERIALIZED (
     SELECT
         estimate,
         list,
@@ -5176,31 +5355,44 @@ _rfair_list_means AS MATERIALIZED (
         LEFT JOIN _rfair_stratum_effects_2 AS of_stratum USING (estimate, stratum)
 
     GROUP BY estimate, list
-)
-, _rfair_slopes_3 AS MATERIALIZED (
+),
+_rfair_taken_3 AS (
+    SELECT
+        estimate,
+        [sum(z[1] * x_effect), sum(z[2] * x_effect), sum(z[3] * x_effect), sum(z[4] * x_effect), sum(z[5] * x_effect), sum(z[6] * x_effect), sum(z[7] * x_effect), sum(z[8] * x_effect), sum(z[9] * x_effect), sum(z[10] * x_effect)] AS x,
+        [sum(z[1] * g_effect), sum(z[2] * g_effect), sum(z[3] * g_effect), sum(z[4] * g_effect), sum(z[5] * g_effect), sum(z[6] * g_effect), sum(z[7] * g_effect), sum(z[8] * g_effect), sum(z[9] * g_effect), sum(z[10] * g_effect)] AS g
+    FROM (
+        SELECT * FROM _rfair_rank_cell_effects_2
+        UNION ALL
+        SELECT * FROM _rfair_stratum_effects_2
+    )
+    GROUP BY estimate
+),
+
+_rfair_slopes_3 AS MATERIALIZED (
     SELECT
         plain.* REPLACE (
-                list_transform(plain.inverse, lambda cells, i: plain.x_slopes[i] - list_dot_product(cells, taken.x))
-                    AS x_slopes,
-                list_transform(plain.inverse, lambda cells, i: plain.g_slopes[i] - list_dot_product(cells, taken.g))
-                    AS g_slopes
+                list_transform(
+                    range(1, 11),
+                    lambda i: plain.x_slopes[i] - list_dot_product(plain.inverse[i], taken.x)
+                ) AS x_slopes,
+                list_transform(
+                    range(1, 11),
+                    lambda i: plain.g_slopes[i] - list_dot_product(plain.inverse[i], taken.g)
+                ) AS g_slopes
         )
     FROM _rfair_plain_slopes AS plain
-    INNER JOIN (
-        SELECT
-            estimate,
-            [sum(z[1] * x_effect), sum(z[2] * x_effect), sum(z[3] * x_effect), sum(z[4] * x_effect), sum(z[5] * x_effect), sum(z[6] * x_effect), sum(z[7] * x_effect), sum(z[8] * x_effect), sum(z[9] * x_effect), sum(z[10] * x_effect)] AS x,
-            [sum(z[1] * g_effect), sum(z[2] * g_effect), sum(z[3] * g_effect), sum(z[4] * g_effect), sum(z[5] * g_effect), sum(z[6] * g_effect), sum(z[7] * g_effect), sum(z[8] * g_effect), sum(z[9] * g_effect), sum(z[10] * g_effect)] AS g
-        FROM (SELECT * FROM _rfair_rank_cell_effects_2 UNION ALL SELECT * FROM _rfair_stratum_effects_2)
-        GROUP BY estimate
-    ) AS taken USING (estimate)
-)
-, _rfair_rank_cell_effects_3 AS MATERIALIZED (
+    INNER JOIN _rfair_taken_3 AS taken USING (estimate)
+),
+
+_rfair_rank_cell_effects_3 AS MATERIALIZED (
     SELECT
         estimate,
         cell.rank_cell,
-            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END AS x_effect,
-            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END AS g_effect,
+            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END
+                AS x_effect,
+            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END
+                AS g_effect,
         sums.z
     FROM (
         SELECT
@@ -5217,8 +5409,9 @@ _rfair_list_means AS MATERIALIZED (
     ) AS cell
     INNER JOIN _rfair_slopes_3 AS fit USING (estimate)
     INNER JOIN _rfair_term_sums AS sums USING (family, rank_cell)
-)
-, _rfair_lists_after_rank_cell_3 AS MATERIALIZED (
+),
+
+_rfair_lists_after_rank_cell_3 AS MATERIALIZED (
     SELECT
         estimate,
         list,
@@ -5229,13 +5422,16 @@ _rfair_list_means AS MATERIALIZED (
         LEFT JOIN _rfair_stratum_effects_2 AS of_stratum USING (estimate, stratum)
 
     GROUP BY estimate, list
-)
-, _rfair_stratum_effects_3 AS MATERIALIZED (
+),
+
+_rfair_stratum_effects_3 AS MATERIALIZED (
     SELECT
         estimate,
         cell.stratum,
-            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END AS x_effect,
-            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END AS g_effect,
+            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END
+                AS x_effect,
+            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END
+                AS g_effect,
         sums.z
     FROM (
         SELECT
@@ -5252,8 +5448,9 @@ _rfair_list_means AS MATERIALIZED (
     ) AS cell
     INNER JOIN _rfair_slopes_3 AS fit USING (estimate)
     INNER JOIN _rfair_term_sums AS sums USING (family, stratum)
-)
-, _rfair_lists_after_stratum_3 AS MATERIALIZED (
+),
+
+_rfair_lists_after_stratum_3 AS MATERIALIZED (
     SELECT
         estimate,
         list,
@@ -5265,7 +5462,6 @@ _rfair_list_means AS MATERIALIZED (
 
     GROUP BY estimate, list
 )
-
 SELECT
     estimate,
     list,
@@ -5280,9 +5476,11 @@ SELECT
     reviews.x,
     reviews.g,
         x - means.x_effect AS dx,
-        x - of_list.x_effect - of_rank_cell.x_effect - of_stratum.x_effect - (z_1 * fit.x_slopes[1] + z_2 * fit.x_slopes[2] + z_3 * fit.x_slopes[3] + z_4 * fit.x_slopes[4] + z_5 * fit.x_slopes[5] + z_6 * fit.x_slopes[6] + z_7 * fit.x_slopes[7] + z_8 * fit.x_slopes[8] + z_9 * fit.x_slopes[9] + z_10 * fit.x_slopes[10]) AS rx,
+        x - of_list.x_effect - of_rank_cell.x_effect - of_stratum.x_effect - (z_1 * fit.x_slopes[1] + z_2 * fit.x_slopes[2] + z_3 * fit.x_slopes[3] + z_4 * fit.x_slopes[4] + z_5 * fit.x_slopes[5] + z_6 * fit.x_slopes[6] + z_7 * fit.x_slopes[7] + z_8 * fit.x_slopes[8] + z_9 * fit.x_slopes[9] + z_10 * fit.x_slopes[10])
+            AS rx,
         g - means.g_effect AS dg,
-        g - of_list.g_effect - of_rank_cell.g_effect - of_stratum.g_effect - (z_1 * fit.g_slopes[1] + z_2 * fit.g_slopes[2] + z_3 * fit.g_slopes[3] + z_4 * fit.g_slopes[4] + z_5 * fit.g_slopes[5] + z_6 * fit.g_slopes[6] + z_7 * fit.g_slopes[7] + z_8 * fit.g_slopes[8] + z_9 * fit.g_slopes[9] + z_10 * fit.g_slopes[10]) AS rg
+        g - of_list.g_effect - of_rank_cell.g_effect - of_stratum.g_effect - (z_1 * fit.g_slopes[1] + z_2 * fit.g_slopes[2] + z_3 * fit.g_slopes[3] + z_4 * fit.g_slopes[4] + z_5 * fit.g_slopes[5] + z_6 * fit.g_slopes[6] + z_7 * fit.g_slopes[7] + z_8 * fit.g_slopes[8] + z_9 * fit.g_slopes[9] + z_10 * fit.g_slopes[10])
+            AS rg
 FROM _rfair_centred_terms('_rfair_candidates', list_terms) AS reviews
 LEFT JOIN _rfair_list_means AS means USING (estimate, list)
         LEFT JOIN _rfair_lists_after_stratum_3 AS of_list USING (estimate, list)
@@ -5297,7 +5495,14 @@ LEFT JOIN _rfair_slopes_3 AS fit USING (estimate);
 CREATE OR REPLACE MACRO _rfair_comparison(
     sides, differences, difference_tests, cut_lists, cut_offs, baseline, alpha, min_effect, min_reviews
 ) AS TABLE
-WITH _rfair_baseline_check AS (
+WITH _rfair_each_slice AS (
+    SELECT DISTINCT
+        slice,
+        is_baseline
+    FROM query_table(sides)
+),
+
+_rfair_baseline_check AS (
     SELECT
         CASE
             WHEN count(slice) = 0
@@ -5313,7 +5518,7 @@ WITH _rfair_baseline_check AS (
                 THEN error('The baseline is the only slice, so there is nothing to compare. Check slice_by.')
             ELSE TRUE
         END AS is_valid
-    FROM (SELECT DISTINCT slice, is_baseline FROM query_table(sides))
+    FROM _rfair_each_slice
 ),
 
 _rfair_tested_differences AS (
@@ -5335,7 +5540,9 @@ _rfair_tested_differences AS (
 ),
 
 _rfair_judged_differences AS (
-    SELECT * FROM _rfair_judged('_rfair_tested_differences', cut_lists, alpha, min_effect, min_reviews, 'higher', 'lower')
+    SELECT * FROM _rfair_judged(
+        '_rfair_tested_differences', cut_lists, alpha, min_effect, min_reviews, 'higher', 'lower'
+    )
 )
 
 SELECT
@@ -5567,7 +5774,8 @@ SELECT
     by_unit.psi2 AS unit2,
     by_reviewer.a2 - by_unit.a2 AS pairs_a
 FROM _rfair_paired_sums('_rfair_paired_item_terms', '_rfair_defined_differences') AS by_item
-LEFT JOIN _rfair_paired_sums('_rfair_paired_reviewer_terms', '_rfair_defined_differences') AS by_reviewer USING (estimate)
+LEFT JOIN _rfair_paired_sums('_rfair_paired_reviewer_terms', '_rfair_defined_differences') AS by_reviewer
+    USING (estimate)
 LEFT JOIN _rfair_paired_sums('_rfair_paired_terms', '_rfair_defined_differences') AS by_unit USING (estimate);
 
 -- Two variances of a sum of a·h, in which both factors are centred within lists: the clustered one, with its df,
@@ -5614,7 +5822,10 @@ _rfair_product_series AS (
         a AS d,
         h AS g
     FROM query_table(influences)
-    WHERE estimate IN (SELECT few.estimate FROM _rfair_products AS few WHERE few.is_concentrated)
+    WHERE estimate IN (
+        SELECT few.estimate FROM _rfair_products AS few
+        WHERE few.is_concentrated
+    )
 ),
 
 _rfair_product_lags AS (
@@ -7085,7 +7296,8 @@ concat(
         $$CASE WHEN typeof(_rfair_order_1) SIMILAR TO 'DATE|TIME[A-Z_ ]*' THEN $$, _rfair_key_time_sql(NULL, 'DATE')
     ) END,
     ' ELSE coalesce(', _rfair_key_time_sql(order_by, NULL) || ', ',
-    $$CASE WHEN typeof(rfair_time) = 'DOUBLE' THEN try_cast(rfair_time AS DOUBLE) ELSE CASE
+    $$CASE WHEN typeof(rfair_time) = 'DOUBLE' THEN try_cast(rfair_time AS DOUBLE) $$,
+    $$ELSE CASE
         WHEN typeof("date") = 'TIME' THEN epoch(try_cast("date" AS TIME))
         WHEN typeof("date") SIMILAR TO 'DATE|TIMESTAMP[A-Z_ ]*|VARCHAR' THEN epoch(try_cast("date" AS TIMESTAMP))
         ELSE try_cast("date" AS DOUBLE)
@@ -7577,7 +7789,9 @@ SELECT * FROM query(concat(
 
 -- The rows of _rfair_lagged for each group whose variance rests on a few items. Mostly there is none.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_lag_sums(grouped_reviews, positions, tied, traffic, attention, top_k, cuts_observed, cells) AS TABLE
+CREATE OR REPLACE MACRO _rfair_lag_sums(
+    grouped_reviews, positions, tied, traffic, attention, top_k, cuts_observed, cells
+) AS TABLE
 WITH _rfair_few_cells AS MATERIALIZED (
     SELECT
         estimate,
@@ -7606,7 +7820,8 @@ _rfair_membership AS (
         reviews.review_time,
         cell.weight * (reviews.exposure - cell.mean) AS d,
         (reviews.group_name = cell.member)::DOUBLE AS g
-    FROM _rfair_exposed_ranking('_rfair_few_reviews', positions, tied, traffic, attention, top_k, cuts_observed) AS reviews
+    FROM _rfair_exposed_ranking('_rfair_few_reviews', positions, tied, traffic, attention, top_k, cuts_observed)
+        AS reviews
     INNER JOIN _rfair_few_cells AS cell USING (group_by, item_id, snapshot)
 )
 
@@ -7687,7 +7902,10 @@ CREATE OR REPLACE MACRO _rfair_compared_bursts(
 ) AS TABLE
 WITH _rfair_marked_cells AS (
     SELECT * REPLACE (side AS estimate, TRUE AS is_concentrated) FROM query_table(compared_cells)
-    WHERE side IN (SELECT half.side FROM query_table(compared_sides) AS half WHERE half.is_concentrated)
+    WHERE side IN (
+        SELECT half.side FROM query_table(compared_sides) AS half
+        WHERE half.is_concentrated
+    )
 ),
 
 _rfair_side_lags AS (

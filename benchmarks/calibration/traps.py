@@ -42,7 +42,7 @@ def in_bursts(size: int, random: np.random.Generator, longest: int = 25) -> np.n
 
 def ranked_by(reviews: pd.DataFrame, score: Any, *keys: str) -> pd.DataFrame:
     by_list = reviews.assign(score=score).groupby(["item_id", *keys])["score"]
-    return reviews.assign(position=by_list.rank(ascending=False, method="first"))
+    return pd.DataFrame(reviews.assign(position=by_list.rank(ascending=False, method="first")))
 
 
 def asked(reviews: pd.DataFrame, method: str, *arguments: Any, **loading: Any) -> pd.DataFrame:

@@ -13,7 +13,8 @@
 --   10     500    500       0.919          under-exposed
 --   NULL   1000   1000      0.948          under-exposed
 {% import 'api/interface.jinja' as interface %}
-{% set options = (interface.attention_options + interface.verdict_options) | reject('in', ['top_k', 'utility']) | list %}
+{% set options =
+    (interface.attention_options + interface.verdict_options) | reject('in', ['top_k', 'utility']) | list %}
 CREATE OR REPLACE MACRO rfair_profile(
     source, group_by,
     {{ parameters(options) }}

@@ -7,6 +7,7 @@ concat(
         $$CASE WHEN typeof(_rfair_order_1) SIMILAR TO '{{ time.types }}' THEN $$, _rfair_key_time_sql(NULL, 'DATE')
     ) END,
     ' ELSE coalesce(', _rfair_key_time_sql(order_by, NULL) || ', ',
-    $$CASE WHEN typeof(rfair_time) = 'DOUBLE' THEN try_cast(rfair_time AS DOUBLE) ELSE {{ time.seconds('"date"') }} END$$,
+    $$CASE WHEN typeof(rfair_time) = 'DOUBLE' THEN try_cast(rfair_time AS DOUBLE) $$,
+    $$ELSE {{ time.seconds('"date"') }} END$$,
     ') END'
 );

@@ -5,7 +5,10 @@ CREATE OR REPLACE MACRO _rfair_compared_bursts(
 ) AS TABLE
 WITH _rfair_marked_cells AS (
     SELECT * REPLACE (side AS estimate, TRUE AS is_concentrated) FROM query_table(compared_cells)
-    WHERE side IN (SELECT half.side FROM query_table(compared_sides) AS half WHERE half.is_concentrated)
+    WHERE side IN (
+        SELECT half.side FROM query_table(compared_sides) AS half
+        WHERE half.is_concentrated
+    )
 ),
 
 _rfair_side_lags AS (

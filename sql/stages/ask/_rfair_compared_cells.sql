@@ -27,7 +27,8 @@ _rfair_item_scales AS MATERIALIZED (
         later.item_id,
         2 * CASE WHEN half.sign > 0 THEN earlier.due ELSE later.due END / (later.due + earlier.due) AS scale
     FROM _rfair_later_dues AS later
-    INNER JOIN _rfair_item_dues AS earlier ON later.baseline_estimate = earlier.estimate AND later.item_id = earlier.item_id
+    INNER JOIN _rfair_item_dues AS earlier
+        ON later.baseline_estimate = earlier.estimate AND later.item_id = earlier.item_id
     INNER JOIN query_table(halves) AS half ON -later.estimate = half.comparison
 )
 

@@ -5,7 +5,14 @@
 CREATE OR REPLACE MACRO _rfair_comparison(
     sides, differences, difference_tests, cut_lists, cut_offs, baseline, alpha, min_effect, min_reviews
 ) AS TABLE
-WITH _rfair_baseline_check AS (
+WITH _rfair_each_slice AS (
+    SELECT DISTINCT
+        slice,
+        is_baseline
+    FROM query_table(sides)
+),
+
+_rfair_baseline_check AS (
     SELECT
         CASE
             WHEN count(slice) = 0
@@ -20,7 +27,7 @@ WITH _rfair_baseline_check AS (
                 THEN error('The baseline is the only slice, so there is nothing to compare. Check slice_by.')
             ELSE TRUE
         END AS is_valid
-    FROM (SELECT DISTINCT slice, is_baseline FROM query_table(sides))
+    FROM _rfair_each_slice
 ),
 
 _rfair_tested_differences AS (
@@ -42,7 +49,9 @@ _rfair_tested_differences AS (
 ),
 
 _rfair_judged_differences AS (
-    SELECT * FROM _rfair_judged('_rfair_tested_differences', cut_lists, alpha, min_effect, min_reviews, 'higher', 'lower')
+    SELECT * FROM _rfair_judged(
+        '_rfair_tested_differences', cut_lists, alpha, min_effect, min_reviews, 'higher', 'lower'
+    )
 )
 
 SELECT

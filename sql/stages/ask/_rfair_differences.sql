@@ -7,6 +7,13 @@ WITH _rfair_baseline_sides AS (
     WHERE is_baseline
 ),
 
+_rfair_compared_slices AS (
+    SELECT DISTINCT
+        slice,
+        is_baseline
+    FROM query_table(sides)
+),
+
 _rfair_compared_groups AS (
     SELECT
         slices.slice,
@@ -16,7 +23,7 @@ _rfair_compared_groups AS (
         earlier.group_name,
         earlier.group_number
     FROM _rfair_baseline_sides AS earlier
-    CROSS JOIN (SELECT DISTINCT slice, is_baseline FROM query_table(sides)) AS slices
+    CROSS JOIN _rfair_compared_slices AS slices
     UNION
     SELECT
         slice,

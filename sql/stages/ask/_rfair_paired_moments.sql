@@ -39,5 +39,6 @@ SELECT
     by_unit.psi2 AS unit2,
     by_reviewer.a2 - by_unit.a2 AS pairs_a
 FROM _rfair_paired_sums('_rfair_paired_item_terms', '_rfair_defined_differences') AS by_item
-LEFT JOIN _rfair_paired_sums('_rfair_paired_reviewer_terms', '_rfair_defined_differences') AS by_reviewer USING (estimate)
+LEFT JOIN _rfair_paired_sums('_rfair_paired_reviewer_terms', '_rfair_defined_differences') AS by_reviewer
+    USING (estimate)
 LEFT JOIN _rfair_paired_sums('_rfair_paired_terms', '_rfair_defined_differences') AS by_unit USING (estimate);

@@ -44,7 +44,10 @@ _rfair_product_series AS (
         a AS d,
         h AS g
     FROM query_table(influences)
-    WHERE estimate IN (SELECT few.estimate FROM _rfair_products AS few WHERE few.is_concentrated)
+    WHERE estimate IN (
+        SELECT few.estimate FROM _rfair_products AS few
+        WHERE few.is_concentrated
+    )
 ),
 
 _rfair_product_lags AS (

@@ -18,7 +18,9 @@ SELECT
     * EXCLUDE (terms, prediction, list_length),
     CASE
         WHEN terms = 0 THEN 0
-        ELSE 256 * floor(log2(list_length)) + floor(4 * log2((rank() OVER best_first + count(*) OVER best_first) / 2) + 1e-9)
+        ELSE
+            256 * floor(log2(list_length))
+            + floor(4 * log2((rank() OVER best_first + count(*) OVER best_first) / 2) + 1e-9)
     END::SMALLINT AS rank_cell
 FROM _rfair_predicted
 WINDOW best_first AS (PARTITION BY family, list ORDER BY prediction DESC);

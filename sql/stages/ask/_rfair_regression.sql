@@ -9,14 +9,20 @@ WITH RECURSIVE _rfair_cross_products AS MATERIALIZED (
         family,
         [
             {% for i in terms.numbers %}
-                [{% for j in terms.numbers %}sum(w * z_{{ [i, j] | min }} * z_{{ [i, j] | max }}){{ ', ' if not loop.last }}{% endfor %}]{{ ',' if not loop.last }}
+                [
+                    {% for j in terms.numbers %}
+                        sum(w * z_{{ [i, j] | min }} * z_{{ [i, j] | max }}){{ ',' if not loop.last }}
+                    {% endfor %}
+                ]{{ ',' if not loop.last }}
             {% endfor %}
         ] AS matrix,
         [{{ terms.each('sum(w * z_# * x)') }}] AS with_x,
         -- Less than this is rounding.
         greatest(1e-10 * sum(w * ({{ terms.each('z_# * z_#', ' + ') }})), 1e-20 * sum(w)) AS least_pivot,
         max(CASE
-            WHEN {{ terms.has_two }} THEN {{ terms.count }} WHEN coalesce(among_all_1, among_all_2) IS NULL THEN 0 ELSE 1
+            WHEN {{ terms.has_two }} THEN {{ terms.count }}
+            WHEN coalesce(among_all_1, among_all_2) IS NULL THEN 0
+            ELSE 1
         END) AS terms
     FROM _rfair_centred_terms(strata, list_terms)
     GROUP BY family
@@ -34,7 +40,7 @@ _rfair_eliminated AS (
         family,
         least_pivot,
         k + 1 AS k,
-        list_transform(m, lambda cells, i: list_transform(cells, lambda cell, j: CASE
+        list_transform(m, lambda cells, i: list_transform(cells, lambda cell, j: CASE -- noqa: PRS
             WHEN m[k][k] <= least_pivot THEN CASE WHEN k IN (i, j) THEN 0 ELSE cell END
             WHEN i = k AND j = k THEN 1 / cell
             WHEN i = k THEN cell / m[k][k]

@@ -60,35 +60,45 @@ _rfair_list_means AS MATERIALIZED (
     GROUP BY estimate, list
 )
 {%- for round in range(1, rounds + 1) %}
-{% set slopes = '_rfair_plain_slopes' if round == 1 else '_rfair_slopes_' ~ round %}
-{% if round > 1 %}
-, {{ slopes }} AS MATERIALIZED (
+{%- set slopes = '_rfair_plain_slopes' if round == 1 else '_rfair_slopes_' ~ round %}
+{%- if round > 1 %},
+_rfair_taken_{{ round }} AS (
+    SELECT
+        estimate,
+        [{{ terms.each('sum(z[#] * x_effect)') }}] AS x,
+        [{{ terms.each('sum(z[#] * g_effect)') }}] AS g
+    FROM (
+        SELECT * FROM {{ latest.rank_cell }}
+        UNION ALL
+        SELECT * FROM {{ latest.stratum }}
+    )
+    GROUP BY estimate
+),
+
+{{ slopes }} AS MATERIALIZED (
     SELECT
         plain.* REPLACE (
             {% for y in 'xg' %}
-                list_transform(plain.inverse, lambda cells, i: plain.{{ y }}_slopes[i] - list_dot_product(cells, taken.{{ y }}))
-                    AS {{ y }}_slopes{{ ',' if not loop.last }}
+                list_transform(
+                    range(1, {{ terms.count + 1 }}),
+                    lambda i: plain.{{ y }}_slopes[i] - list_dot_product(plain.inverse[i], taken.{{ y }})
+                ) AS {{ y }}_slopes{{ ',' if not loop.last }}
             {% endfor %}
         )
     FROM _rfair_plain_slopes AS plain
-    INNER JOIN (
-        SELECT
-            estimate,
-            [{{ terms.each('sum(z[#] * x_effect)') }}] AS x,
-            [{{ terms.each('sum(z[#] * g_effect)') }}] AS g
-        FROM (SELECT * FROM {{ latest.rank_cell }} UNION ALL SELECT * FROM {{ latest.stratum }})
-        GROUP BY estimate
-    ) AS taken USING (estimate)
+    INNER JOIN _rfair_taken_{{ round }} AS taken USING (estimate)
 )
-{% endif %}
-{% for kind in kinds %}
-{% set others = ['list'] + kinds | reject('eq', kind) | list %}
-, _rfair_{{ kind }}_effects_{{ round }} AS MATERIALIZED (
+{%- endif %}
+{%- for kind in kinds %}
+{%- set others = ['list'] + kinds | reject('eq', kind) | list %},
+
+_rfair_{{ kind }}_effects_{{ round }} AS MATERIALIZED (
     SELECT
         estimate,
         cell.{{ kind }},
         {% for y in 'xg' %}
-            {{ fragments.ratio_or_0('cell.' ~ y ~ ' - list_dot_product(sums.z, fit.' ~ y ~ '_slopes)', 'cell.w') }} AS {{ y }}_effect,
+            {{ fragments.ratio_or_0('cell.' ~ y ~ ' - list_dot_product(sums.z, fit.' ~ y ~ '_slopes)', 'cell.w') }}
+                AS {{ y }}_effect,
         {% endfor %}
         sums.z
     FROM (
@@ -105,8 +115,9 @@ _rfair_list_means AS MATERIALIZED (
     INNER JOIN {{ slopes }} AS fit USING (estimate)
     INNER JOIN _rfair_term_sums AS sums USING (family, {{ kind }})
 )
-{% set _ = latest.update({kind: '_rfair_' ~ kind ~ '_effects_' ~ round}) %}
-, _rfair_lists_after_{{ kind }}_{{ round }} AS MATERIALIZED (
+{%- set _ = latest.update({kind: '_rfair_' ~ kind ~ '_effects_' ~ round}) %},
+
+_rfair_lists_after_{{ kind }}_{{ round }} AS MATERIALIZED (
     SELECT
         estimate,
         list,
@@ -116,9 +127,9 @@ _rfair_list_means AS MATERIALIZED (
     {{ joins(kinds) }}
     GROUP BY estimate, list
 )
-{% set _ = latest.update(list='_rfair_lists_after_' ~ kind ~ '_' ~ round) %}
-{% endfor %}
-{% endfor %}
+{%- set _ = latest.update(list='_rfair_lists_after_' ~ kind ~ '_' ~ round) %}
+{%- endfor %}
+{%- endfor %}
 
 SELECT
     estimate,
@@ -135,7 +146,8 @@ SELECT
     reviews.g,
     {% for y in 'xg' %}
         {{ y }} - means.{{ y }}_effect AS d{{ y }},
-        {{ rest(y, ['list'] + kinds) }} - {{ terms.fitted('fit.' ~ y ~ '_slopes') }} AS r{{ y }}{{ ',' if not loop.last }}
+        {{ rest(y, ['list'] + kinds) }} - {{ terms.fitted('fit.' ~ y ~ '_slopes') }}
+            AS r{{ y }}{{ ',' if not loop.last }}
     {% endfor %}
 FROM _rfair_centred_terms('_rfair_candidates', list_terms) AS reviews
 LEFT JOIN _rfair_list_means AS means USING (estimate, list)

@@ -17,6 +17,14 @@ WITH _rfair_own_reviews AS MATERIALIZED (
     LEFT JOIN query_table(sides) AS lifted ON reviews.own_estimate = lifted.estimate
 ),
 
+_rfair_authors AS (
+    SELECT DISTINCT
+        family,
+        baseline_family,
+        reviewer
+    FROM _rfair_own_reviews
+),
+
 _rfair_paired_reviews AS MATERIALIZED (
     SELECT
         *,
@@ -26,7 +34,7 @@ _rfair_paired_reviews AS MATERIALIZED (
     SELECT
         earlier.* REPLACE (authors.family AS family),
         unnest([1, -1]) AS times
-    FROM (SELECT DISTINCT family, baseline_family, reviewer FROM _rfair_own_reviews) AS authors
+    FROM _rfair_authors AS authors
     INNER JOIN _rfair_own_reviews AS earlier
         ON authors.baseline_family = earlier.family AND authors.reviewer = earlier.reviewer
 ),

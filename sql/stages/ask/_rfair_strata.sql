@@ -40,8 +40,10 @@ _rfair_binned AS (
         spelt.* EXCLUDE (given_1, given_2, label_1, label_2),
         least(100, greatest(2, floor((count(*) OVER one_family / 10) ** (1 / covariates))))::BIGINT AS bins,
         {% for n in [1, 2] %}
-            CASE WHEN NOT {{ is_label(n) }} THEN {{ percentile('by_given_' ~ n, 'one_family') }} END AS among_all_{{ n }},
-            CASE WHEN NOT {{ is_label(n) }} THEN {{ percentile('in_list_' ~ n, 'one_list') }} END AS among_list_{{ n }},
+            CASE WHEN NOT {{ is_label(n) }} THEN {{ percentile('by_given_' ~ n, 'one_family') }} END
+                AS among_all_{{ n }},
+            CASE WHEN NOT {{ is_label(n) }} THEN {{ percentile('in_list_' ~ n, 'one_list') }} END
+                AS among_list_{{ n }},
             CASE
                 WHEN {{ is_label(n) }} THEN labels_{{ n }}.bin
                 WHEN given_{{ n }} IS NULL THEN -1

@@ -2,12 +2,19 @@
 -- A slice's counts are the baseline's, and what its own items change in them.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_telling_items(compared_items, side_items, sides, differences) AS TABLE
-WITH _rfair_based_items AS MATERIALIZED (
+WITH _rfair_families AS (
+    SELECT DISTINCT
+        family,
+        baseline_family
+    FROM query_table(sides)
+),
+
+_rfair_based_items AS MATERIALIZED (
     SELECT
         whole.*,
         nullif(families.baseline_family, family) AS baseline_family
     FROM query_table(side_items) AS whole
-    LEFT JOIN (SELECT DISTINCT family, baseline_family FROM query_table(sides)) AS families USING (family)
+    LEFT JOIN _rfair_families AS families USING (family)
 ),
 
 _rfair_paired_items AS MATERIALIZED (

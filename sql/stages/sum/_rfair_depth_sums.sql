@@ -15,7 +15,9 @@ WITH _rfair_near_the_top AS (
     FROM query_table(grouped_reviews)
     WHERE CASE
         WHEN observed IS NULL THEN opening <= {{ DEPTHS | max }}
-        ELSE error('A profile cuts modelled attention at each depth, and exposure is what readers really saw. Leave it out.')
+        ELSE error(
+            'A profile cuts modelled attention at each depth, and exposure is what readers really saw. Leave it out.'
+        )
     END
 ),
 
@@ -52,8 +54,10 @@ _rfair_counted_lists AS (
         lists.n,
         cells.written / lists.n AS share,
         unnest([{{ DEPTHS | join(', ') }}, NULL]) AS depth,
-        unnest([{% for depth in DEPTHS %}own.within_{{ depth }}, {% endfor %}cells.written]) AS shown,
-        unnest([{% for depth in DEPTHS %}held.within_{{ depth }}, {% endfor %}lists.n]) AS places
+        unnest([own.within_{{ DEPTHS | join(', own.within_') }}, cells.written])
+            AS shown,
+        unnest([held.within_{{ DEPTHS | join(', held.within_') }}, lists.n])
+            AS places
     FROM query_table(item_rows) AS cells
     INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
     LEFT JOIN _rfair_shown_counts AS own USING (group_by, item_id, snapshot, group_name)

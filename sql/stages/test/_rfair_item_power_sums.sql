@@ -31,7 +31,8 @@ SELECT
     {{ clusters.power_sums('lifted.exposure_share') }},
     sum(part) AS items,
     {% for name, term in {'ordered_items': '1', 'ordered_parts': 'part', 'pure_items': 'floor(part)'}.items() %}
-        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN {{ term }} ELSE 0 END)::DOUBLE AS {{ name }}{{ ',' if not loop.last }}
+        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN {{ term }} ELSE 0 END)::DOUBLE
+            AS {{ name }}{{ ',' if not loop.last }}
     {% endfor %}
 FROM _rfair_members
 INNER JOIN _rfair_whole_items USING (family, item_id)

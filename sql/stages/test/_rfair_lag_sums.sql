@@ -1,6 +1,8 @@
 -- The rows of _rfair_lagged for each group whose variance rests on a few items. Mostly there is none.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_lag_sums(grouped_reviews, positions, tied, traffic, attention, top_k, cuts_observed, cells) AS TABLE
+CREATE OR REPLACE MACRO _rfair_lag_sums(
+    grouped_reviews, positions, tied, traffic, attention, top_k, cuts_observed, cells
+) AS TABLE
 WITH _rfair_few_cells AS MATERIALIZED (
     SELECT
         estimate,
@@ -29,7 +31,8 @@ _rfair_membership AS (
         reviews.review_time,
         cell.weight * (reviews.exposure - cell.mean) AS d,
         (reviews.group_name = cell.member)::DOUBLE AS g
-    FROM _rfair_exposed_ranking('_rfair_few_reviews', positions, tied, traffic, attention, top_k, cuts_observed) AS reviews
+    FROM _rfair_exposed_ranking('_rfair_few_reviews', positions, tied, traffic, attention, top_k, cuts_observed)
+        AS reviews
     INNER JOIN _rfair_few_cells AS cell USING (group_by, item_id, snapshot)
 )
 

@@ -54,7 +54,9 @@ SELECT
     lags.lag,
     {% for name, list, variance in [('dd', 'ds', 2), ('gg', 'rs', 3)] %}
         -- Two rows of a tie are less alike than a row and itself, by what their mean leaves out.
-        sum(list_dot_product({{ list }}[:len(ds) - lags.lag], {{ list }}[lags.lag + 1:]) + coalesce(list_sum(list_transform(
+        sum(list_dot_product(
+            list_slice({{ list }}, 1, len(ds) - lags.lag), list_slice({{ list }}, lags.lag + 1, len(ds))
+        ) + coalesce(list_sum(list_transform(
             ties, lambda tie: tie[{{ variance }}] * CASE
                 WHEN lags.lag = 0 THEN tie[1] ELSE -greatest(0, tie[1] - lags.lag) / (tie[1] - 1)
             END
