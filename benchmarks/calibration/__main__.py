@@ -1,4 +1,4 @@
-"""Prints the two tables of docs/verdicts.md."""
+"""Prints the rates of docs/verdicts.md."""
 
 import sys
 import warnings
