@@ -9,7 +9,7 @@ from rfair_sql._base.quoting import literal
 from rfair_sql._db.engine import Engine
 
 pytest.register_assert_rewrite("tests.support")
-from tests.support import plan_quickly  # noqa: E402 - after the line above
+from tests.support import plan_quickly, with_macros  # noqa: E402 - after the line above
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
@@ -58,3 +58,16 @@ def real_install(monkeypatch):
 def audit():
     with rfair_sql.connect() as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def _installed():
+    with with_macros() as connection:
+        yield connection
+
+
+@pytest.fixture
+def db(_installed):
+    """A plain DuckDB connection that has the macros. Its temporary tables end with the test."""
+    with _installed.cursor() as cursor:
+        yield cursor

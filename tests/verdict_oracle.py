@@ -94,7 +94,7 @@ def clustered(reviews, psi, a, h, *, telling=None, bursts=1):
     pairs = [over_pairs(authors, np.asarray(y)) for y in (units.a, units.h, np.ones(len(units)))]
     repeats = max(0, by_author.sum() - alone, ratio(pairs[0] * pairs[1], pairs[2]))
     variance = bursts * (alone + repeats)
-    author_df, item_df = (3 * each.sum() ** 2 / (each**2).sum() for each in (by_author, by_item))
+    author_df, item_df = (ratio(3 * y.sum() ** 2, (y**2).sum()) for y in (by_author, by_item))
     if (telling_items(reviews, a, h) if telling is None else telling) < 10:
         return variance, max(2, author_df)
     variance = max(variance, by_item.sum() * items / (items - 1) + repeats)
@@ -108,6 +108,8 @@ def student(df):
 
 def t_test(effect, *variances):
     """The widest interval and the largest p-value, with Wallace's tail, which the product uses."""
+    if not any(variance for variance, _ in variances):
+        return effect, effect, np.nan
     half = max(student(df) * np.sqrt(variance) for variance, df in variances)
     z = min(
         (8 * df + 1) / (8 * df + 3) * np.sqrt(df * np.log1p(effect**2 / variance / df))

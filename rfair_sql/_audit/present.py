@@ -14,6 +14,7 @@ from rfair_sql._options.measuring import FindingsOptions, GroupBy, SummaryOption
 from rfair_sql._report import orders
 from rfair_sql._report.findings import Findings
 from rfair_sql._report.page.disclosure import check_report
+from rfair_sql._resolve import totals
 from rfair_sql._resolve.searches import Queries
 from rfair_sql._resolve.settings import settings_of
 
@@ -82,6 +83,8 @@ class PresentMethods(Session):
     ) -> Findings:
         """Ranks once, for the findings and for their report."""
         settings = settings_of(FindingsOptions, options)
+        if is_read and not settings["value"]:
+            settings["value"] = totals.rating(self._engine, self._catalog.dataset)
         self._sources.add_sql(compare_order)
         with self._measure(group_by, settings, queries) as measurement:
             if report is None:

@@ -49,6 +49,7 @@ class RerankMethods(Session):
         with self._measure(
             group_by, settings, queries, whole_rows=True, needs_grouping=needs_grouping
         ) as measurement:
+            measurement.request.require_every_review("rerank")
             if report is not None:
                 check_report(measurement, report, inputs := self._files_read())
             has_tolerance = given["tolerance"] is not None

@@ -26,6 +26,11 @@ class Dataset:
     """The log whose counts are in `rfair_impressions`."""
     viewer_id: str | None = None
     """What named the viewer in that log."""
+    totals: Reading | None = None
+    """What `rfair_totals` was made from."""
+    histogram: str | None = None
+    review_count: str | None = None
+    """Both as they were given."""
     derives_review_count: bool = False
     """Whether the preset made the items' `review_count`, which then says nothing of cut lists."""
     sources: list[Input] = field(default_factory=list)
@@ -38,7 +43,8 @@ class Dataset:
 
     @property
     def inputs(self) -> dict[str, Reading]:
-        return self.readings | ({"impressions": self.impressions} if self.impressions else {})
+        others = {"impressions": self.impressions, "totals": self.totals}
+        return self.readings | {role: each for role, each in others.items() if each}
 
     @property
     def paths(self) -> list[str]:

@@ -51,6 +51,7 @@ def _from_version_2(stored: Stored) -> Stored:
     dataset["ties"] = "source_row" if is_partly_labelled else "share"
     dataset |= {"keep_repeats": True, "adopts_reviewer": False, "position_column": None}
     dataset["sources"], dataset["viewer_id"], stored["labelled"] = [], None, {}
+    dataset |= dict.fromkeys(["totals", "histogram", "review_count"])
     for group in (each for each in stored["groups"] if each["method"]):
         columns = re.findall(r"(?s)md5_number\(\((.*?)\n\)::VARCHAR\)\), ", group["expression"])
         stored["labelled"].setdefault(group["method"], []).extend(columns)
@@ -81,7 +82,11 @@ _LAYOUT = _same(
     "item_id reviewer_id items_key reviewers_key order_by utility dedupe "
     "snapshot exposure review_id complete adopts_reviewer position_column ties keep_repeats"
 )
-_DATASET = _same("size preset name_column text_column assumptions derives_review_count viewer_id")
+_DATASET = _same(
+    "size preset name_column text_column assumptions derives_review_count viewer_id "
+    "histogram review_count"
+)
+_OTHER_READINGS = ("impressions", "totals")
 _READING = _same("origin paths warnings keys unread stamps likely_decimal")
 _READ_OPTIONS = _same(
     "date_format decimal encoding sheet skip_bad_rows copy records columns delimiter"
@@ -104,8 +109,8 @@ def read(engine: Engine) -> Catalog | None:
         Dataset(
             layout=Layout(**_decoded(_LAYOUT, dataset)),
             readings={role: _decoded_reading(each) for role, each in dataset["readings"].items()},
-            impressions=dataset["impressions"] and _decoded_reading(dataset["impressions"]),
             sources=[Input(each["pattern"], tuple(each["names"])) for each in dataset["sources"]],
+            **{role: dataset[role] and _decoded_reading(dataset[role]) for role in _OTHER_READINGS},
             **_decoded(_DATASET, dataset),
         ),
         [Group(**_decoded(_GROUP, each)) for each in stored["groups"]],
@@ -118,9 +123,10 @@ def write(engine: Engine, catalog: Catalog) -> None:
     dataset = _encoded(_LAYOUT, vars(catalog.dataset.layout)) | _encoded(
         _DATASET, vars(catalog.dataset)
     )
-    readings, impressions = catalog.dataset.readings, catalog.dataset.impressions
+    readings = catalog.dataset.readings
     dataset["readings"] = {role: _encoded_reading(each) for role, each in readings.items()}
-    dataset["impressions"] = impressions and _encoded_reading(impressions)
+    for role in _OTHER_READINGS:
+        dataset[role] = (other := getattr(catalog.dataset, role)) and _encoded_reading(other)
     dataset["sources"] = [_encoded(_SOURCE, vars(each)) for each in catalog.dataset.sources]
     stored = {
         "dataset": dataset,

@@ -11,14 +11,13 @@ from rfair_sql._expressions.expression import ROLES
 
 def holds_rows(engine: Engine) -> bool:
     """Whether any of the loaded data is stored, and not only read through views."""
-    names = [f"rfair_{role}" for role in (*ROLES, "impressions")] + ["_rfair_labels"]
+    names = [f"rfair_{role}" for role in (*ROLES, "impressions", "totals")] + ["_rfair_labels"]
     return "TABLE" in map(engine.kind_of, names)
 
 
-def require_free_for_load(
-    engine: Engine, earlier: Catalog | None, *, has_impressions: bool
-) -> None:
-    names = [*ROLES, "ranked", "queries", "meta", *["impressions"] * has_impressions]
+def require_free_for_load(engine: Engine, earlier: Catalog | None, others: Collection[str]) -> None:
+    """`others` are the roles that only some data has."""
+    names = [*ROLES, "ranked", "queries", "meta", *others]
     tables = [*earlier.dataset.inputs, "meta"] if earlier else []
     require_free(
         engine,

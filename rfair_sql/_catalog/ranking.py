@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import Struct, call, identifier, literal
@@ -24,6 +24,12 @@ _RANKING_OPTIONS = (
 _GUARDS = ("CASE_EXPR", "OPERATOR_TRY", "CONJUNCTION_AND", "CONJUNCTION_OR")
 
 
+class ReviewCounts(NamedTuple):
+    counted_items: str | None
+    counted_key: str
+    review_count: str | None
+
+
 class Ranking:
     def __init__(self, engine: Engine, dataset: Dataset) -> None:
         self.engine, self.dataset, self.layout = engine, dataset, dataset.layout
@@ -40,11 +46,19 @@ class Ranking:
         return [name for names in self.columns.values() for name in names]
 
     @property
-    def counted_items(self) -> str | None:
-        """The table of items, if its `review_count` is the user's own and may show a cut."""
+    def has_review_count(self) -> bool:
+        """Whether the items have a column of that name that is the user's own."""
         has_count = "review_count" in map(str.lower, self.columns.get("items", []))
-        is_ignored = self.dataset.derives_review_count or self.layout.complete
-        return "rfair_items" if has_count and not is_ignored else None
+        return has_count and not self.dataset.derives_review_count
+
+    @property
+    def review_counts(self) -> ReviewCounts:
+        """Where to find what may show a cut."""
+        if self.dataset.totals:
+            return ReviewCounts("rfair_totals", "item_id", None)
+        given = self.dataset.review_count
+        is_known = (given or self.has_review_count) and not self.layout.complete
+        return ReviewCounts("rfair_items" if is_known else None, self.layout.items_key, given)
 
     def typed(self, text: str) -> str:
         """An option's text as SQL."""
@@ -68,9 +82,9 @@ class Ranking:
         """The tables that these and the layout need joined, each with an option that needs it."""
         found: dict[str, str] = {}
         for name, sql in {**self.layout.expressions, **options}.items():
-            found |= {role: name for role, _ in self._uses(Expression(sql, name))}
+            found |= {role: name for role, _ in self.uses(Expression(sql, name))}
         for name, sql in _by_option(groups).items():
-            found |= {role: name for role, _ in self._uses(Expression(sql, name), alone=True)}
+            found |= {role: name for role, _ in self.uses(Expression(sql, name), alone=True)}
         return {role: name for role, name in found.items() if role != "reviews"}
 
     def select(
@@ -192,7 +206,7 @@ class Ranking:
             "rfair_unlabelled": _unlabelled(groups),
             "rfair_system": system_sql(self.engine, self.dataset),
             "rfair_complete": self.layout.complete and "true",
-            "rfair_review_count": self.counted_items and "_rfair_count",
+            "rfair_review_count": self.review_counts.counted_items and "_rfair_count",
             "rfair_slice": slice_by and "_rfair_carried_slice",
             "tie_first": "coalesce(_rfair_tie_first, _rfair_position::BIGINT)",
             "tie_last": "coalesce(_rfair_tie_last, _rfair_position::BIGINT)",
@@ -227,10 +241,10 @@ class Ranking:
         return time
 
     def _join_of_counts(self) -> str:
-        if not self.counted_items:
+        if not self.review_counts.counted_items:
             return ""
         evaluate = self.engine.evaluate
-        counts = evaluate("_rfair_review_counts_sql", self.counted_items, self.layout.items_key)
+        counts = evaluate("_rfair_review_counts_sql", *self.review_counts)
         key = evaluate("_rfair_key_sql", "_rfair_item")
         return f" LEFT JOIN {counts} AS _rfair_counts ON _rfair_counts._rfair_key = {key}"
 
@@ -279,7 +293,7 @@ class Ranking:
             node["type"] in _GUARDS or node.get("function_name") == "if"
             for node in expression.nodes
         )
-        for role, mention in self._uses(expression, roles=roles):
+        for role, mention in self.uses(expression, roles=roles):
             if reading := self.dataset.readings.get(role):
                 path = mention.within(role)
                 alias = role if path != mention.path else None
@@ -289,7 +303,7 @@ class Ranking:
                 found.append((mention, column))
         return found
 
-    def _uses(
+    def uses(
         self, expression: Expression, *, alone: bool = False, roles: Collection[str] = ROLES
     ) -> list[tuple[str, Mention]]:
         """Each column's table: the first that has it or, with `alone`, the only."""

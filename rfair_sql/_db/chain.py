@@ -15,6 +15,11 @@ from rfair_sql._options.measuring import DEPTHS
 
 _STAGE = re.compile(r"(?ms)^-- Stage: (.*?)$.*?MACRO _rfair_(\w+)\((.*?)\) AS TABLE")
 
+WITHOUT_TOTALS: dict[str, object] = {"has_totals": False} | dict.fromkeys(
+    ["coverage", "hidden_reviews", "hidden_ratings", "hidden_power_sums"]
+)
+"""The arguments that leave out the stages which only published totals need."""
+
 Supplier = Callable[[str], str | None]
 """Gives the SQL for a parameter, or None for a stage that the statement must make itself."""
 

@@ -36,6 +36,7 @@ GLOBALS = {
     "PAPER_STAGES": PAPER_STAGES,
     "TOP_ITEMS": TOP_ITEMS,
     "TOP_K": TOP_K,
+    "WITHOUT_TOTALS": {name: literal(each) for name, each in chain.WITHOUT_TOTALS.items()},
     "chain": chain.in_macro,
     "help_rows": _help_rows,
     "parameters": parameters,

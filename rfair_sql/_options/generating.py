@@ -32,5 +32,12 @@ class ReviewsOptions(_BiasOptions, total=False):
     ]
     review_phi: Annotated[float, Option('How fair "date desc" is: 0 is biased, 1 blind.', "X", 1.0)]
     item_phi: Annotated[float, Option('The same for the query "stars desc".', "X", 1.0)]
+    first_pages: Annotated[
+        int | None,
+        Option("Keep the first N of each list, and give the items a histogram.", "N", least=1),
+    ]
+    suppression: Annotated[
+        float, Option("The share of 1- and 2-star reviews that those pages put last.", "X", 0.0)
+    ]
     long_ids: Annotated[bool, Option("Make ids of 22 characters.", default=False)]
     replace: Annotated[bool, Option("Overwrite the three files.", default=False)]

@@ -103,6 +103,17 @@ class SourceOptions(TypedDict, total=False):
         str | None,
         Option(f"Who saw an impression, if not one of {', '.join(VIEWER_COLUMNS)}.", "SQL"),
     ]
+    totals: Annotated[
+        Source | None,
+        Option("For first pages: how many reviews of each kind an item has, as total.", "PATH"),
+    ]
+    histogram: Annotated[
+        str | None, Option("Makes the totals, as in stars=[one, two, three, four, five].", "SQL")
+    ]
+    review_count: Annotated[
+        str | None,
+        Option("How many written reviews an item has in all, if not its review_count.", "SQL"),
+    ]
     preset: Annotated[
         StrPath | None,
         Option(

@@ -67,4 +67,5 @@ def _substitutes(request: Request, inputs: Inputs) -> dict[str, str]:
         searches.log is None and len(searches.added) <= _MOST_QUERIES_TOTALLED
     )
     is_shared = "reviewer_groups" in inputs.arguments and has_few_queries
+    is_shared = is_shared and not request.has_totals
     return {"reviewer_power_sums": "shared_reviewer_powers"} if is_shared else {}

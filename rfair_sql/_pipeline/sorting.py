@@ -22,6 +22,7 @@ from rfair_sql._pipeline.partitions import BUCKET
 from rfair_sql._pipeline.plan import Inputs
 from rfair_sql._pipeline.run import run
 from rfair_sql._pipeline.step import Step
+from rfair_sql._resolve import totals
 from rfair_sql._resolve.by_reviewer import numbered_reviewers
 from rfair_sql._resolve.columns import Columns
 from rfair_sql._resolve.groups import NO_GROUPING
@@ -84,6 +85,10 @@ class _Sorting:
             "mismatches": None,  # The steps above raise them, before anything is sorted.
             "wre_macro": wre_macro_for(self._size),
         }
+        if self._request.has_totals:
+            select = totals.rows(self._request)
+            rows = self._add("total_rows", select, is_repeatable=wanted.is_repeatable)
+            self._arguments["total_rows"] = rows
         return Inputs(self._arguments, self._steps)
 
     def _returned_items(self) -> str:

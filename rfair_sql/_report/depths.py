@@ -3,7 +3,7 @@
 from rfair_sql._db import templates
 from rfair_sql._options.measuring import DEPTHS
 from rfair_sql._pipeline.measurement import Measurement
-from rfair_sql._report import fetching
+from rfair_sql._report import fetching, outside
 from rfair_sql._report.text.tables import Row
 
 # Nearly every gap is somewhat wider at the top. This many times, as logarithms, is worth a test.
@@ -12,7 +12,7 @@ _SHARPER = 1.5
 
 def sharpest(measurement: Measurement) -> list[Row]:
     """The sound counts at one depth: the sharpest of those that have any."""
-    if measurement.catalog.dataset.has_exposure:
+    if measurement.catalog.dataset.has_exposure or outside.is_unreadable(measurement):
         return []
     top_k = measurement.request.top_k
     shared = fetching.thresholds(measurement) | {"depth_count": len(DEPTHS) + 1}

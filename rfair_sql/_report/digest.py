@@ -70,25 +70,28 @@ def ratings(measurement: Measurement) -> list[Row]:
 
 
 def sizes(measurement: Measurement) -> list[Row]:
-    return _of_items(measurement, "sizes")
+    return fetching.fetched(measurement, "sizes", item_rows=counted_rows(measurement))
 
 
 def spreads(measurement: Measurement) -> list[Row]:
-    return _of_items(measurement, "spreads")
+    return fetching.fetched(measurement, "spreads", item_rows=measurement.table("item_rows"))
 
 
 def skewed_items(measurement: Measurement, *, most: int) -> list[Row]:
     min_reviews = measurement.settings["min_reviews"]
-    return _of_items(measurement, "skewed_items", most=most, min_reviews=min_reviews)
+    rows = counted_rows(measurement)
+    return fetching.fetched(
+        measurement, "skewed_items", item_rows=rows, most=most, min_reviews=min_reviews
+    )
 
 
 def positions(measurement: Measurement) -> list[Row]:
-    return fetching.fetched(
-        measurement, "positions", grouped_reviews=f"({measurement.select('grouped_reviews')})"
-    )
+    reviews, rows = f"({measurement.select('grouped_reviews')})", counted_rows(measurement)
+    return fetching.fetched(measurement, "positions", grouped_reviews=reviews, item_rows=rows)
 
 
-def _of_items(measurement: Measurement, template: str, **values: object) -> list[Row]:
-    return fetching.fetched(
-        measurement, template, item_rows=measurement.table("item_rows"), **values
-    )
+def counted_rows(measurement: Measurement) -> str:
+    """The rows of `item_rows`, in which `written` counts the reviews on no page too."""
+    if not measurement.request.has_totals:
+        return measurement.table("item_rows")
+    return f"(FROM {measurement.table('counted_rows')} WHERE is_reported)"

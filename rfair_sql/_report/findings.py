@@ -1,13 +1,14 @@
 """A summary with its sentences. The terminal, the gate and the report all take it from here."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._base.steps import Spelling
 from rfair_sql._base.words import harmless
 from rfair_sql._pipeline.measurement import Measurement
-from rfair_sql._report import depths, digest, fetching, next_steps, orders
+from rfair_sql._report import depths, digest, fetching, next_steps, orders, outside
 from rfair_sql._report.page.html import Section
 from rfair_sql._report.text import answers, cautions, gates, remarks, sentences
 from rfair_sql._report.text.printing import printer
@@ -81,12 +82,17 @@ class Findings:
         self._lead = found[0] if found and not found[0].row["is_unknown"] else None
         self._others = found[1:] if self._lead else found
         self._claim = self._lead.claim if self._lead else remarks.headline(rows)
+        if measurement.request.has_totals and outside.is_unreadable(measurement):
+            self._claim = outside.UNREADABLE
+            self.notes.remove(outside.UNREADABLE)
         is_counted = self._lead and self._lead.counts  # Counts say their own depth.
         self.headline = self._claim if is_counted else at_depth(self._claim, rows[0]["depth"])
         self._remarks = [
             *remarks.remarks(rows, found, self._claim),
             *map(remarks.on_bursts, digest.bursts(self._leading, self._digest)),
         ]
+        if measurement.request.has_totals:
+            self._speak_to_outsiders(found)
         self._spelling = spelling
         first = next(iter(found), None)
         steps = next_steps.after_findings(measurement, first, is_tested=bool(rows[0]["tests"]))
@@ -113,6 +119,18 @@ class Findings:
         others = [each.claim for each in self._others]
         lines = [self.headline, *others, *self._remarks, *self.notes, f"Next: {self.next_step}"]
         return "\n".join(map(harmless, lines))
+
+    def _speak_to_outsiders(self, found: Sequence[sentences.Finding]) -> None:
+        leading, is_unreadable = self._leading, self._claim == outside.UNREADABLE
+        told = [] if is_unreadable else outside.remarks(leading, found)
+        if (section := self._sections.get("perception")) and not is_unreadable:
+            told[1:1] = [part for part in section.parts[:1] if isinstance(part, str)]
+            self._sections["perception"] = replace(section, parts=section.parts[1:])
+        alone = outside.on_the_pages_alone(leading, found)
+        self._remarks = [*told, *alone, *([] if is_unreadable else self._remarks)]
+        # Allowing for doubtful totals costs power, and must not clear what the pages show.
+        if not outside.are_exact(leading):
+            self.disparities += alone
 
     def _points(self, *, most: int) -> tuple[list[sentences.Finding], list[str]]:
         """The findings after the headline, and sentences on all the other groups."""

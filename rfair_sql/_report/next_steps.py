@@ -67,19 +67,20 @@ def after_findings(
 ) -> Iterator[NextStep]:
     """The last step can be taken anywhere."""
     is_modelled = not measurement.catalog.dataset.has_exposure
-    if lead and lead.disparity:
+    has_every_review = not measurement.catalog.dataset.totals
+    if lead and lead.disparity and has_every_review:
         if measurement.settings["given"] is None and lead.counts:
             yield from _explaining(measurement, lead.counts, top_k=lead.counts["counted_depth"])
         elif measurement.settings["given"] is None and _is_by_reviews(lead.disparity):
             yield from _explaining(measurement, lead.disparity)
         yield from _closing(measurement, lead.disparity)
-    elif lead:
+    elif lead and not lead.disparity:
         purpose = "Put that depth in the table, where a gate can act on it."
         yield _step(measurement, purpose, "findings", top_k=lead.row["counted_depth"])
     elif is_tested and is_modelled:
         purpose = "See each lift at the top of the lists and over their whole length."
         yield _step(measurement, purpose, "profile")
-    if is_tested:
+    if is_tested and has_every_review:
         yield _step(measurement, "See what each review adds to its group's lift.", "exposures")
     else:
         yield _step(measurement, "See which groups each list holds.", "item_fairness")
@@ -88,7 +89,7 @@ def after_findings(
 def after_answer(measurement: Measurement, gap: Row | None, *, is_tested: bool) -> list[NextStep]:
     """After `explain` or `compare`. `gap` is the first of its rows that calls for action."""
     steps: list[NextStep] = []
-    if gap:
+    if gap and not measurement.catalog.dataset.totals:
         steps += _explaining(measurement, gap) if measurement.settings["given"] is None else []
         steps += _closing(measurement, gap)
     return [*steps, *after_findings(measurement, None, is_tested=is_tested)]

@@ -23,6 +23,7 @@ _UTILITY = (
 def compared(like: Measurement, orders: str | Sequence[str]) -> str:
     """A table of the summary and utility of `like` under each order."""
     orders = [orders] if isinstance(orders, str) else list(dict.fromkeys(orders))
+    like.request.require_every_review("Another order")
     like.request.require_modelled_attention()
     if not orders or not all(isinstance(order, str) and order.strip() for order in orders):
         raise RFairError('Name the orders to compare, as in ["date desc", "useful desc"].')

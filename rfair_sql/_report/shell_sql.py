@@ -9,6 +9,7 @@ from rfair_sql._io.formulas import unguarded_sql
 from rfair_sql._options.declaring import declared
 from rfair_sql._options.measuring import LEVELS
 from rfair_sql._pipeline.measurement import Measurement
+from rfair_sql._resolve import totals
 
 
 def shell_sql(measurement: Measurement, level: str) -> str:
@@ -37,6 +38,9 @@ def shell_sql(measurement: Measurement, level: str) -> str:
         "exposure": measurement.catalog.dataset.has_exposure and "exposure",
     }
     options |= {name: column for name, column in columns.items() if column}
+    if measurement.request.has_totals and level in ("summary", "depth"):
+        ctes.append(f"totals AS ({totals.labelled(measurement.request)})")
+        options["totals"] = "totals"
     group_by = [
         name if name.isidentifier() else f"{identifier(name)} AS {identifier(name)}"
         for name in (group.name for group in groups)

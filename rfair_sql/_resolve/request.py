@@ -8,6 +8,7 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._catalog.catalog import Catalog, Group
 from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._catalog.runs import system_sql
+from rfair_sql._db.chain import WITHOUT_TOTALS
 from rfair_sql._db.engine import Engine
 from rfair_sql._expressions.attribution import require_valid
 from rfair_sql._expressions.expression import split_alias
@@ -20,6 +21,7 @@ from rfair_sql._resolve.settings import Settings
 
 # Up to this many reviews, every sort finds the ties, so that it serves every later method.
 _ALWAYS_WITH_TIES = 1_000_000
+_NEED_EVERY_REVIEW = {"explanation": "explain", "contributions": "The level of single reviews"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +58,10 @@ class Request:
         return None if found is None else int(found)
 
     @property
+    def has_totals(self) -> bool:
+        return bool(self.catalog.dataset.totals) and self.settings["with_totals"]
+
+    @property
     def arguments(self) -> dict[str, object]:
         """What the stages take besides tables, by the name of their parameter."""
         layout, settings = self.ranking.layout, self.settings
@@ -70,8 +76,8 @@ class Request:
             "has_utility": layout.utility is not None,
             "has_snapshots": layout.snapshot is not None,
             "complete": layout.complete,
-            "counted_items": self.ranking.counted_items,
-            "counted_key": layout.items_key,
+            **self.ranking.review_counts._asdict(),
+            **({"has_totals": True} if self.has_totals else WITHOUT_TOTALS),
             "scales_exposure": self.catalog.dataset.has_exposure and bool(self.searches),
             "is_sliced": settings["slice_by"] is not None,
             "covariates": len(self.covariates),
@@ -98,6 +104,8 @@ class Request:
         )
 
     def require_possible(self, stage: str) -> None:
+        if stage in _NEED_EVERY_REVIEW:
+            self.require_every_review(_NEED_EVERY_REVIEW[stage])
         if stage in ("item_rows", "pairs") and not self.groups:
             raise RFairError("There is no grouping. Pass group_by, or add one with add_group.")
         for group in self.groups:
@@ -106,6 +114,13 @@ class Request:
             elif stage in ("item_rows", "pairs"):
                 advice = f"Pass a top_k of at most {group.labelled_top_k}."
                 group.require_labels(advice, down_to=self.top_k)
+
+    def require_every_review(self, method: str) -> None:
+        if self.catalog.dataset.totals:
+            raise RFairError(
+                f"{method} needs every review, and totals only count those that are on no page. "
+                "To ask it of the pages alone, load them without totals or histogram."
+            )
 
     def require_modelled_attention(self) -> None:
         if self.catalog.dataset.has_exposure:

@@ -16,6 +16,8 @@ class Settings(FindingsOptions, MetricOptions, total=False):
     """False gives each review and item the attention of its single position."""
     needs_ties: bool
     """Whether the sort must find the ties. The paper's measures read single positions."""
+    with_totals: bool
+    """False measures the reviews in hand alone, whatever totals are loaded."""
     aliases: Mapping[tuple[str, str], str]
     """By grouping and label, what sentences and charts show in the label's place."""
 
@@ -24,7 +26,7 @@ def settings_of(group: Any = SummaryOptions, given: Mapping[str, Any] = {}) -> S
     """Refuses, before the work, an option that is not of the group or is out of range."""
     settings: Settings = filled(FindingsOptions, {}) | filled(group, given)
     settings["slice_by"] = crossed(settings["slice_by"])
-    settings["shares_ties"] = settings["needs_ties"] = True
+    settings["shares_ties"] = settings["needs_ties"] = settings["with_totals"] = True
     return settings
 
 
@@ -34,6 +36,7 @@ def uncut(settings: Settings) -> Settings:
         "top_k": settings["top_k"] or "all",
         "top_items": settings["top_items"] or "all",
         "needs_ties": False,
+        "with_totals": False,
     }
 
 

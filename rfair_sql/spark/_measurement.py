@@ -96,7 +96,7 @@ class SparkMeasurement(Measurement):
         return plan(self.request, self.inputs, stage)[-1].table
 
     def _has(self, stage: str) -> bool:
-        return self._key(stage) in self._frames
+        return stage in chain.WITHOUT_TOTALS or self._key(stage) in self._frames
 
     def _keep(self, frames: dict[str, DataFrame]) -> None:
         for name, frame in frames.items():
@@ -122,7 +122,7 @@ class SparkMeasurement(Measurement):
                 name: None
                 for stage in made
                 for name in stage.parameters
-                if name in stages and is_input(name)
+                if name in stages.keys() - chain.WITHOUT_TOTALS and is_input(name)
             }
             kept = [each.name for each in made if each.name in wanted or not each.is_inlined]
             return kept, list(inputs)
@@ -180,7 +180,7 @@ class SparkMeasurement(Measurement):
         arguments = self.request.arguments | dict(self.inputs.arguments)
 
         def supply(name: str) -> str | None:
-            if name not in chain.stages():
+            if name not in chain.stages() or name in chain.WITHOUT_TOTALS:
                 return literal(arguments[name])
             is_inlined = chain.stages()[name].is_inlined and name not in inputs
             return None if is_inlined else literal(_table(name))

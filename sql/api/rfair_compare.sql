@@ -11,7 +11,7 @@
 --   2      X           1.000          0.226       higher
 --   2      Y           1.000          -0.226      lower
 {% import 'api/interface.jinja' as interface %}
-{% set options = interface.attention_options + interface.verdict_options %}
+{% set options = interface.attention_options + interface.total_options + interface.verdict_options %}
 CREATE OR REPLACE MACRO rfair_compare(
     source, group_by, slice_by, baseline,
     {{ parameters(options | reject('eq', 'slice_by')) }}

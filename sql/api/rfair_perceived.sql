@@ -7,11 +7,13 @@
 --   value  item_id  reviews  mean  perceived  gap   top_k  top_items
 --   stars  B1       2        3.00  3.45       0.45  15     NULL
 {% import 'api/interface.jinja' as interface %}
-{% set options = ['per_item'] + interface.attention_options | reject('in', ['utility', 'max_groups']) | list %}
+{% set options =
+    ['per_item'] + interface.total_options + interface.attention_options | reject('in', ['utility', 'max_groups']) | list %}
 {% set supplied = {
     'group_by': "'1'",
     'groupings': "['all']",
     'with_wre': 'FALSE',
+    'value': 'value',
     'value_name': "_rfair_groupings(value)[1]['name']",
 } %}
 CREATE OR REPLACE MACRO rfair_perceived(

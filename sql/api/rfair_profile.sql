@@ -4,7 +4,7 @@
 --     SELECT *, CASE WHEN position = 1 OR (position > 2 AND (position + item_id) % 2 = 0) THEN 'X' ELSE 'Y' END AS side
 --     FROM range(100) AS items (item_id), range(1, 21) AS t (position)
 -- )
--- SELECT depth, shown, expected, exposure_lift, verdict
+-- SELECT depth, shown::INT AS shown, expected::INT AS expected, exposure_lift, verdict
 -- FROM rfair_profile('reviews', 'side', complete := true) WHERE group_name = 'Y';
 --
 --   depth  shown  expected  exposure_lift  verdict
@@ -14,7 +14,8 @@
 --   NULL   1000   1000      0.948          under-exposed
 {% import 'api/interface.jinja' as interface %}
 {% set options =
-    (interface.attention_options + interface.verdict_options) | reject('in', ['top_k', 'utility']) | list %}
+    (interface.attention_options + interface.total_options + interface.verdict_options)
+    | reject('in', ['top_k', 'utility']) | list %}
 CREATE OR REPLACE MACRO rfair_profile(
     source, group_by,
     {{ parameters(options) }}

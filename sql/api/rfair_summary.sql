@@ -8,7 +8,8 @@
 --   Y           0.774          0.956       1.044        under-exposed
 {% import 'api/interface.jinja' as interface %}
 {% set options =
-    interface.attention_options + interface.verdict_options + ['normalize', 'with_wre', 'with_interval'] %}
+    interface.attention_options + interface.total_options + interface.verdict_options
+    + ['normalize', 'with_wre', 'with_interval'] %}
 CREATE OR REPLACE MACRO rfair_summary(
     source, group_by,
     {{ parameters(options) }}

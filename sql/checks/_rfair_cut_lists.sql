@@ -1,8 +1,10 @@
 -- One row: whether the lists look cut (is_cut), by either of two signs.
 -- Lengths pile up at a page_length, which page_items of the item_count have, as when a scraper stops.
 -- Or the reviews that are `held` fall short (is_short) of those that the items have `published`.
+-- Totals make up for a cut, unless they are unreadable.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_cut_lists(held_sums, complete) AS TABLE
+{% import 'stages/totals/totals.jinja' as totals %}
+CREATE OR REPLACE MACRO _rfair_cut_lists(held_sums, complete, coverage, has_totals) AS TABLE
 WITH _rfair_piles AS (
     SELECT
         *,
@@ -20,10 +22,22 @@ _rfair_signs AS (
         sum(published) AS published,
         sum(held) AS held
     FROM _rfair_piles
+),
+
+_rfair_without_totals AS (
+    SELECT
+        *,
+        10 * published > 11 * held AS is_short,
+        (page_length IS NOT NULL OR is_short) AND declared < item_count AND complete::BOOLEAN IS NOT TRUE AS is_cut,
+        FALSE AS is_unreadable
+    FROM _rfair_signs
+),
+
+_rfair_with_totals AS (
+    SELECT
+        FALSE AS is_cut,
+        is_unreadable
+    FROM query_table(coverage)
 )
 
-SELECT
-    *,
-    10 * published > 11 * held AS is_short,
-    (page_length IS NOT NULL OR is_short) AND declared < item_count AND complete::BOOLEAN IS NOT TRUE AS is_cut
-FROM _rfair_signs;
+SELECT * FROM {{ totals.either("'_rfair_with_totals'", "'_rfair_without_totals'") }};

@@ -18,7 +18,8 @@ def assert_brute_force(row, later, earlier, **options):
     found = row.difference, row.difference_low, row.difference_high, row.p_value
     assert found == pytest.approx(brute.difference(*sides, **options))
     found = row.within_items, row.within_low, row.within_high, row.within_p
-    assert found == pytest.approx(brute.difference(*brute.within_items(*sides), **options))
+    within = brute.difference(*brute.within_items(*sides), **options)
+    assert found == pytest.approx(within, nan_ok=True)
 
 
 def test_slices_that_hold_different_items_and_groups(db):

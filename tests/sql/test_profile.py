@@ -20,7 +20,7 @@ def test_each_depth_is_a_summary_at_all_three_interfaces(audit, db, tmp_path):
         assert_same_table(rows, audit.summary("side", top_k=depth).df()[FIGURES])
 
     worst = table.p_value.sort_values()
-    holm = (worst * range(12, 0, -1)).cummax().clip(upper=1)
+    holm = (worst * list(range(12, 0, -1))).cummax().clip(upper=1)
     assert list(table.p_adjusted) == pytest.approx(list(holm.sort_index()))
 
     lists = reviews.groupby("item_id").stars

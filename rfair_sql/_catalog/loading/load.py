@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from rfair_sql._base.errors import RFairError
 from rfair_sql._catalog import derived, views
 from rfair_sql._catalog.catalog import Catalog, Dataset, Group
-from rfair_sql._catalog.loading import impressions
+from rfair_sql._catalog.loading import impressions, totals
 from rfair_sql._catalog.loading.preparing import Preparation
 from rfair_sql._catalog.loading.validation import require_valid_rows
 from rfair_sql._catalog.names import require_free_for_load
@@ -27,18 +27,20 @@ def load(engine: Engine, reviews: Source, options: LoadOptions, earlier: Catalog
     preset = None if options["preset"] is None else find_preset(options["preset"])
     sources = preset.sources(reviews) if preset else {"reviews": reviews}
     sources |= without_none({"items": options["items"], "reviewers": options["reviewers"]})
-    require_free_for_load(engine, earlier, has_impressions=options["impressions"] is not None)
+    others = without_none({"impressions": options["impressions"], "totals": options["totals"]})
+    require_free_for_load(engine, earlier, [*others, *["totals"] * bool(options["histogram"])])
     given = Sources(engine, preset.inputs(reviews) if preset else [])
-    given.add(*sources.values(), options["impressions"])
+    given.add(*sources.values(), *others.values())
     given.add_sql(preset.sql if preset else [])
     inputs = given.inputs()
     restrict_to(engine, inputs)
     views.drop_queries(engine, earlier.queries if earlier else [])
     catalog = Catalog(_read(engine, sources, options, preset))
     catalog.dataset.sources, catalog.labelled = inputs, earlier.labelled if earlier else {}
-    if earlier and earlier.dataset.impressions:
-        engine.drop(impressions.TABLE)
+    for role in earlier.dataset.inputs.keys() - ROLES if earlier else ():
+        engine.drop(f"rfair_{role}")
     _check(engine, catalog.dataset, options)
+    totals.store(engine, catalog.dataset, options)
     if preset:
         columns = Ranking(engine, catalog.dataset).columns
         catalog.groups = [Group(*each) for each in preset.supported_groups(columns).items()]

@@ -88,7 +88,7 @@ def perceived(grid: Sequence[Row], value: str) -> dict[str, Any]:
     margin = (max(ends) - min(ends)) * 0.04 or 0.5
     low, high = min(ends) - margin, max(ends) + margin
     scale, name = alt.Scale(domain=[low, high], nice=False), theme.label(value)
-    x = alt.X("mean:Q", scale=scale, title=f"{name}: mean of the reviews in hand")
+    x = alt.X("mean:Q", scale=scale, title=f"{name}: plain mean")
     y = alt.Y("perceived:Q", scale=scale, title=f"{name}: as readers see it")
     corners: Any = {"values": [{"mean": end, "perceived": end} for end in (low, high)]}
     legend = alt.Legend(title="Lists", format="d", tickCount=3, tickMinStep=1)

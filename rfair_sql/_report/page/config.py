@@ -20,6 +20,7 @@ def config(measurement: Measurement, compare_order: Sequence[str]) -> str:
     """Files are named without their folders. A comment says what no key can."""
     dataset, searches = measurement.catalog.dataset, measurement.searches
     options = _files(dataset) | {"preset": dataset.preset}
+    options |= {"histogram": dataset.histogram, "review_count": dataset.review_count}
     options |= changed(LayoutOptions, vars(measurement.layout))
     for key, same in ("items_key", "item_id"), ("reviewers_key", "reviewer_id"):
         if key.removesuffix("_key") not in options or options.get(key) == options.get(same, same):

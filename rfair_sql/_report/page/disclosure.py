@@ -13,7 +13,7 @@ from rfair_sql._catalog.catalog import Group
 from rfair_sql._expressions.expression import Expression
 from rfair_sql._options.loading import StrPath
 from rfair_sql._pipeline.measurement import Measurement
-from rfair_sql._report import fetching
+from rfair_sql._report import digest, fetching
 from rfair_sql._report.page.config import file_name
 from rfair_sql._report.text.tables import Unnamed
 
@@ -47,6 +47,7 @@ def aliases(measurement: Measurement) -> dict[tuple[str, str], Unnamed]:
         measurement,
         "small_groups",
         grouped_reviews=f"({measurement.select('grouped_reviews')})",
+        item_rows=digest.counted_rows(measurement),
         fewest=_FEWEST_REVIEWERS,
     )
     return {

@@ -39,7 +39,7 @@ _CAPTIONS = {
     "group with too few reviews, or a gap that so many comparisons could throw up by chance.",
     "slices": "Each group's lift in each slice, with its 95% interval. A filled dot is a "
     "disparity, allowing for the number of slices. To test whether two slices differ, use compare.",
-    "perceived": "Above the diagonal, an item looks better to readers than its reviews in hand "
+    "perceived": "Above the diagonal, an item looks better to readers than its reviews "
     "say, and below it, worse. A larger dot stands for more lists.",
     "activity": "Each group's share of the reviews, and their number.",
     "positions": "Each group's share of the reviews at each position of an item. In a group-blind "
@@ -114,7 +114,7 @@ def write_report(
 def _scope(measurement: Measurement, summary: digest.Digest, sizes: Sequence[Row]) -> str:
     reviews = sum(row["reviews"] for row in sizes if row["group_by"] == sizes[0]["group_by"])
     items = measurement.engine.value(
-        f"SELECT count(DISTINCT item_id) FROM {measurement.table('item_rows')}"
+        f"SELECT count(DISTINCT item_id) FROM {digest.counted_rows(measurement)}"
     )
     groupings = words.listed(list(split(summary.rows, "grouping")), most=6)
     scope = f"{words.counted(reviews, 'review')} of {words.counted(items, 'item')}"

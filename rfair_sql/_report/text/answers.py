@@ -7,7 +7,7 @@ from rfair_sql._base import words
 from rfair_sql._base.steps import Spelling
 from rfair_sql._db import templates
 from rfair_sql._pipeline.measurement import Measurement
-from rfair_sql._report import fetching, next_steps
+from rfair_sql._report import fetching, next_steps, outside
 from rfair_sql._report.page.html import Section
 from rfair_sql._report.text import cautions, compared, explained, gates
 from rfair_sql._report.text.printing import printer
@@ -84,6 +84,7 @@ def answer(
     if not alone:
         return found
     found.sentences[:1] = [at_depth(each, depth) for each in found.sentences[:1]]
+    found.sentences.extend(outside.notes(measurement))
     found.sentences.extend(cautions.on_cut_lists(measurement))
     found.sentences.extend(cautions.on_reviewers(measurement))
     if not is_grouped:
@@ -172,10 +173,11 @@ def _comparison(measurement: Measurement, table: str, rows: Sequence[Row]) -> An
 
 
 def _perception(measurement: Measurement, table: str, rows: Sequence[Row]) -> Answer:
+    whole = "all its written reviews" if measurement.request.has_totals else "its reviews in hand"
     sentences = [
         f"On average{row['place']}, a list's mean of {row['value']} is "
         f"{words.decimal(row['perceived'])} as readers see it, and {words.decimal(row['mean'])} "
-        f"over its reviews in hand. The gap of {words.decimal(row['gap'])} {_gap_interval(row)}."
+        f"over {whole}. The gap of {words.decimal(row['gap'])} {_gap_interval(row)}."
         for row in rows[:_MOST_SENTENCES]
         if row["gap"] is not None
     ] or ["No review with a value gets any attention."]

@@ -52,6 +52,9 @@ def assumptions(measurement: Measurement) -> list[Assumption]:
     ]
     parted = {"Snapshots": layout.snapshot, "Slices": settings["slice_by"]}
     stated += [Assumption(name, sql) for name, sql in parted.items() if sql]
+    if dataset.totals:
+        unseen = "Reviews that the totals count and no page holds get no attention."
+        stated.append(Assumption("Totals", dataset.histogram, unseen))
     if layout.complete:
         stated.append(Assumption("Lists", text="Declared whole, and not checked for cuts."))
     if layout.keep_repeats:

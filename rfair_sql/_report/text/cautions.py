@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rfair_sql._base import words
 from rfair_sql._infer.store import NOT_LABELLED
 from rfair_sql._pipeline.measurement import Measurement
-from rfair_sql._report import digest, fetching
+from rfair_sql._report import digest, fetching, outside
 from rfair_sql._report.text import gates
 from rfair_sql._report.text.tables import Row
 
@@ -26,6 +26,7 @@ def on_findings(families: Sequence[Measurement]) -> list[str]:
     measurement = families[0]
     return [
         *_inferred(measurement),
+        *outside.notes(measurement),
         *on_reviewers(measurement),
         *_nothing_tested(families),
         *on_cut_lists(measurement),
@@ -57,6 +58,9 @@ def _copies(measurement: Measurement) -> list[str]:
 
 
 def on_cut_lists(measurement: Measurement) -> list[str]:
+    if measurement.request.has_totals:
+        return [outside.UNREADABLE] * outside.is_unreadable(measurement)
+
     def sign(row: Row) -> str:
         if row["is_short"]:
             return (
@@ -70,8 +74,8 @@ def on_cut_lists(measurement: Measurement) -> list[str]:
 
     return [
         f"The lists look cut: {sign(row)}. The results compare only the reviews in hand, and miss "
-        "any that the order pushed off a list. If the lists are whole, load them with "
-        "complete=True (--complete)."
+        "any that the order pushed off a list. To count those, load what the site publishes as "
+        "totals or histogram. If the lists are whole, load them with complete=True (--complete)."
         for row in measurement.engine.records(f"FROM {measurement.table('cut_lists')} WHERE is_cut")
     ]
 

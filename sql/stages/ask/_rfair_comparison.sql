@@ -2,6 +2,7 @@
 -- or `lower` only if it shows within items too, or if no item has the group on both sides. Any other is a `mix`.
 -- Stage: overall
 {% import 'fragments.jinja' as fragments %}
+{% import 'stages/totals/totals.jinja' as totals %}
 CREATE OR REPLACE MACRO _rfair_comparison(
     sides, differences, difference_tests, cut_lists, cut_offs, baseline, alpha, min_effect, min_reviews
 ) AS TABLE
@@ -35,17 +36,19 @@ _rfair_tested_differences AS (
         compared.*,
         compared.estimate AS test,
         compared.effect AS difference,
-        overall.low,
-        overall.high,
-        overall.p_value,
+        min(overall.low) OVER readings AS low,
+        max(overall.high) OVER readings AS high,
+        {{ totals.agreed('overall.p_value', 'compared.effect') }} AS p_value,
         inside.effect AS within_items,
-        inside.low AS within_low,
-        inside.high AS within_high,
-        inside.p_value AS within_p
+        min(inside.low) OVER readings AS within_low,
+        max(inside.high) OVER readings AS within_high,
+        {{ totals.agreed('inside.p_value', 'inside.effect') }} AS within_p
     FROM query_table(differences) AS compared
     LEFT JOIN query_table(difference_tests) AS overall ON compared.estimate = overall.estimate
     LEFT JOIN query_table(difference_tests) AS inside ON -compared.estimate = inside.estimate
     WHERE NOT compared.is_baseline
+    WINDOW readings AS (PARTITION BY compared.slice, compared.group_by, compared.query, compared.group_name)
+    QUALIFY compared.reading = min(compared.reading) OVER readings
 ),
 
 _rfair_judged_differences AS (

@@ -4,7 +4,7 @@
 CREATE OR REPLACE MACRO _rfair_differences(sides) AS TABLE
 WITH _rfair_baseline_sides AS (
     SELECT * FROM query_table(sides)
-    WHERE is_baseline
+    WHERE is_baseline AND is_subject
 ),
 
 _rfair_compared_slices AS (
@@ -20,6 +20,7 @@ _rfair_compared_groups AS (
         slices.is_baseline,
         earlier.group_by,
         earlier.query,
+        earlier.reading,
         earlier.group_name,
         earlier.group_number
     FROM _rfair_baseline_sides AS earlier
@@ -30,9 +31,11 @@ _rfair_compared_groups AS (
         is_baseline,
         group_by,
         query,
+        reading,
         group_name,
         group_number
     FROM query_table(sides)
+    WHERE is_subject
 )
 
 SELECT

@@ -87,6 +87,7 @@ _rfair_left_over_terms AS NOT MATERIALIZED (
         reviews.g - 0.5 AS side,
         reviews.w * reviews.rx AS a,
         reviews.rg AS h,
+        1 AS times,
         a * h - reviews.w * h * h * {{ fragments.ratio_or_0('fit.rx_rg', 'fit.rg_rg') }} AS psi
     FROM query_table(residuals) AS reviews
     INNER JOIN _rfair_fits AS fit USING (estimate)

@@ -1,11 +1,13 @@
 -- The sums over clusters that _rfair_clustered takes. `influences` has a row per estimate and review:
 -- item_id, reviewer, psi, and the two factors of ψ that a reviewer's reviews may share: a and h.
+-- A row stands for so many `times` that review, each by another reviewer.
 CREATE OR REPLACE MACRO _rfair_influence_moments(influences) AS TABLE
 WITH _rfair_unit_terms AS MATERIALIZED (
     SELECT
         estimate,
         item_id,
         reviewer,
+        max(times) AS times,
         sum(psi) AS psi,
         sum(a) AS a,
         avg(h) AS h
@@ -16,7 +18,7 @@ WITH _rfair_unit_terms AS MATERIALIZED (
 _rfair_item_terms AS (
     SELECT
         estimate,
-        sum(psi) ** 2 AS square
+        sum(times * psi) ** 2 AS square
     FROM _rfair_unit_terms
     GROUP BY estimate, item_id
 ),
@@ -24,8 +26,9 @@ _rfair_item_terms AS (
 _rfair_reviewer_terms AS (
     SELECT
         estimate,
+        max(times) AS times,
         sum(psi) ** 2 AS square,
-        sum(psi * psi) AS unit2,
+        sum(times * psi * psi) AS unit2,
         sum(a) ** 2 - sum(a * a) AS pairs_a,
         sum(h) ** 2 - sum(h * h) AS pairs_h,
         count(*) * (count(*) - 1) AS pairs
@@ -46,8 +49,8 @@ _rfair_item_moments AS (
 _rfair_reviewer_moments AS (
     SELECT
         estimate,
-        sum(square) AS reviewer2,
-        sum(square * square) AS reviewer4,
+        sum(times * square) AS reviewer2,
+        sum(times * square * square) AS reviewer4,
         sum(COLUMNS('unit2|pairs'))
     FROM _rfair_reviewer_terms
     GROUP BY estimate

@@ -18,6 +18,7 @@ WITH _rfair_named AS (
     FROM query_table(ratings) AS means
     LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
     CROSS JOIN query_table(cut_offs) AS depth
+    WHERE means.reading = 0
 )
 
 {{ fragments.list_table('_rfair_named', 'slices') }} -- noqa: PRS

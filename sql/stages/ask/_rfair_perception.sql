@@ -1,17 +1,20 @@
 -- The lists' means and perceived means, averaged by the attention of their items, and a test of the gap.
 -- Stage: overall, inlined
 {% import 'fragments.jinja' as fragments %}
+{% import 'stages/totals/totals.jinja' as totals %}
 CREATE OR REPLACE MACRO _rfair_perception(rated, ratings, weights, cut_offs, value_name, is_sliced) AS TABLE
 WITH _rfair_list_shares AS MATERIALIZED (
     SELECT
-        dense_rank() OVER (ORDER BY lists.slice, lists.query) AS estimate,
+        dense_rank() OVER (ORDER BY lists.slice, lists.query, means.reading) AS estimate,
         lists.slice,
         lists.query,
         means.*,
         CASE WHEN means.total > 0 THEN lists.weight ELSE 0 END AS w,
-        {{ fragments.ratio('w', 'sum(w) OVER (PARTITION BY lists.slice, lists.query)') }} AS share
+        {{ fragments.ratio('w', 'sum(w) OVER (PARTITION BY lists.slice, lists.query, means.reading)') }} AS share
     FROM query_table(ratings) AS means
     INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
+    -- A list's weight is the same in every reading.
+    WHERE lists.reading = (SELECT min(every.reading) FROM query_table(weights) AS every)
 ),
 
 _rfair_rating_gaps AS MATERIALIZED (
@@ -19,12 +22,13 @@ _rfair_rating_gaps AS MATERIALIZED (
         estimate,
         slice,
         query,
+        reading,
         count(DISTINCT CASE WHEN share > 0 THEN item_id END) AS items,
         fsum(share * mean) AS mean,
         fsum(share * perceived) AS perceived,
         fsum(share * (perceived - mean)) AS effect
     FROM _rfair_list_shares
-    GROUP BY estimate, slice, query
+    GROUP BY estimate, slice, query, reading
 ),
 
 _rfair_rating_terms AS NOT MATERIALIZED (
@@ -33,6 +37,7 @@ _rfair_rating_terms AS NOT MATERIALIZED (
         item_id,
         snapshot,
         reviews.reviewer,
+        reviews.times,
         reviews.position,
         reviews.tie_first,
         reviews.review_time,
@@ -42,7 +47,7 @@ _rfair_rating_terms AS NOT MATERIALIZED (
         a AS unevenness,
         h AS side
     FROM query_table(rated) AS reviews
-    INNER JOIN _rfair_list_shares AS lists USING (item_id, snapshot)
+    INNER JOIN _rfair_list_shares AS lists USING (reading, item_id, snapshot)
     INNER JOIN _rfair_rating_gaps AS gaps ON lists.estimate = gaps.estimate
 ),
 
@@ -63,10 +68,12 @@ _rfair_rating_tests AS (
         mean,
         perceived,
         effect AS gap,
-        low AS gap_low,
-        high AS gap_high,
-        p_value
+        min(low) OVER readings AS gap_low,
+        max(high) OVER readings AS gap_high,
+        {{ totals.agreed('p_value', 'effect') }} AS p_value
     FROM _rfair_t_test('_rfair_rating_gaps', '_rfair_rating_variances')
+    WINDOW readings AS (PARTITION BY slice, query)
+    QUALIFY reading = 0
 )
 
 SELECT {{ fragments.columns_if({'slice': 'is_sliced'}) }}

@@ -1,6 +1,6 @@
 -- Two variances of a sum of a·h, in which both factors are centred within lists: the clustered one, with its df,
 -- and that if each list is `shuffled`. Both allow for bursts. `influences` has a row per estimate and review:
--- psi, a, h, its item_id, snapshot, reviewer, position, tie_first and review_time, its `unevenness`, which is 0
+-- psi, a, h, times, its item_id, snapshot, reviewer, position, tie_first and review_time, its `unevenness`, which is 0
 -- where the order cannot matter, and a `side`, whose sign tells the two kinds of review apart.
 {% import 'fragments.jinja' as fragments %}
 {% import 'stages/test/clusters.jinja' as clusters %}
@@ -9,8 +9,8 @@ WITH _rfair_list_products AS (
     SELECT
         estimate,
         item_id,
-        {{ fragments.ratio_or_0('fsum(a * a) * fsum(h * h)', 'count(*) - 1') }} AS shuffled,
-        sum(unevenness * unevenness) AS unevenness,
+        {{ fragments.ratio_or_0('fsum(times * a * a) * fsum(times * h * h)', 'sum(times) - 1') }} AS shuffled,
+        sum(times * unevenness * unevenness) AS unevenness,
         max(side) AS highest,
         min(side) AS lowest
     FROM query_table(influences)

@@ -1,22 +1,36 @@
--- The reviews that have a value, as y with their attention x. One without keeps its position.
+-- The rows of `valued` in each reading of the totals, with those that are hidden.
 -- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_rated(exposed_reviews) AS TABLE
-SELECT
-    item_id,
-    snapshot,
-    reviewer,
-    position,
-    tie_first,
-    review_time,
-    exposure AS x,
-    value::DOUBLE AS y
-FROM query_table(exposed_reviews)
-WHERE
-    group_by = (SELECT min(any_rows.group_by) FROM query_table(exposed_reviews) AS any_rows)
-    AND CASE
-        WHEN NOT isfinite(y)
-            THEN error(concat(
-                'value is ', y, ' in item ', item_id, '. Use NULL where it is undefined, as in a / nullif(b, 0).'
-            ))
-        ELSE y IS NOT NULL
-    END;
+{% import 'stages/totals/totals.jinja' as totals %}
+CREATE OR REPLACE MACRO _rfair_rated(valued, hidden_ratings, has_totals) AS TABLE
+WITH _rfair_held_values AS NOT MATERIALIZED (
+    SELECT
+        *,
+        0 AS reading,
+        1 AS times
+    FROM query_table(valued)
+),
+
+_rfair_read_lists AS (
+    SELECT DISTINCT
+        reading,
+        item_id,
+        snapshot
+    FROM query_table(hidden_ratings)
+),
+
+_rfair_read_values AS (
+    SELECT
+        *,
+        1 AS times
+    FROM query_table(valued)
+    INNER JOIN _rfair_read_lists USING (item_id, snapshot)
+    UNION ALL BY NAME
+    SELECT
+        * RENAME (hidden AS times),
+        -row_number() OVER () AS reviewer,
+        0 AS x
+    FROM query_table(hidden_ratings)
+    WHERE hidden > 0
+)
+
+SELECT * FROM {{ totals.either("'_rfair_read_values'", "'_rfair_held_values'") }};

@@ -3,11 +3,12 @@
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_ratings(rated) AS TABLE
 SELECT
+    reading,
     item_id,
     snapshot,
-    count(*) AS reviews,
+    sum(times)::BIGINT AS reviews,
     sum(x) AS total,
-    favg(y) AS mean,
+    fsum(times * y) / reviews AS mean,
     {{ fragments.ratio('fsum(x * y)', 'total') }} AS perceived
 FROM query_table(rated)
-GROUP BY item_id, snapshot;
+GROUP BY reading, item_id, snapshot;

@@ -21,6 +21,7 @@ _rfair_within_influences AS (
         scaled.comparison AS estimate,
         item_id,
         reviews.reviewer,
+        reviews.times,
         (reviews.own_estimate = scaled.own_estimate)::DOUBLE AS g,
         g - scaled.s AS h,
         scaled.scale * (reviews.got - reviews.within_due) AS a,

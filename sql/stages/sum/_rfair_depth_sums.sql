@@ -3,7 +3,7 @@
 -- of ties or of repeat reviewers. A review that ties across the depth counts in part. NULL is whole lists.
 -- Stage: by item
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_depth_sums(grouped_reviews, item_rows, weights) AS TABLE
+CREATE OR REPLACE MACRO _rfair_depth_sums(grouped_reviews, counted_rows, weights) AS TABLE
 WITH _rfair_near_the_top AS (
     SELECT
         group_by,
@@ -54,15 +54,15 @@ _rfair_counted_lists AS (
         lists.n,
         cells.written / lists.n AS share,
         unnest([{{ DEPTHS | join(', ') }}, NULL]) AS depth,
-        unnest([own.within_{{ DEPTHS | join(', own.within_') }}, cells.written])
+        unnest([own.within_{{ DEPTHS | join(', own.within_') }}, cells.written - cells.hidden])
             AS shown,
-        unnest([held.within_{{ DEPTHS | join(', held.within_') }}, lists.n])
+        unnest([held.within_{{ DEPTHS | join(', held.within_') }}, lists.held])
             AS places
-    FROM query_table(item_rows) AS cells
-    INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
+    FROM query_table(counted_rows) AS cells
+    INNER JOIN query_table(weights) AS lists USING (reading, item_id, snapshot)
     LEFT JOIN _rfair_shown_counts AS own USING (group_by, item_id, snapshot, group_name)
     LEFT JOIN _rfair_places_held AS held USING (group_by, item_id, snapshot)
-    WHERE lists.visits > 0
+    WHERE lists.visits > 0 AND cells.is_reported
 )
 
 SELECT

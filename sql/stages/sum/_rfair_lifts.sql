@@ -10,24 +10,26 @@ CREATE OR REPLACE MACRO _rfair_lifts(query_sums) AS TABLE
 -- In each list, the groups' o add up to t, and so do their e.
 WITH _rfair_totals AS (
     SELECT
-        dense_rank() OVER (ORDER BY group_by, slice, query)::INTEGER AS family,
-        row_number() OVER (ORDER BY group_by, slice, query, group_name)::INTEGER AS estimate,
+        dense_rank() OVER (ORDER BY group_by, slice, query, reading)::INTEGER AS family,
+        row_number() OVER (ORDER BY group_by, slice, query, reading, group_name)::INTEGER AS estimate,
         *,
         coalesce(
             {{ fragments.ratio('be', 'sum(be) OVER one_family') }}, {{ fragments.ratio('e', 'sum(e) OVER one_family') }}
         ) AS s,
         sum(k) OVER one_family AS n,
         sum(wo) OVER one_family AS wt,
-        sum(aa) OVER one_family AS all_aa,
-        CASE WHEN count(*) OVER one_family = 2 THEN -family ELSE estimate END AS test
+        sum(aa) OVER one_family AS all_aa
     FROM query_table(query_sums)
     WHERE {{ unlabelled.refused() }}
-    WINDOW one_family AS (PARTITION BY group_by, slice, query)
+    WINDOW one_family AS (PARTITION BY group_by, slice, query, reading)
 )
 
 SELECT
     *,
-    {{ clusters.is_concentrated('within_lists', 'within_lists2') }} AS is_concentrated,
+    CASE
+        WHEN count(DISTINCT group_name) OVER one_view = 2 THEN -min(family) OVER one_view ELSE estimate
+    END AS test,
+    is_subject AND {{ clusters.is_concentrated('within_lists', 'within_lists2') }} AS is_concentrated,
     k::BIGINT AS reviews,
     round(item_parts)::BIGINT AS items,
     k / n AS review_share,
@@ -36,4 +38,5 @@ SELECT
     {{ fragments.ratio('wo', 'expected') }} AS exposure_lift,
     {{ fragments.ratio('wo', 'we') }} AS review_lift,
     {{ fragments.ratio('we', 'expected') }} AS item_lift
-FROM _rfair_totals;
+FROM _rfair_totals
+WINDOW one_view AS (PARTITION BY group_by, slice, query);

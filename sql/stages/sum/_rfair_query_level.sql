@@ -35,6 +35,8 @@ _rfair_means AS (
             ELSE error(concat('normalize is "count" or "exposure", not "', "normalize", '".'))
         END
         AND sums.shown_parts > 0
+    -- These are of the reviews in hand, and the same in every reading.
+    QUALIFY sums.reading = min(sums.reading) OVER (PARTITION BY sums.group_by)
 )
 
 SELECT {{ fragments.columns_if({'slice': 'is_sliced'}) }}

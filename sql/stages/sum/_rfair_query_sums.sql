@@ -10,19 +10,20 @@
 {% macro mixing(k, n) -%}
     {{ fragments.ratio_or_0(k ~ ' * (' ~ n ~ ' - ' ~ k ~ ')', n ~ ' - 1') }}
 {%- endmacro %}
-CREATE OR REPLACE MACRO _rfair_query_sums(item_rows, lists, weights, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_query_sums(counted_rows, lists, weights, has_snapshots) AS TABLE
 -- Snapshots can repeat an item in a group, and it counts once.
 WITH _rfair_copies AS (
     SELECT
         cells.slice,
         cells.group_by,
+        reading,
         item_id,
         cells.group_name,
         count(*) AS list_count,
         count(CASE WHEN cells.reviews > 0 THEN 1 END) AS shown_lists,
         sum({{ mixing('cells.written::DOUBLE', 'whole.n') }} * whole.mu2) AS item_spread
-    FROM query_table(item_rows) AS cells
-    INNER JOIN query_table(lists) AS whole USING (item_id, snapshot)
+    FROM query_table(counted_rows) AS cells
+    INNER JOIN query_table(lists) AS whole USING (reading, item_id, snapshot)
     -- A source may bring its own. Without any, the snapshot is false.
     WHERE has_snapshots OR (SELECT bool_or(own.snapshot::VARCHAR != 'false') FROM query_table(lists) AS own)
     GROUP BY ALL
@@ -31,7 +32,7 @@ WITH _rfair_copies AS (
 _rfair_shuffled AS (
     SELECT
         cells.*,
-        weighed.* EXCLUDE (slice, item_id, snapshot),
+        weighed.* EXCLUDE (slice, reading, item_id, snapshot),
         1 / coalesce(copies.list_count, 1) AS item_part,
         CASE WHEN weighed.visits > 0 AND cells.reviews > 0 THEN 1 / coalesce(copies.shown_lists, 1) END AS shown_part,
         cells.written::DOUBLE AS k,
@@ -43,17 +44,20 @@ _rfair_shuffled AS (
         mixing * weighed.mu2 AS spread,
         coalesce(copies.item_spread, spread) AS item_spread,
         {{ fragments.ratio_or_0('mixing * (weighed.n - 2 * k)', 'weighed.n - 2') }} * weighed.mu3 AS skew
-    FROM query_table(item_rows) AS cells
+    FROM query_table(counted_rows) AS cells
     LEFT JOIN _rfair_copies AS copies
-        ON {{ fragments.same('cells', 'copies', ['slice', 'group_by', 'item_id', 'group_name']) }}
-    INNER JOIN query_table(weights) AS weighed ON cells.item_id = weighed.item_id AND cells.snapshot = weighed.snapshot
+        ON {{ fragments.same('cells', 'copies', ['slice', 'group_by', 'reading', 'item_id', 'group_name']) }}
+    INNER JOIN query_table(weights) AS weighed
+        ON cells.reading = weighed.reading AND cells.item_id = weighed.item_id AND cells.snapshot = weighed.snapshot
 )
 
 SELECT
     slice,
     group_by,
     query,
+    reading,
     group_name,
+    is_subject,
     sum(k) AS k,
     sum(item_part) AS item_parts,
     sum(shown_part) AS shown_parts,
@@ -76,4 +80,4 @@ SELECT
     sum(spread) AS spread,
     sum(skew) AS skew
 FROM _rfair_shuffled
-GROUP BY slice, group_by, query, group_name;
+GROUP BY slice, group_by, query, reading, group_name, is_subject;

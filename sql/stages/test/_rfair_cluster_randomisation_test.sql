@@ -4,7 +4,7 @@
 -- Stage: overall
 {% import 'fragments.jinja' as fragments %}
 {% import 'stages/test/clusters.jinja' as clusters %}
-CREATE OR REPLACE MACRO _rfair_cluster_randomisation_test(lifts, item_power_sums, reviewer_power_sums) AS TABLE
+CREATE OR REPLACE MACRO _rfair_cluster_randomisation_test(lifts, item_power_sums, reviewer_powers) AS TABLE
 WITH _rfair_pair_sums AS (
     SELECT
         lifted.*,
@@ -22,7 +22,7 @@ WITH _rfair_pair_sums AS (
         sum(reviewers.reviews2) OVER one_family - lifted.n AS pairs
     FROM query_table(lifts) AS lifted
     INNER JOIN query_table(item_power_sums) AS items USING (estimate)
-    INNER JOIN query_table(reviewer_power_sums) AS reviewers USING (estimate)
+    INNER JOIN query_table(reviewer_powers) AS reviewers USING (estimate)
     WINDOW one_family AS (PARTITION BY lifted.family)
 ),
 

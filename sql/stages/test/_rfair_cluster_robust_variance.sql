@@ -3,7 +3,7 @@
 -- Stage: overall
 {% import 'stages/test/clusters.jinja' as clusters %}
 CREATE OR REPLACE MACRO _rfair_cluster_robust_variance(
-    lifts, item_power_sums, reviewer_power_sums, unit_sums, design_effects
+    lifts, item_power_sums, reviewer_powers, unit_sums, design_effects
 ) AS TABLE
 -- A single review's `own` is a + rest·due.
 WITH _rfair_unit_totals AS (
@@ -41,7 +41,7 @@ _rfair_lift_moments AS MATERIALIZED (
         round(sum(by_reviewer.shares2 - by_unit.shares) OVER one_family) AS pairs
     FROM query_table(lifts) AS lifted
     INNER JOIN query_table(item_power_sums) AS by_item USING (estimate)
-    INNER JOIN query_table(reviewer_power_sums) AS by_reviewer USING (estimate)
+    INNER JOIN query_table(reviewer_powers) AS by_reviewer USING (estimate)
     INNER JOIN _rfair_unit_totals AS by_unit USING (estimate)
     LEFT JOIN query_table(design_effects) AS bursts USING (estimate)
     WINDOW one_family AS (PARTITION BY lifted.family)

@@ -34,6 +34,7 @@ SELECT
     * EXCLUDE (effect),
     CASE
         WHEN reviews < min_reviews THEN 'too few'
+        WHEN (SELECT lists.is_unreadable FROM query_table(cut_lists) AS lists) THEN 'incomplete'
         WHEN p_adjusted < alpha AND effect > min_effect THEN above
         WHEN p_adjusted < alpha AND -effect > min_effect THEN below
         WHEN (SELECT lists.is_cut FROM query_table(cut_lists) AS lists) THEN 'incomplete'

@@ -18,6 +18,7 @@ WITH _rfair_item_powers AS (
 _rfair_weight_moments AS (
     SELECT
         lists.slice,
+        lists.reading,
         lists.query,
         items.v0 + lists.further_0 AS m,
         {% for power in [1, 2, 3] %}
@@ -55,4 +56,5 @@ SELECT
         + coalesce({{ fragments.ratio('v.m * v.ccc * sums.ddd', 'round((v.m - 1) * (v.m - 2))') }}, 0)
     ) / nullif(variance ** 1.5, 0) AS skewness
 FROM _rfair_deviations AS sums
-LEFT JOIN _rfair_weight_moments AS v ON sums.slice IS NOT DISTINCT FROM v.slice AND sums.query = v.query;
+LEFT JOIN _rfair_weight_moments AS v
+    ON {{ fragments.same('sums', 'v', ['slice', 'reading']) }} AND sums.query = v.query;

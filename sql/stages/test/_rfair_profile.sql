@@ -32,7 +32,7 @@ _rfair_profiled AS (
         judged.p_value,
         judged.p_adjusted,
         judged.verdict,
-        cut.top_items
+        cut.* EXCLUDE (top_k)
     FROM _rfair_judged('_rfair_every_depth', cut_lists, alpha, min_effect, min_reviews) AS judged
     CROSS JOIN query_table(cut_offs) AS cut
     LEFT JOIN query_table(depth_sums) AS counts

@@ -19,6 +19,7 @@ WITH _rfair_reviewers AS MATERIALIZED (
 _rfair_members AS (
     SELECT
         only_estimate AS estimate,
+        1 AS times,
         own,
         all_{{ terms | join(', all_') }},
         {% for term in terms %}
@@ -29,6 +30,7 @@ _rfair_members AS (
     UNION ALL
     SELECT
         parts.estimate,
+        1 AS times,
         sum(parts.own) AS own,
         {% for term in terms %}
             min(mixed.all_{{ term }}) AS all_{{ term }},

@@ -30,6 +30,7 @@ _rfair_copies AS (
 _rfair_members AS (
     SELECT
         estimate,
+        1 AS times,
         totals.got - lifted.exposure_lift * totals.due AS own,
         totals.got - totals.due AS a,
         totals.reviews,

@@ -4,6 +4,7 @@
 CREATE OR REPLACE MACRO _rfair_attention_sums(lists, query_rows) AS TABLE
 SELECT
     reviewed.slice,
+    reviewed.reading,
     results.query,
     fsum(results.weight * reviewed.t) AS vt,
     fsum(reviewed.t) AS t,
@@ -12,4 +13,4 @@ SELECT
     {% endfor %}
 FROM query_table(lists) AS reviewed
 INNER JOIN query_table(query_rows) AS results ON reviewed.item_key = results.item_key
-GROUP BY reviewed.slice, results.query;
+GROUP BY reviewed.slice, reviewed.reading, results.query;

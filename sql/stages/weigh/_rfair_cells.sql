@@ -1,7 +1,7 @@
 -- A row for each group of each list under each query, with what its reviews need to know of both.
 -- Stage: by item
 {% import 'fragments.jinja' as fragments %}
-CREATE OR REPLACE MACRO _rfair_cells(item_rows, weights, lifts) AS TABLE
+CREATE OR REPLACE MACRO _rfair_cells(counted_rows, weights, lifts) AS TABLE
 SELECT
     estimates.family,
     estimates.estimate,
@@ -10,6 +10,7 @@ SELECT
     cells.snapshot,
     cells.group_name,
     cells.written,
+    cells.hidden,
     cells.exposure,
     lists.weight,
     lists.due,
@@ -18,10 +19,11 @@ SELECT
     lists.mu2,
     estimates.is_concentrated,
     estimates.exposure_lift
-FROM query_table(item_rows) AS cells
-INNER JOIN query_table(weights) AS lists ON cells.item_id = lists.item_id AND cells.snapshot = lists.snapshot
+FROM query_table(counted_rows) AS cells
+INNER JOIN query_table(weights) AS lists
+    ON cells.reading = lists.reading AND cells.item_id = lists.item_id AND cells.snapshot = lists.snapshot
 -- An outer join keeps its place. Made first, this one would pair every list with every query.
 LEFT JOIN query_table(lifts) AS estimates
     ON
-        {{ fragments.same('cells', 'estimates', ['slice', 'group_by', 'group_name']) }}
+        {{ fragments.same('cells', 'estimates', ['slice', 'group_by', 'reading', 'group_name']) }}
         AND lists.query IS NOT DISTINCT FROM estimates.query;

@@ -17,7 +17,7 @@ WITH _rfair_returned AS NOT MATERIALIZED (
     FROM query_table(lists) AS reviewed
     INNER JOIN query_table(query_rows) AS results ON reviewed.item_key = results.item_key
     LEFT JOIN query_table(attention_sums) AS sums
-        ON results.query = sums.query AND reviewed.slice IS NOT DISTINCT FROM sums.slice
+        ON results.query = sums.query AND {{ fragments.same('reviewed', 'sums', ['slice', 'reading']) }}
 ),
 
 _rfair_weighted_lists AS (

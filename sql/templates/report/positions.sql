@@ -37,8 +37,8 @@ _rfair_banded AS (
         group_name,
         NULL AS first_position,
         'all' AS positions,
-        reviews
-    FROM _rfair_counts
+        written AS reviews
+    FROM {{ item_rows }}
 )
 
 SELECT

@@ -9,6 +9,6 @@ SELECT
     avg(lists.perceived) AS perceived,
     count(*) AS items
 FROM {{ ratings }} AS lists, _rfair_grid AS grid
-WHERE lists.perceived IS NOT NULL
+WHERE lists.perceived IS NOT NULL AND lists.reading = 0
 GROUP BY round(lists.mean / grid.step), round(lists.perceived / grid.step)
 ORDER BY ALL
