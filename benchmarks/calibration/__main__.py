@@ -1,13 +1,15 @@
-"""Prints the rates of docs/verdicts.md."""
+"""Prints the manual's rates of false verdicts: python -m benchmarks.calibration [TABLE [RUNS]]"""
 
 import sys
 import warnings
+from importlib import import_module
 
 import rfair_sql
-from benchmarks.calibration import platforms, traps
+
+RUNS = {"platforms": 400, "traps": 400, "scrapes": 100}
 
 warnings.simplefilter("ignore", rfair_sql.RFairWarning)
-runs = int(sys.argv[1]) if sys.argv[1:] else 400
-platforms.print_table(runs)
-print()
-traps.print_table(runs)
+for name in sys.argv[1:2] or RUNS:
+    runs = int(sys.argv[2]) if sys.argv[2:] else RUNS[name]
+    import_module(f"benchmarks.calibration.{name}").print_table(runs)
+    print()

@@ -46,7 +46,7 @@ def test_a_generated_scrape_has_the_suppression_that_was_asked_for(audit, tmp_pa
     rfair_sql.generate_reviews(tmp_path, reviews=30_000, items=100, first_pages=15, suppression=0.5)
     reviews, items = (tmp_path / f"{name}.parquet" for name in ("reviews", "items"))
     audit.load(reviews, items=items, histogram="stars=histogram")
-    row = audit.summary(BAD).df().iloc[1]
+    row = audit.summary(f"reviews.{BAD}").df().iloc[1]
     counts = pd.DataFrame(pd.read_parquet(items).histogram.tolist())
     shares = (counts[0] + counts[1]) / counts.sum(axis=1)
     truth = (shares / 2 / (1 - shares / 2)).sum() / shares.sum()

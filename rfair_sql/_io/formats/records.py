@@ -9,9 +9,11 @@ from typing import Any
 EACH = "*"
 """As a step of a path: each value of an object."""
 _SEARCHED = 50
+# Each review gets a copy of the lists and objects around it, unless one has more characters.
+_LONGEST_NESTED = 10_000
 
 Level = tuple[str, dict[str, Any]]
-"""The name of an enclosing object, and its plain fields."""
+"""The name of an enclosing object, and its other fields."""
 
 
 @dataclass
@@ -19,6 +21,7 @@ class RecordPath:
     text: str
     _fields: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
     """By depth, where a review's own is 0."""
+    _too_long: set[tuple[str, str]] = field(default_factory=set)
 
     @property
     def is_found(self) -> bool:
@@ -26,8 +29,11 @@ class RecordPath:
 
     def study(self, values: Iterable[Any]) -> None:
         """Notes every name first, so that no review takes its item's `rating` for its own."""
+        measured: tuple[Level, ...] = ()
         for value in values:
             for levels, record in _walk(value, self.text.split("."), "parent", ()):
+                self._note_lengths(each for each in levels if not any(each is m for m in measured))
+                measured = levels
                 fields = [record if isinstance(record, dict) else {}, *(f for _, f in levels[::-1])]
                 for depth, names in enumerate(fields):
                     self._fields[depth].update(str(name).lower() for name in names)
@@ -36,8 +42,20 @@ class RecordPath:
         for levels, record in _walk(value, self.text.split("."), "parent", ()):
             if isinstance(record, dict):
                 for depth, (level, fields) in enumerate(levels[::-1], 1):
-                    record = record | {self._name(n, level, depth): v for n, v in fields.items()}
+                    record = record | {
+                        self._name(name, level, depth): part
+                        for name, part in fields.items()
+                        if (level, name) not in self._too_long
+                    }
             yield record
+
+    def _note_lengths(self, levels: Iterable[Level]) -> None:
+        self._too_long.update(
+            (level, name)
+            for level, fields in levels
+            for name, part in fields.items()
+            if isinstance(part, list | dict) and len(repr(part)) > _LONGEST_NESTED
+        )
 
     def _name(self, name: str, level: str, depth: int) -> str:
         while any(str(name).lower() in self._fields[nearer] for nearer in range(depth)):
@@ -70,9 +88,8 @@ def _walk(
         if not steps and value not in (None, ""):
             yield levels, value
     elif steps and steps[0] in value:
-        plain = {key: part for key, part in value.items() if not isinstance(part, list | dict)}
-        plain.pop(steps[0], None)
-        yield from _walk(value[steps[0]], steps[1:], steps[0], (*levels, (name, plain)))
+        others = {key: part for key, part in value.items() if key != steps[0]}
+        yield from _walk(value[steps[0]], steps[1:], steps[0], (*levels, (name, others)))
     elif steps[:1] == [EACH] or _is_keyed(value):
         column = f"{name}_key" if levels else "key"
         rest = steps[1:] if steps[:1] == [EACH] else steps
