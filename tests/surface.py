@@ -21,6 +21,8 @@ HAS_SPARK = find_spec("pyspark") is not None
 CALLS = {
     "rfair_check": "'rows'",
     "rfair_compare": "'rows', 'g', 'item_id', 1",
+    "rfair_discover": "'rows', 'g'",
+    "rfair_estimate": "'rows', 'sample', 'g'",
     "rfair_explain": "'rows', 'g', 'g'",
     "rfair_exposures": "'rows', 'g'",
     "rfair_group_metrics": "'rows', 'g'",
@@ -33,6 +35,7 @@ CALLS = {
     "rfair_rank_items": "'rows', 'g'",
     "rfair_ranking": "'own', 'stars'",
     "rfair_rerank": "'rows', 'g', 'rows'",
+    "rfair_sample": "'own', 1",
     "rfair_summary": "'rows', 'g'",
     "rfair_wre_pairs": "'rows', 'g'",
 }
@@ -79,6 +82,7 @@ def macros():
             SELECT 'q' AS query, 1 AS item_id, 1 AS ranking_id,
                 1 AS candidate_id, 1 AS position, 1 AS g""")
         connection.execute("CREATE TABLE own AS SELECT 1 AS item_id, 1 AS position, 1 AS stars")
+        connection.execute("CREATE TABLE sample AS FROM rfair_sample('rows', 1)")
         for name, text in templates.macros().items():
             if name.startswith("_"):
                 continue

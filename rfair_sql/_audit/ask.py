@@ -6,9 +6,18 @@ from duckdb import DuckDBPyRelation
 
 from rfair_sql._audit.session import Session
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.messages import NOTES
+from rfair_sql._base.words import harmless
 from rfair_sql._options.declaring import spelt_out
-from rfair_sql._options.measuring import CompareOptions, GroupBy, PerceivedOptions, VerdictOptions
-from rfair_sql._report.text import answers
+from rfair_sql._options.measuring import (
+    CompareOptions,
+    DiscoverOptions,
+    GroupBy,
+    PerceivedOptions,
+    VerdictOptions,
+)
+from rfair_sql._report import fetching
+from rfair_sql._report.text import answers, discovered
 from rfair_sql._report.text.answers import Answer
 from rfair_sql._resolve.searches import Queries
 from rfair_sql._resolve.settings import Settings, crossed, settings_of
@@ -50,12 +59,29 @@ class AskMethods(Session):
         stage = "item_perception" if options.get("per_item") else "perception"
         return self._asked(stage, [], settings, queries)
 
+    @spelt_out
+    def discover(
+        self, attributes: GroupBy | None = None, **options: Unpack[DiscoverOptions]
+    ) -> DuckDBPyRelation:
+        """The subgroups whose exposure stands out, among all that the attributes make.
+
+        Without `attributes`, they are the added groups and every column with few values.
+        Every item counts the same, whatever queries were added.
+        """
+        settings = settings_of(DiscoverOptions, options) | {"attributes": attributes}
+        with self._measure([], settings, [], needs_grouping=False) as measurement:
+            if attributes is None:
+                NOTES.info("Attributes: %s.", harmless(", ".join(measurement.request.attributes)))
+            table = self._engine.keep(measurement.select("discovery"))
+            self._answers[table.alias] = discovered.answer(measurement, self._spelling)
+            return table
+
     def in_words(self, table: DuckDBPyRelation) -> Answer:
-        """What a table of `explain`, `compare` or `perceived` says."""
+        """What a table of `explain`, `compare`, `perceived`, `discover` or `estimate` says."""
         if table.alias not in self._answers:
             raise RFairError(
-                "in_words takes a table as explain, compare or perceived returned it, without "
-                "per_item. For the summary, use findings."
+                "in_words takes a table as explain, compare, perceived, discover or estimate "
+                "returned it, without per_item. For the summary, use findings."
             )
         return self._answers[table.alias]
 
@@ -64,7 +90,9 @@ class AskMethods(Session):
     ) -> DuckDBPyRelation:
         settings, is_grouped = settings | {"with_wre": False}, not settings["value"]
         with self._measure(group_by, settings, queries, needs_grouping=is_grouped) as measurement:
-            table = self._engine.keep(f"FROM {measurement.table(stage)}")
+            table = self._engine.keep(
+                fetching.marked(measurement, f"FROM {measurement.table(stage)}")
+            )
             if stage in answers.STAGES:
                 self._answers[table.alias] = answers.answer(measurement, stage, self._spelling)
             return table

@@ -10,6 +10,7 @@ import duckdb
 from rfair_sql._audit.ask import AskMethods
 from rfair_sql._audit.define import DefineMethods
 from rfair_sql._audit.flat import FlatMethods
+from rfair_sql._audit.label import LabelMethods
 from rfair_sql._audit.load import LoadMethods
 from rfair_sql._audit.measure import MeasureMethods
 from rfair_sql._audit.present import PresentMethods
@@ -30,6 +31,7 @@ class Audit(
     DefineMethods,
     MeasureMethods,
     AskMethods,
+    LabelMethods,
     PresentMethods,
     FlatMethods,
     RerankMethods,

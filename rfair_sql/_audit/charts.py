@@ -8,10 +8,11 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._base.messages import warn
 from rfair_sql._options.declaring import filled, picked
 from rfair_sql._options.drawing import FigureOptions as Figure
-from rfair_sql._options.measuring import AttentionOptions, GroupBy
+from rfair_sql._options.measuring import AttentionOptions, DiscoverOptions, GroupBy
 from rfair_sql._options.measuring import SummaryOptions as Options
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import digest, fetching
+from rfair_sql._report.text import discovered
 from rfair_sql._report.text.tables import Row, split
 from rfair_sql._resolve.searches import Queries
 from rfair_sql._resolve.settings import Settings, settings_of, uncut
@@ -94,6 +95,17 @@ class Charts:
             )
             depth = fetching.depth(measurement)
         return theme.panels(plots.titled(drawn), depth)
+
+    def discover(
+        self, attributes: GroupBy | None = None, **options: Unpack[DiscoverOptions]
+    ) -> "ConcatChart":
+        """The lift and interval of each lead of `Audit.discover`. A filled dot is a disparity."""
+        from rfair_sql._report.charts import answer_charts, plots, theme
+
+        settings = settings_of(DiscoverOptions, options) | {"attributes": attributes}
+        with self._session._measure([], settings, [], needs_grouping=False) as measurement:
+            leads, depth = discovered.leads(measurement), fetching.depth(measurement)
+        return theme.panels(plots.titled(answer_charts.subgroups(leads)), depth)
 
     def _figure(
         self,

@@ -4,8 +4,6 @@ from functools import partial
 from typing import Unpack
 
 from rfair_sql._audit.session import Session
-from rfair_sql._base.messages import NOTES
-from rfair_sql._base.words import harmless
 from rfair_sql._catalog import views
 from rfair_sql._catalog.catalog import Group, Query
 from rfair_sql._catalog.ranking import Ranking
@@ -84,6 +82,4 @@ class DefineMethods(Session):
 
     def _label(self, inference: Inference) -> None:
         self._cache.clear()
-        inferred = inference.run()
-        NOTES.info("%s", harmless(inferred.note))
-        self._warn(inferred.warnings)
+        self._tell(inference.run())

@@ -24,7 +24,7 @@ from rfair_sql._options.measuring import (
     QueryOptions,
     SummaryOptions,
 )
-from rfair_sql._report import shell_sql
+from rfair_sql._report import fetching, shell_sql
 from rfair_sql._report.text import cautions
 from rfair_sql._resolve.searches import Queries
 from rfair_sql._resolve.settings import settings_of, uncut
@@ -71,7 +71,7 @@ class MeasureMethods(Session):
         With no query added, or with `queries=[]`, every item counts the same.
         """
         with self._measure(group_by, settings_of(SummaryOptions, options), queries) as measurement:
-            table = self._engine.keep(measurement.select("summary"))
+            table = self._engine.keep(fetching.marked(measurement, measurement.select("summary")))
             self._warn(cautions.on_unweighted(measurement))
             return table
 
@@ -84,7 +84,8 @@ class MeasureMethods(Session):
     ) -> DuckDBPyRelation:
         """Each group's lift at the depths 1, 3, 10 and whole lists, under one correction."""
         settings = settings_of(ProfileOptions, options) | {"top_k": "all", "with_wre": False}
-        return self._stage("profile", group_by, settings, queries)
+        with self._measure(group_by, settings, queries) as measurement:
+            return self._engine.keep(fetching.marked(measurement, measurement.select("profile")))
 
     @spelt_out
     def exposures(

@@ -11,7 +11,7 @@ from rfair_sql._audit.session import Session
 from rfair_sql._options.declaring import spelt_out
 from rfair_sql._options.loading import StrPath
 from rfair_sql._options.measuring import FindingsOptions, GroupBy, SummaryOptions
-from rfair_sql._report import orders
+from rfair_sql._report import fetching, orders
 from rfair_sql._report.findings import Findings
 from rfair_sql._report.page.disclosure import check_report
 from rfair_sql._resolve import totals
@@ -38,7 +38,8 @@ class PresentMethods(Session):
         """
         self._sources.add_sql(order_by)
         with self._measure(group_by, settings_of(SummaryOptions, options), queries) as measurement:
-            return self._engine.keep(f"FROM {orders.compared(measurement, order_by)}")
+            select = f"FROM {orders.compared(measurement, order_by)}"
+            return self._engine.keep(fetching.marked(measurement, select))
 
     @spelt_out
     def findings(

@@ -7,14 +7,16 @@ from duckdb import DuckDBPyRelation
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.inputs import Input
-from rfair_sql._base.messages import warn
+from rfair_sql._base.messages import NOTES, warn
 from rfair_sql._base.steps import Spelling
+from rfair_sql._base.words import harmless
 from rfair_sql._catalog import codec
 from rfair_sql._catalog.catalog import Catalog
 from rfair_sql._catalog.sources import Sources
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.scratch import Scratch
 from rfair_sql._db.udfs import Udfs
+from rfair_sql._infer.inference import Inferred
 from rfair_sql._io import reach
 from rfair_sql._options.measuring import GroupBy
 from rfair_sql._pipeline.cache import Cache
@@ -109,6 +111,10 @@ class Session:
     ) -> DuckDBPyRelation:
         with self._measure(group_by, settings, queries) as measurement:
             return self._engine.keep(measurement.select(stage))
+
+    def _tell(self, inferred: Inferred) -> None:
+        NOTES.info("%s", harmless(inferred.note))
+        self._warn(inferred.warnings)
 
     def _warn(self, messages: Iterable[str]) -> None:
         for message in messages:

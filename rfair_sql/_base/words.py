@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 UNKNOWN = "unknown"
+INFERRED = " (inferred)"
+"""What follows the name of a grouping whose labels are guesses."""
 MISSING = "–"
 
 # Control characters, line separators, and the marks that reverse the direction of text.

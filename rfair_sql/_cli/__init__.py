@@ -12,7 +12,17 @@ import typer
 from rfair_sql import __version__
 from rfair_sql._base.errors import RFairError, RFairWarning
 from rfair_sql._base.messages import NOTES, say
-from rfair_sql._cli.commands import ask, audit, demo, generate, macros, metrics, rerank
+from rfair_sql._cli.commands import (
+    ask,
+    audit,
+    demo,
+    discover,
+    generate,
+    label,
+    macros,
+    metrics,
+    rerank,
+)
 from rfair_sql._cli.pipes import outlast_readers
 from rfair_sql._cli.stopping import stop_promptly, was_stopped
 
@@ -25,9 +35,12 @@ app = typer.Typer(
 )
 app.command("demo", short_help="Audit a small synthetic platform. Start here.")(demo.demo)
 app.command("audit")(audit.audit)
+app.command("discover", short_help="Search for a gap that nobody named.")(discover.discover)
 app.command("explain", short_help="Test whether covariates account for a gap.")(ask.explain)
 app.command("compare", short_help="Test whether lifts differ between slices.")(ask.compare)
 app.command("perceived", short_help="Measure the rating that readers take away.")(ask.perceived)
+app.command("sample", short_help="Draw reviews to label.")(label.sample)
+app.command("estimate", short_help="Estimate lifts from a labelled sample.")(label.estimate)
 app.command("metrics", short_help="Measure flat rankings and search runs.")(metrics.metrics)
 app.command("rerank", short_help="Reorder reviews to close a gap.")(rerank.rerank)
 app.add_typer(generate.app, name="generate")

@@ -49,7 +49,7 @@ class _CommandLine:
     """The names of those that are measured, in the order of --group-by."""
 
     def __call__(self, step: NextStep, hidden: Hiding) -> str | None:
-        """It takes no output, report or gate over, so it replaces no file."""
+        """It takes no output, report or gate over, so it replaces no file. Nor does `sample`."""
         command = "audit" if step.method in _LEVELS else step.method
         if self.values.get("engine") == "spark" and (
             command != "audit" or step.method == "profile"
@@ -79,6 +79,9 @@ class _CommandLine:
         values["group_by"] = [text for name, text in texts.items() if step.grouping in (None, name)]
         if step.method != "item_fairness":
             values |= typed(_SEARCHING)
+        if step.method == "sample":  # There, --infer would label it with the same guesses.
+            values = {name: each for name, each in values.items() if not name.startswith("infer")}
+            values["output"] = "sample.xlsx"
         if step.query:
             values |= {"query": [step.query]} if values["query"] else {"queries": step.query}
         return values | typed(_RUNNING) | dict(step.options) | {"level": _LEVELS.get(step.method)}

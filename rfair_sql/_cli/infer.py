@@ -9,10 +9,12 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._base.messages import say
 from rfair_sql._base.words import harmless
 from rfair_sql._cli.option_groups import given
-from rfair_sql._options.declaring import declared
-from rfair_sql._options.inferring import InferOptions
+from rfair_sql._options.declaring import declared, picked
+from rfair_sql._options.inferring import InferOptions, LabelOptions
 
 if TYPE_CHECKING:
+    from duckdb import DuckDBPyRelation
+
     from rfair_sql import Audit
 
 _KEY = declared(InferOptions)["key_variable"]
@@ -62,6 +64,15 @@ class Inferring:
             audit.infer_group(name, kind, column=column, **options)
         if has_sentiment and not is_saved:
             say("Without --db, the labels last for this run only.")
+
+    def label(self, audit: "Audit", sample: "DuckDBPyRelation") -> "DuckDBPyRelation":
+        """The sample as the one --infer labels it, or else as it is."""
+        if not self.infer:
+            return sample
+        if len(self.infer) > 1 or self.options["top_k"]:
+            raise RFairError("A sample takes one --infer for its labels, and no --infer-top-k.")
+        _, kind, column = _parsed(audit, self.infer[0])
+        return audit.label_sample(sample, kind, column=column, **picked(LabelOptions, self.options))
 
 
 def _parsed(audit: "Audit", text: str) -> tuple[str, str, str | None]:

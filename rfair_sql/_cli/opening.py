@@ -15,10 +15,11 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def opened(inputs: Inputs, database: Database) -> Iterator["Audit"]:
+def opened(inputs: Inputs, database: Database, *, adds_inferred: bool = True) -> Iterator["Audit"]:
     """An audit with the data loaded. If the block fails, --db stays as it was.
 
     Labels are costly, so once inference has begun, they and the data that they label are kept.
+    Without `adds_inferred`, --infer is left to the block.
     """
     from rfair_sql._audit import connect_unsaved, is_writable, remove_if_empty
 
@@ -43,8 +44,9 @@ def opened(inputs: Inputs, database: Database) -> Iterator["Audit"]:
                 if not inferring.infer:
                     yield audit
                     return
-                inferring.add_to(audit, is_saved=db is not None and not is_read_only)
-            with audit.transaction() if db else nullcontext():
+                if adds_inferred:
+                    inferring.add_to(audit, is_saved=db is not None and not is_read_only)
+            with audit.transaction() if db and adds_inferred else nullcontext():
                 yield audit
     except BaseException:
         if db and is_new:
@@ -63,5 +65,8 @@ def add_groups(audit: "Audit", group_by: list[str] | None) -> list[str]:
             audit.add_group(name, expression, replace=name not in names)
         names.append(name)
     if not (names := names or audit.groups):
-        raise RFairError('Say whom to compare, as in --group-by stars or "stars > 3 AS happy".')
+        raise RFairError(
+            'Say whom to compare, as in --group-by stars or "stars > 3 AS happy". With no suspect, '
+            "run rfair discover on the same files, which searches for one."
+        )
     return names

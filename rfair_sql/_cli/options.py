@@ -22,11 +22,14 @@ from rfair_sql._options.loading import (
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
-    from rfair_sql import Audit
+    from rfair_sql import Answer, Audit
 
 GroupBy = Annotated[
     list[str] | None,
     Option(metavar="SQL", help='A column, a named group, or "EXPRESSION AS name". Repeatable.'),
+]
+FailOnDisparity = Annotated[
+    bool, Option("--fail-on-disparity", help="Exit 1 if a group is over- or under-exposed.")
 ]
 Report = Annotated[
     Path | None, Option(metavar="FILE", help="Also write findings and charts to an .html file.")
@@ -99,6 +102,15 @@ class Output:
 
         if self.output:
             check_destination(self.output, files_read(audit, *sources))
+
+    def answer(self, audit: "Audit", table: "DuckDBPyRelation") -> "Answer":
+        """A person gets the table in words, and a program as it is."""
+        answer = audit.in_words(table)
+        if self.is_for_reading:
+            answer.show(format=self.options["format"])
+        else:
+            self.write(audit, table)
+        return answer
 
     def write(self, audit: "Audit", table: "DuckDBPyRelation") -> None:
         audit.write(table, self.output, **self.options)

@@ -20,6 +20,14 @@ WITHOUT_TOTALS: dict[str, object] = {"has_totals": False} | dict.fromkeys(
 )
 """The arguments that leave out the stages which only published totals need."""
 
+FOR_LEADS = {
+    "counted_rows": "lead_rows",
+    "units": "lead_units",
+    "lag_sums": "lead_lags",
+    "reviewer_power_sums": "lead_powers",
+}
+"""The stages that stand in for others, so that the summary's tests apply to `discover`'s leads."""
+
 Supplier = Callable[[str], str | None]
 """Gives the SQL for a parameter, or None for a stage that the statement must make itself."""
 
@@ -29,7 +37,7 @@ class Stage:
     name: str
     parameters: list[str]
     scope: str
-    """The rows that it must see together: `by item`, `by query` or `overall`."""
+    """The rows that it must see together: `by item`, `by query` or `overall`, for example."""
     is_inlined: bool
     """Whether it is cheaper to make again than to keep."""
     is_at_each_depth: bool
@@ -83,7 +91,9 @@ def upstream(
     return found
 
 
-def statement(name: str, supply: Supplier, prefix: str = "_rfair_the_") -> Statement:
+def statement(
+    name: str, supply: Supplier, prefix: str = "_rfair_the_", substitutes: Mapping[str, str] = {}
+) -> Statement:
     """The query for a stage's rows. The stages that `supply` does not give become CTEs."""
 
     def call(stage: Stage) -> str:
@@ -111,10 +121,10 @@ def statement(name: str, supply: Supplier, prefix: str = "_rfair_the_") -> State
             return " UNION ALL ".join(at_depth(stage, depth) for depth in DEPTHS)
         return f"SELECT * FROM {call(stage)}"
 
-    *earlier, last = upstream([name], is_given).values()
+    *earlier, (_, last) = upstream([name], is_given, substitutes).items()
     ctes = [
-        f"{prefix}{stage.name} AS {'NOT ' * stage.is_inlined}MATERIALIZED (\n    {rows(stage)}\n)"
-        for stage in earlier
+        f"{prefix}{role} AS {'NOT ' * stage.is_inlined}MATERIALIZED (\n    {rows(stage)}\n)"
+        for role, stage in earlier
     ]
     return Statement(ctes, call(last))
 
@@ -124,5 +134,7 @@ def in_macro(name: str, options: Iterable[str], supplied: Mapping[str, str]) -> 
     arguments = {option: in_sql.default(option) for option in in_sql.OPTIONS}
     arguments |= {option: in_sql.parameter(option) for option in options} | dict(supplied)
     return statement(
-        name, lambda each: arguments.get(each) if each in stages() else arguments[each]
+        name,
+        lambda each: arguments.get(each) if each in stages() else arguments[each],
+        substitutes=FOR_LEADS if "attributes" in supplied else {},
     )

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from itertools import count
 
+from duckdb import DuckDBPyRelation
+
 from rfair_sql._base.errors import RFairError
 from rfair_sql._catalog import codec, views
 from rfair_sql._catalog.catalog import Catalog, Dataset, Group
@@ -46,27 +48,53 @@ class Inference:
         codec.write(engine, catalog)
 
     def run(self) -> Inferred:
+        group, inferred = self._label(self._values)
+        with self._engine.transaction():
+            views.store_group(self._engine, self._catalog, group, overwrite=True)
+            store.forget_unnamed(self._engine, self._methods_in_use)
+        return inferred
+
+    def fill_in(self, sample: str) -> tuple[DuckDBPyRelation, Inferred]:
+        """Labels the reviews of a sample alone, and adds no group. A failure leaves a blank."""
+        engine, ranking = self._engine, Ranking(self._engine, self._catalog.dataset)
+        keys = ranking.layout.review_id, ranking.layout.item_id
+        carried = {"key": engine.evaluate("_rfair_review_key_sql", *keys)}
+        source = Group(self._source.name, store.text_sql(self._source.expression))
+        texts = ranking.select([source], carried=carried)
+        values = (
+            "SELECT DISTINCT ON (key) _rfair_carried_key AS key, _rfair_group_1 AS value "
+            f"FROM ({texts}) WHERE key IN (SELECT review_id FROM {sample})"
+        )
+        with engine.scratch(values) as table:
+            group, inferred = self._label(f"FROM {table}")
+            stored = store.lookup_sql("value", str(group.method))
+            found = f"SELECT key, nullif({stored}, '{store.NOT_LABELLED}') AS label FROM {table}"
+            filled = engine.keep(
+                f"SELECT own.* REPLACE (found.label AS label) FROM {sample} AS own "
+                f"LEFT JOIN ({found}) AS found ON own.review_id = found.key ORDER BY own.sample_row"
+            )
+        store.forget_unnamed(engine, self._methods_in_use)
+        return filled, inferred
+
+    def _label(self, values: str) -> tuple[Group, Inferred]:
         classifier = self._for_this_run()
         lookup = store.lookup_sql(self._source.expression, classifier.method)
         group = Group(self._source.name, lookup, classifier.method, self._top_k)
         tally = store.label_missing(
             self._engine,
-            self._values,
+            values,
             classifier,
             title=f"Inferring {group.name}",
             skip_failed=self._skip_failed,
         )
-        with self._engine.transaction():
-            views.store_group(self._engine, self._catalog, group, overwrite=True)
-            store.forget_unnamed(self._engine, self._methods_in_use)
         note = (
             f"Inferred {group.name}. Distinct values labelled now: {tally.labelled:,}; "
             f"already stored: {tally.reused:,}."
         )
         if not tally.failures:
-            return Inferred(note, [])
+            return group, Inferred(note, [])
         warning = f"{tally.trouble()} In {group.name}, their reviews are '{store.NOT_LABELLED}'."
-        return Inferred(note, [warning])
+        return group, Inferred(note, [warning])
 
     def _for_this_run(self) -> Classifier:
         """An unnamed function gets a method of its own, so that a failure leaves the old group."""

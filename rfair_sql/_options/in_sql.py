@@ -6,11 +6,19 @@ from rfair_sql._base.quoting import literal
 from rfair_sql._options.declaring import Option, declared
 from rfair_sql._options.flat import MetricOptions
 from rfair_sql._options.loading import LoadOptions, NamedSearchOptions
-from rfair_sql._options.measuring import PerceivedOptions, SummaryOptions
+from rfair_sql._options.measuring import (
+    DiscoverOptions,
+    PerceivedOptions,
+    SampleOptions,
+    SummaryOptions,
+)
 
 QUERIES = Option("A log of searches, with the columns query, item_id and position.", "PATH")
 
-_GROUPS = (LoadOptions, NamedSearchOptions, SummaryOptions, PerceivedOptions, MetricOptions)
+_GROUPS = (
+    *(LoadOptions, NamedSearchOptions, SummaryOptions, PerceivedOptions, MetricOptions),
+    *(DiscoverOptions, SampleOptions),
+)
 _RANKING_ID = Option("The list that a row belongs to; 1 makes one list.", default="ranking_id")
 OPTIONS = {"queries": QUERIES, "ranking_id": _RANKING_ID} | {
     name: option for group in _GROUPS for name, option in declared(group).items()

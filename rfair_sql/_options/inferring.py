@@ -36,9 +36,12 @@ class ModelOptions(TypedDict, total=False):
     ]
 
 
-class InferOptions(ModelOptions, total=False):
+class LabelOptions(ModelOptions, total=False):
+    skip_failed: Annotated[bool, Option("Go on when some texts get no label.", default=False)]
+
+
+class InferOptions(LabelOptions, total=False):
     top_k: Annotated[
         int | None,
         Option("Label only the first N of each list. Rules out the summary.", "N", least=1),
     ]
-    skip_failed: Annotated[bool, Option("Go on when some texts get no label.", default=False)]

@@ -20,14 +20,17 @@ DEPTHS = (1, 3, 10)
 PAPER_STAGES = ("item_level", "pairs", "query_level")
 
 
-class WholeListOptions(TieOptions, total=False):
+class _CurveOptions(TieOptions, total=False):
     attention: Annotated[str | None, Option(f"Attention by position, if not {ATTENTION}.", "SQL")]
+
+
+class WholeListOptions(_CurveOptions, total=False):
     max_groups: Annotated[
         int | None, Option("Refuse a grouping with more groups.", "N", 1000, least=1)
     ]
 
 
-class ListOptions(WholeListOptions, total=False):
+class _DepthOptions(_CurveOptions, total=False):
     top_k: Annotated[
         Depth | None,
         Option(
@@ -36,6 +39,10 @@ class ListOptions(WholeListOptions, total=False):
             DEPTH,
         ),
     ]
+
+
+class ListOptions(WholeListOptions, _DepthOptions, total=False):
+    pass
 
 
 class SliceOptions(TypedDict, total=False):
@@ -91,9 +98,12 @@ class PerceivedOptions(AttentionOptions, total=False):
     per_item: Annotated[bool, Option("Give a row for each item.", default=False)]
 
 
-class TestOptions(TypedDict, total=False):
+class _LevelOptions(TypedDict, total=False):
     alpha: Annotated[float, Option("The level of significance.", "P", 0.05)]
     min_effect: Annotated[float, Option("A lift this near 1 is negligible.", "X", 0.05)]
+
+
+class TestOptions(_LevelOptions, total=False):
     min_reviews: Annotated[int, Option("A smaller group gets no verdict.", "N", 20)]
 
 
@@ -118,6 +128,30 @@ class SummaryOptions(QueryOptions, VerdictOptions, total=False):
             flag="--with-interval/--no-interval",
         ),
     ]
+
+
+class DiscoverOptions(_DepthOptions, TestOptions, total=False):
+    depth: Annotated[int, Option("A subgroup fixes up to N attributes: 1 to 3.", "N", 2, least=1)]
+    max_results: Annotated[int, Option("How many subgroups get the full tests.", "N", 20, least=1)]
+
+
+class _GuessOptions(_DepthOptions, WeightOptions, total=False):
+    guess: Annotated[
+        str | None,
+        Option(
+            "A cheap label that every review has, such as stars. A sample does not show it.",
+            "SQL",
+            per_review="given",
+        ),
+    ]
+
+
+class SampleOptions(_GuessOptions, total=False):
+    seed: Annotated[int, Option("The same seed draws the same reviews.", "N", 0, least=0)]
+
+
+class EstimateOptions(_GuessOptions, _LevelOptions, total=False):
+    pass
 
 
 class QuestionOptions(TypedDict, total=False):

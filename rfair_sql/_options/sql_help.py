@@ -12,6 +12,10 @@ from rfair_sql._options.reranking import RerankOptions
 _IN_SQL = {
     "source": "The reviews: the name of a table, view or CTE, or a file or glob.",
     "group_by": 'Whom to compare: an expression, optionally "… AS name", or a list of them.',
+    "attributes": "What subgroups are made of: expressions on the review, reviewer or item.",
+    "size": "About how many reviews to draw.",
+    "labels": "The table of rfair_sample, with labels filled in from the top.",
+    "rfair_estimate.group_by": "The column of the labels, or an expression on it.",
     "target": "The groups' shares for NDKL, TrecAWRF and Skew, as in MAP {'a': 0.3, 'b': 0.7}.",
     "rfair_rank_items.items": "The items to rank.",
     "rfair_rank_items.item_id": "The key of the items.",

@@ -43,11 +43,10 @@ class Measurement:
         run([*self.inputs.steps, *steps], self.cache)
         return str(given or steps[-1].table)
 
-    def select(self, stage: str, **instead: object) -> str:
-        """A query for the stage's rows, perhaps with some of what it takes replaced."""
-        inputs = replace(self.inputs, arguments={**self.inputs.arguments, **instead})
-        *earlier, last = plan(self.request, inputs, stage)
-        run([*inputs.steps, *earlier], self.cache)
+    def select(self, stage: str) -> str:
+        """A query for the stage's rows."""
+        *earlier, last = plan(self.request, self.inputs, stage)
+        run([*self.inputs.steps, *earlier], self.cache)
         return last.selects[0]
 
     def under(self, **options: Unpack[Settings]) -> Self:
@@ -55,6 +54,12 @@ class Measurement:
         other = copy.copy(self)
         other.request = replace(self.request, settings=self.settings | options)
         other.inputs = self.inputs
+        return other
+
+    def given(self, **arguments: object) -> Self:
+        """The same, with further arguments for its stages."""
+        other = copy.copy(self)
+        other.inputs = replace(self.inputs, arguments={**self.inputs.arguments, **arguments})
         return other
 
     @contextmanager

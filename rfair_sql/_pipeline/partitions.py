@@ -1,4 +1,4 @@
-"""Splits the two costly stages into parts, so that each part fits in memory."""
+"""Splits the costly stages into parts, so that each part fits in memory."""
 
 import math
 from collections.abc import Generator, Iterator
@@ -28,6 +28,8 @@ def selects(step: Step, engine: Engine) -> Generator[str, None, None]:
         yield from _by_lists(step, engine)
     elif stage and stage.scope == "by reviewer":
         yield from _by_families(step, engine)
+    elif stage and stage.scope == "by estimate":
+        yield from _by_estimates(step, stage.parameters[0], engine)
     elif step.name == "order":
         with progress("Ranking the reviews"):
             yield from step.selects
@@ -74,6 +76,22 @@ def _by_families(step: Step, engine: Engine) -> Iterator[str]:
                 }
                 yield select(step.name, arguments | parts | _only(grouping, arguments["groupings"]))
             advance(1)
+
+
+def _by_estimates(step: Step, parameter: str, engine: Engine) -> Iterator[str]:
+    """Each row of the stage's first table sees every review, so a few go at a time."""
+    arguments: dict[str, Any] = dict(step.arguments)
+    table = arguments[parameter]
+    estimates = [each for (each,) in engine.rows(f"SELECT estimate FROM {table} ORDER BY ALL")]
+    reviews = arguments.get("combined_reviews") or arguments["ranked_reviews"]
+    count = max(1, _REVIEWS_AT_A_TIME // max(1, engine.value(f"SELECT count(*) FROM {reviews}")))
+    with progress("Testing", total=len(estimates)) as advance:
+        for start in range(0, len(estimates) or 1, count):
+            chosen = f"list_contains({estimates[start : start + count]}::INTEGER[], estimate)"
+            with Scratch(engine) as scratch:
+                part = scratch.table(f"FROM {table} WHERE {chosen}")
+                yield select(step.name, arguments | {parameter: part})
+            advance(count)
 
 
 def _only(grouping: str, groupings: list[str]) -> dict[str, object]:

@@ -62,6 +62,8 @@ def _at_each_depth(request: Request, inputs: Inputs, stage: str) -> list[Step]:
 
 
 def _substitutes(request: Request, inputs: Inputs) -> dict[str, str]:
+    if request.attributes:
+        return chain.FOR_LEADS
     searches = request.searches
     has_few_queries = request.settings["pooled"] or (
         searches.log is None and len(searches.added) <= _MOST_QUERIES_TOTALLED

@@ -54,7 +54,15 @@ def records(measurement: Measurement, select: str) -> list[Row]:
 
 def label(measurement: Measurement, grouping: str) -> str:
     inferred = any(group.method for group in measurement.groups if group.name == grouping)
-    return f"{grouping} (inferred)" if inferred else grouping
+    return grouping + words.INFERRED * inferred
+
+
+def marked(measurement: Measurement, select: str) -> str:
+    """A table of verdicts, in which the name of an inferred grouping says so."""
+    if not (names := [group.name for group in measurement.groups if group.method]):
+        return select
+    mark = f"CASE WHEN group_by IN {literal(names)} THEN {literal(words.INFERRED)} END"
+    return f"SELECT * REPLACE (concat(group_by, {mark}) AS group_by) FROM ({select})"
 
 
 def depth(measurement: Measurement) -> str:

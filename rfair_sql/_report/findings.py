@@ -65,7 +65,7 @@ class Findings:
         if compare_order:
             self._compared = table = compared or orders.compared(measurement, compare_order)
             self._sections["orders"] = orders.section(measurement, table, self._digest)
-        self.table = measurement.engine.keep(f"FROM {table}")
+        self.table = measurement.engine.keep(fetching.marked(measurement, f"FROM {table}"))
         rows = self._digest.rows
         self.disparities = [
             at_depth(sentences.claim(widest), widest["depth"])

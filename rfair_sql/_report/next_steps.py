@@ -18,19 +18,18 @@ from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report.page import config
 from rfair_sql._report.text.sentences import Finding
 from rfair_sql._report.text.tables import Row
+from rfair_sql._resolve.attributes import KEY_OR_PLACE
 
 _TAKEN = dict(measuring.LEVELS.values()) | {
     "findings": measuring.SummaryOptions,
+    "sample": measuring.SampleOptions,
     "explain": measuring.VerdictOptions,
     "rerank": measuring.AttentionOptions,
 }
+_SAMPLE_SIZE = 1000
 _NUMBER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*")
 _TIME = re.compile(r"DATE|TIMESTAMP[^[]*")
 _PLAIN = re.compile(r"(?!\d)\w+( \w+)*")
-# Keys, and what restates the order, explain nothing.
-_NO_COVARIATE = re.compile(
-    r"(.*[_ ])?(id|key|index|position|rank|page|row|tie_first|tie_last)|_?rfair_.*", re.I
-)
 _LIKELY = re.compile(r"length|words|useful|helpful|votes|likes", re.I)
 
 
@@ -68,6 +67,9 @@ def after_findings(
     """The last step can be taken anywhere."""
     is_modelled = not measurement.catalog.dataset.has_exposure
     has_every_review = not measurement.catalog.dataset.totals
+    if lead and lead.row["grouping"] != lead.row["group_by"] and has_every_review:
+        purpose = "The groups are guesses. Draw a sample to label, and estimate the gap from that."
+        yield _step(measurement, purpose, "sample", size=_SAMPLE_SIZE)
     if lead and lead.disparity and has_every_review:
         if measurement.settings["given"] is None and lead.counts:
             yield from _explaining(measurement, lead.counts, top_k=lead.counts["counted_depth"])
@@ -93,6 +95,11 @@ def after_answer(measurement: Measurement, gap: Row | None, *, is_tested: bool) 
         steps += _explaining(measurement, gap) if measurement.settings["given"] is None else []
         steps += _closing(measurement, gap)
     return [*steps, *after_findings(measurement, None, is_tested=is_tested)]
+
+
+def after_discovery(measurement: Measurement, lead: Row) -> list[NextStep]:
+    purpose = "Audit the first subgroup. That test does not allow for the search."
+    return [_step(measurement, purpose, "findings", group_by=f"{lead['condition']} AS subgroup")]
 
 
 def _closing(measurement: Measurement, row: Row) -> Iterator[NextStep]:
@@ -126,7 +133,9 @@ def _in_python(measurement: Measurement, step: NextStep, hidden: Hiding) -> str:
         if step.grouping in (None, each.name)
     ]
     options = dict(step.options)
+    groups = [str(options.pop("group_by"))] if "group_by" in options else groups
     arguments: list[object] = [groups[0] if len(groups) == 1 else groups]
+    arguments = [options.pop("size")] if "size" in options else arguments
     arguments += [options.pop("given")] if "given" in options else []
     parts = list(map(spelt, arguments))
     if step.method != "item_fairness":
@@ -183,7 +192,7 @@ def _covariate(measurement: Measurement, grouping: str) -> str | None:
         for name, type_ in types.items()
         if (_NUMBER.fullmatch(type_) or _TIME.fullmatch(type_))
         and _PLAIN.fullmatch(name)
-        and not _NO_COVARIATE.fullmatch(name)
+        and not KEY_OR_PLACE.fullmatch(name)
         and not any(Expression(sql).reads(name, "reviews") for sql in used)
     ]
     return min(

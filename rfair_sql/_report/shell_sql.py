@@ -9,6 +9,7 @@ from rfair_sql._io.formulas import unguarded_sql
 from rfair_sql._options.declaring import declared
 from rfair_sql._options.measuring import LEVELS
 from rfair_sql._pipeline.measurement import Measurement
+from rfair_sql._report import fetching
 from rfair_sql._resolve import totals
 
 
@@ -42,8 +43,9 @@ def shell_sql(measurement: Measurement, level: str) -> str:
         ctes.append(f"totals AS ({totals.labelled(measurement.request)})")
         options["totals"] = "totals"
     group_by = [
-        name if name.isidentifier() else f"{identifier(name)} AS {identifier(name)}"
-        for name in (group.name for group in groups)
+        name if name.isidentifier() else f"{identifier(column)} AS {identifier(name)}"
+        for column in (group.name for group in groups)
+        for name in [fetching.label(measurement, column) if "alpha" in declared(taken) else column]
     ]
     arguments: list[object] = [source, group_by[0] if len(group_by) == 1 else group_by]
     if level != "item" and measurement.searches:

@@ -27,7 +27,7 @@ class GivenPolicy:
     def apply(self, lists: str) -> tuple[Integers, list[str]]:
         """The row that takes each slot, and a warning if the policy does not know some of them."""
         measurement, engine = self._measurement, self._measurement.engine
-        select = measurement.select("reranked", policy_rows=self._table)
+        select = measurement.given(policy_rows=self._table).select("reranked")
         moved = measurement.scratch.table(
             "SELECT item_id, snapshot, slice, group_name, is_known, position, previous_position "
             f"FROM ({select})"

@@ -38,11 +38,13 @@ class Columns:
         ranking: Ranking,
         groups: Sequence[Group],
         settings: Settings,
+        attributes: Mapping[str, str],
         *,
         with_ties: bool,
         whole_rows: bool,
     ) -> Self:
         engine, options = ranking.engine, expressions_of(ranking, settings)
+        options |= {f"The attribute {name}": sql for name, sql in attributes.items()}
         joined = ["reviews", *ranking.sides(groups, options)]
         present = {name.lower() for role in joined for name in ranking.columns.get(role, ())}
         kinds = per_review(settings)
@@ -52,6 +54,11 @@ class Columns:
         if settings["given"] is not None:
             given = [options[f"given {name}"] for name in covariates_of(ranking, settings)]
             carried |= {c["name"]: c["sql"] for c in engine.evaluate("_rfair_covariates", given)}
+        for number, sql in enumerate(attributes.values(), 1):
+            carried[f"attribute_{number}"] = engine.expression(sql)
+        if "guess" in settings:
+            keys = ranking.layout.review_id, ranking.layout.item_id
+            carried["review_key"] = engine.evaluate("_rfair_review_key_sql", *keys)
         # A source may bring its own, as `rfair_ranked` does.
         viewers = ranking.viewers or (_VIEWERS if _VIEWERS in present else None)
         if viewers and settings["baseline"] is not None:

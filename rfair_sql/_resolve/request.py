@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.quoting import Struct
 from rfair_sql._catalog.catalog import Catalog, Group
 from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._catalog.runs import system_sql
@@ -14,6 +15,7 @@ from rfair_sql._expressions.attribution import require_valid
 from rfair_sql._expressions.expression import split_alias
 from rfair_sql._expressions.repeatable import is_repeatable
 from rfair_sql._options.measuring import TOP_ITEMS, TOP_K, GroupBy
+from rfair_sql._resolve.attributes import attributes_of
 from rfair_sql._resolve.columns import Columns, covariates_of
 from rfair_sql._resolve.groups import NO_GROUPING, groups_of
 from rfair_sql._resolve.searches import Searches
@@ -21,7 +23,12 @@ from rfair_sql._resolve.settings import Settings
 
 # Up to this many reviews, every sort finds the ties, so that it serves every later method.
 _ALWAYS_WITH_TIES = 1_000_000
-_NEED_EVERY_REVIEW = {"explanation": "explain", "contributions": "The level of single reviews"}
+_NEED_EVERY_REVIEW = {
+    "explanation": "explain",
+    "contributions": "The level of single reviews",
+    "levels": "discover",
+    "worths": "A sample",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +42,8 @@ class Request:
     covariates: dict[str, str]
     """The SQL of each of `given`, by name."""
     value_name: str
+    attributes: dict[str, str]
+    """The SQL of each of those of `discover`, by name."""
 
     @cached_property
     def top_k(self) -> int | None:
@@ -82,6 +91,10 @@ class Request:
             "is_sliced": settings["slice_by"] is not None,
             "covariates": len(self.covariates),
             "value_name": self.value_name,
+            "attributes": [
+                Struct(name=name, expression=self.ranking.engine.expression(sql))
+                for name, sql in self.attributes.items()
+            ],
             "with_wre": settings["with_wre"] and layout.utility is not None,
         }
 
@@ -90,7 +103,7 @@ class Request:
         """The arguments whose same text may stand for other values in a later call."""
         models = {name: self.arguments[name] for name in ("attention", "item_attention")}
         found = {name for name, sql in models.items() if not is_repeatable(sql)}
-        return found | ({"queries"} if self.searches.log is not None else set())
+        return found | {"labels"} | ({"queries"} if self.searches.log is not None else set())
 
     def reordered(self, order_by: str) -> Self:
         """The same, without WRE, under another order of the reviews."""
@@ -107,7 +120,10 @@ class Request:
         if stage in _NEED_EVERY_REVIEW:
             self.require_every_review(_NEED_EVERY_REVIEW[stage])
         if stage in ("item_rows", "pairs") and not self.groups:
-            raise RFairError("There is no grouping. Pass group_by, or add one with add_group.")
+            raise RFairError(
+                "There is no grouping. Pass group_by, or add one with add_group. "
+                "With no suspect, let discover look for one."
+            )
         for group in self.groups:
             if stage == "lifts":
                 group.require_labels("Lift counts every review.")
@@ -159,6 +175,12 @@ def resolve(
             "top_items cuts the items of a query, and there is no query. "
             "Give one, or leave top_items out."
         )
+    attributes = {}
+    if "attributes" in settings:
+        attributes = attributes_of(ranking, catalog, settings["attributes"])
+    if guessed := catalog.group(settings.get("guess") or ""):
+        guessed.require_labels("A guess is needed for every review.")
+        settings["guess"] = guessed.expression
     with_ties = settings["needs_ties"] or catalog.dataset.size <= _ALWAYS_WITH_TIES
     return Request(
         catalog=catalog,
@@ -166,7 +188,10 @@ def resolve(
         groups=groups or ([] if needs_grouping else [NO_GROUPING]),
         searches=searches,
         settings=settings,
-        columns=Columns.of(ranking, groups, settings, with_ties=with_ties, whole_rows=whole_rows),
+        columns=Columns.of(
+            ranking, groups, settings, attributes, with_ties=with_ties, whole_rows=whole_rows
+        ),
+        attributes=attributes,
         covariates=covariates_of(ranking, settings),
         value_name=split_alias(settings["value"] or "", ranking.every_column)[0],
     )

@@ -18,6 +18,10 @@ class Settings(FindingsOptions, MetricOptions, total=False):
     """Whether the sort must find the ties. The paper's measures read single positions."""
     with_totals: bool
     """False measures the reviews in hand alone, whatever totals are loaded."""
+    attributes: GroupBy | None
+    """Only `discover` has this key. None chooses them."""
+    guess: str | None
+    """Only `sample` and `estimate` have this key, and need each review's own."""
     aliases: Mapping[tuple[str, str], str]
     """By grouping and label, what sentences and charts show in the label's place."""
 

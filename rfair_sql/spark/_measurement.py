@@ -57,7 +57,7 @@ class SparkMeasurement(Measurement):
             self._fetched[key] = self.scratch.table(self.select(stage))
         return self._fetched[key]
 
-    def select(self, stage: str, **instead: object) -> str:
+    def select(self, stage: str) -> str:
         """Brings the stage's rows to the driver."""
         return f"FROM {fetch(self.engine, self.frame(stage))}"
 

@@ -9,13 +9,7 @@
 {% import 'api/interface.jinja' as interface %}
 {% set options =
     ['per_item'] + interface.total_options + interface.attention_options | reject('in', ['utility', 'max_groups']) | list %}
-{% set supplied = {
-    'group_by': "'1'",
-    'groupings': "['all']",
-    'with_wre': 'FALSE',
-    'value': 'value',
-    'value_name': "_rfair_groupings(value)[1]['name']",
-} %}
+{% set supplied = dict(interface.ungrouped, value='value', value_name="_rfair_groupings(value)[1]['name']") %}
 CREATE OR REPLACE MACRO rfair_perceived(
     source, value,
     {{ parameters(options) }}

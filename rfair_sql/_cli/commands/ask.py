@@ -19,9 +19,7 @@ from rfair_sql._options.measuring import (
 )
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyRelation
-
-    from rfair_sql import Answer, Audit
+    from rfair_sql import Audit
 
 
 def _required(name: str) -> object:
@@ -53,7 +51,7 @@ def explain(
     with opened(inputs, database) as audit:
         groups, chosen = add_groups(audit, group_by), _prepared(audit, queries, output)
         spell_as_commands(audit, context, groups)
-        answer = _present(audit, audit.explain(groups, given, chosen, **options), output)
+        answer = output.answer(audit, audit.explain(groups, given, chosen, **options))
     if fail_on_disparity:
         gates.fail_on_disparity(disparities=answer.disparities, untested=answer.untested)
 
@@ -85,7 +83,7 @@ def compare(
         groups, chosen = add_groups(audit, group_by), _prepared(audit, queries, output)
         spell_as_commands(audit, context, groups)
         table = audit.compare(groups, slice_by, baseline, chosen, **options)
-        answer = _present(audit, table, output)
+        answer = output.answer(audit, table)
     if fail_on_disparity:
         gates.fail_on_disparity(disparities=answer.disparities, untested=answer.untested)
 
@@ -111,18 +109,9 @@ def perceived(
         if options["per_item"]:
             output.write(audit, table)
         else:
-            _present(audit, table, output)
+            output.answer(audit, table)
 
 
 def _prepared(audit: "Audit", queries: Queries, output: Output) -> list[str] | str | None:
     output.check(audit, queries.queries)
     return queries.add_to(audit)
-
-
-def _present(audit: "Audit", table: "DuckDBPyRelation", output: Output) -> "Answer":
-    answer = audit.in_words(table)
-    if output.is_for_reading:
-        answer.show(format=output.options["format"])
-    else:
-        output.write(audit, table)
-    return answer

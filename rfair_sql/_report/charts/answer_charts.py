@@ -1,4 +1,4 @@
-"""The charts of slices, and of what readers take away."""
+"""The charts of slices, of subgroups, and of what readers take away."""
 
 import re
 from collections.abc import Sequence
@@ -80,6 +80,25 @@ def _dots(rows: Sequence[Row], names: list[str], colour: str, scale: Any, title:
         ),
     ]
     return _layered(shown, layers, height=len(shown) * (26 if len(shown) <= 12 else 16))
+
+
+def subgroups(leads: Sequence[Row]) -> dict[str, Any]:
+    """Each lead's lift and interval, in the order of its table."""
+    rows = [
+        {**row, "name": theme.label(row["subgroup"]), "disparity": row["verdict"] in DISPARITIES}
+        for row in leads
+    ]
+    order = alt.Scale(domain=[row["name"] for row in rows], type="band")
+    base = alt.Chart().encode(alt.Y("name:N", scale=order, title=None, axis={"labelLimit": 320}))
+    lift = {"scale": theme.lift_scale(rows), "title": _lift_title(rows)}
+    colour = theme.DISTINCT_COLOURS[0]
+    span = base.mark_rule(color=colour, strokeWidth=2)
+    layers = [
+        span.encode(alt.X("lift_low:Q", **lift), x2="lift_high:Q"),
+        theme.reference_line(x=1),
+        *_marks(base.encode(alt.X("exposure_lift:Q", **lift)), colour, size=70),
+    ]
+    return {"": _layered(rows, layers, height=22 * max(1, len(rows)))}
 
 
 def perceived(grid: Sequence[Row], value: str) -> dict[str, Any]:

@@ -86,6 +86,7 @@ def answer(
     found.sentences[:1] = [at_depth(each, depth) for each in found.sentences[:1]]
     found.sentences.extend(outside.notes(measurement))
     found.sentences.extend(cautions.on_cut_lists(measurement))
+    found.sentences.extend(cautions.on_inferred(measurement))
     found.sentences.extend(cautions.on_reviewers(measurement))
     if not is_grouped:
         return found

@@ -25,7 +25,7 @@ _INDEPENDENT = (
 def on_findings(families: Sequence[Measurement]) -> list[str]:
     measurement = families[0]
     return [
-        *_inferred(measurement),
+        *on_inferred(measurement),
         *outside.notes(measurement),
         *on_reviewers(measurement),
         *_nothing_tested(families),
@@ -108,7 +108,7 @@ def _two_families(families: Sequence[Measurement]) -> list[str]:
     )
 
 
-def _inferred(measurement: Measurement) -> list[str]:
+def on_inferred(measurement: Measurement) -> list[str]:
     inferred = [group for group in measurement.groups if group.method]
     sizes = digest.sizes(measurement) if inferred else []
     shares = {(row["group_by"], row["group_name"]): row["share"] for row in sizes}
@@ -120,7 +120,8 @@ def _inferred(measurement: Measurement) -> list[str]:
         notes.append(
             f"The groups of {group.name} are inferred, not stated by the reviewers. Method: "
             f"{group.method}. {unknown} of the reviews are left unknown{rest}, and other labels "
-            "may be wrong."
+            "may be wrong. So a verdict is about the guesses: a model that errs more on reviews "
+            "that rank low invents a gap. To correct it, label a sample (rfair sample)."
         )
     return notes
 

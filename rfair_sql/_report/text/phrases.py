@@ -30,14 +30,16 @@ def who(row: Row) -> str:
     is_name = bool(_PLAIN_NAME.fullmatch(name)) and not _NOT_A_NAME.search(name)
     if isinstance(label, Unnamed):
         return f"reviews in {label} by {name}{mark}"
+    if mark:
+        about = "that" if name == "sentiment" else f"whose {name}"
+        return f"reviews {about} the model calls {words.quoted(label)}"
     if label in ("true", "false"):
-        phrase = _having(name, label == "true") if is_name else _meeting(name, label == "true")
-        return phrase + mark
+        return _having(name, label == "true") if is_name else _meeting(name, label == "true")
     if not is_name:
-        return f"reviews where {name}{mark} is {words.quoted(label)}"
+        return f"reviews where {name} is {words.quoted(label)}"
     if label == words.UNKNOWN:
-        return f"reviews with unknown {name}{mark}"
-    return f"reviews with {name}{mark} {words.quoted(label)}"
+        return f"reviews with unknown {name}"
+    return f"reviews with {name} {words.quoted(label)}"
 
 
 def _having(name: str, holds: bool) -> str:

@@ -2,6 +2,7 @@
 -- Rows with one `test` are mirror images, and count once, with their larger p-value.
 -- Holm's correction spans all rows but those with too few reviews: each p-value times the number of
 -- tests not yet passed, and never below an earlier one. Lists that are cut can show a gap, but clear nobody.
+{% import 'stages/test/verdict.jinja' as judging %}
 CREATE OR REPLACE MACRO _rfair_judged(
     tested, cut_lists, alpha, min_effect, min_reviews, above := 'over-exposed', below := 'under-exposed'
 ) AS TABLE
@@ -32,18 +33,6 @@ _rfair_adjusted AS (
 
 SELECT
     * EXCLUDE (effect),
-    CASE
-        WHEN reviews < min_reviews THEN 'too few'
-        WHEN (SELECT lists.is_unreadable FROM query_table(cut_lists) AS lists) THEN 'incomplete'
-        WHEN p_adjusted < alpha AND effect > min_effect THEN above
-        WHEN p_adjusted < alpha AND -effect > min_effect THEN below
-        WHEN (SELECT lists.is_cut FROM query_table(cut_lists) AS lists) THEN 'incomplete'
-        WHEN p_adjusted < alpha THEN 'negligible'
-        ELSE 'no evidence'
-    END AS verdict
+    {{ judging.verdict('above', 'below') }} AS verdict
 FROM _rfair_adjusted
-WHERE CASE
-    WHEN (alpha > 0 AND alpha < 1) IS NOT TRUE THEN error('alpha must lie between 0 and 1, as 0.05 does.')
-    WHEN (min_effect >= 0 AND min_reviews >= 0) IS NOT TRUE THEN error('min_effect and min_reviews must be 0 or more.')
-    ELSE TRUE
-END;
+WHERE {{ judging.thresholds_are_valid }};

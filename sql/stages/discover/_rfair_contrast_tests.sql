@@ -1,0 +1,146 @@
+-- The p-value of each contrast, by the clustered test of `compare`. Its `sign` is 1 on the side of the lead, and −1
+-- on that of the rest. Each side has only the lists that hold it.
+-- Stage: by estimate
+{% import 'fragments.jinja' as fragments %}
+{% import 'stages/test/clusters.jinja' as clusters %}
+CREATE OR REPLACE MACRO _rfair_contrast_tests(
+    contrasts, combinations, combined_reviews, numbered_lists, coded_reviews,
+    positions, tied, traffic, attention, top_k, cuts_observed
+) AS TABLE
+WITH _rfair_combination_levels AS (
+    SELECT
+        combination,
+        list_value(*COLUMNS('^level_\d+$')) AS own_levels
+    FROM query_table(combinations)
+),
+
+_rfair_side_members AS MATERIALIZED (
+    SELECT
+        contrast.estimate,
+        CASE WHEN list_has_all(every.own_levels, contrast.subgroup) THEN 1 ELSE -1 END AS sign,
+        every.combination
+    FROM query_table(contrasts) AS contrast
+    INNER JOIN _rfair_combination_levels AS every ON list_has_all(every.own_levels, contrast.wider)
+),
+
+_rfair_side_cells AS (
+    SELECT
+        members.estimate,
+        members.sign,
+        reviews.list,
+        count(*) AS k,
+        sum(reviews.x) AS o
+    FROM query_table(combined_reviews) AS reviews
+    INNER JOIN _rfair_side_members AS members USING (combination)
+    GROUP BY ALL
+),
+
+_rfair_side_lists AS MATERIALIZED (
+    SELECT
+        *,
+        2 * estimate + (sign > 0)::INTEGER AS side,
+        nullif(fsum(k * mean) OVER one_side, 0) AS expected,
+        fsum(o) OVER one_side / expected AS lift,
+        expected / fsum(t) OVER one_side AS s
+    FROM _rfair_side_cells
+    INNER JOIN query_table(numbered_lists) USING (list)
+    WINDOW one_side AS (PARTITION BY estimate, sign)
+),
+
+_rfair_contrast_terms AS NOT MATERIALIZED (
+    SELECT
+        lists.estimate,
+        lists.item AS item_id,
+        reviews.reviewer,
+        1 AS times,
+        (members.sign IS NOT NULL)::DOUBLE AS g,
+        g - lists.s AS h,
+        lists.sign * (reviews.x - lists.mean) / lists.expected AS a,
+        lists.sign * (reviews.x * (g - lists.lift * lists.s) - lists.lift * lists.mean * h) / lists.expected AS psi
+    FROM query_table(combined_reviews) AS reviews
+    INNER JOIN _rfair_side_lists AS lists USING (list)
+    LEFT JOIN _rfair_side_members AS members USING (estimate, sign, combination)
+),
+
+_rfair_side_items AS (
+    SELECT
+        side,
+        sum(mu2 * {{ fragments.ratio_or_0('k * (n - k)', 'n - 1') }}) AS spread
+    FROM _rfair_side_lists
+    GROUP BY side, item
+),
+
+_rfair_few_side_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_side_lists
+    WHERE k < n AND side IN (
+        SELECT parts.side FROM _rfair_side_items AS parts
+        GROUP BY parts.side
+        HAVING {{ clusters.is_concentrated('sum(parts.spread)', 'sum(parts.spread ** 2)') }}
+    )
+),
+
+_rfair_side_series AS (
+    SELECT
+        lists.side AS estimate,
+        item_id,
+        snapshot,
+        reviews.position,
+        reviews.tie_first,
+        reviews.review_time,
+        reviews.exposure - lists.mean AS d,
+        (members.sign IS NOT NULL)::DOUBLE AS g
+    FROM _rfair_exposed_ranking(coded_reviews, positions, tied, traffic, attention, top_k, cuts_observed) AS reviews
+    INNER JOIN _rfair_few_side_lists AS lists USING (item_id, snapshot)
+    LEFT JOIN _rfair_side_members AS members USING (estimate, sign, combination)
+),
+
+_rfair_side_lags AS (
+    SELECT * FROM _rfair_lagged('_rfair_side_series')
+),
+
+_rfair_contrast_bursts AS (
+    SELECT
+        bursts.estimate // 2 AS estimate,
+        max(bursts.design_effect) AS design_effect
+    FROM _rfair_design_effects('_rfair_side_lags') AS bursts
+    GROUP BY ALL
+),
+
+_rfair_contrast_items AS (
+    SELECT
+        estimate,
+        bool_or(mu2 > 0) AND bool_or(k < n) AS is_telling
+    FROM _rfair_side_lists
+    GROUP BY estimate, item
+),
+
+_rfair_contrast_counts AS (
+    SELECT
+        estimate,
+        count_if(is_telling) AS telling_items
+    FROM _rfair_contrast_items
+    GROUP BY estimate
+),
+
+_rfair_contrast_moments AS (
+    SELECT * FROM _rfair_influence_moments('_rfair_contrast_terms')
+    INNER JOIN _rfair_contrast_counts USING (estimate)
+    LEFT JOIN _rfair_contrast_bursts USING (estimate)
+),
+
+_rfair_contrast_variances AS (
+    SELECT * FROM _rfair_clustered('_rfair_contrast_moments')
+),
+
+_rfair_contrast_effects AS (
+    SELECT
+        estimate,
+        max(lift) FILTER (sign > 0) - max(lift) FILTER (sign < 0) AS effect
+    FROM _rfair_side_lists
+    GROUP BY estimate
+)
+
+SELECT
+    estimate,
+    p_value
+FROM _rfair_t_test('_rfair_contrast_effects', '_rfair_contrast_variances');

@@ -1,0 +1,12 @@
+-- An `estimate` for each lead against the rest of each wider subgroup. A lead that its own test has ruled out needs none.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_contrasts(leads, wider_subgroups, tests) AS TABLE
+SELECT
+    row_number() OVER (ORDER BY chosen.lead, nested.wider)::INTEGER AS estimate,
+    chosen.lead,
+    subgroup,
+    nested.wider
+FROM query_table(leads) AS chosen
+INNER JOIN query_table(wider_subgroups) AS nested USING (subgroup)
+INNER JOIN query_table(tests) AS tested ON chosen.lead::VARCHAR = tested.group_by
+WHERE len(nested.wider) > 0 AND tested.p_value * chosen.searched < 1;

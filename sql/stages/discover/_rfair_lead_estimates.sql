@@ -1,0 +1,10 @@
+-- The `estimate` of each lead's members, with their lift.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_lead_estimates(lifts) AS TABLE
+SELECT
+    estimate,
+    family,
+    group_by::INTEGER AS lead,
+    exposure_lift
+FROM query_table(lifts)
+WHERE is_subject;
