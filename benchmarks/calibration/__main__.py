@@ -6,7 +6,7 @@ from importlib import import_module
 
 import rfair_sql
 
-RUNS = {"platforms": 400, "traps": 400, "scrapes": 100, "samples": 100}
+RUNS = {"platforms": 400, "traps": 400, "scrapes": 100, "samples": 100, "policies": 400}
 
 warnings.simplefilter("ignore", rfair_sql.RFairWarning)
 for name in sys.argv[1:2] or RUNS:

@@ -6,6 +6,7 @@ With the path of a CSV file of reviews, in `RFAIR_TEXTS`, one design takes its i
 import os
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ from benchmarks.calibration.platforms import verdicts
 from benchmarks.calibration.traps import lists, ranked_by
 
 SIZE = 1000
+# So many runs share a call, as queries that weigh their own items alike.
+AT_ONCE = 10
 
 
 def made_up() -> pd.DataFrame:
@@ -40,27 +43,35 @@ def outcomes(
     guess: str = "guess",
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The group's rows, by the guesses alone and by the labels. `done` is the share labelled."""
-    base, random = platform(), np.random.default_rng(1)
+    one, random = platform(), np.random.default_rng(1)
+    base = pd.concat([one.assign(run=run) for run in range(AT_ONCE)], ignore_index=True)
+    base = base.assign(item_id=base.groupby(["run", "item_id"]).ngroup(), review_id=base.index)
+    base["reviewer_id"] = base.index
+    log = base[["run", "item_id"]].drop_duplicates().rename(columns={"run": "query"})
+    log["position"] = log.groupby("query").cumcount() + 1
+    options: dict[str, Any] = {"queries": log, "item_attention": "1"}
     is_short, by_guess, by_labels = base.length < base.length.median(), [], []
     with rfair_sql.connect() as audit:
-        for run in range(runs):
-            reviews = base.assign(review_id=base.index, member=random.random(len(base)) < share)
+        for seed in range(runs // AT_ONCE):
+            reviews = base.assign(member=random.random(len(base)) < share)
             is_wrong = random.random(len(base)) < np.where(is_short, 0.3, 0.05)
             reviews["guess"] = reviews.member ^ is_wrong
             score = np.log1p(reviews.length) + random.normal(0, 0.5, len(base))
-            audit.load(reviews := ranked_by(reviews, score - push * reviews.member), complete=True)
-            sample = audit.sample(SIZE, seed=run).df()
+            audit.load(ranked_by(reviews, score - push * reviews.member), complete=True)
+            sample = audit.sample(SIZE * AT_ONCE, seed=seed, **options).df()
             is_blank = sample.sample_row > done * len(sample)
-            if hides_members:  # Half of those that are likeliest to be drawn.
-                is_blank |= sample.member & (sample.chance > 0.15) & (sample.sample_row % 2 == 0)
+            if hides_members:
+                is_likely = sample.chance > sample.chance.quantile(0.8)
+                is_blank |= sample.member & is_likely & (sample.sample_row % 2 == 0)
             labels = sample.assign(label=sample.member.astype(str).mask(is_blank))
-            row = audit.estimate(labels, guess=guess).filter("group_name = 'True'").df()
-            by_labels.append(row)
-            by_guess.append(audit.summary("guess").filter("group_name = 'true'").df())
-    first, second = (pd.concat(rows) for rows in (by_guess, by_labels))
-    return first.assign(effect=first.exposure_lift - 1), second.assign(
-        effect=second.exposure_lift - 1
+            found = audit.estimate(labels, guess=f"concat(run, ':', {guess})", **options)
+            by_labels.append(found.filter("group_name = 'True'").df())
+            by_guess.append(audit.summary("guess", **options).filter("group_name = 'true'").df())
+    first, second = (
+        pd.concat(rows).assign(effect=lambda rows: rows.exposure_lift - 1)
+        for rows in (by_guess, by_labels)
     )
+    return first, second
 
 
 DESIGNS = {

@@ -11,6 +11,7 @@ from rfair_sql._base.quoting import identifier, printable
 from rfair_sql._base.steps import Spelling
 from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db.database import overlay
+from rfair_sql._db.scratch import Scratch
 from rfair_sql._expressions import expression
 from rfair_sql._options.loading import LimitOptions, StrPath
 from rfair_sql._options.measuring import FindingsOptions, GroupBy
@@ -59,13 +60,25 @@ def spell_next_steps(audit: Audit, spelling: Spelling) -> None:
     audit._spelling = spelling
 
 
-def reranked_sql(audit: Audit, order_by: str) -> str:
+def reranked_sql(audit: Audit, order_by: str, dialect: str) -> str:
     """A query for the reviews in a policy's order. Like the rows, it shows no inferred label."""
     catalog = audit._catalog
     inferred = ", ".join(identifier(group.name) for group in catalog.groups if group.method)
-    columns = f"* EXCLUDE ({inferred})" if inferred else "*"
+    columns = f"* EXCLUDE ({inferred})" if inferred and dialect == "duckdb" else "*"
     lists = "item_id, snapshot" if catalog.dataset.layout.snapshot else "item_id"
     return printable(f"SELECT {columns} FROM rfair_ranked\nORDER BY {lists},\n{order_by};")
+
+
+def loading_of(policy: str) -> dict[str, str]:
+    """The options of `load` that a policy's file records."""
+    from rfair_sql._rerank import policy_table, recorded
+
+    with connect() as audit, Scratch(audit._engine) as scratch:
+        table = policy_table.relation_of(audit._engine, scratch, policy)
+        recorded.require_plain(fit := policy_table.recorded(audit._engine, table))
+    texts = next(iter(fit.values()), {})
+    found = {name: texts[name] for name in policy_table.LAYOUT if name in texts}
+    return {name: sql for name, sql in found.items() if (name, sql) != ("order_by", "position")}
 
 
 def print_account(account: str, format: str) -> None:

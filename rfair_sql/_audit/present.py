@@ -30,15 +30,18 @@ class PresentMethods(Session):
         group_by: GroupBy | None,
         order_by: str | Sequence[str],
         queries: Queries = None,
+        *,
+        baseline: str | None = None,
         **options: Unpack[SummaryOptions],
     ) -> DuckDBPyRelation:
         """The summary under each order of reviews, beside the utility that the order delivers.
 
-        The audit keeps the order that it was loaded with.
+        Each change of lift is tested against `baseline`: one of the orders or, by default, the
+        one that was loaded, which the audit keeps.
         """
         self._sources.add_sql(order_by)
         with self._measure(group_by, settings_of(SummaryOptions, options), queries) as measurement:
-            select = f"FROM {orders.compared(measurement, order_by)}"
+            select = f"FROM {orders.compared(measurement, order_by, baseline)}"
             return self._engine.keep(fetching.marked(measurement, select))
 
     @spelt_out

@@ -161,7 +161,9 @@ class QuestionOptions(TypedDict, total=False):
         GroupBy | None,
         Option("A covariate that may account for a gap; two at most.", "SQL", repeats=True),
     ]
-    baseline: Annotated[object, Option("The slice to compare the others with.", "SLICE")]
+    baseline: Annotated[
+        object, Option("The slice, or the order, to compare the others with.", "SLICE")
+    ]
     value: Annotated[str | None, Option("What readers take away, such as stars.", "SQL")]
 
 

@@ -14,7 +14,15 @@ from rfair_sql._options.measuring import PairOptions, WeightOptions
 # The output has its own columns of these names.
 MADE_COLUMNS = ("item_id", "position", "previous_position", "utility")
 _TAKES = {
-    "balanced": ("tolerance", "keep", "max_item_shift", "max_review_shift", "seed"),
+    "balanced": (
+        "tolerance",
+        "keep",
+        "max_item_shift",
+        "max_review_shift",
+        "seed",
+        "force",
+        "dialect",
+    ),
     "fa-ir": ("protected", "min_share", "alpha"),
     "detconstsort": ("target", "keep"),
     "epsilon-greedy": ("epsilon", "seed"),
@@ -47,8 +55,15 @@ class MethodOptions(TypedDict, total=False):
         int | None, Option("balanced: move no review more than N places.", "N", least=0)
     ]
     seed: Annotated[int | None, Option("balanced, epsilon-greedy.", "N", fallback=0, least=0)]
+    force: Annotated[bool, Option("balanced: also close gaps that may be chance.", default=False)]
+    dialect: Annotated[
+        str | None,
+        Option(
+            "balanced: the SQL of the order.", fallback="duckdb", choices=("duckdb", "postgres")
+        ),
+    ]
     protected: Annotated[
-        object, Option("fa-ir: whom to protect, if not the smallest group.", "GROUP")
+        object, Option("fa-ir: whom to protect, if not the group of lowest lift.", "GROUP")
     ]
     min_share: Annotated[
         float | None, Option("fa-ir: its due share, if not that of the reviews.", "P")
@@ -73,9 +88,13 @@ def method_options(options: RerankOptions) -> dict[str, Any]:
     """Every option with its value. One that is given must be of use to the method."""
     given = without_none(filled(MethodOptions, picked(MethodOptions, options)))
     method = given["method"]
+    if not given["force"]:
+        del given["force"]
     if options.get("policy") is not None:
         for name in sorted(
-            given.keys() - {"tolerance"} - ({"method"} if method == "balanced" else set())
+            given.keys()
+            - {"tolerance", "dialect"}
+            - ({"method"} if method == "balanced" else set())
         ):
             raise RFairError(
                 f"A policy is applied as it stands, so it takes no {name}. Leave it out."
@@ -94,6 +113,7 @@ def method_options(options: RerankOptions) -> dict[str, Any]:
     chosen = {
         name: given.get(name, each.fallback) for name, each in declared(MethodOptions).items()
     }
+    chosen["force"] = "force" in given
     require_fraction("epsilon", chosen["epsilon"])
     require_tolerance(chosen["tolerance"])
     _require_between("alpha", chosen["alpha"], _SMALLEST_ALPHA, 1, example=0.1)

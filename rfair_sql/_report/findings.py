@@ -1,7 +1,8 @@
 """A summary with its sentences. The terminal, the gate and the report all take it from here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from duckdb import DuckDBPyRelation
 
@@ -52,7 +53,11 @@ class Findings:
         families = fetching.families(measurement)
         self._families, self._leading = families, families[0]
         self._digest = digest.digest(families)
-        settings: Mapping[str, object] = measurement.settings
+        self._orders = [compare_order] if isinstance(compare_order, str) else list(compare_order)
+        settings: dict[str, Any] = dict(measurement.settings)
+        baseline_order = None
+        if self._orders and (settings["baseline"] in self._orders or not settings["slice_by"]):
+            baseline_order, settings["baseline"] = settings["baseline"], None
         self._sections: dict[str, Section] = {
             stage: answers.answer(
                 self._leading.under(alpha=measurement.settings["alpha"]), stage, alone=False
@@ -60,10 +65,10 @@ class Findings:
             for option, stage in _QUESTIONS.items()
             if settings[option] is not None
         }
-        self._orders = [compare_order] if isinstance(compare_order, str) else list(compare_order)
         self._compared, table = compared, measurement.table("summary")
         if compare_order:
-            self._compared = table = compared or orders.compared(measurement, compare_order)
+            table = compared or orders.compared(measurement, compare_order, baseline_order)
+            self._compared = table
             self._sections["orders"] = orders.section(measurement, table, self._digest)
         self.table = measurement.engine.keep(fetching.marked(measurement, f"FROM {table}"))
         rows = self._digest.rows

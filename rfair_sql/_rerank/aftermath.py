@@ -2,12 +2,16 @@
 
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
+from typing import Any
 
 from duckdb import DuckDBPyRelation
 
+from rfair_sql._base.quoting import literal
 from rfair_sql._db import templates
-from rfair_sql._options.measuring import TOP_K
+from rfair_sql._options.declaring import declared
+from rfair_sql._options.measuring import TOP_K, TestOptions
 from rfair_sql._pipeline.measurement import Measurement
+from rfair_sql._resolve.attributes import with_few_values
 from rfair_sql._resolve.searches import Searches
 
 _FIRST_FEW = 3
@@ -28,6 +32,27 @@ class Aftermath:
             return self._engine.keep(
                 self._side_by_side(before, after.table("verdicts"), after, None)
             )
+
+    def disparities_within_items(self, groupings: list[str]) -> list[dict[str, Any]]:
+        """Those of the new order, in the lists that share a value of some column of the items."""
+        like, tests = self._like, {}
+        if "items" not in like.ranking.columns or like.searches:
+            return []
+        key = self._engine.evaluate("_rfair_key_sql", "moved.item_id")
+        for column in with_few_values(like.ranking, "items"):
+            sliced = like.scratch.view(
+                f"SELECT moved.* REPLACE (items.value AS slice_by) FROM {self._moved} AS moved "
+                f"LEFT JOIN (SELECT _rfair_key, {column.expression} AS value "
+                f"FROM {like.ranking.keyed('items')} AS items) AS items ON _rfair_key = {key}"
+            )
+            with self._measurement(sliced, None) as after:
+                table = after.under(slice_by=column.name).table("tests")
+                tests[column.name] = like.scratch.table(f"FROM {table}")
+        if not tests:
+            return []
+        thresholds = {name: literal(each.default) for name, each in declared(TestOptions).items()}
+        shared = {"groupings": groupings, "cut_lists": like.table("cut_lists"), **thresholds}
+        return self._engine.records(templates.render("rerank/within.sql", tests=tests, **shared))
 
     def depths(self) -> DuckDBPyRelation:
         top_k = self._like.request.top_k or TOP_K

@@ -5,20 +5,20 @@ from typing import Any
 from rfair_sql._base.quoting import call
 from rfair_sql._base.words import listed, quoted
 from rfair_sql._db import templates
-from rfair_sql._options.loading import Source
 from rfair_sql._pipeline.measurement import Measurement
-from rfair_sql._rerank import policy_table
 from rfair_sql._rerank.lists import Integers
 
 
 class GivenPolicy:
     """Making it checks the policy, before any review is read."""
 
-    def __init__(self, measurement: Measurement, policy: Source) -> None:
+    def __init__(self, measurement: Measurement, source: str) -> None:
         self._measurement, engine = measurement, measurement.engine
-        source = policy_table.relation_of(engine, measurement.scratch, policy)
-        slicing = measurement.settings["slice_by"]
-        checked = call("_rfair_policy_rows", source, [measurement.groups[0].name], slicing)
+        names, slicing = (
+            [each.name for each in measurement.groups],
+            measurement.settings["slice_by"],
+        )
+        checked = call("_rfair_policy_rows", source, names, slicing)
         self._table = measurement.scratch.table(f"FROM {checked}")
         self.rows: list[dict[str, Any]] = engine.records(
             f"SELECT * REPLACE (cap::BIGINT AS cap, taper::BIGINT AS taper) FROM {self._table}"
@@ -29,14 +29,15 @@ class GivenPolicy:
         measurement, engine = self._measurement, self._measurement.engine
         select = measurement.given(policy_rows=self._table).select("reranked")
         moved = measurement.scratch.table(
-            "SELECT item_id, snapshot, slice, group_name, is_known, position, previous_position "
+            "SELECT item_id, snapshot, slice, combination, is_known, position, previous_position "
             f"FROM ({select})"
         )
         order = engine.arrays(templates.render("rerank/applied.sql", reranked=moved, lists=lists))
         names = [
-            quoted(group) + ("" if part is None else f" in the slice {quoted(part)}")
-            for part, group in engine.rows(
-                f"SELECT DISTINCT slice, group_name FROM {moved} WHERE NOT is_known ORDER BY ALL"
+            " with ".join(map(quoted, groups))
+            + ("" if part is None else f" in the slice {quoted(part)}")
+            for part, groups in engine.rows(
+                f"SELECT DISTINCT slice, combination FROM {moved} WHERE NOT is_known ORDER BY ALL"
             )
         ]
         warning = (

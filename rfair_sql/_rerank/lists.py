@@ -25,7 +25,7 @@ def _type_for(largest: int) -> type[np.signedinteger]:
 
 
 class Cells(NamedTuple):
-    """The pairs of a list and a group that have rows, in order of list and then group."""
+    """The pairs of a list and a group, or combination, that have rows, in that order."""
 
     lists: Integers
     groups: Integers
@@ -41,10 +41,13 @@ class Lists:
         lengths: The number of rows in each list, which may be 0.
         weights: The attention that each list gets.
         attention: The attention of each row's slot within its list.
-        groups: Each row's group, as a code from 0.
+        groups: Each row's group, as a code from 0. With several groupings, its combination.
         positions: Each row's position.
         base: Each row's base score.
         shares: The share of all exposure at which each group's lift is 1.
+        members: With several groupings, a row for each: the group of each combination. The
+            groups of all groupings are numbered together.
+        held: The groups whose lift has a target, if not all.
     """
 
     lengths: Integers
@@ -54,6 +57,39 @@ class Lists:
     positions: Integers
     base: Floats
     shares: Floats
+    members: Integers | None = None
+    held: Mask | None = None
+
+    @cached_property
+    def group_of(self) -> Integers:
+        """`members`, also for one grouping."""
+        return np.arange(len(self.shares))[None] if self.members is None else self.members
+
+    @cached_property
+    def grouping_of(self) -> Integers:
+        """The grouping of each group."""
+        found = np.zeros(len(self.shares), dtype=np.int64)
+        found[self.group_of] = np.arange(len(self.group_of))[:, None]
+        return found
+
+    @cached_property
+    def is_held(self) -> Mask:
+        """A group that no order can show has no target either."""
+        return (self.shares > 0) & (True if self.held is None else self.held)
+
+    def by_group(self, groups: Integers, values: Floats | Integers | None = None) -> Floats:
+        """Each group's sum of a value, or its count, over rows with these codes."""
+        sums = np.bincount(groups, values, self.group_of.shape[1])
+        every = np.tile(sums, len(self.group_of))
+        return np.asarray(np.bincount(self.group_of.ravel(), every, len(self.shares)))
+
+    def alone(self, grouping: int) -> "Lists":
+        """The same rows under one of the groupings. The others' groups are empty."""
+        if self.members is None:
+            return self
+        shares = np.where(self.grouping_of == grouping, self.shares, 0)
+        groups = narrow(self.members[grouping])[self.groups]
+        return replace(self, groups=groups, shares=shares, members=None)
 
     @cached_property
     def offsets(self) -> Integers:
@@ -72,7 +108,7 @@ class Lists:
     @cached_property
     def sizes(self) -> Integers:
         """The number of rows in each group."""
-        return np.bincount(self.groups, minlength=len(self.shares))
+        return self.by_group(self.groups).astype(np.int64)
 
     @cached_property
     def slot_shares(self) -> Floats:
@@ -83,7 +119,7 @@ class Lists:
 
     @cached_property
     def cells(self) -> Cells:
-        count, found = len(self.shares), [np.empty(0, dtype=np.int64)]
+        count, found = self.group_of.shape[1], [np.empty(0, dtype=np.int64)]
         of_row = self.as_now
         for rows in self._blocks:
             keys = self.owners[rows] * np.int64(count) + self.groups[rows]
@@ -116,11 +152,11 @@ class Lists:
 
     def exposure(self, order: Integers) -> Floats:
         """Each group's share of all exposure under an order."""
-        return np.asarray(np.bincount(self.groups[order], self.slot_shares, len(self.shares)))
+        return self.by_group(self.groups[order], self.slot_shares)
 
     def gaps(self, exposure: Floats) -> Floats:
-        """How far each group's lift is from 1. A group that no order can show has no gap."""
-        lifts = np.divide(exposure, self.shares, out=np.ones(len(exposure)), where=self.shares > 0)
+        """How far each group's lift is from 1. One without a target has no gap."""
+        lifts = np.divide(exposure, self.shares, out=np.ones(len(exposure)), where=self.is_held)
         return np.asarray(np.abs(lifts - 1))
 
     def worth(self, order: Integers) -> float:
@@ -143,7 +179,7 @@ class Lists:
 
     def means(self, order: Integers, of_slots: Floats | Integers) -> Floats:
         """Each group's mean of a value of the slots that its rows take."""
-        sums = np.bincount(self.groups[order], of_slots, len(self.shares))
+        sums = self.by_group(self.groups[order], of_slots)
         return np.asarray(sums / np.maximum(self.sizes, 1))
 
     def in_order(self, item_order: Integers) -> "Lists":

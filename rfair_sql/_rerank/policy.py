@@ -1,5 +1,6 @@
 """The two kinds of policy, each with one number per group. `policy.jinja` has them as SQL.
 
+With several groupings, a review's bonuses add and its factors multiply.
 Their sums are in the same order here and there, so that both round alike.
 """
 
@@ -23,28 +24,29 @@ class Bonuses(NamedTuple):
     draw: int
 
     def scores(self, lists: Lists, draws: Floats | float) -> Floats:
-        return lists.base + self.bonuses[lists.groups] + self.offset * draws
+        bonuses = self.bonuses[lists.group_of].sum(axis=0)
+        return lists.base + bonuses[lists.groups] + self.offset * draws
 
 
 class Stretch(NamedTuple):
     """Each group's positions are stretched by a factor, but by no more than `cap` places."""
 
     bonuses: Floats
-    """The greatest stands for a factor of 1, and each other for e to the power of its shortfall."""
+    """A grouping's greatest stands for a factor of 1, and each other for e to its shortfall."""
     cap: int
     draw: int
     taper: int | None = None
     """No review moves more than half its way to this position, so that none piles up there."""
 
-    @property
-    def factors(self) -> Floats:
+    def factors(self, lists: Lists) -> Floats:
         """Rounded, so that any file holds them exactly."""
-        return np.asarray(np.exp(self.bonuses.max() - self.bonuses).round(5))
+        greatest = self.bonuses[lists.group_of].max(axis=1)[lists.grouping_of]
+        return np.asarray(np.exp(greatest - self.bonuses).round(5))
 
     def scores(self, lists: Lists, draws: Floats | float) -> Floats:
         """In place, since each array is as long as all the reviews."""
         places = lists.positions - draws
-        delays = (self.factors - 1)[lists.groups] * places
+        delays = (self.factors(lists)[lists.group_of].prod(axis=0) - 1)[lists.groups] * places
         np.minimum(delays, self.cap, out=delays)
         if self.taper is not None:
             room = self.taper - places

@@ -38,7 +38,8 @@ def prices(problem: Problem, options: Options, tolerances: Iterable[float] | Non
     with progress("Pricing fairness", total=len(trials)) as advance:
         for trial in sorted(trials, key=lambda each: each.tolerance):
             outcome = solve(problem, trial)
-            gap = max(_gap(part.lists, order) for part, order in problem.orders(outcome))
+            orders = problem.orders(outcome)
+            gap = max(_gap(problem.to_balance(part, options), order) for part, order in orders)
             cost = problem.cost(outcome)
             reached = gap <= trial.tolerance + ROUNDING
             found.append(Price(trial.tolerance, reached, gap, cost.utility_kept, cost.mean_shift))

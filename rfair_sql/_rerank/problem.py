@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rfair_sql._base.errors import RFairError, suggest
-from rfair_sql._base.words import label_of
+from rfair_sql._base.words import label_of, quoted
 from rfair_sql._rerank.lists import Floats, Integers, Lists, Mask
 
 
@@ -21,6 +22,8 @@ class Options:
     max_item_shift: int
     max_review_shift: int | None
     seed: int
+    force: bool
+    dialect: str
     protected: object
     min_share: float | None
     alpha: float
@@ -66,9 +69,14 @@ class Problem:
     """The slice of each list, as an index of `shares`."""
     shares: dict[str | None, Floats]
     """For each slice, the share of its exposure at which each group's lift is 1."""
+    unfair: dict[str | None, Mask]
+    """For each slice, the groups that are large enough, in a grouping that has a disparity."""
+    lifts: Floats
+    """Each group's, over all slices."""
     utility: Floats
     """NaN where it is NULL."""
-    group_by: str
+    group_by: list[str]
+    """The grouping of each of `group_names`."""
     group_names: list[str]
     item_names: Sequence[str]
     item_positions: Integers
@@ -79,6 +87,11 @@ class Problem:
     """Only this one cuts FA*IR and DetConstSort, as in their papers."""
     draws: Callable[[str], Floats]
     """Takes a salt, and gives the hash of each of `lists.cells`."""
+
+    @cached_property
+    def codes(self) -> dict[tuple[str, str], int]:
+        groups = zip(self.group_by, self.group_names, strict=True)
+        return {group: code for code, group in enumerate(groups)}
 
     @property
     def same_items(self) -> Integers:
@@ -100,6 +113,15 @@ class Problem:
         moves = outcome.order - self.lists.as_now
         for part in self.slices(outcome.item_order):
             yield part, moves[part.rows] + part.lists.as_now
+
+    def named(self, code: int) -> str:
+        """A group in words, after its grouping if there are several."""
+        grouping = f"{self.group_by[code]} " * (len(set(self.group_by)) > 1)
+        return grouping + quoted(self.group_names[code])
+
+    def to_balance(self, part: Slice, options: Options) -> Lists:
+        """The slice's lists, in which only a gap beyond chance has a target, unless forced."""
+        return part.lists if options.force else replace(part.lists, held=self.unfair[part.name])
 
     def code(self, group: object, *, option: str) -> int:
         name = label_of(group)

@@ -37,11 +37,15 @@ class Result:
     utility_kept: float | None
     """The attention-weighted mean utility of the new order, over that of the old."""
     policy: DuckDBPyRelation | None
-    """The balanced method's policy, as a table that `rerank` and `rfair_rerank` take back."""
+    """The balanced method's policy, as a table that `rerank` and `rfair_rerank` take back.
+
+    There is none if no grouping had a disparity."""
     order_by: str | None
     """SQL that gives the balanced order of each item's reviews in `rfair_ranked`."""
 
     _aim: str
+    _left_alone: list[dict[str, Any]]
+    """The rows of `lifts` that had no target."""
     _is_applied: bool
     _gap: Callable[[], float | None]
     _aftermath: Aftermath

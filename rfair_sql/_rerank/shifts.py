@@ -25,7 +25,7 @@ def by_group(problem: Problem, outcome: Outcome) -> Iterator[dict[str, Any]]:
         }
         for code in np.flatnonzero(lists.sizes):
             keys = {} if part.name is None else {"slice": part.name}
-            keys["group_name"] = problem.group_names[code]
+            keys |= {"group_by": problem.group_by[code], "group_name": problem.group_names[code]}
             yield keys | {name: values[code].item() for name, values in columns.items()}
 
 

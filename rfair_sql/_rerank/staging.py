@@ -1,31 +1,37 @@
 """Takes the ranked reviews from SQL to arrays, and a new order back."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._base.errors import RFairError
-from rfair_sql._base.quoting import call, identifier, literal
+from rfair_sql._base.quoting import call, literal
 from rfair_sql._db import templates
 from rfair_sql._expressions.expression import Expression
 from rfair_sql._options.reranking import MADE_COLUMNS
 from rfair_sql._pipeline.measurement import Measurement
-from rfair_sql._rerank import policy_table
 from rfair_sql._rerank.aftermath import Aftermath
-from rfair_sql._rerank.lists import Floats, Lists, narrow
+from rfair_sql._rerank.lists import Floats, Lists, Mask, narrow
 from rfair_sql._rerank.problem import Outcome, Problem
 from rfair_sql._resolve.groups import NO_GROUPING
 
-_FRACTIONAL = ("DOUBLE", "FLOAT", "DECIMAL")
+
+class _Standing(NamedTuple):
+    codes: dict[tuple[str, str], int]
+    shares: dict[str | None, Floats]
+    unfair: dict[str | None, Mask]
+    lifts: Floats
 
 
 class Staging:
     def __init__(self, measurement: Measurement) -> None:
         self._measurement, self._engine = measurement, measurement.engine
-        (self._group,) = measurement.groups
+        # A policy takes its groupings by name, however they were given.
+        numbered = sorted(enumerate(measurement.groups, 1), key=lambda each: each[1].name.encode())
+        self._groups = {f"group_{number}": group for number, group in numbered}
         self._types = self._engine.columns("FROM rfair_reviews")
         self._source_columns = measurement.request.columns.source_columns
         self._columns = self._output_columns()
@@ -38,15 +44,19 @@ class Staging:
         query_rows = measurement.table("query_rows") if is_one_query else None
         select = _sql("lists", weights=measurement.table("weights"), query_rows=query_rows)
         self.lists = measurement.scratch.table(select)
-        self._reviews = measurement.scratch.view(
-            "SELECT * EXCLUDE (group_by) RENAME (group_name AS group_1) "
-            f"FROM ({measurement.select('grouped_reviews')})"
-        )
+        self._reviews = measurement.scratch.view(measurement.select("named_reviews"))
 
     def problem(self, keep: str | None) -> Problem:
         """`keep` chooses the base score, for a method that has one."""
         engine, measurement = self._engine, self._measurement
-        names, shares = self._shares()
+        codes, shares, unfair, lifts = self._groups_as_they_stand()
+        combinations = engine.rows(
+            f"SELECT DISTINCT {', '.join(self._groups)} FROM {self._reviews} ORDER BY ALL"
+            if len(self._groups) > 1
+            else f"SELECT unnest({literal([name for _, name in codes])})"
+        )
+        labels = dict(zip(self._groups, zip(*combinations, strict=True), strict=True))
+        members = [[codes[self._groups[key].name, name] for name in labels[key]] for key in labels]
         items = engine.arrays(
             "SELECT concat(item_id) AS name, length, weight, coalesce(position, list + 1) AS place,"
             f" coalesce(list_position({literal(list(shares))}::VARCHAR[], slice), 0) - 1 AS slice "
@@ -58,7 +68,8 @@ class Staging:
                 "slots",
                 labelled_reviews=self._reviews,
                 lists=self.lists,
-                codes=self._stored({"group_name": names, "code": np.arange(len(names))}),
+                codes=self._stored({**labels, "code": np.arange(len(combinations))}),
+                group_columns=list(labels),
                 curve=self._curve(measurement.request.top_k),
             )
         )
@@ -70,13 +81,14 @@ class Staging:
             base=self._base(keep, slots),
             positions=narrow(slots.pop("position")),
             shares=next(iter(shares.values())),
+            members=np.array(members) if len(members) > 1 else None,
         )
 
         def draws(salt: str) -> Floats:
             cells = {
                 "cell": np.arange(len(lists.cells.lists)),
                 "item": item_names.take(lists.cells.lists),
-                "group_name": pa.array(names).take(lists.cells.groups),
+                "group_name": pa.array(map(":".join, combinations)).take(lists.cells.groups),
             }
             with engine.registered(pa.table(cells)) as frame:
                 select = _sql("draws", cells=frame, salt=salt)
@@ -86,9 +98,11 @@ class Staging:
             lists=lists,
             list_slices=items["slice"],
             shares=shares,
+            unfair=unfair,
+            lifts=lifts,
             utility=slots["utility"],
-            group_by=self._group.name,
-            group_names=names,
+            group_by=[grouping for grouping, _ in codes],
+            group_names=[name for _, name in codes],
             item_names=item_names.to_pylist(),
             item_positions=items["place"],
             can_move_items=self.can_move_items,
@@ -126,51 +140,46 @@ class Staging:
             Aftermath(measurement, _sql("moved", columns=measured, **joined), items),
         )
 
-    def order_by(self, policy: policy_table.Rows) -> str:
-        name, slice_by = self._group.name, self._measurement.settings["slice_by"]
-        types = {column.lower(): type_ for column, type_ in self._types.items()}
-        return policy_table.order_by(
-            self._engine,
-            policy,
-            group=identifier(name),
-            is_fractional=types.get(name.lower(), "").startswith(_FRACTIONAL),
-            slice_by=slice_by
-            and self._engine.expression(self._measurement.ranking.typed(slice_by)),
+    def _groups_as_they_stand(self) -> _Standing:
+        """One that no reader sees has no share."""
+        measurement = self._measurement
+        rows = self._engine.records(
+            _sql(
+                "standing",
+                lifts=measurement.table("lifts"),
+                verdicts=measurement.table("verdicts"),
+            )
         )
-
-    def _shares(self) -> tuple[list[str], dict[str | None, Floats]]:
-        """The groups, and their expected shares in each slice. One that no reader sees has none."""
-        rows = self._engine.rows(
-            "SELECT slice, group_name, CASE WHEN exposure_share IS NOT NULL THEN s ELSE 0 END "
-            f"FROM {self._measurement.table('lifts')} ORDER BY ALL"
-        )
-        if not any(share for *_, share in rows):
+        if not any(row["share"] for row in rows):
             raise RFairError(
                 "No review gets any attention, so no order is fairer than another. "
                 "Check top_k, top_items and the attention options."
             )
-        codes = {name: code for code, name in enumerate(sorted({name for _, name, _ in rows}))}
-        shares = {part: np.zeros(len(codes)) for part, *_ in rows}
-        for part, name, share in rows:
-            shares[part][codes[name]] = share
-        return list(codes), shares
+        groups = sorted({(row["group_by"], row["group_name"]) for row in rows})
+        codes = {group: code for code, group in enumerate(groups)}
+        found = _Standing(codes, {}, {}, np.zeros(len(codes)))
+        for row in rows:
+            code, part = codes[row["group_by"], row["group_name"]], row["slice"]
+            found.shares.setdefault(part, np.zeros(len(codes)))[code] = row["share"]
+            found.unfair.setdefault(part, np.zeros(len(codes), bool))[code] = row["is_unfair"]
+            found.lifts[code] = row["lift"]
+        return found
 
     def _output_columns(self) -> dict[str, str]:
         """By the output's name for it, each column of `labelled_reviews` that it shows.
 
         A column whose name the output needs for something else gets the prefix `source_`.
         """
-        layout, group = self._measurement.layout, self._group
-        if group.name.lower() in MADE_COLUMNS:
-            raise RFairError(f'The output has its own {group.name}. Write "{group.name} AS name".')
-        names = list(self._types)
-        is_own_column = Expression(group.expression).is_column(group.name) and (
-            group.name.lower() in map(str.lower, names)
-        )
+        layout, names = self._measurement.layout, list(self._types)
         columns = {name: name for name in ("snapshot", "utility") if getattr(layout, name)}
-        # An inferred label is a guess, and must not stand beside a person's name.
-        if group != NO_GROUPING and not is_own_column and not group.method:
-            columns[group.name] = "group_1"
+        for column, group in self._groups.items():
+            if (name := group.name).lower() in MADE_COLUMNS:
+                raise RFairError(f'The output has its own {name}. Write "{name} AS name".')
+            is_own_column = name.lower() in map(str.lower, names)
+            is_own_column &= Expression(group.expression).is_column(name)
+            # An inferred label is a guess, and must not stand beside a person's name.
+            if group != NO_GROUPING and not is_own_column and not group.method:
+                columns[name] = column
         # Under their own names, the source's ties would be read as those of the new order.
         taken = {*MADE_COLUMNS, "tie_first", "tie_last", *map(str.lower, columns)}
         for name, carried in self._source_columns.items():

@@ -62,26 +62,20 @@ def _usual(ranking: Ranking, catalog: Catalog) -> list[Group]:
     known = {group.name.lower() for group in added}
     plain = [Expression(group.expression).column for group in added if not group.method]
     known |= {path[-1] for path in plain if path}
-    columns = [each for each in _with_few_values(ranking) if each.name.lower() not in known]
+    columns = [each for role in ranking.columns for each in with_few_values(ranking, role)]
+    columns = [each for each in columns if each.name.lower() not in known]
     return added + list(filter(is_free, columns))
 
 
-def _with_few_values(ranking: Ranking) -> Iterator[Group]:
-    engine, every = ranking.engine, [name.lower() for name in ranking.every_column]
-    for role in ranking.columns:
-        table = f"rfair_{role}"
-        names = [
-            name
-            for name, type_ in engine.columns(f"FROM {table}").items()
-            if not (KEY_OR_PLACE.fullmatch(name) or _NESTED.search(type_))
-            and not (type_ == "VARCHAR" and _FREE_TEXT.fullmatch(name))
-        ]
-        for name in names:
-            column = identifier(name)
-            if _has_few_values(ranking, table, column):
-                is_shared = every.count(name.lower()) > 1
-                prefix = f"{role}." * is_shared
-                yield Group(prefix + name, prefix + column)
+def with_few_values(ranking: Ranking, role: str) -> Iterator[Group]:
+    """Such columns of one table, less ids and free text."""
+    table, every = f"rfair_{role}", [name.lower() for name in ranking.every_column]
+    for name, type_ in ranking.engine.columns(f"FROM {table}").items():
+        is_text = type_ == "VARCHAR" and _FREE_TEXT.fullmatch(name)
+        is_barred = is_text or KEY_OR_PLACE.fullmatch(name) or _NESTED.search(type_)
+        if not is_barred and _has_few_values(ranking, table, identifier(name)):
+            prefix = f"{role}." * (every.count(name.lower()) > 1)
+            yield Group(prefix + name, prefix + identifier(name))
 
 
 def _has_few_values(ranking: Ranking, table: str, column: str) -> bool:

@@ -162,7 +162,7 @@ def resolve(
     """
     settings = settings | {"slice_by": settings["slice_by"] or system_sql(engine, catalog.dataset)}
     loaded = catalog.dataset.layout
-    layout = replace(loaded, ties=settings["ties"] or loaded.ties)
+    layout = replace(loaded, ties=settings["ties"] or loaded.ties, **settings.get("layout", {}))
     ranking = Ranking(engine, replace(catalog.dataset, layout=layout))
     groups = groups_of(ranking, catalog, group_by)
     for group in groups if layout.ties != loaded.ties else []:

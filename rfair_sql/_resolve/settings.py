@@ -22,6 +22,8 @@ class Settings(FindingsOptions, MetricOptions, total=False):
     """Only `discover` has this key. None chooses them."""
     guess: str | None
     """Only `sample` and `estimate` have this key, and need each review's own."""
+    layout: Mapping[str, Any]
+    """Options of `load`, as SQL, that take the place of those that were loaded."""
     aliases: Mapping[tuple[str, str], str]
     """By grouping and label, what sentences and charts show in the label's place."""
 

@@ -14,6 +14,8 @@
 --   B1       2         1                  X     1
 --   B1       3         3                  Y     3
 {% import 'api/interface.jinja' as interface %}
+{% import 'fragments.jinja' as fragments %}
+{% set group_column = "concat(', group_', number, ' AS \"', replace(each['name'], '\"', '\"\"'), '\"')" %}
 {% set options = interface.review_options | reject('eq', 'exposure') | list + ['slice_by'] %}
 {% set slicing =
     "array_to_string(list_transform(_rfair_groupings(slice_by), lambda each: each['name']), ', ')" %}
@@ -30,13 +32,13 @@ WITH _rfair_moved AS (
 -- The source's ties are those of the order before.
 SELECT COLUMNS(lambda name: NOT list_contains(
     ['item_id_1', 'position_1', 'previous_position_1', 'source_row_1', 'rowid', 'rowid_1', 'tie_first', 'tie_last']
-    || [lower(_rfair_groupings(group_by)[1]['name']) || '_1'],
+    || list_transform(_rfair_groupings(group_by), lambda each: lower(each['name']) || '_1'),
     replace(lower(name), ':', '_')
 ))
 FROM query(
-    'SELECT item_id, position, previous_position, unnest(whole), group_name AS "'
-    || replace(_rfair_groupings(group_by)[1]['name'], '"', '""')
-    || '" FROM _rfair_moved AS moved ORDER BY moved.item_id, moved.snapshot, moved.position'
+    'SELECT item_id, position, previous_position, unnest(whole)'
+    || {{ fragments.joined('_rfair_groupings(group_by)', group_column) }} -- noqa: PRS
+    || ' FROM _rfair_moved AS moved ORDER BY moved.item_id, moved.snapshot, moved.position'
 );
 
 COMMENT ON MACRO TABLE rfair_rerank IS 'The rows in the order that a policy gives them'; -- noqa: PRS

@@ -103,7 +103,10 @@ def audit(
     if results.level == "depth" and options["top_k"] and not results.need_findings:
         raise RFairError("--level depth gives the depths 1, 3, 10 and whole. Leave out --top-k.")
     is_read = results.report or (results.level == "summary" and results.output.is_for_reading)
-    if (asked := given(QuestionOptions, questions)) and not is_read:
+    asked = given(QuestionOptions, questions)
+    if questions["baseline"] in (results.compare_order or ()):
+        asked.remove("--baseline")
+    if asked and not is_read:
         raise RFairError(
             f"{asked[0]} adds a section to the findings or to --report, and neither is shown. For "
             "its table, run rfair explain, rfair compare or rfair perceived."

@@ -13,8 +13,10 @@ from rfair_sql._rerank.result import Result, records
 
 _WIDTH = 100
 _MOST_ROWS = 60
-# A longer policy is better read as a table.
-_MOST_IN_SQL = 12
+_SERVING = (
+    "To serve this order, save the policy with --policy-output, or print its SQL with --show-sql, "
+    "for DuckDB or with --dialect postgres. In Python, they are policy and order_by."
+)
 
 
 def as_text(result: Result) -> str:
@@ -23,10 +25,7 @@ def as_text(result: Result) -> str:
         *("\n".join(filter(None, [each.title, _aligned(each)])) for each in tables(result)),
         _wrapped(costs(result)),
     ]
-    if result.order_by and result.policy is not None and len(result.policy) <= _MOST_IN_SQL:
-        lines = map(words.harmless, result.order_by.split("\n"))
-        parts.append("ORDER BY\n" + textwrap.indent("\n".join(lines), "    "))
-    return "\n\n".join(parts)
+    return "\n\n".join(parts + [_wrapped([_SERVING])] * bool(result.order_by))
 
 
 def as_html(result: Result) -> str:
@@ -49,19 +48,39 @@ def scope(result: Result) -> str:
 def verdict(result: Result) -> list[str]:
     if result.method == "epsilon-greedy":
         opening = [f"It has no target, and makes {result._aim}."]
+    elif result.method == "balanced" and result.policy is None:
+        return [
+            "Nothing was moved, and there is no policy: no group has a disparity beyond chance, "
+            "and a policy fitted to chance would harm later reviews. To balance these reviews all "
+            "the same, pass force (--force)."
+        ]
     else:
         opening = [f"Target {'' if result.reached else 'NOT '}reached: {result._aim}."]
-    return [*opening * bool(result._aim), *result.reasons, *result.warnings]
+    return [*opening * bool(result._aim), *result.reasons, *_left_alone(result), *result.warnings]
 
 
-def tables(result: Result, aliases: Mapping[str, str] = {}) -> list[Table]:
+def _left_alone(result: Result) -> list[str]:
+    places = [
+        row["group_by"] + (f" in the slice {words.quoted(row['slice'])}" if "slice" in row else "")
+        for row in result._left_alone
+        if row["verdict_before"] != "too few"
+    ]
+    few = sum(row["verdict_before"] == "too few" for row in result._left_alone)
+    sentences = {
+        f"Left alone, as it has no disparity: {words.listed(list(dict.fromkeys(places)))}.": places,
+        f"{words.counted(few, 'group is', 'groups are')} too small to have a target.": few,
+    }
+    return [text for text, applies in sentences.items() if applies]
+
+
+def tables(result: Result, aliases: Mapping[tuple[str, str], str] = {}) -> list[Table]:
     """The lifts and moves of each group, and its lifts at each depth."""
     shifts = {_key(row): row for row in records(result.shifts)}
     depths: dict[int | None, dict[object, Row]] = {}
     for row in records(result.depths):
         depths.setdefault(row["depth"], {})[_key(row)] = row
     rows = [
-        renamed({"slice": None, "key": _key(row), **row, **shifts[_key(row)]}, aliases)
+        renamed({"slice": None, "key": _key(row), **row, **shifts[_key(row)]}, result, aliases)
         for row in records(result.lifts)
     ]
     shown = sorted(rows, key=lambda row: -abs((row["lift_after"] or 1) - 1))[:_MOST_ROWS]
@@ -87,12 +106,15 @@ def tables(result: Result, aliases: Mapping[str, str] = {}) -> list[Table]:
     ]
 
 
-def renamed(row: Row, aliases: Mapping[str, str]) -> Row:
-    return {**row, "group_name": aliases.get(row["group_name"], row["group_name"])}
+def renamed(row: Row, result: Result, aliases: Mapping[tuple[str, str], str]) -> Row:
+    """The group under its alias, and after its grouping if there are several."""
+    grouping = f"{row['group_by']}: " * (len(set(result._problem.group_by)) > 1)
+    name = aliases.get((row["group_by"], row["group_name"]), row["group_name"])
+    return {**row, "group_name": grouping + name}
 
 
 def _key(row: Row) -> object:
-    return row.get("slice"), row["group_name"]
+    return row.get("slice"), row["group_by"], row["group_name"]
 
 
 def _with_interval(lifts: Mapping[object, Row], row: Row) -> str:

@@ -21,10 +21,10 @@ def section(result: Result, aliases: Mapping[tuple[str, str], str]) -> Section:
     names = {label: alias for (_, label), alias in aliases.items()}
     tolerance = (
         result._options.tolerance
-        if result.method == "balanced" and not result._is_applied
+        if result.method == "balanced" and result.policy is not None and not result._is_applied
         else None
     )
-    lifts = [account.renamed(row, names) for row in records(result.lifts)]
+    lifts = [account.renamed(row, result, aliases) for row in records(result.lifts)]
     verdict = " ".join(account.verdict(result))
     for label, alias in names.items():
         verdict = verdict.replace(quoted(label), quoted(alias))
@@ -32,7 +32,7 @@ def section(result: Result, aliases: Mapping[tuple[str, str], str]) -> Section:
     if len(lifts) <= charts.MOST_GROUPS and "slice" not in lifts[0]:
         chart = charts.before_and_after(lifts, tolerance)
         parts.append(Figure("Before and after", _LIFTS + _BAND * bool(tolerance), chart))
-    parts += [*account.tables(result, names), " ".join(account.costs(result))]
+    parts += [*account.tables(result, aliases), " ".join(account.costs(result))]
     if tolerance:
         parts.append(
             Figure(

@@ -54,10 +54,10 @@ def _protected_code(problem: Problem, protected: object) -> int:
     known = [code for code, name in enumerate(problem.group_names) if name != UNKNOWN]
     if len(known) < 2:
         raise RFairError(
-            f"{problem.group_by} has fewer than two known groups, so none is the smallest. "
+            f"{problem.group_by[0]} has fewer than two known groups, so none is worse off. "
             "Name the one to protect with protected."
         )
-    return min(known, key=lambda code: sizes[code])
+    return min(known, key=lambda code: (round(problem.lifts[code], 9), -sizes[code]))
 
 
 def _detconstsort(problem: Problem, options: Options) -> Outcome:

@@ -48,18 +48,17 @@ _rfair_policy_damage AS (
                 WHEN {{ applies }} AND (isfinite({{ name }}) AND {{ holds }}) IS NOT TRUE
                     THEN 'needs a {{ name }} that is {{ wanted }}'
             {% endfor %}
-            WHEN row_number() OVER (PARTITION BY slice, group_name ORDER BY source_row) > 1
+            WHEN row_number() OVER (PARTITION BY slice, group_by, group_name ORDER BY source_row) > 1
                 THEN 'repeats the group ' || group_name
-            {% for name in ['group_by', 'slice_by', 'keep'] %}
-                WHEN ({{ name }} IS DISTINCT FROM first_value({{ name }}) OVER all_rows)
-                    THEN 'has another {{ name }} than the first row'
-            {% endfor %}
-            {% for name in ['cap', 'taper', 'jitter', 'lowest_utility', 'seed', 'draw'] %}
+            WHEN (slice_by IS DISTINCT FROM first_value(slice_by) OVER all_rows)
+                THEN 'has another slice_by than the first row'
+            {% for name in ['keep', 'cap', 'taper', 'jitter', 'lowest_utility', 'seed', 'draw'] %}
                 WHEN ({{ name }} IS DISTINCT FROM first_value({{ name }}) OVER one_slice)
                     THEN 'has another {{ name }} than the other groups'
             {% endfor %}
         END AS fault,
-        first_value(group_name) OVER (PARTITION BY _rfair_folded(group_name) ORDER BY source_row) AS first_name
+        first_value(group_name) OVER (PARTITION BY group_by, _rfair_folded(group_name) ORDER BY source_row)
+            AS first_name
     FROM _rfair_policy_values
     WINDOW all_rows AS (ORDER BY source_row), one_slice AS (PARTITION BY slice ORDER BY source_row)
 ),
@@ -79,11 +78,10 @@ _rfair_policy_check AS (
                     min(CASE WHEN group_name != first_name THEN format('"{}" and "{}"', first_name, group_name) END),
                     ', which are spellings of one group. Fit it again, and write it with --policy-output.'
                 ))
-            WHEN len(groupings) != 1 THEN error('Reviews are re-ranked for one grouping. Give one as group_by.')
-            WHEN lower(min(group_by)) != lower(groupings[1])
+            WHEN list_sort(list(DISTINCT lower(group_by))) != list_sort(list_transform(groupings, lambda name: lower(name)))
                 THEN error(concat(
-                    'The policy is for the grouping ', min(group_by), ', not ', groupings[1],
-                    '. Pass that one as group_by, or fit a policy to this one.'
+                    'The policy is for the grouping ', string_agg(DISTINCT group_by, ' and ' ORDER BY group_by),
+                    ', not ', array_to_string(groupings, ' and '), '. Pass that as group_by, or fit a policy to this.'
                 ))
             WHEN lower(min(slice_by)) != lower(coalesce(slicing, ''))
                 THEN error(concat('The policy differs by ', min(slice_by), '. Pass that as slice_by.'))

@@ -1,18 +1,42 @@
--- The rows of `grouped_reviews` under a policy, with the new position and the previous_position.
+-- The rows of `named_reviews` under a policy, with the new position and the previous_position.
 -- The reviews of a group or slice that it does not know (`is_known`) keep their positions, and the
 -- others share out the rest.
 -- Stage: by item
 {% import 'stages/rerank/policy.jinja' as policy %}
-{% set draw = policy.draw("concat(rules.seed, '.', rules.draw)", 'reviews.item_id', 'rules.group_name') %}
+{% set draw = policy.draw('rules.salt', 'reviews.item_id', 'rules.labels') %}
 {% set taper = "coalesce(rules.taper, 'inf'::DOUBLE)" %}
-CREATE OR REPLACE MACRO _rfair_reranked(grouped_reviews, group_names, slices, policy_rows) AS TABLE
+CREATE OR REPLACE MACRO _rfair_reranked(named_reviews, slices, policy_rows, groupings) AS TABLE
+WITH _rfair_combined AS NOT MATERIALIZED (
+    SELECT
+        *,
+        list_value(*COLUMNS('^group_\d+$')) AS combination
+    FROM query_table(named_reviews)
+),
+
+_rfair_combination_parts AS (
+    SELECT
+        combination,
+        lower(unnest(groupings)) AS grouping_name,
+        unnest(combination) AS name_here
+    FROM (SELECT DISTINCT combination FROM _rfair_combined)
+),
+
 -- The draws go by the policy's spelling, so that the order is the same whichever is commonest here.
-WITH _rfair_rules AS MATERIALIZED (
-    SELECT DISTINCT
-        rules.*,
-        named.group_name AS name_here
-    FROM query_table(policy_rows) AS rules
-    LEFT JOIN query_table(group_names) AS named ON _rfair_folded(rules.group_name) = _rfair_folded(named.spelling)
+_rfair_rules AS MATERIALIZED (
+    SELECT
+        parts.combination,
+        rules.* EXCLUDE (group_by, group_name, factor, bonus),
+        concat(rules.seed, '.', rules.draw) AS salt,
+        string_agg(rules.group_name, ':' ORDER BY encode(rules.group_by)) AS labels,
+        list_reduce(list(rules.factor ORDER BY encode(rules.group_by)), lambda a, b: a * b) AS factor, -- noqa: PRS
+        list_reduce(list(rules.bonus ORDER BY encode(rules.group_by)), lambda a, b: a + b) AS bonus -- noqa: PRS
+    FROM _rfair_combination_parts AS parts
+    INNER JOIN query_table(policy_rows) AS rules
+        ON
+            parts.grouping_name = lower(rules.group_by)
+            AND _rfair_folded(parts.name_here) = _rfair_folded(rules.group_name)
+    GROUP BY ALL
+    HAVING count(*) = len(groupings)
 ),
 
 _rfair_keyed_reviews AS (
@@ -26,11 +50,11 @@ _rfair_keyed_reviews AS (
                 THEN {{ policy.stretched('(reviews.position - drawn)', 'rules.factor', 'rules.cap', taper) }}
             ELSE -({{ policy.boosted('reviews.utility', 'lowest_utility', 'bonus', 'jitter', 'drawn') }})
         END AS sort_key
-    FROM query_table(grouped_reviews) AS reviews
+    FROM _rfair_combined AS reviews
     LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
     LEFT JOIN _rfair_rules AS rules
         ON
-            reviews.group_name = rules.name_here
+            reviews.combination = rules.combination
             AND CASE WHEN (SELECT count(slice) FROM query_table(policy_rows)) > 0 THEN lists.slice END
             IS NOT DISTINCT FROM rules.slice
 ),
@@ -53,7 +77,7 @@ _rfair_rerank_check AS (
                 )
             WHEN NOT bool_or(is_known)
                 THEN error('The policy knows none of the groups or slices here. Check group_by and slice_by.')
-            WHEN count(utility) = 0 AND (SELECT min(keep) FROM query_table(policy_rows)) = 'utility'
+            WHEN count(utility) = 0 AND (SELECT max(keep) FROM query_table(policy_rows)) = 'utility'
                 THEN error('The policy keeps the utility, and no review has one. Pass the one it was fitted to.')
             ELSE TRUE
         END AS is_valid

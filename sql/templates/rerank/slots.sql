@@ -6,6 +6,8 @@ SELECT
     coalesce(reviews.utility, 'nan'::DOUBLE) AS utility
 FROM {{ labelled_reviews }} AS reviews
 INNER JOIN {{ lists }} AS lists ON reviews.item_id = lists.item_id AND reviews.snapshot = lists.snapshot
-INNER JOIN {{ codes }} AS codes ON reviews.group_1 = codes.group_name
+INNER JOIN {{ codes }} AS codes
+    ON {% for column in group_columns %}reviews.{{ column }} = codes.{{ column }}{{ ' AND ' if not loop.last }}{% endfor %}
+
 INNER JOIN {{ curve }} AS curve ON reviews.position = curve.position
 ORDER BY lists.list, reviews.position

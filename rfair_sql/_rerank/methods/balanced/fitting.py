@@ -1,6 +1,7 @@
 """The balanced method: fits a policy to each slice, and says what kept it from its target."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -27,9 +28,12 @@ def fit(problem: Problem, options: Options) -> Outcome:
     rows: list[dict[str, Any]] = []
     obstacles, gaps = [], []
     for part in problem.slices():
+        lists = problem.to_balance(part, options)
+        if not lists.is_held.any():
+            rows += _policy_rows(Stretch(np.zeros(len(lists.shares)), 0, 0), part, problem, options)
+            continue
         draws = partial(lambda draw, cells: all_draws(draw)[cells], cells=part.cells)
         solve = _solver(draws, options, problem.top_k)
-        lists = part.lists
         if options.max_item_shift:
             found, item_order = balance_moving_items(
                 lists,
@@ -44,16 +48,20 @@ def fit(problem: Problem, options: Options) -> Outcome:
         scores = found.policy.scores(lists, draws(found.policy.draw)[part.lists.cells.of_row])
         order[part.rows] = order[part.rows][part.lists.order(scores)]
         rows += _policy_rows(found.policy, part, problem, options)
-        obstacles += [] if found.reached else _obstacles(found, part, problem, options)
+        if not found.reached:
+            where = "" if part.name is None else f"In the slice {quoted(part.name)}: "
+            told = _obstacles(found, problem, options)
+            told = told or _pulling_apart(lists, scores, solve, problem, tolerance)
+            obstacles += [where + text for text in told]
         gaps.append((found, lists))
     return Outcome(
         order,
         item_order,
         aim=f"every lift within 1 ± {tolerance:g}, keeping the {options.keep}",
         obstacles=obstacles[:_MOST_OBSTACLES],
-        policy=rows,
+        policy=rows if gaps else [],
         optimality_gap=lambda: max(
-            (_gap(*each, tolerance) for each in gaps), key=lambda gap: gap or 0
+            (_gap(*each, tolerance) for each in gaps), key=lambda gap: gap or 0, default=None
         ),
     )
 
@@ -84,7 +92,7 @@ def _policy_rows(
     if isinstance(policy, Stretch):
         column, numbers, values = (
             "factor",
-            policy.factors,
+            policy.factors(part.lists),
             {"cap": policy.cap, "taper": policy.taper},
         )
     else:
@@ -94,9 +102,9 @@ def _policy_rows(
     for code in np.flatnonzero(part.lists.sizes):
         yield {
             "slice": part.name,
-            "group_by": problem.group_by,
+            "group_by": problem.group_by[code],
             "group_name": problem.group_names[code],
-            "keep": options.keep,
+            "keep": "order" if isinstance(policy, Stretch) else "utility",
             column: float(numbers[code]),
             **values,
             "seed": options.seed,
@@ -104,18 +112,42 @@ def _policy_rows(
         }
 
 
-def _obstacles(found: Balance, part: Slice, problem: Problem, options: Options) -> list[str]:
-    where = "" if part.name is None else f"In the slice {quoted(part.name)}: "
+def _obstacles(found: Balance, problem: Problem, options: Options) -> list[str]:
     capped = (
         f"Moves of up to max_review_shift, {options.max_review_shift}, do not suffice. Raise it, "
         "or widen the tolerance."
     )
     limits = [_limit_in_words(limit, problem, options) for limit in found.limits]
-    return [where + text for text in limits + [capped] * found.is_capped]
+    return limits + [capped] * found.is_capped
+
+
+def _pulling_apart(
+    lists: Lists,
+    scores: Floats,
+    solve: Callable[[Lists], Balance],
+    problem: Problem,
+    tolerance: float,
+) -> list[str]:
+    """If each grouping can be balanced on its own, it is their overlap that stands in the way."""
+    own = [lists.is_held & (lists.grouping_of == each) for each in range(len(lists.group_of))]
+    own = [held for held in own if held.any()]
+    if len(own) < 2 or not all(solve(replace(lists, held=held)).reached for held in own):
+        return []
+    exposure = lists.exposure(lists.order(scores))
+    worst = [int(np.argmax(np.where(held, lists.gaps(exposure), -1))) for held in own]
+    names = [problem.group_by[code] for code in worst]
+    lifts = [
+        f"{problem.named(code)} at {exposure[code] / lists.shares[code]:.3f}" for code in worst
+    ]
+    return [
+        f"{listed(names)} pull apart: each can be balanced alone, but their groups share reviews, "
+        f"and the nearest order for all leaves {listed(lifts)}. Widen the tolerance from "
+        f"{tolerance:g}, or leave one out."
+    ]
 
 
 def _limit_in_words(limit: Limit, problem: Problem, options: Options) -> str:
-    names = [quoted(problem.group_names[code]) for code in np.flatnonzero(limit.groups)]
+    names = [problem.named(code) for code in np.flatnonzero(limit.groups)]
     who, whose = (f"{listed(names)} together", "their") if names[1:] else (names[0], "its")
     side, place, rank = ("above", "first", "low") if limit.lift < 1 else ("below", "last", "high")
     remedy = "Raise max_item_shift" if options.max_item_shift else "Move items with max_item_shift"

@@ -73,13 +73,14 @@ def _surplus(lists: Lists, tolerance: float) -> Floats:
     A limit holds when the sum over lists, weighted by their attention, is not negative. Limits
     that every list meets are left out.
     """
-    reach = Reach(lists)
-    total = reach.totals @ lists.weights
+    reaches = [Reach(lists.alone(grouping)) for grouping in range(len(lists.group_of))]
+    total = reaches[0].totals @ lists.weights
     columns = [np.zeros(len(lists.lengths))]
-    for groups in reach.sets()[0]:
-        if (groups | (lists.shares == 0)).all():
+    for reach, groups in ((each, groups) for each in reaches for groups in each.sets()[0]):
+        shares = reach.lists.shares
+        if (groups | (shares == 0)).all() or (groups & (shares > 0) & ~lists.is_held).any():
             continue
-        most, least = reach.extremes(groups) / (groups @ lists.shares)
+        most, least = reach.extremes(groups) / (groups @ shares)
         spare = most - (1 - tolerance) * reach.totals, (1 + tolerance) * reach.totals - least
         columns += [column / total for column in spare if column.min() < 0]
     return np.column_stack(columns)

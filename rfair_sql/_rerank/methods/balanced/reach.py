@@ -14,6 +14,8 @@ from rfair_sql._rerank.lists import Floats, Integers, Lists, Mask
 
 ROUNDING = 1e-12
 _MOST_GROUPS_FOR_ALL_SETS = 6
+# That of a group whose lift has no target.
+_ANY_WIDTH = 1e9
 
 
 class Limit(NamedTuple):
@@ -31,7 +33,17 @@ class Band(NamedTuple):
     limits: list[Limit]
 
 
+def band(lists: Lists, tolerance: float) -> Band:
+    """That of `Reach.band`, for each grouping on its own."""
+    bands = [Reach(lists.alone(each)).band(tolerance) for each in range(len(lists.group_of))]
+    own = lists.grouping_of, np.arange(len(lists.shares))
+    low, high = np.array([each.low for each in bands]), np.array([each.high for each in bands])
+    return Band(low[own], high[own], [limit for each in bands for limit in each.limits])
+
+
 class Reach:
+    """Of lists with one grouping."""
+
     def __init__(self, lists: Lists) -> None:
         self.lists = lists
         self._running_attention = np.concatenate([[0], np.cumsum(lists.attention)])
@@ -112,7 +124,8 @@ class Reach:
     ) -> tuple[Floats, list[Limit]]:
         """Gives way to the set that is most stuck, then to the next, until none is."""
         shares = self.lists.shares
-        widths, free, limits = np.full(len(shares), tolerance), shares > 0, []
+        free, limits = self.lists.is_held, []
+        widths = np.where(free | (shares == 0), tolerance, _ANY_WIDTH)
         missing = side * (extremes - 1) * (sets @ shares)
         while free.any():
             left = missing - (sets & ~free) @ (widths * shares)

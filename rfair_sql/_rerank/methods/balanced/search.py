@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from rfair_sql._rerank.lists import Floats, Lists
-from rfair_sql._rerank.methods.balanced.reach import ROUNDING, Band, Limit, Reach
+from rfair_sql._rerank.methods.balanced.reach import ROUNDING, Band, Limit, band
 from rfair_sql._rerank.policy import Bonuses, Policy, Stretch
 
 _Policy = TypeVar("_Policy", Bonuses, Stretch)
@@ -63,7 +63,7 @@ class Search(ABC, Generic[_Policy]):
 
     @cached_property
     def _band(self) -> Band:
-        return Reach(self._lists).band(self._tolerance)
+        return band(self._lists, self._tolerance)
 
     @cached_property
     def _widening(self) -> Floats:

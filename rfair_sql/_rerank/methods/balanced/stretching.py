@@ -97,8 +97,8 @@ class _StretchSearch(Search[Stretch]):
         if self._top_k:
             deeper = replace(lists, attention=lists.base * (lists.positions <= 2 * self._top_k))
             totals = np.bincount(lists.owners, deeper.slot_shares, len(lists.lengths))
-            due = np.bincount(lists.groups, (totals / lists.lengths.clip(1))[lists.owners])
-            lifts = deeper.exposure(order)[: len(due)][due > 0] / due[due > 0]
+            due = lists.by_group(lists.groups, (totals / lists.lengths.clip(1))[lists.owners])
+            lifts = deeper.exposure(order)[due > 0] / due[due > 0]
             excess = np.zeros(len(lists.shares))
             excess[np.flatnonzero(due)] = np.abs(np.log(lifts.clip(1e-9))) / np.log(_DEEPER)
             excesses.append(excess)
