@@ -64,7 +64,7 @@ def compared(like: Measurement, orders: str | Sequence[str], baseline: str | Non
 
 def _differences(like: Measurement, arms: Sequence[str]) -> str:
     """The table of `compare` for the arms against arm 0, within each slice of the user's."""
-    every, scratch = " UNION ALL ".join(f"FROM {arm}" for arm in arms), like.scratch
+    every, scratch = " UNION ALL BY NAME ".join(f"FROM {arm}" for arm in arms), like.scratch
     if len(arms) == 1:  # Nothing is compared, and the columns are still needed.
         every += (
             f" UNION ALL SELECT * REPLACE ('-' || snapshot AS snapshot, -1 AS slice_by) {every}"
