@@ -219,6 +219,7 @@ END;
 CREATE OR REPLACE MACRO _rfair_attention_sums(lists, query_rows) AS TABLE
 SELECT
     reviewed.slice,
+    reviewed.reading,
     results.query,
     fsum(results.weight * reviewed.t) AS vt,
     fsum(reviewed.t) AS t,
@@ -228,11 +229,11 @@ SELECT
         sum((1 - reviewed.part) * results.weight * results.weight * results.weight) AS further_3
 FROM query_table(lists) AS reviewed
 INNER JOIN query_table(query_rows) AS results ON reviewed.item_key = results.item_key
-GROUP BY reviewed.slice, results.query;
+GROUP BY reviewed.slice, reviewed.reading, results.query;
 
 -- A row for each group of each list under each query, with what its reviews need to know of both.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_cells(item_rows, weights, lifts) AS TABLE
+CREATE OR REPLACE MACRO _rfair_cells(counted_rows, weights, lifts) AS TABLE
 SELECT
     estimates.family,
     estimates.estimate,
@@ -241,6 +242,7 @@ SELECT
     cells.snapshot,
     cells.group_name,
     cells.written,
+    cells.hidden,
     cells.exposure,
     lists.weight,
     lists.due,
@@ -249,12 +251,13 @@ SELECT
     lists.mu2,
     estimates.is_concentrated,
     estimates.exposure_lift
-FROM query_table(item_rows) AS cells
-INNER JOIN query_table(weights) AS lists ON cells.item_id = lists.item_id AND cells.snapshot = lists.snapshot
+FROM query_table(counted_rows) AS cells
+INNER JOIN query_table(weights) AS lists
+    ON cells.reading = lists.reading AND cells.item_id = lists.item_id AND cells.snapshot = lists.snapshot
 -- An outer join keeps its place. Made first, this one would pair every list with every query.
 LEFT JOIN query_table(lifts) AS estimates
     ON
-        cells.slice IS NOT DISTINCT FROM estimates.slice AND cells.group_by IS NOT DISTINCT FROM estimates.group_by AND cells.group_name IS NOT DISTINCT FROM estimates.group_name
+        cells.slice IS NOT DISTINCT FROM estimates.slice AND cells.group_by IS NOT DISTINCT FROM estimates.group_by AND cells.reading IS NOT DISTINCT FROM estimates.reading AND cells.group_name IS NOT DISTINCT FROM estimates.group_name
         AND lists.query IS NOT DISTINCT FROM estimates.query;
 
 -- The rows of `cells` on each side of `halves`. Within items, `scale` weighs each item so that the group is due the
@@ -338,11 +341,101 @@ FROM query_table(halves) AS half
 INNER JOIN _rfair_side_sums AS sums USING (side)
 INNER JOIN query_table(lifts) AS lifted ON half.own_estimate = lifted.estimate;
 
+-- The rows of `item_rows` in each reading of the totals. `written` then counts the `hidden` reviews too, and a group
+-- that is on no page has its row. A reading speaks only of the group that `is_subject`.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_counted_rows(item_rows, slices, hidden_reviews, has_totals) AS TABLE
+WITH _rfair_held_rows AS NOT MATERIALIZED (
+    SELECT
+        *,
+        0 AS reading,
+        0 AS hidden,
+        TRUE AS is_subject,
+        TRUE AS is_reported
+    FROM query_table(item_rows)
+),
+
+_rfair_subject_rows AS (
+    SELECT * FROM query_table(hidden_reviews)
+    WHERE group_name IS NOT NULL
+),
+
+_rfair_read_rows AS (
+    SELECT
+        cells.* EXCLUDE (written),
+        subjects.reading,
+        cells.group_name = subjects.group_name AS is_subject,
+        is_subject AND subjects.is_reported AS is_reported,
+        is_subject::INTEGER * subjects.hidden AS hidden,
+        is_subject::INTEGER * subjects.hidden + cells.written AS written
+    FROM query_table(item_rows) AS cells
+    INNER JOIN _rfair_subject_rows AS subjects USING (group_by, item_id, snapshot)
+    UNION ALL BY NAME
+    SELECT
+        unseen.* REPLACE (unseen.is_reported AND unseen.group_name IS NOT NULL AS is_reported),
+        lists.slice,
+        unseen.group_name IS NOT NULL AS is_subject,
+        unseen.hidden AS written,
+        0 AS reviews,
+        0 AS exposure,
+        0 AS exposure_squared
+    FROM query_table(hidden_reviews) AS unseen
+    LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
+    ANTI JOIN query_table(item_rows) USING (group_by, item_id, snapshot, group_name)
+    WHERE unseen.hidden > 0
+)
+
+SELECT * FROM query_table(CASE WHEN has_totals THEN '_rfair_read_rows' ELSE '_rfair_held_rows' END);
+
+-- One row on how far the pages and the totals cover each other. Raises if they do not meet, or if the totals are shares.
+-- Past a share of ratings without text, no bound on how those differ can be trusted: the totals are `unreadable`.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_coverage(total_lists, total_rows) AS TABLE
+WITH _rfair_covered AS (
+    SELECT
+        count(DISTINCT item_key) AS items_with_totals,
+        count(DISTINCT item_id) FILTER (ratings IS NULL) AS items_without_totals,
+        sum(held) FILTER (ratings > 0)::BIGINT AS held,
+        sum(greatest(held, written)) FILTER (ratings > 0) AS written,
+        avg(1 - with_text) AS textless,
+        min(own_key) AS example,
+            bool_and(abs(ratings / 1 - 1) <= 0.03 + 1e-9) AS sum_to_1,
+            bool_and(abs(ratings / 100 - 1) <= 0.03 + 1e-9) AS sum_to_100,
+        bool_or(abs(written - ratings) > 0.5 OR held > 2 * ratings) AS counts_differ
+    FROM query_table(total_lists)
+)
+
+SELECT
+    items_with_totals,
+    items_without_totals,
+    held,
+    written,
+    textless,
+    textless > 0.6 AS is_unreadable
+FROM _rfair_covered
+WHERE CASE
+    WHEN items_with_totals = 0
+        THEN error(concat(
+            'No list has totals. The reviews have keys such as "', example, '", and the totals such as "',
+            (SELECT min(published.item_key) FROM query_table(total_rows) AS published),
+            '". Check item_id, snapshot and review_count in both.'
+        ))
+    WHEN (sum_to_1 OR sum_to_100) AND counts_differ
+        THEN error(format(
+            'The totals of every item add up to about {0}, so they are shares, and hide how many ratings there are. '
+            || 'Multiply each by that number, as in: share * rating_count / {0}. '
+            || 'In a histogram: list_transform(shares, lambda share: share * rating_count / {0}).',
+            CASE WHEN sum_to_1 THEN 1 ELSE 100 END
+        ))
+    ELSE TRUE
+END;
+
 -- One row: whether the lists look cut (is_cut), by either of two signs.
 -- Lengths pile up at a page_length, which page_items of the item_count have, as when a scraper stops.
 -- Or the reviews that are `held` fall short (is_short) of those that the items have `published`.
+-- Totals make up for a cut, unless they are unreadable.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_cut_lists(held_sums, complete) AS TABLE
+CREATE OR REPLACE MACRO _rfair_cut_lists(held_sums, complete, coverage, has_totals) AS TABLE
 WITH _rfair_piles AS (
     SELECT
         *,
@@ -360,13 +453,25 @@ _rfair_signs AS (
         sum(published) AS published,
         sum(held) AS held
     FROM _rfair_piles
+),
+
+_rfair_without_totals AS (
+    SELECT
+        *,
+        10 * published > 11 * held AS is_short,
+        (page_length IS NOT NULL OR is_short) AND declared < item_count AND complete::BOOLEAN IS NOT TRUE AS is_cut,
+        FALSE AS is_unreadable
+    FROM _rfair_signs
+),
+
+_rfair_with_totals AS (
+    SELECT
+        FALSE AS is_cut,
+        is_unreadable
+    FROM query_table(coverage)
 )
 
-SELECT
-    *,
-    10 * published > 11 * held AS is_short,
-    (page_length IS NOT NULL OR is_short) AND declared < item_count AND complete::BOOLEAN IS NOT TRUE AS is_cut
-FROM _rfair_signs;
+SELECT * FROM query_table(CASE WHEN has_totals THEN '_rfair_with_totals' ELSE '_rfair_without_totals' END);
 
 -- What top_k or top_items comes to: the last position that readers see, as text, or NULL for whole lists.
 -- `usual` stands in where neither the option nor its `model` of attention is given. A model says by
@@ -381,23 +486,36 @@ nullif(coalesce(given::VARCHAR, CASE WHEN model IS NULL THEN usual::VARCHAR END)
 
 -- The depth of the lifts, as one row of top_k and top_items. Each is text that its option takes, or NULL
 -- where it cannot apply. Raises if it leaves readers nothing to see.
+-- With totals, it also counts the items that are left out for lack of them.
 -- Stage: overall, inlined
-CREATE OR REPLACE MACRO _rfair_cut_offs(positions, query_rows, queries, top_k, top_items) AS TABLE
+CREATE OR REPLACE MACRO _rfair_cut_offs(positions, query_rows, queries, top_k, top_items, coverage, has_totals) AS TABLE
 WITH _rfair_firsts AS (
     SELECT
         bool_or(held.is_observed) AS is_observed,
         min(CASE WHEN NOT held.is_observed THEN held.position END) AS first_review,
         (SELECT min(results.position) FROM query_table(query_rows) AS results) AS first_item
     FROM query_table(positions) AS held
+),
+
+_rfair_depths AS (
+    SELECT
+        CASE WHEN is_observed IS NOT TRUE THEN coalesce(try_cast(try_cast(top_k AS DOUBLE) AS BIGINT)::VARCHAR, 'all') END AS top_k,
+        CASE WHEN queries IS NOT NULL THEN coalesce(try_cast(try_cast(top_items AS DOUBLE) AS BIGINT)::VARCHAR, 'all') END AS top_items
+    FROM _rfair_firsts
+    WHERE
+        CASE WHEN first_review > try_cast(top_k AS DOUBLE) AND try_cast(top_k AS DOUBLE) >= 1 THEN error(concat('The first review is at position ', first_review::BIGINT, ', and top_k is ', top_k, ', so readers see none. Check the positions, or set top_k to a larger number or to ''all''.')) ELSE TRUE END
+        AND CASE WHEN first_item > try_cast(top_items AS DOUBLE) AND try_cast(top_items AS DOUBLE) >= 1 THEN error(concat('The first item is at position ', first_item::BIGINT, ', and top_items is ', top_items, ', so readers see none. Check the positions, or set top_items to a larger number or to ''all''.')) ELSE TRUE END
+),
+
+_rfair_covered_depths AS (
+    SELECT
+        depths.*,
+        covered.items_without_totals
+    FROM _rfair_depths AS depths
+    CROSS JOIN query_table(coverage) AS covered
 )
 
-SELECT
-    CASE WHEN is_observed IS NOT TRUE THEN coalesce(try_cast(try_cast(top_k AS DOUBLE) AS BIGINT)::VARCHAR, 'all') END AS top_k,
-    CASE WHEN queries IS NOT NULL THEN coalesce(try_cast(try_cast(top_items AS DOUBLE) AS BIGINT)::VARCHAR, 'all') END AS top_items
-FROM _rfair_firsts
-WHERE
-    CASE WHEN first_review > try_cast(top_k AS DOUBLE) AND try_cast(top_k AS DOUBLE) >= 1 THEN error(concat('The first review is at position ', first_review::BIGINT, ', and top_k is ', top_k, ', so readers see none. Check the positions, or set top_k to a larger number or to ''all''.')) ELSE TRUE END
-    AND CASE WHEN first_item > try_cast(top_items AS DOUBLE) AND try_cast(top_items AS DOUBLE) >= 1 THEN error(concat('The first item is at position ', first_item::BIGINT, ', and top_items is ', top_items, ', so readers see none. Check the positions, or set top_items to a larger number or to ''all''.')) ELSE TRUE END;
+SELECT * FROM query_table(CASE WHEN has_totals THEN '_rfair_covered_depths' ELSE '_rfair_depths' END);
 
 -- Each group's lift in each slice, less its lift in the baseline: the `effect`. A group that only one side has
 -- keeps its row. The baseline is compared with itself too, as its own sums are needed.
@@ -405,7 +523,7 @@ WHERE
 CREATE OR REPLACE MACRO _rfair_differences(sides) AS TABLE
 WITH _rfair_baseline_sides AS (
     SELECT * FROM query_table(sides)
-    WHERE is_baseline
+    WHERE is_baseline AND is_subject
 ),
 
 _rfair_compared_slices AS (
@@ -421,6 +539,7 @@ _rfair_compared_groups AS (
         slices.is_baseline,
         earlier.group_by,
         earlier.query,
+        earlier.reading,
         earlier.group_name,
         earlier.group_number
     FROM _rfair_baseline_sides AS earlier
@@ -431,9 +550,11 @@ _rfair_compared_groups AS (
         is_baseline,
         group_by,
         query,
+        reading,
         group_name,
         group_number
     FROM query_table(sides)
+    WHERE is_subject
 )
 
 SELECT
@@ -499,24 +620,26 @@ CREATE OR REPLACE MACRO _rfair_lifts(query_sums) AS TABLE
 -- In each list, the groups' o add up to t, and so do their e.
 WITH _rfair_totals AS (
     SELECT
-        dense_rank() OVER (ORDER BY group_by, slice, query)::INTEGER AS family,
-        row_number() OVER (ORDER BY group_by, slice, query, group_name)::INTEGER AS estimate,
+        dense_rank() OVER (ORDER BY group_by, slice, query, reading)::INTEGER AS family,
+        row_number() OVER (ORDER BY group_by, slice, query, reading, group_name)::INTEGER AS estimate,
         *,
         coalesce(
             (be) / nullif(sum(be) OVER one_family, 0), (e) / nullif(sum(e) OVER one_family, 0)
         ) AS s,
         sum(k) OVER one_family AS n,
         sum(wo) OVER one_family AS wt,
-        sum(aa) OVER one_family AS all_aa,
-        CASE WHEN count(*) OVER one_family = 2 THEN -family ELSE estimate END AS test
+        sum(aa) OVER one_family AS all_aa
     FROM query_table(query_sums)
     WHERE     CASE WHEN starts_with(group_name, 'not labelled past position ') AND TRUE THEN error(concat('The group ', group_by, ' has labels for the first ', group_name[28:], ' reviews of each item only. Lifts and flat metrics count every review: infer it again without top_k (--infer-top-k). For the item and query levels, pass top_k := ', group_name[28:], '.')) ELSE TRUE END
-    WINDOW one_family AS (PARTITION BY group_by, slice, query)
+    WINDOW one_family AS (PARTITION BY group_by, slice, query, reading)
 )
 
 SELECT
     *,
-    (within_lists * within_lists < (10 - 1e-9) * within_lists2) AS is_concentrated,
+    CASE
+        WHEN count(DISTINCT group_name) OVER one_view = 2 THEN -min(family) OVER one_view ELSE estimate
+    END AS test,
+    is_subject AND (within_lists * within_lists < (10 - 1e-9) * within_lists2) AS is_concentrated,
     k::BIGINT AS reviews,
     round(item_parts)::BIGINT AS items,
     k / n AS review_share,
@@ -525,29 +648,47 @@ SELECT
     (wo) / nullif(expected, 0) AS exposure_lift,
     (wo) / nullif(we, 0) AS review_lift,
     (we) / nullif(expected, 0) AS item_lift
-FROM _rfair_totals;
+FROM _rfair_totals
+WINDOW one_view AS (PARTITION BY group_by, slice, query);
 
 -- The reviews that `compare` cannot tell apart: those of one group, item and reviewer on one side.
--- `within_due` is what they are due from the order of reviews alone.
+-- `within_due` is what they are due from the order of reviews alone. Hidden reviews have one row for a list and
+-- group, with the sums of one of them, and it stands for so many `times` as many reviewers.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_like_reviews(weighted_reviews) AS TABLE
+CREATE OR REPLACE MACRO _rfair_like_reviews(weighted_reviews, cells) AS TABLE
 SELECT
     family,
     estimate AS own_estimate,
     item_id,
     reviewer,
+    1e0 AS times,
     count(*) AS n,
     sum(own) AS own,
     sum(a) AS a,
     sum(got) AS got,
     sum(weight * mean) AS within_due
 FROM query_table(weighted_reviews)
-GROUP BY family, estimate, item_id, reviewer;
+GROUP BY family, estimate, item_id, reviewer
+UNION ALL
+SELECT
+    family,
+    estimate AS own_estimate,
+    item_id,
+    -row_number() OVER () AS reviewer,
+    hidden AS times,
+    1 AS n,
+    -exposure_lift * due AS own,
+    -due AS a,
+    0 AS got,
+    weight * mean AS within_due
+FROM query_table(cells)
+WHERE hidden > 0;
 
 -- A row per list, with its length n, its attention t, and the second and third central moments of
 -- its reviews' attention. `part` is 1 over the number of lists that its item has in the slice.
+-- With totals, it has a row for each reading, in which n counts more than the reviews that are `held`.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_lists(exposed_ranking, lengths, slices, top_k) AS TABLE
+CREATE OR REPLACE MACRO _rfair_lists(exposed_ranking, lengths, slices, hidden_reviews, has_totals, top_k) AS TABLE
 WITH _rfair_powers AS (
     SELECT
         item_id,
@@ -561,28 +702,52 @@ WITH _rfair_powers AS (
     GROUP BY item_id, snapshot
 ),
 
-_rfair_moments AS (
+_rfair_held_lengths AS (
+    SELECT
+        *,
+        0 AS reading,
+        0 AS hidden
+    FROM query_table(lengths)
+),
+
+_rfair_read_lengths AS (
     SELECT
         item_id,
         snapshot,
-        length::DOUBLE AS n,
+        length,
+        reading,
+        sum(hidden) AS hidden
+    FROM query_table(lengths)
+    INNER JOIN query_table(hidden_reviews) USING (item_id, snapshot)
+    GROUP BY ALL
+),
+
+_rfair_moments AS (
+    SELECT
+        reading,
+        item_id,
+        snapshot,
+        length AS held,
+        length::DOUBLE + hidden AS n,
         coalesce(exposure, 0) AS t,
         t / n AS mean,
         coalesce(squares, 0) / n AS mean_square,
         coalesce(cubes, 0) / n AS mean_cube,
         -- Level attention has no variance, whatever the rounding says.
         mean_square - mean * mean > 1e-13 * mean_square AS varies
-    FROM query_table(lengths)
+    FROM query_table(CASE WHEN has_totals THEN '_rfair_read_lengths' ELSE '_rfair_held_lengths' END)
     LEFT JOIN _rfair_powers USING (item_id, snapshot)
 )
 
 SELECT
     slice,
+    reading,
     item_id,
     snapshot,
     CASE WHEN regexp_matches(typeof(item_id), '^(DOUBLE|FLOAT|DECIMAL)')
         THEN regexp_replace((item_id)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (item_id)::VARCHAR END AS item_key,
-    1 / count(*) OVER (PARTITION BY item_id, slice) AS part,
+    1 / count(*) OVER (PARTITION BY item_id, slice, reading) AS part,
+    held,
     n,
     t,
     CASE WHEN varies THEN mean_square - mean * mean ELSE 0 END AS mu2,
@@ -613,19 +778,20 @@ FROM (
 --   within_lists2 = the sum over items of the square of their w²·spread
 --   a = w·x − b·t / n, what a review with attention x gets beyond its due
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_query_sums(item_rows, lists, weights, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_query_sums(counted_rows, lists, weights, has_snapshots) AS TABLE
 -- Snapshots can repeat an item in a group, and it counts once.
 WITH _rfair_copies AS (
     SELECT
         cells.slice,
         cells.group_by,
+        reading,
         item_id,
         cells.group_name,
         count(*) AS list_count,
         count(CASE WHEN cells.reviews > 0 THEN 1 END) AS shown_lists,
         sum(CASE WHEN whole.n - 1 > 0 THEN (cells.written::DOUBLE * (whole.n - cells.written::DOUBLE)) / (whole.n - 1) ELSE 0 END * whole.mu2) AS item_spread
-    FROM query_table(item_rows) AS cells
-    INNER JOIN query_table(lists) AS whole USING (item_id, snapshot)
+    FROM query_table(counted_rows) AS cells
+    INNER JOIN query_table(lists) AS whole USING (reading, item_id, snapshot)
     -- A source may bring its own. Without any, the snapshot is false.
     WHERE has_snapshots OR (SELECT bool_or(own.snapshot::VARCHAR != 'false') FROM query_table(lists) AS own)
     GROUP BY ALL
@@ -634,7 +800,7 @@ WITH _rfair_copies AS (
 _rfair_shuffled AS (
     SELECT
         cells.*,
-        weighed.* EXCLUDE (slice, item_id, snapshot),
+        weighed.* EXCLUDE (slice, reading, item_id, snapshot),
         1 / coalesce(copies.list_count, 1) AS item_part,
         CASE WHEN weighed.visits > 0 AND cells.reviews > 0 THEN 1 / coalesce(copies.shown_lists, 1) END AS shown_part,
         cells.written::DOUBLE AS k,
@@ -646,17 +812,20 @@ _rfair_shuffled AS (
         mixing * weighed.mu2 AS spread,
         coalesce(copies.item_spread, spread) AS item_spread,
         CASE WHEN weighed.n - 2 > 0 THEN (mixing * (weighed.n - 2 * k)) / (weighed.n - 2) ELSE 0 END * weighed.mu3 AS skew
-    FROM query_table(item_rows) AS cells
+    FROM query_table(counted_rows) AS cells
     LEFT JOIN _rfair_copies AS copies
-        ON cells.slice IS NOT DISTINCT FROM copies.slice AND cells.group_by IS NOT DISTINCT FROM copies.group_by AND cells.item_id IS NOT DISTINCT FROM copies.item_id AND cells.group_name IS NOT DISTINCT FROM copies.group_name
-    INNER JOIN query_table(weights) AS weighed ON cells.item_id = weighed.item_id AND cells.snapshot = weighed.snapshot
+        ON cells.slice IS NOT DISTINCT FROM copies.slice AND cells.group_by IS NOT DISTINCT FROM copies.group_by AND cells.reading IS NOT DISTINCT FROM copies.reading AND cells.item_id IS NOT DISTINCT FROM copies.item_id AND cells.group_name IS NOT DISTINCT FROM copies.group_name
+    INNER JOIN query_table(weights) AS weighed
+        ON cells.reading = weighed.reading AND cells.item_id = weighed.item_id AND cells.snapshot = weighed.snapshot
 )
 
 SELECT
     slice,
     group_by,
     query,
+    reading,
     group_name,
+    is_subject,
     sum(k) AS k,
     sum(item_part) AS item_parts,
     sum(shown_part) AS shown_parts,
@@ -690,7 +859,7 @@ SELECT
     sum(spread) AS spread,
     sum(skew) AS skew
 FROM _rfair_shuffled
-GROUP BY slice, group_by, query, group_name;
+GROUP BY slice, group_by, query, reading, group_name, is_subject;
 
 -- For each comparison, the sums of 1 and of h·h over the pairs of a reviewer's units, as _rfair_clustered takes them.
 -- A unit is one reviewer's reviews of one item, on both sides. Its h is its share of members less a centre: the
@@ -840,8 +1009,8 @@ SELECT
     *,
     slice = coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
         THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown') AS is_baseline,
-    max(CASE WHEN is_baseline THEN family END) OVER (PARTITION BY group_by, query) AS baseline_family,
-    dense_rank() OVER (ORDER BY group_by, query, group_name)::INTEGER AS group_number
+    max(CASE WHEN is_baseline THEN family END) OVER (PARTITION BY group_by, query, reading) AS baseline_family,
+    dense_rank() OVER (ORDER BY group_by, query, reading, group_name)::INTEGER AS group_number
 FROM query_table(lifts);
 
 -- The slice of each list: item_id, snapshot, slice. Without slice_by, it has no rows.
@@ -1018,6 +1187,42 @@ INNER JOIN _rfair_member_changes AS base_held
     ON compared.baseline_family = base_held.family AND compared.group_number = base_held.group_number
 LEFT JOIN _rfair_telling_within AS inside ON compared.estimate = inside.estimate;
 
+-- Each list with the reviews that are `held`, the sum of its totals (`ratings`), how many are `written` reviews, and
+-- their share, `with_text`. The last three are NULL for a list without totals, or without a count where others have one.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_total_lists(total_rows, lengths) AS TABLE
+WITH _rfair_list_totals AS (
+    SELECT
+        item_key,
+        snapshot_key,
+        fsum(total) AS ratings,
+        CASE WHEN sum(count(review_count)) OVER () = 0 THEN floor(ratings + 0.5) ELSE max(review_count) END AS written
+    FROM query_table(total_rows)
+    GROUP BY item_key, snapshot_key
+    HAVING CASE WHEN min(review_count) < max(review_count) THEN error(concat('The totals of item ', item_key, ' differ in their review_count.')) ELSE TRUE END
+    QUALIFY ratings > 0 AND written IS NOT NULL
+),
+
+_rfair_keyed_lists AS (
+    SELECT
+        item_id,
+        snapshot,
+        length AS held,
+        CASE WHEN regexp_matches(typeof(item_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((item_id)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (item_id)::VARCHAR END AS own_key,
+        CASE WHEN regexp_matches(typeof(snapshot), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((snapshot)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (snapshot)::VARCHAR END AS own_snapshot
+    FROM query_table(lengths)
+)
+
+SELECT
+    lists.* EXCLUDE (own_snapshot),
+    published.*,
+    CASE WHEN ratings > written + 0.5 THEN written / ratings WHEN ratings > 0 THEN 1 END AS with_text
+FROM _rfair_keyed_lists AS lists
+LEFT JOIN _rfair_list_totals AS published
+    ON lists.own_key = published.item_key AND lists.own_snapshot = coalesce(published.snapshot_key, lists.own_snapshot);
+
 -- Under a query, all the attention that each list was observed to get. Otherwise it has no rows.
 -- The query says how often an item is found, so exposure must not say it again.
 -- Stage: by item
@@ -1114,7 +1319,7 @@ WITH _rfair_returned AS NOT MATERIALIZED (
     FROM query_table(lists) AS reviewed
     INNER JOIN query_table(query_rows) AS results ON reviewed.item_key = results.item_key
     LEFT JOIN query_table(attention_sums) AS sums
-        ON results.query = sums.query AND reviewed.slice IS NOT DISTINCT FROM sums.slice
+        ON results.query = sums.query AND reviewed.slice IS NOT DISTINCT FROM sums.slice AND reviewed.reading IS NOT DISTINCT FROM sums.reading
 ),
 
 _rfair_weighted_lists AS (
@@ -1152,6 +1357,580 @@ SELECT
     blind * (t / n) AS due
 FROM _rfair_weighted_lists;
 
+-- Each reviewer's sums, which are the same for every lead: all_a, all_reviews, and all_shares, which counts their units.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_author_terms(combined_reviews, numbered_lists, units) AS TABLE
+WITH _rfair_author_reviews AS NOT MATERIALIZED (
+    SELECT
+        reviews.reviewer,
+        reviews.x,
+        lists.mean
+    FROM query_table(combined_reviews) AS reviews
+    LEFT JOIN query_table(numbered_lists) AS lists USING (list)
+),
+
+_rfair_author_copies AS (
+    SELECT
+        reviewer,
+        sum(reviews - share) AS copies
+    FROM query_table(units)
+    WHERE family = 1
+    GROUP BY reviewer
+)
+
+SELECT
+    reviewer,
+    sum(x - mean) AS all_a,
+    count(*)::DOUBLE AS all_reviews,
+    all_reviews - coalesce(max(copies), 0) AS all_shares
+FROM _rfair_author_reviews
+LEFT JOIN _rfair_author_copies USING (reviewer)
+GROUP BY reviewer;
+
+-- The variance and skewness of each group's exposure if membership were a coin's toss for each
+-- reviewer, whose reviews stand at like positions, and for each list as far as lists are alike in it.
+-- h is a review's membership, 1 or 0, less s. A pair is two reviews of one list, or of one reviewer.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_cluster_randomisation_test(lifts, item_power_sums, reviewer_powers) AS TABLE
+WITH _rfair_pair_sums AS (
+    SELECT
+        lifted.*,
+        (lifted.k - 2 * lifted.s * lifted.k + lifted.s * lifted.s * sum(lifted.k) OVER one_family) AS hh,
+        (lifted.kk - 2 * lifted.s * lifted.kn + lifted.s * lifted.s * sum(lifted.kn) OVER one_family) - hh AS list_pairs_h,
+        sum(lifted.kn) OVER one_family - lifted.n AS list_pairs,
+        sum(items.a2) OVER one_family AS item_a2,
+        sum(lifted.between_lists) OVER one_family AS list_a2,
+        sum(reviewers.a2) OVER one_family AS reviewer_a2,
+        sum(reviewers.a3) OVER one_family AS reviewer_a3,
+        (reviewers.own_a2 - 2 * lifted.s * reviewers.a2 + lifted.s * lifted.s * sum(reviewers.a2) OVER one_family)
+        - (lifted.aa - 2 * lifted.s * lifted.aa + lifted.s * lifted.s * sum(lifted.aa) OVER one_family) AS pairs_ah,
+        reviewer_a2 - sum(lifted.aa) OVER one_family AS pairs_a,
+        (reviewers.own_reviews2 - 2 * lifted.s * reviewers.reviews2 + lifted.s * lifted.s * sum(reviewers.reviews2) OVER one_family) - hh AS pairs_h,
+        sum(reviewers.reviews2) OVER one_family - lifted.n AS pairs
+    FROM query_table(lifts) AS lifted
+    INNER JOIN query_table(item_power_sums) AS items USING (estimate)
+    INNER JOIN query_table(reviewer_powers) AS reviewers USING (estimate)
+    WINDOW one_family AS (PARTITION BY lifted.family)
+),
+
+_rfair_variances AS (
+    SELECT
+        *,
+        sqrt(greatest(0, s * (1 - s) * reviewer_a2 ** 3)) AS scale,
+        least(hh / n, greatest(0, CASE WHEN list_pairs > 0 THEN (list_pairs_h) / (list_pairs) ELSE 0 END)) AS shared,
+        within_lists + shared * item_a2 + (hh / n - shared) * list_a2
+        + greatest(0, pairs_ah, CASE WHEN pairs > 0 THEN (pairs_a * pairs_h) / (pairs) ELSE 0 END) AS variance
+    FROM _rfair_pair_sums
+)
+
+SELECT
+    estimate,
+    CASE WHEN s > 0 AND s < 1 AND variance > 1e-20 * expected * expected THEN variance ELSE 0 END AS variance,
+    CASE WHEN scale > 0 THEN ((1 - 2 * s) * reviewer_a3) / (scale) ELSE 0 END AS skewness
+FROM _rfair_variances;
+
+-- The ranked reviews with level_1, level_2, …, which is 0 for a rare value, and with their `combination`.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_coded_reviews(ranked_reviews, levels, attributes) AS TABLE
+SELECT * FROM query(concat(
+    'SELECT *, hash(', list_aggregate(list_transform(attributes, lambda each, number: 'level_' || number), 'string_agg', ', '), ') AS combination, [', list_aggregate(list_transform(attributes, lambda each, number: 'level_' || number), 'string_agg', ', '), '] AS own_levels',
+    ' FROM (SELECT reviews.*', list_aggregate(list_transform(attributes, lambda each, number: format(
+        $$, coalesce(named_{0}.level, 32 * {0} + 1 + CASE WHEN cut_{0}.is_cut THEN
+                (CASE WHEN typeof(attribute_{0}) SIMILAR TO 'U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*|DATE|TIME[A-Z_ ]*' THEN CASE
+        WHEN typeof(attribute_{0}) = 'TIME' THEN epoch(try_cast(attribute_{0} AS TIME))
+        WHEN typeof(attribute_{0}) SIMILAR TO 'DATE|TIMESTAMP[A-Z_ ]*|VARCHAR' THEN epoch(try_cast(attribute_{0} AS TIMESTAMP))
+        ELSE try_cast(attribute_{0} AS DOUBLE)
+    END END > cut_{0}.high_1 IS TRUE)::INTEGER +
+                (CASE WHEN typeof(attribute_{0}) SIMILAR TO 'U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*|DATE|TIME[A-Z_ ]*' THEN CASE
+        WHEN typeof(attribute_{0}) = 'TIME' THEN epoch(try_cast(attribute_{0} AS TIME))
+        WHEN typeof(attribute_{0}) SIMILAR TO 'DATE|TIMESTAMP[A-Z_ ]*|VARCHAR' THEN epoch(try_cast(attribute_{0} AS TIMESTAMP))
+        ELSE try_cast(attribute_{0} AS DOUBLE)
+    END END > cut_{0}.high_2 IS TRUE)::INTEGER +
+                (CASE WHEN typeof(attribute_{0}) SIMILAR TO 'U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*|DATE|TIME[A-Z_ ]*' THEN CASE
+        WHEN typeof(attribute_{0}) = 'TIME' THEN epoch(try_cast(attribute_{0} AS TIME))
+        WHEN typeof(attribute_{0}) SIMILAR TO 'DATE|TIMESTAMP[A-Z_ ]*|VARCHAR' THEN epoch(try_cast(attribute_{0} AS TIMESTAMP))
+        ELSE try_cast(attribute_{0} AS DOUBLE)
+    END END > cut_{0}.high_3 IS TRUE)::INTEGER
+        END, 0) AS level_{0}$$, number
+    )), 'string_agg', ''),
+    ' FROM ', ranked_reviews, ' AS reviews', list_aggregate(list_transform(attributes, lambda each, number: format(
+        $$ LEFT JOIN (SELECT level, unnest(fingerprints) AS fingerprint FROM {1} WHERE attribute_number = {0}) AS named_{0}
+            ON named_{0}.fingerprint = CASE
+        WHEN regexp_full_match(typeof(attribute_{0}), 'U?(TINYINT|SMALLINT|INTEGER|BIGINT)|BOOLEAN|FLOAT|DOUBLE|DATE|TIMESTAMP')
+        THEN hash(attribute_{0}) ELSE hash(attribute_{0}::VARCHAR, '....' || attribute_{0}::VARCHAR) END
+        CROSS JOIN (
+            SELECT bool_or(fingerprints IS NULL) AS is_cut, max(high) FILTER (level = 32 * {0} + 1) AS high_1, max(high) FILTER (level = 32 * {0} + 2) AS high_2, max(high) FILTER (level = 32 * {0} + 3) AS high_3
+            FROM {1} WHERE attribute_number = {0}
+        ) AS cut_{0}$$, number, levels
+    )), 'string_agg', ''), ')'
+));
+
+-- The one scan that all subgroups share. For each combination: its k reviews, the attention o that they get,
+-- the e that they are due, and v, which adds up the variance of attention in each one's list.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_combinations(combined_reviews, numbered_lists) AS TABLE
+SELECT
+    reviews.combination,
+    any_value(COLUMNS('^level_\d+$')),
+    count(*) AS k,
+    fsum(reviews.x) AS o,
+    fsum(lists.mean) AS e,
+    fsum(lists.mu2) AS v
+FROM query_table(combined_reviews) AS reviews
+LEFT JOIN query_table(numbered_lists) AS lists USING (list)
+GROUP BY reviews.combination;
+
+-- An `estimate` for each lead against the rest of each wider subgroup. A lead that its own test has ruled out needs none.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_contrasts(leads, wider_subgroups, tests) AS TABLE
+SELECT
+    row_number() OVER (ORDER BY chosen.lead, nested.wider)::INTEGER AS estimate,
+    chosen.lead,
+    subgroup,
+    nested.wider
+FROM query_table(leads) AS chosen
+INNER JOIN query_table(wider_subgroups) AS nested USING (subgroup)
+INNER JOIN query_table(tests) AS tested ON chosen.lead::VARCHAR = tested.group_by
+WHERE len(nested.wider) > 0 AND tested.p_value * chosen.searched < 1;
+
+-- The factor by which bursts of a group raise a variance: estimate, design_effect. It has a row only
+-- where that is above 1, and the lists are in order of time. In any other, a run of one group is the finding.
+-- Stage: overall, inlined
+CREATE OR REPLACE MACRO _rfair_design_effects(lag_sums) AS TABLE
+SELECT
+    estimate,
+    1 + 2 * sum(dd * gg) FILTER (lag > 0) / nullif(sum(dd * gg) FILTER (lag = 0), 0) AS design_effect
+FROM query_table(lag_sums)
+GROUP BY estimate
+HAVING design_effect > 1 AND (sum(rising) > 0) != (sum(falling) > 0);
+
+-- The table of rfair_discover.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_discovery(judged_leads) AS TABLE
+SELECT * EXCLUDE (parts, place) FROM query_table(judged_leads)
+ORDER BY place;
+
+-- Each group's sums over the items that hold it, as clusters.jinja explains. An item is `ordered` if any of
+-- its reviews gets other attention than its due, and `pure` if it holds one group.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_item_power_sums(cells, lifts) AS TABLE
+WITH _rfair_members AS MATERIALIZED (
+    SELECT
+        family,
+        estimate,
+        item_id,
+        sum(weight * exposure - exposure_lift * written * due) AS own,
+        sum(weight * exposure - written * due) AS a,
+        sum(written * (weight * weight * mu2 + (weight * mean - due) * (weight * mean - due))) AS unevenness
+    FROM query_table(cells)
+    GROUP BY family, estimate, item_id
+),
+
+_rfair_whole_items AS (
+    SELECT
+        family,
+        item_id,
+        sum(a) AS all_a,
+        sum(unevenness) AS all_unevenness,
+        1 / count(*) AS part
+    FROM _rfair_members
+    GROUP BY family, item_id
+)
+
+SELECT
+    estimate,
+        fsum(own * (own - 2 * (lifted.exposure_share * all_a))) AS psi2,
+    fsum(own * (own - 2 * (lifted.exposure_share * all_a)) * (own * (own - 2 * (lifted.exposure_share * all_a)) + 2 * (lifted.exposure_share * all_a) * (lifted.exposure_share * all_a))) AS psi4,
+    fsum(a * all_a) AS a2,
+    fsum(a * all_a * all_a * all_a) AS a4,
+    sum(part) AS items,
+        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN 1 ELSE 0 END)::DOUBLE
+            AS ordered_items,
+        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN part ELSE 0 END)::DOUBLE
+            AS ordered_parts,
+        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN floor(part) ELSE 0 END)::DOUBLE
+            AS pure_items
+FROM _rfair_members
+INNER JOIN _rfair_whole_items USING (family, item_id)
+INNER JOIN query_table(lifts) AS lifted USING (estimate)
+GROUP BY estimate;
+
+-- Each lead with its lift and verdict. `p_adjusted` is the largest of its p-values, times all that were `searched`.
+-- `parts` are its levels, for the findings.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_judged_leads(
+    leads, levels, tests, contrasts, contrast_tests, cut_lists, cut_offs, alpha, min_effect, min_reviews
+) AS TABLE
+WITH _rfair_lead_names AS (
+    SELECT
+        chosen.lead,
+        chosen.searched,
+        string_agg(part.reads, ', ' ORDER BY part.level) AS subgroup,
+        string_agg(part.condition, ' AND ' ORDER BY part.level) AS all_hold,
+        CASE WHEN bool_or(part.has_nulls) THEN 'coalesce(' || all_hold || ', false)' ELSE all_hold END AS condition,
+        list({ 'name': part.attribute_name, 'label': part.label, 'reads': part.reads } ORDER BY part.level) AS parts
+    FROM query_table(leads) AS chosen
+    INNER JOIN query_table(levels) AS part ON list_contains(chosen.subgroup, part.level)
+    GROUP BY chosen.lead, chosen.searched
+),
+
+_rfair_worst_contrasts AS (
+    SELECT
+        contrast.lead,
+        max(coalesce(tested.p_value, 1)) AS p_value
+    FROM query_table(contrasts) AS contrast
+    LEFT JOIN query_table(contrast_tests) AS tested USING (estimate)
+    GROUP BY contrast.lead
+),
+
+_rfair_adjusted_leads AS (
+    SELECT
+        named.*,
+        tested.*,
+        tested.exposure_lift - 1 AS effect,
+        CASE
+            WHEN tested.p_value IS NOT NULL THEN least(1, named.searched * greatest(tested.p_value, worst.p_value))
+        END AS p_adjusted
+    FROM _rfair_lead_names AS named
+    INNER JOIN query_table(tests) AS tested ON named.lead::VARCHAR = tested.group_by
+    LEFT JOIN _rfair_worst_contrasts AS worst ON named.lead = worst.lead
+)
+
+SELECT
+    subgroup,
+    condition,
+    reviews,
+    exposure_lift,
+    lift_low,
+    lift_high,
+    p_value,
+    p_adjusted,
+    CASE
+        WHEN reviews < min_reviews THEN 'too few'
+        WHEN (SELECT lists.is_unreadable FROM query_table(cut_lists) AS lists) THEN 'incomplete'
+        WHEN p_adjusted < alpha AND effect > min_effect THEN 'over-exposed'
+        WHEN p_adjusted < alpha AND -effect > min_effect THEN 'under-exposed'
+        WHEN (SELECT lists.is_cut FROM query_table(cut_lists) AS lists) THEN 'incomplete'
+        WHEN p_adjusted < alpha THEN 'negligible'
+        ELSE 'no evidence'
+    END AS verdict,
+    searched,
+    cut.top_k,
+    parts,
+    row_number() OVER (ORDER BY (p_adjusted < alpha) IS NOT TRUE, abs(effect) DESC, lead ASC) AS place
+FROM _rfair_adjusted_leads
+CROSS JOIN query_table(cut_offs) AS cut
+WHERE CASE
+        WHEN (alpha > 0 AND alpha < 1) IS NOT TRUE THEN error('alpha must lie between 0 and 1, as 0.05 does.')
+        WHEN (min_effect >= 0 AND min_reviews >= 0) IS NOT TRUE THEN error('min_effect and min_reviews must be 0 or more.')
+        ELSE TRUE
+    END;
+
+-- The `estimate` of each lead's members, with their lift.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_lead_estimates(lifts) AS TABLE
+SELECT
+    estimate,
+    family,
+    group_by::INTEGER AS lead,
+    exposure_lift
+FROM query_table(lifts)
+WHERE is_subject;
+
+-- The combinations that each lead holds.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_lead_members(leads, combinations) AS TABLE
+SELECT
+    chosen.lead,
+    every.combination
+FROM query_table(leads) AS chosen
+INNER JOIN (
+    SELECT
+        combination,
+        list_value(*COLUMNS('^level_\d+$')) AS own_levels
+    FROM query_table(combinations)
+) AS every ON list_has_all(every.own_levels, chosen.subgroup);
+
+-- Stands in for `reviewer_power_sums`. Of a lead's rest, the tests need only that it completes the family's sums.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_lead_powers(lead_member_powers, lead_estimates, author_terms, lifts) AS TABLE
+WITH _rfair_every_author AS (
+    SELECT
+            fsum(all_a ** 2) AS a2,
+            fsum(all_a * all_a * all_a) AS a3,
+            fsum(all_a ** 4) AS a4,
+            fsum(all_reviews ** 2) AS reviews2,
+            fsum(all_shares ** 2) AS shares2
+    FROM query_table(author_terms)
+)
+
+SELECT * FROM query_table(lead_member_powers)
+UNION ALL BY NAME
+SELECT
+        whole.a2 - members.a2 AS a2,
+        whole.a3 - members.a3 AS a3,
+        whole.a4 - members.a4 AS a4,
+        whole.reviews2 - members.reviews2 AS reviews2,
+        whole.shares2 - members.shares2 AS shares2,
+    rest.estimate
+FROM query_table(lead_member_powers) AS members
+INNER JOIN query_table(lead_estimates) AS own USING (estimate)
+INNER JOIN query_table(lifts) AS rest ON own.family = rest.family AND NOT rest.is_subject
+CROSS JOIN _rfair_every_author AS whole;
+
+-- Stands in for `counted_rows`, with each lead as a grouping. Only members are summed: the rest is what they leave.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_lead_rows(combined_reviews, lead_members, leads, numbered_lists) AS TABLE
+WITH _rfair_member_sums AS (
+    SELECT
+        members.lead,
+        reviews.list,
+        count(*) AS k,
+        sum(reviews.x) AS o,
+        sum(reviews.x * reviews.x) AS oo
+    FROM query_table(combined_reviews) AS reviews
+    INNER JOIN query_table(lead_members) AS members USING (combination)
+    GROUP BY members.lead, reviews.list
+),
+
+_rfair_both_parts AS (
+    SELECT
+        lists.slice,
+        lead::VARCHAR AS group_by,
+        lists.item_id,
+        lists.snapshot,
+        unnest([TRUE, FALSE]) AS is_subject,
+        unnest([own.k, lists.n - coalesce(own.k, 0)]) AS written,
+        unnest([own.o, lists.t - coalesce(own.o, 0)]) AS exposure,
+        unnest([own.oo, lists.n * lists.mu2 + lists.t * lists.mean - coalesce(own.oo, 0)]) AS exposure_squared
+    FROM query_table(numbered_lists) AS lists
+    CROSS JOIN query_table(leads)
+    LEFT JOIN _rfair_member_sums AS own USING (lead, list)
+)
+
+SELECT
+    *,
+    is_subject::VARCHAR AS group_name,
+        NULL::DOUBLE AS exp_avg,
+        NULL::DOUBLE AS exp_ratio,
+        NULL::DOUBLE AS treat_ratio,
+        NULL::DOUBLE AS wre,
+    0 AS reviews,
+    0 AS reading,
+    0 AS hidden
+FROM _rfair_both_parts
+WHERE written > 0;
+
+-- The subgroups that get the full tests, each with a number, `lead`. A subgroup's score is how far its attention is
+-- from what the lift of any wider one would give it, so that a combination must add something to its parts.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_leads(subgroups, wider_subgroups, max_results) AS TABLE
+WITH _rfair_scores AS (
+    SELECT
+        own.subgroup,
+        own.k,
+        round(min(CASE WHEN sqrt(own.v * (1 - own.k / whole.k)) > 0 THEN (abs(own.o - whole.o / whole.e * own.e)) / (sqrt(own.v * (1 - own.k / whole.k))) ELSE 0 END), 6) AS score
+    FROM query_table(wider_subgroups) AS nested
+    INNER JOIN query_table(subgroups) AS own ON nested.subgroup = own.subgroup
+    INNER JOIN query_table(subgroups) AS whole ON nested.wider = whole.subgroup
+    GROUP BY own.subgroup, own.k
+)
+
+SELECT
+    subgroup,
+    row_number() OVER (ORDER BY score DESC, k ASC, subgroup ASC)::INTEGER AS lead,
+    count(*) OVER () AS searched
+FROM _rfair_scores
+QUALIFY
+    CASE WHEN (max_results >= 1) IS NOT TRUE THEN error('max_results must be 1 or more.') ELSE TRUE END
+    AND lead <= max_results AND score > 0 AND (len(subgroup) = 1 OR score >= 3);
+
+-- The rows of `lists`, with a number for each `list` and each `item`, and the `mean` attention of their reviews.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_numbered_lists(lists) AS TABLE
+SELECT
+    *,
+    row_number() OVER (ORDER BY item_id, snapshot)::INTEGER AS list,
+    dense_rank() OVER (ORDER BY item_id)::INTEGER AS item,
+    t / n AS mean
+FROM query_table(lists);
+
+-- The variance and skewness of each group's exposure when both items and reviews are shuffled.
+-- The letters are those of _rfair_query_sums, with v the attention of an item in its query,
+-- c = v − mean v, and d = e − s·t. A pooled log has no one order to shuffle, and no rows here.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_permutation_test(lifts, query_rows, attention_sums, pooled) AS TABLE
+WITH _rfair_item_powers AS (
+    SELECT
+        query,
+            fsum(1) AS v0,
+            fsum(1 * weight) AS v1,
+            fsum(1 * weight * weight) AS v2,
+            fsum(1 * weight * weight * weight) AS v3
+    FROM query_table(query_rows)
+    GROUP BY query
+),
+
+_rfair_weight_moments AS (
+    SELECT
+        lists.slice,
+        lists.reading,
+        lists.query,
+        items.v0 + lists.further_0 AS m,
+            (items.v1 + lists.further_1) / m AS mean_v,
+            (items.v2 + lists.further_2) / m AS mean_vv,
+            (items.v3 + lists.further_3) / m AS mean_vvv,
+        mean_vv - mean_v * mean_v > 1e-13 * mean_vv AS varies,
+        CASE WHEN varies THEN m * (mean_vv - mean_v * mean_v) END AS cc,
+        CASE WHEN varies THEN m * (mean_vvv - 3 * mean_v * mean_vv + 2 * mean_v ** 3) END AS ccc,
+        CASE WHEN varies THEN m * (mean_vvv - mean_v * mean_vv) END AS cvv
+    FROM query_table(attention_sums) AS lists
+    INNER JOIN _rfair_item_powers AS items ON lists.query = items.query
+),
+
+_rfair_deviations AS (
+    SELECT
+        *,
+        (ee - 2 * lifted.s * et + lifted.s * lifted.s * sum(et) OVER one_family) AS raw_dd,
+        -- Where every list has the same mix of groups, all that remains of Σd² is rounding.
+        CASE WHEN raw_dd > 1e-13 * ee THEN raw_dd END AS dd,
+        CASE WHEN dd > 0 THEN eee - 3 * s * eet + 3 * s * s * ett - s ** 3 * sum(ett) OVER one_family END AS ddd,
+        CASE WHEN dd > 0 THEN e_spread - s * t_spread END AS d_spread
+    FROM query_table(lifts) AS lifted
+    WHERE NOT pooled
+    WINDOW one_family AS (PARTITION BY family)
+)
+
+-- Where there is no query, v is 1.
+SELECT
+    sums.estimate,
+    coalesce(v.mean_vv, 1) * sums.spread
+    + coalesce((v.cc * sums.dd) / nullif(v.m - 1, 0), 0) AS variance,
+    (
+        coalesce(v.mean_vvv, 1) * sums.skew
+        + coalesce((3 * v.cvv * sums.d_spread) / nullif(v.m - 1, 0), 0)
+        + coalesce((v.m * v.ccc * sums.ddd) / nullif(round((v.m - 1) * (v.m - 2)), 0), 0)
+    ) / nullif(variance ** 1.5, 0) AS skewness
+FROM _rfair_deviations AS sums
+LEFT JOIN _rfair_weight_moments AS v
+    ON sums.slice IS NOT DISTINCT FROM v.slice AND sums.reading IS NOT DISTINCT FROM v.reading AND sums.query = v.query;
+
+-- The pairs of an item and a reviewer that have several reviews, or several snapshots of one.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_repeats(ranked_reviews) AS TABLE
+WITH _rfair_repeated_hashes AS (
+    SELECT hash(item_id, reviewer) AS pair
+    FROM query_table(ranked_reviews)
+    WHERE reviewer >= 0
+    GROUP BY pair
+    HAVING count(*) > 1
+)
+
+SELECT DISTINCT
+    reviews.item_id,
+    reviews.reviewer
+FROM query_table(ranked_reviews) AS reviews
+WHERE hash(reviews.item_id, reviews.reviewer) IN (SELECT repeated.pair FROM _rfair_repeated_hashes AS repeated);
+
+-- Each group's sums over all reviewers: those of the reviews in hand, and of any that are hidden.
+-- Stage: overall, inlined
+CREATE OR REPLACE MACRO _rfair_reviewer_powers(reviewer_power_sums, hidden_power_sums, has_totals) AS TABLE
+WITH _rfair_every_reviewer AS (
+    SELECT
+        estimate,
+        sum(COLUMNS(* EXCLUDE (estimate)))
+    FROM (
+        SELECT * FROM query_table(reviewer_power_sums)
+        UNION ALL
+        SELECT * FROM query_table(hidden_power_sums)
+    )
+    GROUP BY estimate
+)
+
+SELECT * FROM query_table(CASE WHEN has_totals THEN '_rfair_every_reviewer' ELSE reviewer_power_sums END);
+
+-- The sums of each subgroup that fixes up to `depth` attributes and is large enough. The empty one is all reviews.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_subgroups(combinations, attributes, depth, min_reviews) AS TABLE
+SELECT * FROM query(CASE
+    WHEN (depth IN (1, 2, 3)) IS NOT TRUE THEN error('depth is how many attributes a subgroup may fix: 1, 2 or 3.')
+    WHEN 2 * len(attributes) + (depth >= 2)::INTEGER * ((2 * len(attributes)) ** 2 - 4 * len(attributes)) / 2
+    + (depth >= 3)::INTEGER * ((2 * len(attributes)) ** 3 - 3 * 2 * len(attributes) * 4 * len(attributes) + 2 * 8 * len(attributes)) / 6 > 100000 THEN error(format(
+        'These attributes make {:,} subgroups or more, and the limit is 100,000. '
+        || 'Narrow the search: name fewer attributes, lower depth, or merge values with rfair_bin or CASE.',
+        (2 * len(attributes) + (depth >= 2)::INTEGER * ((2 * len(attributes)) ** 2 - 4 * len(attributes)) / 2
+    + (depth >= 3)::INTEGER * ((2 * len(attributes)) ** 3 - 3 * 2 * len(attributes) * 4 * len(attributes) + 2 * 8 * len(attributes)) / 6)::BIGINT
+    ))
+    ELSE format(
+        'SELECT list_filter([{}], lambda level: level IS NOT NULL)::INTEGER[] AS subgroup,
+            sum(k) AS k, fsum(o) AS o, fsum(e) AS e, fsum(v) AS v
+        FROM {} GROUP BY GROUPING SETS ((), {})',
+        list_aggregate(list_transform(range(1, len(attributes) + 1), lambda i: 'level_' || i), 'string_agg', ', '),
+        combinations,
+        list_aggregate(flatten(flatten(list_transform(range(1, len(attributes) + 1), lambda i: list_transform(
+        list_prepend(0, range(i + 1, CASE WHEN depth >= 2 THEN len(attributes) + 1 ELSE 0 END)),
+        lambda j: list_transform(
+            list_prepend(0, range(j + 1, CASE WHEN depth >= 3 AND j > 0 THEN len(attributes) + 1 ELSE 0 END)),
+            lambda k: '(' || concat_ws(', ', 'level_' || i, 'level_' || nullif(j, 0), 'level_' || nullif(k, 0)) || ')'
+        )
+    )))), 'string_agg', ', ')
+    )
+END)
+WHERE k >= min_reviews AND e > 0 AND NOT list_contains(subgroup, 0);
+
+-- Each lift with its test. With totals, that is the first reading's lift, the span of all intervals and bands, and the
+-- p-value on which the readings agree.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_tests(reading_tests, has_totals) AS TABLE
+WITH _rfair_agreed_tests AS (
+    SELECT
+        * REPLACE (
+                min(chance_low) OVER readings AS chance_low,
+                max(chance_high) OVER readings AS chance_high,
+                min(lift_low) OVER readings AS lift_low,
+                max(lift_high) OVER readings AS lift_high,
+            CASE
+        WHEN bool_or(p_value IS NULL) OVER readings THEN NULL
+        WHEN bool_or(exposure_lift - 1 > 0) OVER readings AND bool_or(exposure_lift - 1 <= 0) OVER readings THEN 1
+        ELSE max(p_value) OVER readings
+    END AS p_value,
+            CASE
+        WHEN bool_or(p_without_bursts IS NULL) OVER readings THEN NULL
+        WHEN bool_or(exposure_lift - 1 > 0) OVER readings AND bool_or(exposure_lift - 1 <= 0) OVER readings THEN 1
+        ELSE max(p_without_bursts) OVER readings
+    END AS p_without_bursts
+        )
+    FROM query_table(reading_tests)
+    WINDOW readings AS (PARTITION BY slice, group_by, query, group_name)
+    QUALIFY reading = min(reading) OVER readings
+)
+
+SELECT * EXCLUDE (reading) FROM query_table(CASE WHEN has_totals THEN '_rfair_agreed_tests' ELSE reading_tests END);
+
+-- What each group's sums over units differ by from those over single reviews.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_unit_sums(units) AS TABLE
+SELECT
+    estimate,
+    fsum(share - reviews) AS shares,
+    fsum(share * share - reviews) AS shares2,
+    fsum(own_own) AS own_own,
+    fsum(own_a) AS own_a,
+    fsum(a_a) AS a_a
+FROM query_table(units)
+GROUP BY estimate;
+
+-- Each subgroup with each `wider` one that leaves some of its levels out, down to the empty one.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_wider_subgroups(subgroups) AS TABLE
+SELECT
+    narrow.subgroup,
+    list_filter(
+        narrow.subgroup, lambda level: (masks.kept >> (list_position(narrow.subgroup, level) - 1)) & 1 = 1
+    ) AS wider
+FROM query_table(subgroups) AS narrow
+INNER JOIN range(7) AS masks (kept) ON masks.kept < 2 ** len(narrow.subgroup) - 1;
+
 -- The haversine formula, on a sphere of the Earth's mean radius.
 --
 -- SELECT rfair_distance_km(48.8566, 2.3522, 51.5074, -0.1278) AS km;
@@ -1164,6 +1943,129 @@ CREATE OR REPLACE MACRO rfair_distance_km(lat, lon, lat0, lon0) AS
     + cos(radians(lat)) * cos(radians(lat0)) * sin(radians(lon - lon0) / 2) ** 2))));
 
 COMMENT ON MACRO rfair_distance_km IS 'Great-circle distance between two points, in km';
+
+-- The table of rfair_estimate.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_estimation(judged_estimates, cut_offs) AS TABLE
+SELECT
+    group_by,
+    query,
+    group_name,
+    labelled,
+    exposure_lift,
+    lift_low,
+    lift_high,
+    p_value,
+    p_adjusted,
+    verdict,
+    cut.*
+FROM query_table(judged_estimates)
+CROSS JOIN query_table(cut_offs) AS cut
+ORDER BY group_by, query, group_name;
+
+-- An `estimate` for each query, group and `reading` of the blanks. They may not be at random, so they are left out (0),
+-- taken for members exactly where they get more than their due (1), and exactly where they do not (2).
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_label_readings(used_labels, weights) AS TABLE
+WITH _rfair_labelled_groups AS (
+    SELECT
+        group_by,
+        group_name,
+        count(*) AS labelled,
+        sum(count(group_name)) OVER one_grouping - count(*) AS others,
+        bool_or(group_name IS NULL) OVER one_grouping AS has_blanks,
+        count(group_name) OVER one_grouping = 2 AS is_mirrored
+    FROM query_table(used_labels)
+    GROUP BY group_by, group_name
+    WINDOW one_grouping AS (PARTITION BY group_by)
+    QUALIFY group_name IS NOT NULL
+),
+
+_rfair_each_query AS (
+    SELECT DISTINCT query FROM query_table(weights)
+)
+
+SELECT
+    *,
+    least(labelled, others) AS reviews,
+    row_number() OVER (ORDER BY group_by, query, group_name, reading)::INTEGER AS estimate
+FROM _rfair_labelled_groups
+CROSS JOIN _rfair_each_query
+INNER JOIN range(3) AS readings (reading) ON reading = 0 OR has_blanks;
+
+-- One row, is_valid = true, unless the labels are not those of one whole sample of these reviews: then it raises.
+-- The chances tell. They must follow the reviews' worth, as far as a spreadsheet's rounding allows, and add up to the size.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_sample_check(label_rows, worths) AS TABLE
+WITH _rfair_sampled AS MATERIALIZED (
+    SELECT
+        *,
+        count(*) OVER (PARTITION BY group_by, review_key) AS copies,
+        count(*) OVER (PARTITION BY group_by, sample_row) AS row_copies
+    FROM query_table(label_rows)
+    LEFT JOIN query_table(worths) USING (review_key)
+),
+
+_rfair_scale AS MATERIALIZED (
+    SELECT coalesce(median(chance / worth) FILTER (chance < 1 AND worth > 0), 1e300) AS scale FROM _rfair_sampled
+),
+
+_rfair_expected_size AS (
+    SELECT sum(least(1, worth * scale)) AS size
+    FROM query_table(worths)
+    CROSS JOIN _rfair_scale
+)
+
+SELECT
+    CASE
+        WHEN count(*) = 0 THEN error('The labels have no rows. Draw them with sample.')
+        WHEN bool_or(copies > 1) THEN error(concat(
+            'The labels hold the review_id ', min(review_key) FILTER (copies > 1), ' more than once. Keep one row of it.'
+        ))
+        WHEN bool_or(worth IS NULL) THEN error(concat(
+            'The labels hold the review_id ', coalesce(min(review_key) FILTER (worth IS NULL), 'NULL'),
+            ', which is unknown. The sample was drawn for other data or queries, or a spreadsheet changed its ids. ',
+            'An .xlsx file keeps them.'
+        ))
+        WHEN
+            bool_or(row_copies > 1 OR (sample_row BETWEEN 1 AND sample_size) IS NOT TRUE)
+            OR min(sample_size) < max(sample_size)
+            THEN error('sample_row and sample_size are not those of one sample. Leave them as they were drawn.')
+        WHEN
+            bool_or((abs(chance / least(1, worth * scale) - 1) < 0.01) IS NOT TRUE)
+            OR abs(max(sample_size) - max(expected.size)) > 6 * sqrt(max(expected.size) * (max(scale) < 1e300)::INTEGER) + 0.5
+            THEN error(concat(
+                'The sample was drawn for other data or another order: its column chance does not fit these reviews. ',
+                'Give the order, depth, attention and queries that it was drawn with, and keep the digits of chance.'
+            ))
+        ELSE TRUE
+    END AS is_valid
+FROM _rfair_sampled
+CROSS JOIN _rfair_scale
+CROSS JOIN _rfair_expected_size AS expected;
+
+-- The reviews under each query, whatever their group, with the attention that each `got` and is `due`.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_weighted_ranking(exposed_ranking, weights) AS TABLE
+SELECT
+    reviews.*,
+    lists.query,
+    lists.weight * reviews.exposure AS got,
+    lists.due
+FROM query_table(exposed_ranking) AS reviews
+INNER JOIN query_table(weights) AS lists USING (item_id, snapshot);
+
+-- What each review's label is `worth` to a lift: the attention that it gets and is due, under all queries and in all
+-- its lists. Raises on an id that several reviews share.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_worths(weighted_ranking, validated) AS TABLE
+SELECT
+    review_key,
+    sum(got + due) AS worth
+FROM query_table(weighted_ranking)
+WHERE (SELECT verified.is_valid FROM query(coalesce('FROM ' || validated, 'SELECT true AS is_valid')) AS verified)
+GROUP BY review_key
+HAVING CASE WHEN count(*) > 1 AND min(reviewer) < max(reviewer) THEN error(concat('Several reviews have the id ', review_key, '. A label needs a unique one: name it with review_id.')) ELSE TRUE END;
 
 -- The few columns of `weighted_reviews` that `explain` needs.
 -- Stage: by item, inlined
@@ -1960,7 +2862,7 @@ SELECT help.* FROM (
     ('rfair_compare', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
     ('rfair_compare', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
     ('rfair_compare', 'slice_by', NULL, 'Measure apart the lists that share each value of this.'),
-    ('rfair_compare', 'baseline', NULL, 'The slice to compare the others with.'),
+    ('rfair_compare', 'baseline', NULL, 'The slice, or the order, to compare the others with.'),
     ('rfair_compare', 'queries', 'NULL', 'A log of searches, with the columns query, item_id and position.'),
     ('rfair_compare', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
     ('rfair_compare', 'reviewers', 'NULL', 'The reviewers, for groups.'),
@@ -1984,10 +2886,64 @@ SELECT help.* FROM (
     ('rfair_compare', 'item_attention', 'NULL', 'Attention by an item''s position, if not 1 / log2(1 + position).'),
     ('rfair_compare', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
     ('rfair_compare', 'query_weight', 'NULL', 'How often each query of a log was run, if not its frequency.'),
+    ('rfair_compare', 'totals', 'NULL', 'For first pages: how many reviews of each kind an item has, as total.'),
+    ('rfair_compare', 'review_count', 'NULL', 'How many written reviews an item has in all, if not its review_count.'),
     ('rfair_compare', 'alpha', '0.05', 'The level of significance.'),
     ('rfair_compare', 'min_effect', '0.05', 'A lift this near 1 is negligible.'),
     ('rfair_compare', 'min_reviews', '20', 'A smaller group gets no verdict.'),
+    ('rfair_discover', NULL, NULL, 'The subgroups whose exposure stands out, among all that some attributes make.'),
+    ('rfair_discover', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_discover', 'attributes', NULL, 'What subgroups are made of: expressions on the review, reviewer or item.'),
+    ('rfair_discover', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
+    ('rfair_discover', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_discover', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
+    ('rfair_discover', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_discover', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_discover', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_discover', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
+    ('rfair_discover', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_discover', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
+    ('rfair_discover', 'items', 'NULL', 'The items, for queries and groups.'),
+    ('rfair_discover', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
+    ('rfair_discover', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
+    ('rfair_discover', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
+    ('rfair_discover', 'top_k', 'NULL', 'Readers see the first N of each list. Lifts take 15, unless attention or exposure is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_discover', 'attention', 'NULL', 'Attention by position, if not 1 / log2(1 + position).'),
+    ('rfair_discover', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
+    ('rfair_discover', 'alpha', '0.05', 'The level of significance.'),
+    ('rfair_discover', 'min_effect', '0.05', 'A lift this near 1 is negligible.'),
+    ('rfair_discover', 'min_reviews', '20', 'A smaller group gets no verdict.'),
+    ('rfair_discover', 'depth', '2', 'A subgroup fixes up to N attributes: 1 to 3.'),
+    ('rfair_discover', 'max_results', '20', 'How many subgroups get the full tests.'),
     ('rfair_distance_km', NULL, NULL, 'Great-circle distance between two points, in km.'),
+    ('rfair_estimate', NULL, NULL, 'The lift of each group among all reviews, from the labels of a sample.'),
+    ('rfair_estimate', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_estimate', 'labels', NULL, 'The table of rfair_sample, with labels filled in from the top.'),
+    ('rfair_estimate', 'group_by', NULL, 'The column of the labels, or an expression on it.'),
+    ('rfair_estimate', 'queries', 'NULL', 'A log of searches, with the columns query, item_id and position.'),
+    ('rfair_estimate', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
+    ('rfair_estimate', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_estimate', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
+    ('rfair_estimate', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_estimate', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_estimate', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_estimate', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
+    ('rfair_estimate', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_estimate', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
+    ('rfair_estimate', 'items', 'NULL', 'The items, for queries and groups.'),
+    ('rfair_estimate', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
+    ('rfair_estimate', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
+    ('rfair_estimate', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
+    ('rfair_estimate', 'top_k', 'NULL', 'Readers see the first N of each list. Lifts take 15, unless attention or exposure is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_estimate', 'attention', 'NULL', 'Attention by position, if not 1 / log2(1 + position).'),
+    ('rfair_estimate', 'top_items', 'NULL', 'Readers see the first N items of a query. Lifts take 100, unless the attention of items is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_estimate', 'item_attention', 'NULL', 'Attention by an item''s position, if not 1 / log2(1 + position).'),
+    ('rfair_estimate', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
+    ('rfair_estimate', 'query_weight', 'NULL', 'How often each query of a log was run, if not its frequency.'),
+    ('rfair_estimate', 'guess', 'NULL', 'A cheap label that every review has, such as stars. A sample does not show it.'),
+    ('rfair_estimate', 'complete', 'FALSE', 'The lists hold all their reviews, even if they look cut.'),
+    ('rfair_estimate', 'alpha', '0.05', 'The level of significance.'),
+    ('rfair_estimate', 'min_effect', '0.05', 'A lift this near 1 is negligible.'),
     ('rfair_explain', NULL, NULL, 'The part of each gap that one or two covariates do not account for.'),
     ('rfair_explain', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
     ('rfair_explain', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
@@ -2138,6 +3094,8 @@ SELECT help.* FROM (
     ('rfair_perceived', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
     ('rfair_perceived', 'value', NULL, 'What readers take away, such as stars.'),
     ('rfair_perceived', 'per_item', 'FALSE', 'Give a row for each item.'),
+    ('rfair_perceived', 'totals', 'NULL', 'For first pages: how many reviews of each kind an item has, as total.'),
+    ('rfair_perceived', 'review_count', 'NULL', 'How many written reviews an item has in all, if not its review_count.'),
     ('rfair_perceived', 'queries', 'NULL', 'A log of searches, with the columns query, item_id and position.'),
     ('rfair_perceived', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
     ('rfair_perceived', 'reviewers', 'NULL', 'The reviewers, for groups.'),
@@ -2185,6 +3143,8 @@ SELECT help.* FROM (
     ('rfair_profile', 'item_attention', 'NULL', 'Attention by an item''s position, if not 1 / log2(1 + position).'),
     ('rfair_profile', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
     ('rfair_profile', 'query_weight', 'NULL', 'How often each query of a log was run, if not its frequency.'),
+    ('rfair_profile', 'totals', 'NULL', 'For first pages: how many reviews of each kind an item has, as total.'),
+    ('rfair_profile', 'review_count', 'NULL', 'How many written reviews an item has in all, if not its review_count.'),
     ('rfair_profile', 'alpha', '0.05', 'The level of significance.'),
     ('rfair_profile', 'min_effect', '0.05', 'A lift this near 1 is negligible.'),
     ('rfair_profile', 'min_reviews', '20', 'A smaller group gets no verdict.'),
@@ -2262,6 +3222,31 @@ SELECT help.* FROM (
     ('rfair_rerank', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
     ('rfair_rerank', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
     ('rfair_rerank', 'slice_by', 'NULL', 'Measure apart the lists that share each value of this.'),
+    ('rfair_sample', NULL, NULL, 'A sample of reviews to label, drawn so that few labels estimate a lift well.'),
+    ('rfair_sample', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_sample', 'size', NULL, 'About how many reviews to draw.'),
+    ('rfair_sample', 'queries', 'NULL', 'A log of searches, with the columns query, item_id and position.'),
+    ('rfair_sample', 'item_id', '''item_id''', 'The list of a review; 1 makes one list.'),
+    ('rfair_sample', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_sample', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
+    ('rfair_sample', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_sample', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_sample', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_sample', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
+    ('rfair_sample', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_sample', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
+    ('rfair_sample', 'items', 'NULL', 'The items, for queries and groups.'),
+    ('rfair_sample', 'items_key', 'NULL', 'The items'' key, if not that of the list.'),
+    ('rfair_sample', 'snapshot', 'NULL', 'Tells an item''s lists apart: a day, a crawl, an arm.'),
+    ('rfair_sample', 'exposure', 'NULL', 'The attention that a review was observed to get.'),
+    ('rfair_sample', 'top_k', 'NULL', 'Readers see the first N of each list. Lifts take 15, unless attention or exposure is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_sample', 'attention', 'NULL', 'Attention by position, if not 1 / log2(1 + position).'),
+    ('rfair_sample', 'top_items', 'NULL', 'Readers see the first N items of a query. Lifts take 100, unless the attention of items is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_sample', 'item_attention', 'NULL', 'Attention by an item''s position, if not 1 / log2(1 + position).'),
+    ('rfair_sample', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
+    ('rfair_sample', 'query_weight', 'NULL', 'How often each query of a log was run, if not its frequency.'),
+    ('rfair_sample', 'guess', 'NULL', 'A cheap label that every review has, such as stars. A sample does not show it.'),
+    ('rfair_sample', 'seed', '0', 'The same seed draws the same reviews.'),
     ('rfair_summary', NULL, NULL, 'Exposure lift of each group, its parts, and whether it is more than chance.'),
     ('rfair_summary', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
     ('rfair_summary', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
@@ -2289,6 +3274,8 @@ SELECT help.* FROM (
     ('rfair_summary', 'item_attention', 'NULL', 'Attention by an item''s position, if not 1 / log2(1 + position).'),
     ('rfair_summary', 'pooled', 'FALSE', 'Measure the queries as one whole log.'),
     ('rfair_summary', 'query_weight', 'NULL', 'How often each query of a log was run, if not its frequency.'),
+    ('rfair_summary', 'totals', 'NULL', 'For first pages: how many reviews of each kind an item has, as total.'),
+    ('rfair_summary', 'review_count', 'NULL', 'How many written reviews an item has in all, if not its review_count.'),
     ('rfair_summary', 'alpha', '0.05', 'The level of significance.'),
     ('rfair_summary', 'min_effect', '0.05', 'A lift this near 1 is negligible.'),
     ('rfair_summary', 'min_reviews', '20', 'A smaller group gets no verdict.'),
@@ -2693,6 +3680,7 @@ WITH _rfair_named AS (
     FROM query_table(ratings) AS means
     LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
     CROSS JOIN query_table(cut_offs) AS depth
+    WHERE means.reading = 0
 )
 
 SELECT COLUMNS(list_filter(*, lambda name: CASE name
@@ -2711,9 +3699,59 @@ ORDER BY try_cast(slice AS DOUBLE), slice, item_id, snapshot;
 CREATE OR REPLACE MACRO _rfair_perceived(item_perception, perception, per_item) AS TABLE
 SELECT * FROM query_table(CASE WHEN per_item THEN item_perception ELSE perception END);
 
+-- The rows of `valued` in each reading of the totals, with those that are hidden.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_rated(valued, hidden_ratings, has_totals) AS TABLE
+WITH _rfair_held_values AS NOT MATERIALIZED (
+    SELECT
+        *,
+        0 AS reading,
+        1 AS times
+    FROM query_table(valued)
+),
+
+_rfair_read_lists AS (
+    SELECT DISTINCT
+        reading,
+        item_id,
+        snapshot
+    FROM query_table(hidden_ratings)
+),
+
+_rfair_read_values AS (
+    SELECT
+        *,
+        1 AS times
+    FROM query_table(valued)
+    INNER JOIN _rfair_read_lists USING (item_id, snapshot)
+    UNION ALL BY NAME
+    SELECT
+        * RENAME (hidden AS times),
+        -row_number() OVER () AS reviewer,
+        0 AS x
+    FROM query_table(hidden_ratings)
+    WHERE hidden > 0
+)
+
+SELECT * FROM query_table(CASE WHEN has_totals THEN '_rfair_read_values' ELSE '_rfair_held_values' END);
+
+-- Each list's plain mean of the value, and its mean as readers see it: weighted by attention.
+-- Stage: by item
+CREATE OR REPLACE MACRO _rfair_ratings(rated) AS TABLE
+SELECT
+    reading,
+    item_id,
+    snapshot,
+    sum(times)::BIGINT AS reviews,
+    sum(x) AS total,
+    fsum(times * y) / reviews AS mean,
+    (fsum(x * y)) / nullif(total, 0) AS perceived
+FROM query_table(rated)
+GROUP BY reading, item_id, snapshot;
+
 -- The reviews that have a value, as y with their attention x. One without keeps its position.
 -- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_rated(exposed_reviews) AS TABLE
+CREATE OR REPLACE MACRO _rfair_valued(exposed_reviews) AS TABLE
 SELECT
     item_id,
     snapshot,
@@ -2734,66 +3772,11 @@ WHERE
         ELSE y IS NOT NULL
     END;
 
--- Each list's plain mean of the value, and its mean as readers see it: weighted by attention.
--- Stage: by item
-CREATE OR REPLACE MACRO _rfair_ratings(rated) AS TABLE
-SELECT
-    item_id,
-    snapshot,
-    count(*) AS reviews,
-    sum(x) AS total,
-    favg(y) AS mean,
-    (fsum(x * y)) / nullif(total, 0) AS perceived
-FROM query_table(rated)
-GROUP BY item_id, snapshot;
-
--- The variance and skewness of each group's exposure if membership were a coin's toss for each
--- reviewer, whose reviews stand at like positions, and for each list as far as lists are alike in it.
--- h is a review's membership, 1 or 0, less s. A pair is two reviews of one list, or of one reviewer.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_cluster_randomisation_test(lifts, item_power_sums, reviewer_power_sums) AS TABLE
-WITH _rfair_pair_sums AS (
-    SELECT
-        lifted.*,
-        (lifted.k - 2 * lifted.s * lifted.k + lifted.s * lifted.s * sum(lifted.k) OVER one_family) AS hh,
-        (lifted.kk - 2 * lifted.s * lifted.kn + lifted.s * lifted.s * sum(lifted.kn) OVER one_family) - hh AS list_pairs_h,
-        sum(lifted.kn) OVER one_family - lifted.n AS list_pairs,
-        sum(items.a2) OVER one_family AS item_a2,
-        sum(lifted.between_lists) OVER one_family AS list_a2,
-        sum(reviewers.a2) OVER one_family AS reviewer_a2,
-        sum(reviewers.a3) OVER one_family AS reviewer_a3,
-        (reviewers.own_a2 - 2 * lifted.s * reviewers.a2 + lifted.s * lifted.s * sum(reviewers.a2) OVER one_family)
-        - (lifted.aa - 2 * lifted.s * lifted.aa + lifted.s * lifted.s * sum(lifted.aa) OVER one_family) AS pairs_ah,
-        reviewer_a2 - sum(lifted.aa) OVER one_family AS pairs_a,
-        (reviewers.own_reviews2 - 2 * lifted.s * reviewers.reviews2 + lifted.s * lifted.s * sum(reviewers.reviews2) OVER one_family) - hh AS pairs_h,
-        sum(reviewers.reviews2) OVER one_family - lifted.n AS pairs
-    FROM query_table(lifts) AS lifted
-    INNER JOIN query_table(item_power_sums) AS items USING (estimate)
-    INNER JOIN query_table(reviewer_power_sums) AS reviewers USING (estimate)
-    WINDOW one_family AS (PARTITION BY lifted.family)
-),
-
-_rfair_variances AS (
-    SELECT
-        *,
-        sqrt(greatest(0, s * (1 - s) * reviewer_a2 ** 3)) AS scale,
-        least(hh / n, greatest(0, CASE WHEN list_pairs > 0 THEN (list_pairs_h) / (list_pairs) ELSE 0 END)) AS shared,
-        within_lists + shared * item_a2 + (hh / n - shared) * list_a2
-        + greatest(0, pairs_ah, CASE WHEN pairs > 0 THEN (pairs_a * pairs_h) / (pairs) ELSE 0 END) AS variance
-    FROM _rfair_pair_sums
-)
-
-SELECT
-    estimate,
-    CASE WHEN s > 0 AND s < 1 AND variance > 1e-20 * expected * expected THEN variance ELSE 0 END AS variance,
-    CASE WHEN scale > 0 THEN ((1 - 2 * s) * reviewer_a3) / (scale) ELSE 0 END AS skewness
-FROM _rfair_variances;
-
 -- How many of a group's reviews stand within each depth of the lists that readers reach: `shown`.
 -- If each list is shuffled, that count has the mean `expected` and the `variance`, which takes no account
 -- of ties or of repeat reviewers. A review that ties across the depth counts in part. NULL is whole lists.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_depth_sums(grouped_reviews, item_rows, weights) AS TABLE
+CREATE OR REPLACE MACRO _rfair_depth_sums(grouped_reviews, counted_rows, weights) AS TABLE
 WITH _rfair_near_the_top AS (
     SELECT
         group_by,
@@ -2846,15 +3829,15 @@ _rfair_counted_lists AS (
         lists.n,
         cells.written / lists.n AS share,
         unnest([1, 3, 10, NULL]) AS depth,
-        unnest([own.within_1, own.within_3, own.within_10, cells.written])
+        unnest([own.within_1, own.within_3, own.within_10, cells.written - cells.hidden])
             AS shown,
-        unnest([held.within_1, held.within_3, held.within_10, lists.n])
+        unnest([held.within_1, held.within_3, held.within_10, lists.held])
             AS places
-    FROM query_table(item_rows) AS cells
-    INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
+    FROM query_table(counted_rows) AS cells
+    INNER JOIN query_table(weights) AS lists USING (reading, item_id, snapshot)
     LEFT JOIN _rfair_shown_counts AS own USING (group_by, item_id, snapshot, group_name)
     LEFT JOIN _rfair_places_held AS held USING (group_by, item_id, snapshot)
-    WHERE lists.visits > 0
+    WHERE lists.visits > 0 AND cells.is_reported
 )
 
 SELECT
@@ -2868,137 +3851,6 @@ SELECT
     coalesce(sum(CASE WHEN n - 1 > 0 THEN (share * (1 - share) * places * (n - places)) / (n - 1) ELSE 0 END), 0) AS variance
 FROM _rfair_counted_lists
 GROUP BY slice, group_by, query, group_name, depth;
-
--- The factor by which bursts of a group raise a variance: estimate, design_effect. It has a row only
--- where that is above 1, and the lists are in order of time. In any other, a run of one group is the finding.
--- Stage: overall, inlined
-CREATE OR REPLACE MACRO _rfair_design_effects(lag_sums) AS TABLE
-SELECT
-    estimate,
-    1 + 2 * sum(dd * gg) FILTER (lag > 0) / nullif(sum(dd * gg) FILTER (lag = 0), 0) AS design_effect
-FROM query_table(lag_sums)
-GROUP BY estimate
-HAVING design_effect > 1 AND (sum(rising) > 0) != (sum(falling) > 0);
-
--- Each group's sums over the items that hold it, as clusters.jinja explains. An item is `ordered` if any of
--- its reviews gets other attention than its due, and `pure` if it holds one group.
--- Stage: by item
-CREATE OR REPLACE MACRO _rfair_item_power_sums(cells, lifts) AS TABLE
-WITH _rfair_members AS MATERIALIZED (
-    SELECT
-        family,
-        estimate,
-        item_id,
-        sum(weight * exposure - exposure_lift * written * due) AS own,
-        sum(weight * exposure - written * due) AS a,
-        sum(written * (weight * weight * mu2 + (weight * mean - due) * (weight * mean - due))) AS unevenness
-    FROM query_table(cells)
-    GROUP BY family, estimate, item_id
-),
-
-_rfair_whole_items AS (
-    SELECT
-        family,
-        item_id,
-        sum(a) AS all_a,
-        sum(unevenness) AS all_unevenness,
-        1 / count(*) AS part
-    FROM _rfair_members
-    GROUP BY family, item_id
-)
-
-SELECT
-    estimate,
-        fsum(own * (own - 2 * (lifted.exposure_share * all_a))) AS psi2,
-    fsum(own * (own - 2 * (lifted.exposure_share * all_a)) * (own * (own - 2 * (lifted.exposure_share * all_a)) + 2 * (lifted.exposure_share * all_a) * (lifted.exposure_share * all_a))) AS psi4,
-    fsum(a * all_a) AS a2,
-    fsum(a * all_a * all_a * all_a) AS a4,
-    sum(part) AS items,
-        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN 1 ELSE 0 END)::DOUBLE
-            AS ordered_items,
-        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN part ELSE 0 END)::DOUBLE
-            AS ordered_parts,
-        sum(CASE WHEN all_unevenness > 1e-24 * lifted.all_aa THEN floor(part) ELSE 0 END)::DOUBLE
-            AS pure_items
-FROM _rfair_members
-INNER JOIN _rfair_whole_items USING (family, item_id)
-INNER JOIN query_table(lifts) AS lifted USING (estimate)
-GROUP BY estimate;
-
--- The variance and skewness of each group's exposure when both items and reviews are shuffled.
--- The letters are those of _rfair_query_sums, with v the attention of an item in its query,
--- c = v − mean v, and d = e − s·t. A pooled log has no one order to shuffle, and no rows here.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_permutation_test(lifts, query_rows, attention_sums, pooled) AS TABLE
-WITH _rfair_item_powers AS (
-    SELECT
-        query,
-            fsum(1) AS v0,
-            fsum(1 * weight) AS v1,
-            fsum(1 * weight * weight) AS v2,
-            fsum(1 * weight * weight * weight) AS v3
-    FROM query_table(query_rows)
-    GROUP BY query
-),
-
-_rfair_weight_moments AS (
-    SELECT
-        lists.slice,
-        lists.query,
-        items.v0 + lists.further_0 AS m,
-            (items.v1 + lists.further_1) / m AS mean_v,
-            (items.v2 + lists.further_2) / m AS mean_vv,
-            (items.v3 + lists.further_3) / m AS mean_vvv,
-        mean_vv - mean_v * mean_v > 1e-13 * mean_vv AS varies,
-        CASE WHEN varies THEN m * (mean_vv - mean_v * mean_v) END AS cc,
-        CASE WHEN varies THEN m * (mean_vvv - 3 * mean_v * mean_vv + 2 * mean_v ** 3) END AS ccc,
-        CASE WHEN varies THEN m * (mean_vvv - mean_v * mean_vv) END AS cvv
-    FROM query_table(attention_sums) AS lists
-    INNER JOIN _rfair_item_powers AS items ON lists.query = items.query
-),
-
-_rfair_deviations AS (
-    SELECT
-        *,
-        (ee - 2 * lifted.s * et + lifted.s * lifted.s * sum(et) OVER one_family) AS raw_dd,
-        -- Where every list has the same mix of groups, all that remains of Σd² is rounding.
-        CASE WHEN raw_dd > 1e-13 * ee THEN raw_dd END AS dd,
-        CASE WHEN dd > 0 THEN eee - 3 * s * eet + 3 * s * s * ett - s ** 3 * sum(ett) OVER one_family END AS ddd,
-        CASE WHEN dd > 0 THEN e_spread - s * t_spread END AS d_spread
-    FROM query_table(lifts) AS lifted
-    WHERE NOT pooled
-    WINDOW one_family AS (PARTITION BY family)
-)
-
--- Where there is no query, v is 1.
-SELECT
-    sums.estimate,
-    coalesce(v.mean_vv, 1) * sums.spread
-    + coalesce((v.cc * sums.dd) / nullif(v.m - 1, 0), 0) AS variance,
-    (
-        coalesce(v.mean_vvv, 1) * sums.skew
-        + coalesce((3 * v.cvv * sums.d_spread) / nullif(v.m - 1, 0), 0)
-        + coalesce((v.m * v.ccc * sums.ddd) / nullif(round((v.m - 1) * (v.m - 2)), 0), 0)
-    ) / nullif(variance ** 1.5, 0) AS skewness
-FROM _rfair_deviations AS sums
-LEFT JOIN _rfair_weight_moments AS v ON sums.slice IS NOT DISTINCT FROM v.slice AND sums.query = v.query;
-
--- The pairs of an item and a reviewer that have several reviews, or several snapshots of one.
--- Stage: by item
-CREATE OR REPLACE MACRO _rfair_repeats(ranked_reviews) AS TABLE
-WITH _rfair_repeated_hashes AS (
-    SELECT hash(item_id, reviewer) AS pair
-    FROM query_table(ranked_reviews)
-    WHERE reviewer >= 0
-    GROUP BY pair
-    HAVING count(*) > 1
-)
-
-SELECT DISTINCT
-    reviews.item_id,
-    reviews.reviewer
-FROM query_table(ranked_reviews) AS reviews
-WHERE hash(reviews.item_id, reviews.reviewer) IN (SELECT repeated.pair FROM _rfair_repeated_hashes AS repeated);
 
 -- What is summed by reviewer. Each review counts as a unit, and further rows take back the repeats.
 -- Stage: by item, inlined
@@ -3030,19 +3882,6 @@ SELECT
     *,
     top_k::INTEGER AS depth
 FROM query_table(tests);
-
--- What each group's sums over units differ by from those over single reviews.
--- Stage: by item
-CREATE OR REPLACE MACRO _rfair_unit_sums(units) AS TABLE
-SELECT
-    estimate,
-    fsum(share - reviews) AS shares,
-    fsum(share * share - reviews) AS shares2,
-    fsum(own_own) AS own_own,
-    fsum(own_a) AS own_a,
-    fsum(a_a) AS a_a
-FROM query_table(units)
-GROUP BY estimate;
 
 -- The query-level measures. Under snapshots, an item's value is the mean over its lists.
 -- Stage: overall
@@ -3099,6 +3938,8 @@ _rfair_means AS (
             ELSE error(concat('normalize is "count" or "exposure", not "', "normalize", '".'))
         END
         AND sums.shown_parts > 0
+    -- These are of the reviews in hand, and the same in every reading.
+    QUALIFY sums.reading = min(sums.reading) OVER (PARTITION BY sums.group_by)
 )
 
 SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
@@ -3110,6 +3951,60 @@ CREATE OR REPLACE MACRO _rfair_results_sql(ordered_sql) AS
 'SELECT _rfair_query AS query, _rfair_item AS item_id, _rfair_place AS position,
     coalesce(_rfair_first, _rfair_place) AS tie_first, coalesce(_rfair_last, _rfair_place) AS tie_last, source_row
 FROM (' || ordered_sql || ')';
+
+-- The rows of `labelled_reviews`, in which group_1, group_2, … hold the name of the group, however it is spelt.
+-- Stage: by item, inlined
+CREATE OR REPLACE MACRO _rfair_named_reviews(labelled_reviews, group_names, validated, groupings) AS TABLE
+SELECT * FROM query(concat(
+    'SELECT reviews.* REPLACE (', list_aggregate(list_transform(groupings, lambda each, number: format('coalesce(names_{0}.group_name, reviews.group_{0}) AS group_{0}', number)), 'string_agg', ', '), ') FROM ',
+    labelled_reviews, ' AS reviews', list_aggregate(list_transform(groupings, lambda each, number: format(
+        $$ LEFT JOIN (FROM {1} WHERE group_by = '{2}' AND spelling != group_name) AS names_{0}
+            ON reviews.group_{0} = names_{0}.spelling$$,
+        number, group_names, replace(each, chr(39), repeat(chr(39), 2))
+    )), 'string_agg', ''),
+    ' WHERE (SELECT verified.is_valid FROM ' || validated || ' AS verified)'
+));
+
+-- The reviews of the sample, shuffled. Each is drawn on its own, with a `chance` that follows its worth, is at most 1,
+-- and sums to `size`.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_drawn(worths, size, seed) AS TABLE
+WITH _rfair_equal_worths AS (
+    SELECT
+        worth,
+        count(*) AS reviews
+    FROM query_table(worths)
+    WHERE worth > 0
+    GROUP BY worth
+),
+
+-- If all above some worth are certain, the others share what is left. The largest such scale caps just enough.
+_rfair_scales AS (
+    SELECT
+        (size - sum(reviews) OVER (ORDER BY worth DESC) + reviews) / fsum(reviews * worth) OVER (ORDER BY worth ASC) AS scale
+    FROM _rfair_equal_worths
+),
+
+_rfair_best_scale AS (
+    SELECT max(scale) AS scale FROM _rfair_scales
+),
+
+_rfair_chances AS (
+    SELECT
+        review_key,
+        CASE WHEN worth * scale > 1 - 1e-9 THEN 1 ELSE worth * scale END AS chance
+    FROM query_table(worths)
+    CROSS JOIN _rfair_best_scale
+    WHERE worth > 0 AND CASE WHEN (size >= 1) IS NOT TRUE THEN error('size is how many reviews to draw: 1 or more.') ELSE TRUE END
+)
+
+SELECT
+    review_key,
+    chance,
+    row_number() OVER (ORDER BY md5(concat('shuffle:', seed, ':', review_key))) AS sample_row,
+    count(*) OVER () AS sample_size
+FROM _rfair_chances
+WHERE md5_number_lower(concat('draw:', seed, ':', review_key)) / 2 ** 64 <= chance;
 
 -- The public columns of _rfair_verdicts.
 -- Stage: overall
@@ -3706,6 +4601,7 @@ SELECT
     * EXCLUDE (effect),
     CASE
         WHEN reviews < min_reviews THEN 'too few'
+        WHEN (SELECT lists.is_unreadable FROM query_table(cut_lists) AS lists) THEN 'incomplete'
         WHEN p_adjusted < alpha AND effect > min_effect THEN above
         WHEN p_adjusted < alpha AND -effect > min_effect THEN below
         WHEN (SELECT lists.is_cut FROM query_table(cut_lists) AS lists) THEN 'incomplete'
@@ -3714,10 +4610,10 @@ SELECT
     END AS verdict
 FROM _rfair_adjusted
 WHERE CASE
-    WHEN (alpha > 0 AND alpha < 1) IS NOT TRUE THEN error('alpha must lie between 0 and 1, as 0.05 does.')
-    WHEN (min_effect >= 0 AND min_reviews >= 0) IS NOT TRUE THEN error('min_effect and min_reviews must be 0 or more.')
-    ELSE TRUE
-END;
+        WHEN (alpha > 0 AND alpha < 1) IS NOT TRUE THEN error('alpha must lie between 0 and 1, as 0.05 does.')
+        WHEN (min_effect >= 0 AND min_reviews >= 0) IS NOT TRUE THEN error('min_effect and min_reviews must be 0 or more.')
+        ELSE TRUE
+    END;
 
 -- The variance of a sum of ψ, clustered by reviewer and, if there are enough items, by item; with its
 -- effective degrees of freedom. `moments` has the number of items; Σψ² and Σψ⁴
@@ -3750,12 +4646,14 @@ FROM _rfair_variance_parts;
 
 -- The sums over clusters that _rfair_clustered takes. `influences` has a row per estimate and review:
 -- item_id, reviewer, psi, and the two factors of ψ that a reviewer's reviews may share: a and h.
+-- A row stands for so many `times` that review, each by another reviewer.
 CREATE OR REPLACE MACRO _rfair_influence_moments(influences) AS TABLE
 WITH _rfair_unit_terms AS MATERIALIZED (
     SELECT
         estimate,
         item_id,
         reviewer,
+        max(times) AS times,
         sum(psi) AS psi,
         sum(a) AS a,
         avg(h) AS h
@@ -3766,7 +4664,7 @@ WITH _rfair_unit_terms AS MATERIALIZED (
 _rfair_item_terms AS (
     SELECT
         estimate,
-        sum(psi) ** 2 AS square
+        sum(times * psi) ** 2 AS square
     FROM _rfair_unit_terms
     GROUP BY estimate, item_id
 ),
@@ -3774,8 +4672,9 @@ _rfair_item_terms AS (
 _rfair_reviewer_terms AS (
     SELECT
         estimate,
+        max(times) AS times,
         sum(psi) ** 2 AS square,
-        sum(psi * psi) AS unit2,
+        sum(times * psi * psi) AS unit2,
         sum(a) ** 2 - sum(a * a) AS pairs_a,
         sum(h) ** 2 - sum(h * h) AS pairs_h,
         count(*) * (count(*) - 1) AS pairs
@@ -3796,8 +4695,8 @@ _rfair_item_moments AS (
 _rfair_reviewer_moments AS (
     SELECT
         estimate,
-        sum(square) AS reviewer2,
-        sum(square * square) AS reviewer4,
+        sum(times * square) AS reviewer2,
+        sum(times * square * square) AS reviewer4,
         sum(COLUMNS('unit2|pairs'))
     FROM _rfair_reviewer_terms
     GROUP BY estimate
@@ -4031,6 +4930,35 @@ FROM _rfair_centred
 INNER JOIN range(33) AS lags (lag) ON lags.lag < CASE WHEN may_be_timed THEN len(ds) ELSE 1 END
 GROUP BY estimate, lags.lag;
 
+-- Some of `coded_reviews` as _rfair_grouped_reviews would give them, if each lead were a grouping.
+CREATE OR REPLACE MACRO _rfair_lead_reviews(reviews, leads) AS TABLE
+SELECT
+    coded.*,
+    chosen.lead::VARCHAR AS group_by,
+    list_has_all(coded.own_levels, chosen.subgroup)::VARCHAR AS group_name
+FROM query_table(reviews) AS coded
+CROSS JOIN query_table(leads) AS chosen;
+
+-- Sums powers over `members`, which has a row for each reviewer of each estimate: own, a, reviews and
+-- shares within the group, and the last three over all of the reviewer's groups, as all_a and so on.
+-- A row stands for so many `times` that reviewer.
+CREATE OR REPLACE MACRO _rfair_member_powers(members, lifts) AS TABLE
+SELECT
+    estimate,
+        fsum(times * own * (own - 2 * (lifted.exposure_share * all_a))) AS psi2,
+    fsum(times * own * (own - 2 * (lifted.exposure_share * all_a)) * (own * (own - 2 * (lifted.exposure_share * all_a)) + 2 * (lifted.exposure_share * all_a) * (lifted.exposure_share * all_a))) AS psi4,
+    fsum(times * a * all_a) AS a2,
+    fsum(times * a * all_a * all_a * all_a) AS a4,
+    sum(times * a * all_a * all_a) AS a3,
+    fsum(times * a * a) AS own_a2,
+    sum(times * member.reviews * member.reviews) AS own_reviews2,
+    sum(times * member.reviews * all_reviews) AS reviews2,
+    sum(times * shares * shares) AS own_shares2,
+    sum(times * shares * all_shares) AS shares2
+FROM query_table(members) AS member
+INNER JOIN query_table(lifts) AS lifted USING (estimate)
+GROUP BY estimate;
+
 -- The complementary error function for z >= 0, with a relative error under 1e-8.
 -- With t = 2 / (2 + z), ln(erfc(z) / t) + z² is smooth in t. These are the coefficients, in powers
 -- of 2t − 1, of its least-squares fit at Chebyshev nodes.
@@ -4053,24 +4981,13 @@ CREATE OR REPLACE MACRO _rfair_erfc(z) AS
         + 2.072307002384e-05 * ((2 - z) / (2 + z)) ** 13
 );
 
--- Sums powers over `members`, which has a row for each reviewer of each estimate: own, a, reviews and
--- shares within the group, and the last three over all of the reviewer's groups, as all_a and so on.
-CREATE OR REPLACE MACRO _rfair_member_powers(members, lifts) AS TABLE
-SELECT
-    estimate,
-        fsum(own * (own - 2 * (lifted.exposure_share * all_a))) AS psi2,
-    fsum(own * (own - 2 * (lifted.exposure_share * all_a)) * (own * (own - 2 * (lifted.exposure_share * all_a)) + 2 * (lifted.exposure_share * all_a) * (lifted.exposure_share * all_a))) AS psi4,
-    fsum(a * all_a) AS a2,
-    fsum(a * all_a * all_a * all_a) AS a4,
-    sum(a * all_a * all_a) AS a3,
-    fsum(a * a) AS own_a2,
-    sum(member.reviews * member.reviews) AS own_reviews2,
-    sum(member.reviews * all_reviews) AS reviews2,
-    sum(shares * shares) AS own_shares2,
-    sum(shares * all_shares) AS shares2
-FROM query_table(members) AS member
-INNER JOIN query_table(lifts) AS lifted USING (estimate)
-GROUP BY estimate;
+-- Student's quantile for a two-sided 95%, by Fisher's expansion.
+CREATE OR REPLACE MACRO _rfair_t_quantile(df) AS
+1.959963984540054e0 + (1.959963984540054e0 ** 3 + 1.959963984540054e0) / (4 * df) + (5 * 1.959963984540054e0 ** 5 + 16 * 1.959963984540054e0 ** 3 + 3 * 1.959963984540054e0) / (96 * df * df);
+
+-- What _rfair_erfc takes, to give the two-sided p-value of Student's t: Wallace's normal equivalent, over √2.
+CREATE OR REPLACE MACRO _rfair_t_tail(t, df) AS
+(8 * df + 1) / (8 * df + 3) * sqrt(df * ln(1 + t ** 2 / df) / 2);
 
 -- The attention that each reviewer `got` and is `due`, whatever the grouping.
 -- `context` numbers the pairs of a slice and a query. Only Python runs this: its ranking has the
@@ -4100,13 +5017,54 @@ INNER JOIN _rfair_contexts AS lists
     ON reviews.item = lists.item AND (NOT has_snapshots OR reviews.snapshot = lists.snapshot)
 GROUP BY lists.context, reviews.reviewer;
 
--- Student's quantile for a two-sided 95%, by Fisher's expansion.
-CREATE OR REPLACE MACRO _rfair_t_quantile(df) AS
-1.959963984540054e0 + (1.959963984540054e0 ** 3 + 1.959963984540054e0) / (4 * df) + (5 * 1.959963984540054e0 ** 5 + 16 * 1.959963984540054e0 ** 3 + 3 * 1.959963984540054e0) / (96 * df * df);
+-- Totals are seldom exact, so they are read in up to six ways. For each `reading`, from 0, this gives how many
+-- reviews of each kind are `hidden`. `kinds` has subject, item_id, snapshot, kind, total and held.
+--
+-- Ratings without text are never shown, and are usually kinder. Where there are any, the odds of a lower kind
+-- among written reviews are taken as 1, 3 and ⅓ times those among the rest. Totals that fall short of what
+-- is held may be older than the pages, and then each reading is also taken with the pages on top of them.
+CREATE OR REPLACE MACRO _rfair_readings(kinds, total_lists) AS TABLE
+WITH _rfair_cumulated AS (
+    SELECT
+        sorts.*,
+        lists.written,
+        lists.with_text AS f,
+        sum(sorts.total) OVER (PARTITION BY subject, item_id, snapshot ORDER BY sorts.kind NULLS LAST)
+        / lists.ratings AS share
+    FROM query_table(kinds) AS sorts
+    INNER JOIN query_table(total_lists) AS lists USING (item_id, snapshot)
+    WHERE lists.ratings > 0
+),
 
--- What _rfair_erfc takes, to give the two-sided p-value of Student's t: Wallace's normal equivalent, over √2.
-CREATE OR REPLACE MACRO _rfair_t_tail(t, df) AS
-(8 * df + 1) / (8 * df + 3) * sqrt(df * ln(1 + t ** 2 / df) / 2);
+_rfair_tilted AS (
+    SELECT
+        *,
+        f * odds + 1 - f + share * (odds - 1) AS b,
+        2 * share * odds / (b + sqrt(greatest(0, b * b - 4 * f * (odds - 1) * share * odds))) AS written_share,
+        floor(written_share * written + 0.500001) AS so_far
+    FROM _rfair_cumulated
+    CROSS JOIN (VALUES (0, 1e0), (1, 3e0), (2, 1 / 3e0)) AS tilts (tilt, odds)
+    WHERE tilt = 0 OR (SELECT min(lists.with_text) < 1 FROM query_table(total_lists) AS lists)
+),
+
+_rfair_written_counts AS (
+    SELECT
+        *,
+        so_far - lag(so_far, 1, 0) OVER (PARTITION BY subject, tilt, item_id, snapshot ORDER BY kind NULLS LAST) AS count
+    FROM _rfair_tilted
+)
+
+SELECT
+    subject,
+    tilt + 3 * is_on_top::INTEGER AS reading,
+    is_on_top,
+    item_id,
+    snapshot,
+    kind,
+    CASE WHEN is_on_top THEN count ELSE greatest(0, count - held) END AS hidden
+FROM _rfair_written_counts
+CROSS JOIN (VALUES (FALSE), (TRUE)) AS ages (is_on_top)
+QUALIFY NOT is_on_top OR bool_or(tilt = 0 AND held > count) OVER (PARTITION BY subject);
 
 -- WRE's numerator and divisor without visiting pairs. A cell is one group in one list.
 -- In:  list_id, cell_id, x (attention), u (utility)
@@ -4681,6 +5639,124 @@ SELECT
     bin_1 * 4294967296 + bin_2 AS stratum
 FROM _rfair_binned;
 
+-- The levels of one attribute: its quartiles if it is a number or a time with many values, and else its commonest
+-- values. Each has its `label`, how it `reads`, the SQL `condition` for it, and either the `fingerprints` of its
+-- spellings or its `high` end.
+CREATE OR REPLACE MACRO _rfair_levels_of(reviews, attribute, title, sql) AS TABLE
+WITH _rfair_values AS MATERIALIZED (
+    SELECT
+        value,
+        CASE WHEN typeof(value) SIMILAR TO 'U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*|DATE|TIME[A-Z_ ]*' THEN CASE
+        WHEN typeof(value) = 'TIME' THEN epoch(try_cast(value AS TIME))
+        WHEN typeof(value) SIMILAR TO 'DATE|TIMESTAMP[A-Z_ ]*|VARCHAR' THEN epoch(try_cast(value AS TIMESTAMP))
+        ELSE try_cast(value AS DOUBLE)
+    END END AS number,
+        count(*) AS frequency
+    FROM query(format('SELECT attribute_{} AS value FROM {}', attribute, reviews))
+    GROUP BY value
+),
+
+_rfair_kind AS MATERIALIZED (
+    SELECT
+        count(number) > 10 AS is_cut,
+        count(*) > count(value) AS has_nulls
+    FROM _rfair_values
+),
+
+_rfair_quartiles AS (
+    SELECT
+        max(value) AS value,
+        max(number) AS number
+    FROM (
+        SELECT
+            *,
+            4 * (sum(frequency) OVER (ORDER BY number) - frequency) // sum(frequency) OVER () AS quartile
+        FROM _rfair_values
+        WHERE number IS NOT NULL AND (SELECT kind.is_cut FROM _rfair_kind AS kind)
+    )
+    GROUP BY quartile
+),
+
+_rfair_commonest AS (
+    SELECT * FROM _rfair_values
+    WHERE number IS NULL OR NOT (SELECT kind.is_cut FROM _rfair_kind AS kind)
+    -- Folding is slow, and a rarer spelling could hardly matter.
+    ORDER BY frequency DESC, value::VARCHAR ASC LIMIT 2000
+),
+
+_rfair_spelt_values AS (
+    SELECT
+        *,
+        coalesce(CASE WHEN regexp_matches(typeof(value), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((value)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (value)::VARCHAR END, 'unknown') AS label,
+        CASE
+            WHEN typeof(value) SIMILAR TO 'BOOLEAN|.*INT(EGER)?' THEN value::VARCHAR
+            ELSE chr(39) || replace(value::VARCHAR, chr(39), repeat(chr(39), 2)) || chr(39)
+        END AS constant,
+        sql || CASE WHEN number IS NULL AND typeof(value) NOT IN ('VARCHAR', 'BOOLEAN') THEN '::VARCHAR' ELSE '' END
+            AS operand
+    FROM (
+        SELECT * FROM _rfair_quartiles
+        UNION ALL BY NAME
+        SELECT * FROM _rfair_commonest
+    )
+),
+
+_rfair_ranges AS (
+    SELECT
+        row_number() OVER rising AS place,
+        CASE WHEN lead(number) OVER rising IS NOT NULL THEN number END AS high,
+        concat_ws(
+            ' AND ', sql || ' > ' || lag(constant) OVER rising, CASE WHEN high IS NOT NULL THEN sql || ' <= ' || constant END
+        ) AS condition,
+        CASE
+            WHEN high IS NULL THEN title || ' > ' || lag(label) OVER rising
+            ELSE concat(lag(label) OVER rising || ' < ', title, ' <= ', label)
+        END AS reads
+    FROM _rfair_spelt_values
+    WHERE frequency IS NULL
+    WINDOW rising AS (ORDER BY number)
+),
+
+_rfair_named_values AS (
+    SELECT
+        _rfair_folded(label) AS folded,
+        CASE WHEN folded = 'unknown' THEN folded ELSE first(label ORDER BY frequency DESC, strlen(label), label) END AS name,
+        4 + row_number() OVER (ORDER BY sum(frequency) DESC, folded ASC) AS place,
+        list(CASE
+        WHEN regexp_full_match(typeof(value), 'U?(TINYINT|SMALLINT|INTEGER|BIGINT)|BOOLEAN|FLOAT|DOUBLE|DATE|TIMESTAMP')
+        THEN hash(value) ELSE hash(value::VARCHAR, '....' || value::VARCHAR) END) AS fingerprints,
+        CASE count(constant)
+            WHEN 1 THEN min(operand) || ' = ' || min(constant)
+            ELSE min(operand) || ' IN (' || string_agg(constant, ', ' ORDER BY constant) || ')'
+        END AS is_one_of,
+        CASE
+            WHEN count(constant) = count(*) THEN is_one_of
+            ELSE concat('(', sql, ' IS NULL', ' OR ' || is_one_of, ')')
+        END AS condition
+    FROM _rfair_spelt_values
+    WHERE frequency > 0
+    GROUP BY folded
+    QUALIFY place <= 4 + 20
+)
+
+SELECT
+    attribute AS attribute_number,
+    (32 * attribute + place)::INTEGER AS level,
+    title AS attribute_name,
+    name AS label,
+    coalesce(reads, title || ' = ' || name) AS reads,
+    condition,
+    kind.has_nulls,
+    fingerprints,
+    high
+FROM (
+    SELECT * FROM _rfair_ranges
+    UNION ALL BY NAME
+    SELECT * FROM _rfair_named_values
+)
+CROSS JOIN _rfair_kind AS kind;
+
 -- `target` as group_name, share, with each group spelt as the ranked rows or the catalog spell it.
 CREATE OR REPLACE MACRO _rfair_flat_named_target(ranked, catalog, target) AS TABLE
 WITH _rfair_given_shares AS (
@@ -4704,18 +5780,42 @@ FROM _rfair_given_shares AS given
 LEFT JOIN _rfair_known_groups AS known ON _rfair_folded(given.spelling) = _rfair_folded(known.group_name)
 GROUP BY ALL;
 
--- The rows of `grouped_reviews` under a policy, with the new position and the previous_position.
+-- The rows of `named_reviews` under a policy, with the new position and the previous_position.
 -- The reviews of a group or slice that it does not know (`is_known`) keep their positions, and the
 -- others share out the rest.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_reranked(grouped_reviews, group_names, slices, policy_rows) AS TABLE
+CREATE OR REPLACE MACRO _rfair_reranked(named_reviews, slices, policy_rows, groupings) AS TABLE
+WITH _rfair_combined AS NOT MATERIALIZED (
+    SELECT
+        *,
+        list_value(*COLUMNS('^group_\d+$')) AS combination
+    FROM query_table(named_reviews)
+),
+
+_rfair_combination_parts AS (
+    SELECT
+        combination,
+        lower(unnest(groupings)) AS grouping_name,
+        unnest(combination) AS name_here
+    FROM (SELECT DISTINCT combination FROM _rfair_combined)
+),
+
 -- The draws go by the policy's spelling, so that the order is the same whichever is commonest here.
-WITH _rfair_rules AS MATERIALIZED (
-    SELECT DISTINCT
-        rules.*,
-        named.group_name AS name_here
-    FROM query_table(policy_rows) AS rules
-    LEFT JOIN query_table(group_names) AS named ON _rfair_folded(rules.group_name) = _rfair_folded(named.spelling)
+_rfair_rules AS MATERIALIZED (
+    SELECT
+        parts.combination,
+        rules.* EXCLUDE (group_by, group_name, factor, bonus),
+        concat(rules.seed, '.', rules.draw) AS salt,
+        string_agg(rules.group_name, ':' ORDER BY encode(rules.group_by)) AS labels,
+        list_reduce(list(rules.factor ORDER BY encode(rules.group_by)), lambda a, b: a * b) AS factor,
+        list_reduce(list(rules.bonus ORDER BY encode(rules.group_by)), lambda a, b: a + b) AS bonus
+    FROM _rfair_combination_parts AS parts
+    INNER JOIN query_table(policy_rows) AS rules
+        ON
+            parts.grouping_name = lower(rules.group_by)
+            AND _rfair_folded(parts.name_here) = _rfair_folded(rules.group_name)
+    GROUP BY ALL
+    HAVING count(*) = len(groupings)
 ),
 
 _rfair_keyed_reviews AS (
@@ -4723,7 +5823,7 @@ _rfair_keyed_reviews AS (
         reviews.*,
         lists.slice,
         rules.keep IS NOT NULL AS is_known,
-        ('0x' || left(md5(replace(concat_ws(':', concat(rules.seed, '.', rules.draw), reviews.item_id, rules.group_name), ':-0.0:', ':0.0:')), 8))::BIGINT / 4294967296e0 AS drawn,
+        ('0x' || left(md5(replace(concat_ws(':', rules.salt, reviews.item_id, rules.labels), ':-0.0:', ':0.0:')), 8))::BIGINT / 4294967296e0 AS drawn,
         CASE rules.keep
             WHEN 'order'
                 THEN (reviews.position - drawn)
@@ -4732,15 +5832,15 @@ _rfair_keyed_reviews AS (
     rules.cap,
     greatest(coalesce(rules.taper, 'inf'::DOUBLE) - (reviews.position - drawn), 0) / 2
 )
-            ELSE -(coalesce(reviews.utility::DOUBLE, lowest_utility)
+            ELSE -(coalesce(reviews.utility::FLOAT8, lowest_utility)
 + bonus
 + jitter * (drawn))
         END AS sort_key
-    FROM query_table(grouped_reviews) AS reviews
+    FROM _rfair_combined AS reviews
     LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
     LEFT JOIN _rfair_rules AS rules
         ON
-            reviews.group_name = rules.name_here
+            reviews.combination = rules.combination
             AND CASE WHEN (SELECT count(slice) FROM query_table(policy_rows)) > 0 THEN lists.slice END
             IS NOT DISTINCT FROM rules.slice
 ),
@@ -4763,7 +5863,7 @@ _rfair_rerank_check AS (
                 )
             WHEN NOT bool_or(is_known)
                 THEN error('The policy knows none of the groups or slices here. Check group_by and slice_by.')
-            WHEN count(utility) = 0 AND (SELECT min(keep) FROM query_table(policy_rows)) = 'utility'
+            WHEN count(utility) = 0 AND (SELECT max(keep) FROM query_table(policy_rows)) = 'utility'
                 THEN error('The policy keeps the utility, and no review has one. Pass the one it was fitted to.')
             ELSE TRUE
         END AS is_valid
@@ -4848,6 +5948,14 @@ CASE
         ELSE ''
     END || ')'
 END;
+
+-- For a SELECT list: a review's key as text. It is its id or, without one, a hash of its item and row.
+CREATE OR REPLACE MACRO _rfair_review_key_sql(review_id, item_id) AS
+concat(
+    coalesce(_rfair_expression_sql(review_id), $$COLUMNS([coalesce(list_filter(['review_id'], lambda wanted: list_contains(list_transform(*, lambda name: lower(name)), wanted))[1], '_rfair_none')])$$), ' AS _rfair_given_id, coalesce(',
+    _rfair_key_sql('_rfair_given_id'),
+    $$, 'r' || left(md5(concat($$, _rfair_key_sql(_rfair_expression_sql(item_id)), $$, ':', source_row)), 15))$$
+);
 
 -- The number of reviews in each list: item_id, snapshot, length. stored_count and is_declared are what
 -- the view rfair_ranked says of the item's review_count and of `complete`. Other sources have neither.
@@ -5526,17 +6634,27 @@ _rfair_tested_differences AS (
         compared.*,
         compared.estimate AS test,
         compared.effect AS difference,
-        overall.low,
-        overall.high,
-        overall.p_value,
+        min(overall.low) OVER readings AS low,
+        max(overall.high) OVER readings AS high,
+        CASE
+        WHEN bool_or(overall.p_value IS NULL) OVER readings THEN NULL
+        WHEN bool_or(compared.effect > 0) OVER readings AND bool_or(compared.effect <= 0) OVER readings THEN 1
+        ELSE max(overall.p_value) OVER readings
+    END AS p_value,
         inside.effect AS within_items,
-        inside.low AS within_low,
-        inside.high AS within_high,
-        inside.p_value AS within_p
+        min(inside.low) OVER readings AS within_low,
+        max(inside.high) OVER readings AS within_high,
+        CASE
+        WHEN bool_or(inside.p_value IS NULL) OVER readings THEN NULL
+        WHEN bool_or(inside.effect > 0) OVER readings AND bool_or(inside.effect <= 0) OVER readings THEN 1
+        ELSE max(inside.p_value) OVER readings
+    END AS within_p
     FROM query_table(differences) AS compared
     LEFT JOIN query_table(difference_tests) AS overall ON compared.estimate = overall.estimate
     LEFT JOIN query_table(difference_tests) AS inside ON -compared.estimate = inside.estimate
     WHERE NOT compared.is_baseline
+    WINDOW readings AS (PARTITION BY compared.slice, compared.group_by, compared.query, compared.group_name)
+    QUALIFY compared.reading = min(compared.reading) OVER readings
 ),
 
 _rfair_judged_differences AS (
@@ -5574,6 +6692,28 @@ LEFT JOIN _rfair_judged_differences AS judged ON TRUE
 WHERE checked.is_valid
 ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
 
+-- Each group's lift from the labels, on which the readings of the blanks agree, and its verdict.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_judged_estimates(label_readings, powered_tests, cut_lists, alpha, min_effect) AS TABLE
+WITH _rfair_agreed_estimates AS (
+    SELECT
+        * REPLACE (CASE
+        WHEN bool_or(p_value IS NULL) OVER readings THEN NULL
+        WHEN bool_or(effect > 0) OVER readings AND bool_or(effect <= 0) OVER readings THEN 1
+        ELSE max(p_value) OVER readings
+    END AS p_value),
+        [group_by, query, CASE WHEN NOT is_mirrored THEN group_name END] AS test,
+            CASE WHEN effect IS NOT NULL THEN greatest(0, 1 + effect) END AS exposure_lift,
+            CASE WHEN effect IS NOT NULL THEN greatest(0, 1 + min(low) OVER readings) END AS lift_low,
+            CASE WHEN effect IS NOT NULL THEN greatest(0, 1 + max(high) OVER readings) END AS lift_high
+    FROM query_table(label_readings)
+    LEFT JOIN query_table(powered_tests) USING (estimate)
+    WINDOW readings AS (PARTITION BY group_by, query, group_name)
+    QUALIFY reading = 0
+)
+
+SELECT * FROM _rfair_judged('_rfair_agreed_estimates', cut_lists, alpha, min_effect, 10);
+
 -- The lifts at each depth, under one correction. `tests` is that of whole lists, and `shallow_tests`
 -- has its rows at the other depths, each with its `depth`.
 -- Stage: overall
@@ -5607,7 +6747,7 @@ _rfair_profiled AS (
         judged.p_value,
         judged.p_adjusted,
         judged.verdict,
-        cut.top_items
+        cut.* EXCLUDE (top_k)
     FROM _rfair_judged('_rfair_every_depth', cut_lists, alpha, min_effect, min_reviews) AS judged
     CROSS JOIN query_table(cut_offs) AS cut
     LEFT JOIN query_table(depth_sums) AS counts
@@ -5646,7 +6786,7 @@ LEFT JOIN _rfair_query_level(query_sums, query_rows, "normalize", pooled, TRUE) 
 -- and what the test between items takes: their number, and their Σψ².
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_cluster_robust_variance(
-    lifts, item_power_sums, reviewer_power_sums, unit_sums, design_effects
+    lifts, item_power_sums, reviewer_powers, unit_sums, design_effects
 ) AS TABLE
 -- A single review's `own` is a + rest·due.
 WITH _rfair_unit_totals AS (
@@ -5686,7 +6826,7 @@ _rfair_lift_moments AS MATERIALIZED (
         round(sum(by_reviewer.shares2 - by_unit.shares) OVER one_family) AS pairs
     FROM query_table(lifts) AS lifted
     INNER JOIN query_table(item_power_sums) AS by_item USING (estimate)
-    INNER JOIN query_table(reviewer_power_sums) AS by_reviewer USING (estimate)
+    INNER JOIN query_table(reviewer_powers) AS by_reviewer USING (estimate)
     INNER JOIN _rfair_unit_totals AS by_unit USING (estimate)
     LEFT JOIN query_table(design_effects) AS bursts USING (estimate)
     WINDOW one_family AS (PARTITION BY lifted.family)
@@ -5723,6 +6863,7 @@ _rfair_within_influences AS (
         scaled.comparison AS estimate,
         item_id,
         reviews.reviewer,
+        reviews.times,
         (reviews.own_estimate = scaled.own_estimate)::DOUBLE AS g,
         g - scaled.s AS h,
         scaled.scale * (reviews.got - reviews.within_due) AS a,
@@ -5745,8 +6886,9 @@ WITH _rfair_paired_terms AS NOT MATERIALIZED (
         lifted.group_number,
         reviews.item_id,
         reviews.reviewer,
-        reviews.own / nullif(lifted.expected, 0) AS own,
-        reviews.a / nullif(lifted.wt, 0) AS a
+        reviews.times,
+        reviews.times * reviews.own / nullif(lifted.expected, 0) AS own,
+        reviews.times * reviews.a / nullif(lifted.wt, 0) AS a
     FROM query_table(like_reviews) AS reviews
     -- Each has a match. An outer join keeps its place in the plan.
     LEFT JOIN query_table(sides) AS lifted ON reviews.own_estimate = lifted.estimate
@@ -5763,32 +6905,60 @@ _rfair_paired_item_terms AS (
 
 _rfair_paired_reviewer_terms AS (
     SELECT * REPLACE (0 AS item_id) FROM _rfair_paired_terms
+),
+
+_rfair_paired_lifts AS (
+    SELECT
+        estimate,
+        group_number,
+        unnest([family, baseline_family]) AS family,
+        unnest([exposure_lift, baseline_lift]) AS lift
+    FROM _rfair_defined_differences
+),
+
+-- The sums take a row of hidden reviews for one reviewer. This parts it into as many as it stands for.
+_rfair_parted_crowds AS (
+    SELECT
+        lifted.estimate,
+            fsum(
+                ((crowd.group_number = lifted.group_number)::INTEGER * crowd.own - lifted.lift * crowd.a) ** 2
+                * (crowd.times ** (1 - 2) - 1)
+            ) AS psi2,
+            fsum(
+                ((crowd.group_number = lifted.group_number)::INTEGER * crowd.own - lifted.lift * crowd.a) ** 4
+                * (crowd.times ** (1 - 4) - 1)
+            ) AS psi4
+    FROM _rfair_paired_terms AS crowd
+    INNER JOIN _rfair_paired_lifts AS lifted USING (family)
+    WHERE crowd.times > 1
+    GROUP BY lifted.estimate
 )
 
 SELECT
     estimate,
     by_item.psi2 AS item2,
     by_item.psi4 AS item4,
-    by_reviewer.psi2 AS reviewer2,
-    by_reviewer.psi4 AS reviewer4,
-    by_unit.psi2 AS unit2,
+    by_reviewer.psi2 + coalesce(parted.psi2, 0) AS reviewer2,
+    by_reviewer.psi4 + coalesce(parted.psi4, 0) AS reviewer4,
+    by_unit.psi2 + coalesce(parted.psi2, 0) AS unit2,
     by_reviewer.a2 - by_unit.a2 AS pairs_a
 FROM _rfair_paired_sums('_rfair_paired_item_terms', '_rfair_defined_differences') AS by_item
 LEFT JOIN _rfair_paired_sums('_rfair_paired_reviewer_terms', '_rfair_defined_differences') AS by_reviewer
     USING (estimate)
-LEFT JOIN _rfair_paired_sums('_rfair_paired_terms', '_rfair_defined_differences') AS by_unit USING (estimate);
+LEFT JOIN _rfair_paired_sums('_rfair_paired_terms', '_rfair_defined_differences') AS by_unit USING (estimate)
+LEFT JOIN _rfair_parted_crowds AS parted USING (estimate);
 
 -- Two variances of a sum of a·h, in which both factors are centred within lists: the clustered one, with its df,
 -- and that if each list is `shuffled`. Both allow for bursts. `influences` has a row per estimate and review:
--- psi, a, h, its item_id, snapshot, reviewer, position, tie_first and review_time, its `unevenness`, which is 0
+-- psi, a, h, times, its item_id, snapshot, reviewer, position, tie_first and review_time, its `unevenness`, which is 0
 -- where the order cannot matter, and a `side`, whose sign tells the two kinds of review apart.
 CREATE OR REPLACE MACRO _rfair_product_variances(influences) AS TABLE
 WITH _rfair_list_products AS (
     SELECT
         estimate,
         item_id,
-        CASE WHEN count(*) - 1 > 0 THEN (fsum(a * a) * fsum(h * h)) / (count(*) - 1) ELSE 0 END AS shuffled,
-        sum(unevenness * unevenness) AS unevenness,
+        CASE WHEN sum(times) - 1 > 0 THEN (fsum(times * a * a) * fsum(times * h * h)) / (sum(times) - 1) ELSE 0 END AS shuffled,
+        sum(times * unevenness * unevenness) AS unevenness,
         max(side) AS highest,
         min(side) AS lowest
     FROM query_table(influences)
@@ -5844,6 +7014,51 @@ SELECT
 FROM _rfair_clustered('_rfair_product_moments') AS clustered
 INNER JOIN _rfair_product_moments AS moments USING (estimate);
 
+-- The rows of _rfair_member_powers for the members of each lead.
+-- Stage: by estimate
+CREATE OR REPLACE MACRO _rfair_lead_member_powers(
+    lead_estimates, combined_reviews, lead_members, numbered_lists, author_terms, units, lifts
+) AS TABLE
+WITH _rfair_chosen_combinations AS MATERIALIZED (
+    SELECT * FROM query_table(lead_members)
+    INNER JOIN query_table(lead_estimates) USING (lead)
+),
+
+_rfair_member_authors AS (
+    SELECT
+        members.estimate,
+        reviews.reviewer,
+        sum(reviews.x - members.exposure_lift * lists.mean) AS own,
+        sum(reviews.x - lists.mean) AS a,
+        count(*)::DOUBLE AS reviews
+    FROM query_table(combined_reviews) AS reviews
+    INNER JOIN _rfair_chosen_combinations AS members USING (combination)
+    LEFT JOIN query_table(numbered_lists) AS lists USING (list)
+    GROUP BY members.estimate, reviews.reviewer
+),
+
+_rfair_member_copies AS (
+    SELECT
+        estimate,
+        reviewer,
+        sum(reviews - share) AS copies
+    FROM query_table(units)
+    SEMI JOIN query_table(lead_estimates) USING (estimate)
+    GROUP BY estimate, reviewer
+),
+
+_rfair_lead_authors AS (
+    SELECT
+        *,
+        reviews - coalesce(copies, 0) AS shares,
+        1 AS times
+    FROM _rfair_member_authors
+    INNER JOIN query_table(author_terms) USING (reviewer)
+    LEFT JOIN _rfair_member_copies USING (estimate, reviewer)
+)
+
+SELECT * FROM _rfair_member_powers('_rfair_lead_authors', lifts);
+
 -- Each group's sums over its reviewers, as clusters.jinja explains.
 -- Stage: by reviewer
 CREATE OR REPLACE MACRO _rfair_reviewer_power_sums(reviewer_terms, lifts) AS TABLE
@@ -5864,6 +7079,7 @@ WITH _rfair_reviewers AS MATERIALIZED (
 _rfair_members AS (
     SELECT
         only_estimate AS estimate,
+        1 AS times,
         own,
         all_a, all_reviews, all_shares,
             all_a AS a,
@@ -5874,6 +7090,7 @@ _rfair_members AS (
     UNION ALL
     SELECT
         parts.estimate,
+        1 AS times,
         sum(parts.own) AS own,
             min(mixed.all_a) AS all_a,
             min(mixed.all_reviews) AS all_reviews,
@@ -5889,36 +7106,33 @@ _rfair_members AS (
 
 SELECT * FROM _rfair_member_powers('_rfair_members', lifts);
 
--- A 95% interval and a p-value for each of `effects`, which has estimate and effect. `variances` has a row
--- for each test of an estimate, with its variance and df. The largest p-value and the widest interval hold.
-CREATE OR REPLACE MACRO _rfair_t_test(effects, variances) AS TABLE
-WITH _rfair_studentised AS (
+-- What the hidden reviews add to _rfair_reviewer_power_sums, each with an author of its own.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_hidden_power_sums(cells, lifts) AS TABLE
+WITH _rfair_hidden_authors AS (
     SELECT
         estimate,
-        max(_rfair_t_quantile(tried.df) * sqrt(tried.variance)) AS half,
-        min(CASE
-            WHEN tried.variance > 1e-24 THEN _rfair_t_tail(measured.effect / sqrt(tried.variance), tried.df)
-        END) AS tail
-    FROM query_table(effects) AS measured
-    INNER JOIN query_table(variances) AS tried USING (estimate)
-    GROUP BY estimate
+        hidden AS times,
+        -exposure_lift * due AS own,
+            -due AS a,
+            1 AS reviews,
+            1 AS shares,
+            -due AS all_a,
+            1 AS all_reviews,
+            1 AS all_shares
+    FROM query_table(cells)
+    WHERE hidden > 0
 )
 
-SELECT
-    measured.*,
-    measured.effect - tried.half AS low,
-    measured.effect + tried.half AS high,
-    CASE WHEN tried.tail IS NOT NULL THEN least(1, _rfair_erfc(tried.tail)) END AS p_value
-FROM query_table(effects) AS measured
-LEFT JOIN _rfair_studentised AS tried USING (estimate);
+SELECT * FROM _rfair_member_powers('_rfair_hidden_authors', lifts);
 
 -- Each lift's p-value, band of chance and interval, from the most cautious of the tests that apply:
 -- the permutation test, the cluster randomisation test, the wider of the two under bursts, and Student's
 -- between items. The normal approximation gets Wilson and Hilferty's correction for skew, on the long tail only.
 -- The interval spans Wilson's for the share of exposure and a score interval from the clustered variance.
 -- Both stay right for a group that gets no attention.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_tests(
+-- Stage: overall, inlined
+CREATE OR REPLACE MACRO _rfair_reading_tests(
     lifts, permutation_test, cluster_randomisation_test, cluster_robust_variance
 ) AS TABLE
 WITH _rfair_chances AS (
@@ -6010,6 +7224,7 @@ SELECT
     group_by,
     query,
     group_name,
+    reading,
     test,
     reviews,
     items,
@@ -6030,7 +7245,181 @@ SELECT
     CASE WHEN exposure_lift IS NOT NULL THEN least(1 / s, greatest(
         (exposure_share + width / 2 + half) / ((1 + width) * s), exposure_lift + score_width / 2 + score_half
     )) END AS lift_high
-FROM _rfair_p_values;
+FROM _rfair_p_values
+WHERE is_subject;
+
+-- A 95% interval and a p-value for each of `effects`, which has estimate and effect. `variances` has a row
+-- for each test of an estimate, with its variance and df. The largest p-value and the widest interval hold.
+CREATE OR REPLACE MACRO _rfair_t_test(effects, variances) AS TABLE
+WITH _rfair_studentised AS (
+    SELECT
+        estimate,
+        max(_rfair_t_quantile(tried.df) * sqrt(tried.variance)) AS half,
+        min(CASE
+            WHEN tried.variance > 1e-24 THEN _rfair_t_tail(measured.effect / sqrt(tried.variance), tried.df)
+        END) AS tail
+    FROM query_table(effects) AS measured
+    INNER JOIN query_table(variances) AS tried USING (estimate)
+    GROUP BY estimate
+)
+
+SELECT
+    measured.*,
+    measured.effect - tried.half AS low,
+    measured.effect + tried.half AS high,
+    CASE WHEN tried.tail IS NOT NULL THEN least(1, _rfair_erfc(tried.tail)) END AS p_value
+FROM query_table(effects) AS measured
+LEFT JOIN _rfair_studentised AS tried USING (estimate);
+
+-- For each `reading`, from 0, how many reviews of each list and value y are on no page.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_hidden_ratings(total_rows, total_lists, coverage, valued, value_name) AS TABLE
+WITH _rfair_value_counts AS (
+    SELECT
+        0 AS subject,
+        item_id,
+        snapshot,
+        kind,
+        coalesce(fsum(counts.total), 0) AS total,
+        count(counts.x) AS held
+    FROM (
+        SELECT
+            lists.item_id,
+            lists.snapshot,
+            published.value AS kind,
+            published.total
+        FROM query_table(total_rows) AS published
+        INNER JOIN query_table(total_lists) AS lists ON published.item_key = lists.item_key AND published.snapshot_key IS NOT DISTINCT FROM lists.snapshot_key
+        UNION ALL BY NAME
+        SELECT * RENAME (y AS kind) FROM query_table(valued)
+        SEMI JOIN (SELECT item_id, snapshot FROM query_table(total_lists) WHERE ratings > 0) USING (item_id, snapshot)
+    ) AS counts
+    WHERE (SELECT covered.items_with_totals > 0 FROM query_table(coverage) AS covered)
+    GROUP BY item_id, snapshot, kind
+    QUALIFY CASE
+        WHEN sum(count(counts.total)) OVER (PARTITION BY kind) > 0 THEN TRUE
+        ELSE error(concat(
+        'The value ', value_name, ' is "', kind, '" on some page, and in no row of the totals, so they cannot answer it. ',
+        'Check that it means the same in both, and fill in what is NULL. If there are none, add a total of 0.'
+    ))
+    END
+)
+
+SELECT
+    reading,
+    item_id,
+    snapshot,
+    kind AS y,
+    hidden
+FROM _rfair_readings('_rfair_value_counts', total_lists)
+WHERE kind IS NOT NULL;
+
+-- How many reviews of each list are on no page. Each group is read against the rest, whose group_name is NULL, so
+-- a `reading` belongs to one group. The first of each `is_reported`. Raises on a group that the totals do not know.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_hidden_reviews(
+    total_rows, total_lists, coverage, grouped_reviews, group_names, groupings
+) AS TABLE
+WITH _rfair_total_labels AS MATERIALIZED (
+    SELECT
+        item_key,
+        snapshot_key,
+        total,
+        unnest(groupings) AS group_by,
+        unnest(list_value(*COLUMNS('^group_\d+$'))) AS spelling
+    FROM query_table(total_rows)
+),
+
+_rfair_every_spelling AS (
+    SELECT * FROM query_table(group_names)
+    UNION ALL BY NAME
+    SELECT DISTINCT
+        group_by,
+        spelling
+    FROM _rfair_total_labels
+),
+
+_rfair_total_names AS (
+    SELECT DISTINCT
+        group_by,
+        spelling,
+        coalesce(min(group_name) OVER one_group, min(spelling) OVER one_group) AS group_name
+    FROM _rfair_every_spelling
+    WINDOW one_group AS (PARTITION BY group_by, _rfair_folded(spelling))
+),
+
+_rfair_group_counts AS MATERIALIZED (
+    SELECT
+        group_by,
+        group_name,
+        item_id,
+        snapshot,
+        fsum(counts.total) AS total,
+        sum(counts.held) AS held
+    FROM (
+        SELECT
+            group_by,
+            group_name,
+            lists.item_id,
+            lists.snapshot,
+            published.total
+        FROM _rfair_total_labels AS published
+        INNER JOIN _rfair_total_names USING (group_by, spelling)
+        INNER JOIN query_table(total_lists) AS lists ON published.item_key = lists.item_key AND published.snapshot_key IS NOT DISTINCT FROM lists.snapshot_key
+        UNION ALL BY NAME
+        SELECT
+            group_by,
+            group_name,
+            item_id,
+            snapshot,
+            1 AS held
+        FROM query_table(grouped_reviews)
+        SEMI JOIN (SELECT item_id, snapshot FROM query_table(total_lists) WHERE ratings > 0) USING (item_id, snapshot)
+    ) AS counts
+    GROUP BY group_by, group_name, item_id, snapshot
+),
+
+_rfair_subjects AS MATERIALIZED (
+    SELECT
+        group_by,
+        group_name,
+        row_number() OVER (ORDER BY group_by, group_name)::INTEGER AS subject
+    FROM _rfair_group_counts
+    WHERE (SELECT covered.items_with_totals > 0 FROM query_table(coverage) AS covered)
+    GROUP BY group_by, group_name
+    HAVING CASE
+        WHEN count(total) > 0 THEN sum(total) > 0 OR sum(held) > 0
+        ELSE error(concat(
+        'The grouping ', group_by, ' is "', group_name, '" on some page, and in no row of the totals, so they cannot answer it. ',
+        'Check that it means the same in both, and fill in what is NULL. If there are none, add a total of 0.'
+    ))
+    END
+),
+
+_rfair_members_and_rest AS (
+    SELECT
+        subjects.subject,
+        item_id,
+        snapshot,
+        unnest([FALSE, TRUE]) AS kind,
+        unnest([greatest(0, lists.ratings - coalesce(own.total, 0)), coalesce(own.total, 0)]) AS total,
+        unnest([lists.held - coalesce(own.held, 0), coalesce(own.held, 0)]) AS held
+    FROM _rfair_subjects AS subjects
+    CROSS JOIN query_table(total_lists) AS lists
+    LEFT JOIN _rfair_group_counts AS own USING (group_by, group_name, item_id, snapshot)
+)
+
+SELECT
+    6 * subject + counts.reading AS reading,
+    counts.reading = 0 AS is_reported,
+    counts.is_on_top,
+    subjects.group_by,
+    counts.item_id,
+    counts.snapshot,
+    CASE WHEN counts.kind THEN subjects.group_name END AS group_name,
+    counts.hidden
+FROM _rfair_readings('_rfair_members_and_rest', total_lists) AS counts
+INNER JOIN _rfair_subjects AS subjects USING (subject);
 
 -- Weighted rank equality of each group against the rest of its list, exact, in O(n log n).
 -- In:  group_by, item_id, snapshot, group_name, exposure, utility (never NULL)
@@ -6318,6 +7707,13 @@ FROM _rfair_spans AS spans
 INNER JOIN _rfair_running AS opening ON spans.tie_first = opening.position
 INNER JOIN _rfair_running AS closing ON spans.tie_last = closing.position;
 
+-- `attributes`, one text or a list, as the columns attribute_1, attribute_2, … for `ranked_reviews` to carry.
+CREATE OR REPLACE MACRO _rfair_attributes(attributes) AS
+list_transform(
+    range(1, len(_rfair_groupings(attributes)) + 1),
+    lambda number: { 'name': 'attribute_' || number, 'sql': _rfair_groupings(attributes)[number]['expression'] }
+);
+
 -- A query for the rows of a table that has a `reviewer`, with `unmatched` and group_1, group_2, ….
 -- `group_by` reads the reviewers alone. `reviewers_sql` has a row for each, and its _rfair_author.
 CREATE OR REPLACE MACRO _rfair_by_reviewer_sql(rows_name, reviewers_sql, group_by) AS
@@ -6514,6 +7910,93 @@ coalesce(
     error('order_by is empty. Give ORDER BY text, such as "date DESC".')
 );
 
+-- The sample as far as it was labelled, with each review's `guess`, and its `group_name` unless it was left blank.
+-- The rows are shuffled, so the first part of them is a sample too, with smaller chances.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_used_labels(label_rows, sample_check, ranked_reviews) AS TABLE
+WITH _rfair_label_spellings AS (
+    SELECT
+        group_by,
+        spelling,
+        count(*) AS reviews
+    FROM query_table(label_rows)
+    WHERE spelling IS NOT NULL
+    GROUP BY ALL
+),
+
+_rfair_named_labels AS (
+    SELECT
+        * EXCLUDE (group_name),
+        nullif(group_name, 'unknown') AS named,
+        max(sample_row) FILTER (named IS NOT NULL) OVER (PARTITION BY group_by) AS last_row
+    FROM query_table(label_rows)
+    LEFT JOIN _rfair_group_names('_rfair_label_spellings') USING (group_by, spelling)
+    WHERE (SELECT verified.is_valid FROM query_table(sample_check) AS verified)
+),
+
+_rfair_guesses AS (
+    SELECT
+        review_key,
+        min(coalesce(CASE WHEN regexp_matches(typeof(guess), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((guess)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (guess)::VARCHAR END, 'unknown')) AS guess
+    FROM query_table(ranked_reviews)
+    SEMI JOIN query_table(label_rows) USING (review_key)
+    GROUP BY review_key
+)
+
+SELECT
+    group_by,
+    review_key,
+    named AS group_name,
+    guess,
+    chance * last_row / sample_size AS chance
+FROM _rfair_named_labels
+INNER JOIN _rfair_guesses USING (review_key)
+WHERE CASE
+    WHEN last_row IS NULL THEN error(concat('No review has a label in ', group_by, '. Fill in the sample from the top.'))
+    ELSE sample_row <= last_row
+END
+QUALIFY CASE WHEN count(*) OVER (PARTITION BY group_by) < last_row THEN error(concat('The labels reach sample_row ', last_row::BIGINT, ', and some row before it is missing. ' || 'Put it back. A review that cannot be judged keeps its row, with a blank label.')) ELSE TRUE END;
+
+-- The rows of _rfair_levels_of for each of `attributes`. Raises if they make too many subgroups to search.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_levels(ranked_reviews, validated, attributes, depth) AS TABLE
+WITH _rfair_every_level AS MATERIALIZED (
+    SELECT * FROM query(concat(
+        'FROM (',
+        coalesce(
+            list_aggregate(list_transform(attributes, lambda each, number: format(
+        $$FROM _rfair_levels_of('{}', {}, '{}', '{}')$$,
+        ranked_reviews, number, replace(each['name'], chr(39), repeat(chr(39), 2)),
+        replace(regexp_replace(each['expression'], '^\(([\w.]*"[^"]+")\)$', '\1'), chr(39), repeat(chr(39), 2))
+    )), 'string_agg', ' UNION ALL '),
+            error('attributes is required: a column or an expression, or a list of them.')
+        ),
+        ')',
+        ' WHERE (SELECT verified.is_valid FROM ' || validated || ' AS verified)'
+    ))
+),
+
+_rfair_level_counts AS (
+    SELECT count(*) AS n FROM _rfair_every_level
+    GROUP BY attribute_number
+),
+
+_rfair_possible AS (
+    SELECT sum(n) + (depth >= 2)::INTEGER * ((sum(n)) ** 2 - sum(n ** 2)) / 2
+    + (depth >= 3)::INTEGER * ((sum(n)) ** 3 - 3 * sum(n) * sum(n ** 2) + 2 * sum(n ** 3)) / 6 AS subgroups FROM _rfair_level_counts
+)
+
+SELECT * FROM _rfair_every_level
+WHERE (
+    SELECT CASE WHEN subgroups > 100000 THEN error(format(
+        'These attributes make {:,} subgroups or more, and the limit is 100,000. '
+        || 'Narrow the search: name fewer attributes, lower depth, or merge values with rfair_bin or CASE.',
+        (subgroups)::BIGINT
+    )) ELSE TRUE END
+    FROM _rfair_possible
+);
+
 -- Each group's target in each topic: topic, group_name, share. It is that of `target` or else the
 -- group's share of the catalog, with `from_catalog`, or of the topic's pool.
 CREATE OR REPLACE MACRO _rfair_flat_target_shares(
@@ -6551,15 +8034,15 @@ CREATE OR REPLACE MACRO _rfair_require_match(reviews_sql, review_key, side_sql, 
 SELECT CASE WHEN count(*) > 0 THEN error(concat('No match: ', min(example), '. Check that both come from the same platform, and name the keys with item_id and items_key, or reviewer_id and reviewers_key.')) ELSE TRUE END AS is_valid
 FROM _rfair_mismatch(reviews_sql, review_key, side_sql, side_key, role);
 
--- A subquery of the items' review_count, as _rfair_key and _rfair_count. It has no rows if there are no
--- items, or they lack the column: a real one comes before the alias. What is no number is passed over.
-CREATE OR REPLACE MACRO _rfair_review_counts_sql(scan_sql, key) AS
+-- A subquery of the items' review_count, or of `expression`, as _rfair_key and _rfair_count. It has no rows if there
+-- are no items, or they lack the column: a real one comes before the alias. What is no number is passed over.
+CREATE OR REPLACE MACRO _rfair_review_counts_sql(scan_sql, key, expression) AS
 coalesce(
-    $$(SELECT _rfair_key, max(_rfair_count) AS _rfair_count FROM (
-        SELECT _rfair_key, NULL AS review_count,
-            try_cast(regexp_replace(review_count::VARCHAR, ',(\d{3})', '\1', 'g') AS DOUBLE) AS _rfair_count
-        FROM $$ || _rfair_keyed_sql(scan_sql, key, 'items', distinct_keys := TRUE)
-    || ') WHERE isfinite(_rfair_count) GROUP BY _rfair_key)',
+    '(SELECT _rfair_key, max(_rfair_count) AS _rfair_count FROM (SELECT _rfair_key, NULL AS review_count, '
+    || coalesce(_rfair_expression_sql(expression), 'review_count') || ' AS _rfair_written, '
+    || $$try_cast(regexp_replace(_rfair_written::VARCHAR, ',(\d{3})', '\1', 'g') AS DOUBLE) AS _rfair_count FROM $$
+    || _rfair_keyed_sql(scan_sql, key, 'items', distinct_keys := TRUE)
+    || ' AS items) WHERE isfinite(_rfair_count) GROUP BY _rfair_key)',
     '(SELECT NULL::VARCHAR AS _rfair_key, 0e0 AS _rfair_count WHERE false)'
 );
 
@@ -6665,6 +8148,43 @@ concat(
     ' FROM ', _rfair_scan_sql(source), ' AS _rfair_source)'
 );
 
+-- The table of rfair_sample: the drawn reviews with an empty `label`. So that the labeller is blind, it leaves out
+-- what tells their position, and the columns that `telling` reads, unless they look like the review's own words.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_sample(drawn, source, item_id, review_id, telling) AS TABLE
+WITH _rfair_keyed_source AS NOT MATERIALIZED (
+    SELECT * FROM query(concat(
+        'SELECT *, ', _rfair_review_key_sql(review_id, item_id), ' AS _rfair_key',
+        ' FROM (SELECT *, NULL::BOOLEAN AS _rfair_none FROM ', _rfair_scan_sql(source), ') AS reviews'
+    ))
+),
+
+_rfair_drawn_rows AS (
+    SELECT DISTINCT ON (reviews._rfair_key)
+        reviews.*,
+        chosen AS _rfair_drawn
+    FROM _rfair_keyed_source AS reviews
+    INNER JOIN query_table(drawn) AS chosen ON reviews._rfair_key = chosen.review_key
+    ORDER BY reviews._rfair_key, reviews.source_row
+)
+
+SELECT
+    _rfair_key AS review_id,
+    NULL::VARCHAR AS label,
+    COLUMNS(lambda name: NOT regexp_full_match(lower(name), 'review_id|label|chance|sample_(row|size)|_?rfair_.*|(source_row|filename|rowid)([_:]\d+)*|(.*[_ ])?(position|rank|page|index)|tie_(first|last)|exposure')
+    AND NOT list_contains(list_filter(
+        regexp_extract_all(
+            lower(json_serialize_sql('SELECT 1 ORDER BY ' || array_to_string(list_append(telling, 'NULL'), chr(10) || ', '))::VARCHAR),
+            '(?i)"column_names":\[(?:"(?:reviews|reviewers|items)",)?"([^"\\]+)"', 1
+        ),
+        lambda name: NOT regexp_matches(name, '^(review_?)?(text|body|content|comment|title|summary|review)$')
+    ), lower(name))),
+    _rfair_drawn.chance,
+    _rfair_drawn.sample_row,
+    _rfair_drawn.sample_size
+FROM _rfair_drawn_rows
+ORDER BY _rfair_drawn.sample_row;
+
 -- A policy's rows with their types. Raises if it is damaged, or is for another grouping or slicing.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_policy_rows(policy, groupings, slicing) AS TABLE
@@ -6735,14 +8255,12 @@ _rfair_policy_damage AS (
                     THEN 'needs a seed that is a whole number, 0 or more'
                 WHEN TRUE AND (isfinite(draw) AND draw >= 0 AND draw = floor(draw)) IS NOT TRUE
                     THEN 'needs a draw that is a whole number, 0 or more'
-            WHEN row_number() OVER (PARTITION BY slice, group_name ORDER BY source_row) > 1
+            WHEN row_number() OVER (PARTITION BY slice, group_by, group_name ORDER BY source_row) > 1
                 THEN 'repeats the group ' || group_name
-                WHEN (group_by IS DISTINCT FROM first_value(group_by) OVER all_rows)
-                    THEN 'has another group_by than the first row'
-                WHEN (slice_by IS DISTINCT FROM first_value(slice_by) OVER all_rows)
-                    THEN 'has another slice_by than the first row'
-                WHEN (keep IS DISTINCT FROM first_value(keep) OVER all_rows)
-                    THEN 'has another keep than the first row'
+            WHEN (slice_by IS DISTINCT FROM first_value(slice_by) OVER all_rows)
+                THEN 'has another slice_by than the first row'
+                WHEN (keep IS DISTINCT FROM first_value(keep) OVER one_slice)
+                    THEN 'has another keep than the other groups'
                 WHEN (cap IS DISTINCT FROM first_value(cap) OVER one_slice)
                     THEN 'has another cap than the other groups'
                 WHEN (taper IS DISTINCT FROM first_value(taper) OVER one_slice)
@@ -6756,7 +8274,8 @@ _rfair_policy_damage AS (
                 WHEN (draw IS DISTINCT FROM first_value(draw) OVER one_slice)
                     THEN 'has another draw than the other groups'
         END AS fault,
-        first_value(group_name) OVER (PARTITION BY _rfair_folded(group_name) ORDER BY source_row) AS first_name
+        first_value(group_name) OVER (PARTITION BY group_by, _rfair_folded(group_name) ORDER BY source_row)
+            AS first_name
     FROM _rfair_policy_values
     WINDOW all_rows AS (ORDER BY source_row), one_slice AS (PARTITION BY slice ORDER BY source_row)
 ),
@@ -6776,11 +8295,10 @@ _rfair_policy_check AS (
                     min(CASE WHEN group_name != first_name THEN format('"{}" and "{}"', first_name, group_name) END),
                     ', which are spellings of one group. Fit it again, and write it with --policy-output.'
                 ))
-            WHEN len(groupings) != 1 THEN error('Reviews are re-ranked for one grouping. Give one as group_by.')
-            WHEN lower(min(group_by)) != lower(groupings[1])
+            WHEN list_sort(list(DISTINCT lower(group_by))) != list_sort(list_transform(groupings, lambda name: lower(name)))
                 THEN error(concat(
-                    'The policy is for the grouping ', min(group_by), ', not ', groupings[1],
-                    '. Pass that one as group_by, or fit a policy to this one.'
+                    'The policy is for the grouping ', string_agg(DISTINCT group_by, ' and ' ORDER BY group_by),
+                    ', not ', array_to_string(groupings, ' and '), '. Pass that as group_by, or fit a policy to this.'
                 ))
             WHEN lower(min(slice_by)) != lower(coalesce(slicing, ''))
                 THEN error(concat('The policy differs by ', min(slice_by), '. Pass that as slice_by.'))
@@ -6919,6 +8437,7 @@ _rfair_left_over_terms AS NOT MATERIALIZED (
         reviews.g - 0.5 AS side,
         reviews.w * reviews.rx AS a,
         reviews.rg AS h,
+        1 AS times,
         a * h - reviews.w * h * h * CASE WHEN fit.rg_rg > 0 THEN (fit.rx_rg) / (fit.rg_rg) ELSE 0 END AS psi
     FROM query_table(residuals) AS reviews
     INNER JOIN _rfair_fits AS fit USING (estimate)
@@ -6966,14 +8485,16 @@ ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
 CREATE OR REPLACE MACRO _rfair_perception(rated, ratings, weights, cut_offs, value_name, is_sliced) AS TABLE
 WITH _rfair_list_shares AS MATERIALIZED (
     SELECT
-        dense_rank() OVER (ORDER BY lists.slice, lists.query) AS estimate,
+        dense_rank() OVER (ORDER BY lists.slice, lists.query, means.reading) AS estimate,
         lists.slice,
         lists.query,
         means.*,
         CASE WHEN means.total > 0 THEN lists.weight ELSE 0 END AS w,
-        (w) / nullif(sum(w) OVER (PARTITION BY lists.slice, lists.query), 0) AS share
+        (w) / nullif(sum(w) OVER (PARTITION BY lists.slice, lists.query, means.reading), 0) AS share
     FROM query_table(ratings) AS means
     INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
+    -- A list's weight is the same in every reading.
+    WHERE lists.reading = (SELECT min(every.reading) FROM query_table(weights) AS every)
 ),
 
 _rfair_rating_gaps AS MATERIALIZED (
@@ -6981,12 +8502,13 @@ _rfair_rating_gaps AS MATERIALIZED (
         estimate,
         slice,
         query,
+        reading,
         count(DISTINCT CASE WHEN share > 0 THEN item_id END) AS items,
         fsum(share * mean) AS mean,
         fsum(share * perceived) AS perceived,
         fsum(share * (perceived - mean)) AS effect
     FROM _rfair_list_shares
-    GROUP BY estimate, slice, query
+    GROUP BY estimate, slice, query, reading
 ),
 
 _rfair_rating_terms AS NOT MATERIALIZED (
@@ -6995,6 +8517,7 @@ _rfair_rating_terms AS NOT MATERIALIZED (
         item_id,
         snapshot,
         reviews.reviewer,
+        reviews.times,
         reviews.position,
         reviews.tie_first,
         reviews.review_time,
@@ -7004,7 +8527,7 @@ _rfair_rating_terms AS NOT MATERIALIZED (
         a AS unevenness,
         h AS side
     FROM query_table(rated) AS reviews
-    INNER JOIN _rfair_list_shares AS lists USING (item_id, snapshot)
+    INNER JOIN _rfair_list_shares AS lists USING (reading, item_id, snapshot)
     INNER JOIN _rfair_rating_gaps AS gaps ON lists.estimate = gaps.estimate
 ),
 
@@ -7025,16 +8548,198 @@ _rfair_rating_tests AS (
         mean,
         perceived,
         effect AS gap,
-        low AS gap_low,
-        high AS gap_high,
-        p_value
+        min(low) OVER readings AS gap_low,
+        max(high) OVER readings AS gap_high,
+        CASE
+        WHEN bool_or(p_value IS NULL) OVER readings THEN NULL
+        WHEN bool_or(effect > 0) OVER readings AND bool_or(effect <= 0) OVER readings THEN 1
+        ELSE max(p_value) OVER readings
+    END AS p_value
     FROM _rfair_t_test('_rfair_rating_gaps', '_rfair_rating_variances')
+    WINDOW readings AS (PARTITION BY slice, query)
+    QUALIFY reading = 0
 )
 
 SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
 FROM _rfair_rating_tests
 CROSS JOIN query_table(cut_offs)
 ORDER BY try_cast(slice AS DOUBLE), slice, query;
+
+-- Each estimate's lift less 1, with its interval and p-value, by prediction-powered inference (Angelopoulos et al., 2023).
+-- A review's membership is predicted from its guess, and the sample's errors, over their chances, correct the sum.
+-- `own_variance` would stay if every review were labelled. With k times the labels, the rest of the variance is
+-- multiplied by (1 + saturation) / k − saturation.
+-- Stage: by estimate
+CREATE OR REPLACE MACRO _rfair_powered_tests(label_readings, used_labels, weighted_ranking) AS TABLE
+WITH _rfair_read_estimates AS MATERIALIZED (
+    SELECT * FROM query_table(label_readings)
+    WHERE reviews >= 10
+),
+
+_rfair_sampled_surplus AS (
+    SELECT
+        review_key,
+        query,
+        sum(got - due) AS surplus
+    FROM query_table(weighted_ranking)
+    SEMI JOIN query_table(used_labels) USING (review_key)
+    GROUP BY review_key, query
+),
+
+_rfair_known AS MATERIALIZED (
+    SELECT
+        asked.estimate,
+        used.review_key,
+        used.guess,
+        used.chance,
+        coalesce(
+            used.group_name = asked.group_name,
+            CASE WHEN asked.reading > 0 THEN (coalesce(own.surplus, 0) > 0) = (asked.reading = 1) END
+        )::DOUBLE AS g
+    FROM _rfair_read_estimates AS asked
+    INNER JOIN query_table(used_labels) AS used USING (group_by)
+    LEFT JOIN _rfair_sampled_surplus AS own
+        ON used.review_key = own.review_key AND asked.query IS NOT DISTINCT FROM own.query
+    WHERE g IS NOT NULL
+),
+
+_rfair_predictions AS MATERIALIZED (
+    SELECT
+        estimate,
+        guess,
+        sum(sum(g)) OVER one_estimate / sum(count(*)) OVER one_estimate AS prior,
+        sum(g) + prior AS members,
+        count(*) + 1 AS labelled
+    FROM _rfair_known
+    GROUP BY estimate, guess
+    WINDOW one_estimate AS (PARTITION BY estimate)
+),
+
+-- A review's own label has no part in its prediction.
+_rfair_corrections AS MATERIALIZED (
+    SELECT
+        estimate,
+        review_key,
+        chance,
+        g,
+        (members - g) / (labelled - 1) AS predicted,
+        predicted + (g - predicted) / chance AS membership,
+        avg(g) OVER one_estimate AS share,
+        avg((g - predicted) ** 2) OVER one_estimate AS squared_error
+    FROM _rfair_known
+    INNER JOIN _rfair_predictions USING (estimate, guess)
+    WINDOW one_estimate AS (PARTITION BY estimate)
+),
+
+_rfair_priors AS (
+    SELECT DISTINCT
+        estimate,
+        query,
+        share,
+        squared_error
+    FROM _rfair_read_estimates
+    INNER JOIN _rfair_corrections USING (estimate)
+),
+
+_rfair_memberships AS NOT MATERIALIZED (
+    SELECT
+        asked.estimate,
+        reviews.item_id,
+        reviews.reviewer,
+        reviews.got,
+        reviews.due,
+        own.g AS known,
+        own.chance,
+        own.g - own.predicted AS error,
+        asked.squared_error,
+        coalesce(own.membership, alike.members / alike.labelled, asked.share) AS g
+    FROM query_table(weighted_ranking) AS reviews
+    INNER JOIN _rfair_priors AS asked ON reviews.query IS NOT DISTINCT FROM asked.query
+    LEFT JOIN _rfair_predictions AS alike
+        ON asked.estimate = alike.estimate AND alike.guess = coalesce(CASE WHEN regexp_matches(typeof(reviews.guess), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((reviews.guess)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (reviews.guess)::VARCHAR END, 'unknown')
+    LEFT JOIN _rfair_corrections AS own ON asked.estimate = own.estimate AND reviews.review_key = own.review_key
+),
+
+_rfair_powered_items AS (
+    SELECT
+        estimate,
+        fsum(got * g) AS got_g,
+        fsum(due * g) AS due_g,
+        fsum(due) AS all_due,
+        sum((got - due) ** 2) AS aa,
+        sum(squared_error * (1 - chance) * ((got - due) / chance) ** 2) AS from_drawing,
+        max(known) AS highest,
+        min(known) AS lowest
+    FROM _rfair_memberships
+    GROUP BY estimate, item_id
+),
+
+_rfair_ordered_items AS (
+    SELECT
+        *,
+        aa > 1e-24 * sum(aa) OVER (PARTITION BY estimate) AS is_ordered
+    FROM _rfair_powered_items
+),
+
+_rfair_powered_lifts AS MATERIALIZED (
+    SELECT
+        estimate,
+        CASE WHEN fsum(due_g) > 0 THEN fsum(due_g) END AS expected,
+        fsum(got_g) / expected - 1 AS effect,
+        expected / fsum(all_due) AS s,
+        s * (1 - s) * sum(aa) / expected ** 2 AS blind_floor,
+        blind_floor + coalesce(sum(from_drawing), 0) / expected ** 2 AS blind_variance,
+        least(count(*) FILTER (is_ordered AND highest = 1), count(*) FILTER (is_ordered AND lowest = 0)) AS telling_items,
+        NULL::DOUBLE AS design_effect
+    FROM _rfair_ordered_items
+    GROUP BY estimate
+),
+
+_rfair_powered_terms AS NOT MATERIALIZED (
+    SELECT
+        estimate,
+        item_id,
+        reviewer,
+        1 AS times,
+        chance,
+        (got - (1 + effect) * due) * error / expected AS slip,
+        (got - due) / expected AS a,
+        g - s AS h,
+        (got * (g - (1 + effect) * s) - (1 + effect) * due * h) / expected AS psi
+    FROM _rfair_memberships
+    INNER JOIN _rfair_powered_lifts USING (estimate)
+),
+
+_rfair_powered_moments AS (
+    SELECT * FROM _rfair_influence_moments('_rfair_powered_terms')
+    INNER JOIN _rfair_powered_lifts USING (estimate)
+),
+
+_rfair_slips AS (
+    SELECT
+        estimate,
+        sum(slip * slip * (1 - chance) / chance ** 2) AS from_drawing,
+        CASE WHEN from_drawing > 0 THEN (sum(slip * slip / chance)) / (from_drawing) ELSE 0 END AS saturation
+    FROM _rfair_powered_terms
+    WHERE chance IS NOT NULL
+    GROUP BY estimate
+),
+
+_rfair_powered_variances AS MATERIALIZED (
+    SELECT
+        estimate,
+        greatest(clustered.variance, lifted.blind_variance) AS variance,
+        clustered.df,
+        greatest(lifted.blind_floor, clustered.variance - slips.from_drawing) AS own_variance,
+        slips.saturation
+    FROM _rfair_clustered('_rfair_powered_moments') AS clustered
+    INNER JOIN _rfair_powered_lifts AS lifted USING (estimate)
+    INNER JOIN _rfair_slips AS slips USING (estimate)
+)
+
+SELECT * FROM _rfair_t_test('_rfair_powered_lifts', '_rfair_powered_variances')
+INNER JOIN _rfair_powered_variances USING (estimate);
 
 -- The item-level measures, and the sums that the summary needs, for every group of every list.
 -- `wre_macro` names the macro that computes WRE. A group that top_k hides keeps its row, with
@@ -7155,6 +8860,7 @@ _rfair_copies AS (
 _rfair_members AS (
     SELECT
         estimate,
+        1 AS times,
         totals.got - lifted.exposure_lift * totals.due AS own,
         totals.got - totals.due AS a,
         totals.reviews,
@@ -7549,7 +9255,7 @@ list_transform([{
 -- `declared` whole. `published` sums the review_count of those that have one, and `held` their reviews.
 -- An item with snapshots has the length of its longest list.
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_held_sums(lengths, counted_items, counted_key) AS TABLE
+CREATE OR REPLACE MACRO _rfair_held_sums(lengths, counted_items, counted_key, review_count) AS TABLE
 WITH _rfair_longest AS (
     SELECT
         CASE WHEN regexp_matches(typeof(item_id), '^(DOUBLE|FLOAT|DECIMAL)')
@@ -7565,9 +9271,11 @@ WITH _rfair_longest AS (
 _rfair_counted AS (
     SELECT
         longest.*,
-        coalesce(counts._rfair_count, longest.stored_count) AS review_count
+        coalesce(counts._rfair_count, longest.stored_count) AS in_all
     FROM _rfair_longest AS longest
-    LEFT JOIN query('FROM ' || _rfair_review_counts_sql(_rfair_scan_sql(counted_items::VARCHAR), counted_key)) AS counts
+    LEFT JOIN query(
+        'FROM ' || _rfair_review_counts_sql(_rfair_scan_sql(counted_items::VARCHAR), counted_key, review_count)
+    ) AS counts
         ON longest.item_key = counts._rfair_key
 )
 
@@ -7575,8 +9283,8 @@ SELECT
     fetched AS length,
     count(*)::DOUBLE AS item_count,
     count(CASE WHEN is_declared THEN 1 END)::DOUBLE AS declared,
-    coalesce(sum(review_count), 0) AS published,
-    sum(CASE WHEN review_count IS NULL THEN 0 ELSE counted.length END)::DOUBLE AS held
+    coalesce(sum(in_all), 0) AS published,
+    sum(CASE WHEN in_all IS NULL THEN 0 ELSE counted.length END)::DOUBLE AS held
 FROM _rfair_counted AS counted
 GROUP BY fetched;
 
@@ -7633,6 +9341,57 @@ SELECT DISTINCT
     spelt.weight
 FROM _rfair_spelt AS spelt
 INNER JOIN _rfair_group_names('_rfair_candidate_spellings') AS named ON spelt.group_name = named.spelling;
+
+-- The table `labels` under fixed names: review_key, chance, sample_row, sample_size, and for each of `asked` its
+-- group_by and `spelling`. The expressions see the column `label` in one spelling for each of its values, by preference
+-- one that they use themselves, and with NULL for a blank.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_label_rows(labels, asked) AS TABLE
+WITH _rfair_returned AS (
+    SELECT * FROM query(concat(
+        $$SELECT *, COLUMNS([coalesce(list_filter(['label'], lambda wanted: list_contains(list_transform(*, lambda name: lower(name)), wanted))[1], '_rfair_none')]) AS _rfair_label$$,
+        ' FROM (SELECT *, NULL::BOOLEAN AS _rfair_none FROM ', _rfair_named_columns_sql(
+        _rfair_scan_sql(labels::VARCHAR),
+        list_transform(asked, lambda each: {'option': 'a grouping of the labels', 'sql': each['expression']})
+        || list_transform(['review_id', 'chance', 'sample_row', 'sample_size'], lambda name: {'option': 'every sample', 'sql': name})
+    ), ')'
+    ))
+),
+
+_rfair_spelt_labels AS (
+    SELECT
+        *,
+        _rfair_folded(_rfair_label::VARCHAR) AS _rfair_fold,
+        count(*) OVER (PARTITION BY _rfair_label) AS _rfair_uses,
+        contains(asked::VARCHAR, _rfair_label::VARCHAR) AS _rfair_is_asked
+    FROM _rfair_returned
+    WHERE review_id IS NOT NULL OR sample_row IS NOT NULL OR _rfair_label IS NOT NULL
+),
+
+_rfair_even_labels AS (
+    SELECT
+        CASE WHEN _rfair_fold != 'unknown' THEN first_value(_rfair_label) OVER (
+            PARTITION BY _rfair_fold ORDER BY _rfair_is_asked DESC, _rfair_uses DESC, _rfair_label DESC
+        ) END AS label,
+        COLUMNS(lambda name: lower(name) != 'label')
+    FROM _rfair_spelt_labels
+),
+
+_rfair_asked_labels AS (
+    SELECT * FROM query(concat(
+        $$SELECT CASE WHEN regexp_matches(typeof(review_id), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((review_id)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (review_id)::VARCHAR END AS review_key,
+try_cast(chance AS DOUBLE) AS chance, try_cast(sample_row AS DOUBLE) AS sample_row, try_cast(sample_size AS DOUBLE) AS sample_size,  [$$,
+        list_aggregate(list_transform(asked, lambda each, number: _rfair_key_sql(each['expression'])), 'string_agg', ', '),
+        '] AS spellings FROM _rfair_even_labels AS labels'
+    ))
+)
+
+SELECT
+    * EXCLUDE (spellings),
+    unnest(asked)['name'] AS group_by,
+    unnest(spellings) AS spelling
+FROM _rfair_asked_labels;
 
 -- Each query's items with their attention: query, item_id, item_key, position, weight, shown.
 -- With `shares_ties`, tied items share their weight. `by_position` is that of the position alone.
@@ -7753,6 +9512,81 @@ INNER JOIN _rfair_item_curve AS curve ON results.position = curve.position
 LEFT JOIN _rfair_item_ties AS sharing ON results.tie_first = sharing.tie_first AND results.tie_last = sharing.tie_last
 WHERE (SELECT CASE WHEN count(*) > 0 THEN error(min(faults.message)) ELSE TRUE END FROM _rfair_query_faults AS faults);
 
+-- The table `totals` under fixed names: item_key, snapshot_key, total, review_count, value, group_1, group_2, ….
+-- snapshot_key is NULL where the totals serve every snapshot. Raises on a total that is no count, or is repeated.
+-- The expressions see the totals as they would the reviews and the reviewers, with the items beside them.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_total_rows(
+    totals, item_id, snapshot, items, items_key, review_count, group_by, value
+) AS TABLE
+WITH _rfair_published AS (
+    SELECT
+        *,
+        try_cast(regexp_replace(written_total::VARCHAR, ',(\d{3})', '\1', 'g') AS DOUBLE) AS total,
+        count(*) OVER (PARTITION BY item_key, snapshot_key, _rfair_kind) AS copies
+    FROM query(concat(
+        CASE WHEN regexp_matches(concat_ws(' ', group_by::VARCHAR, value), '(?i)\)\s*over\b') THEN error(
+            'The totals cannot answer a window function, which would see their rows and not the reviews. '
+            || 'Write its result as a number, as in stars <= 2.'
+        ) END,
+        'SELECT * EXCLUDE (_rfair_snapshot), ', _rfair_key_sql('_rfair_snapshot'), ' AS snapshot_key',
+            list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: format($$, coalesce(CASE WHEN regexp_matches(typeof(_rfair_value_{0}), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((_rfair_value_{0})::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (_rfair_value_{0})::VARCHAR END, 'unknown') AS group_{0}$$, number)), 'string_agg', ''),
+        ' FROM (SELECT reviews._rfair_snapshot, reviews._rfair_kind, reviews.total AS written_total, ',
+        _rfair_key_sql('reviews._rfair_item'), ' AS item_key, ',
+        $$CASE WHEN typeof(reviews._rfair_count) = 'BOOLEAN' THEN _rfair_counts._rfair_count
+            ELSE try_cast(regexp_replace(reviews._rfair_count::VARCHAR, ',(\d{3})', '\1', 'g') AS DOUBLE) END AS review_count, $$,
+        coalesce(_rfair_groupings(value)[1]['expression'], 'NULL'), '::DOUBLE AS value',
+        list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: concat(', ', each['expression'], ' AS _rfair_value_', number)), 'string_agg', ''),
+        ' FROM (SELECT *, ', _rfair_expression_sql(item_id), ' AS _rfair_item, ',
+        CASE
+        WHEN snapshot IS NOT NULL AND NOT regexp_full_match(_rfair_expression_sql(snapshot), '"[^"'']+"')
+            THEN _rfair_expression_sql(snapshot)
+        ELSE format(
+            $$COLUMNS([coalesce(list_filter(['{}', 'rfair_snapshot'], lambda wanted: list_contains(list_transform(*, lambda name: lower(name)), wanted))[1], '_rfair_none')])$$, lower(trim(coalesce(_rfair_expression_sql(snapshot), ''), '"'))
+        )
+    END, ' AS _rfair_snapshot, ', CASE
+        WHEN review_count IS NULL THEN $$COLUMNS([coalesce(list_filter(['review_count'], lambda wanted: list_contains(list_transform(*, lambda name: lower(name)), wanted))[1], '_rfair_none')])$$
+        WHEN items IS NULL THEN _rfair_expression_sql(review_count)
+        ELSE '_rfair_none'
+    END, ' AS _rfair_count, ',
+        $$row(*COLUMNS(lambda name: NOT regexp_full_match(name, '(?i)total|review_count|_rfair_.*|(source_row|filename|rowid)([_:]\d+)*')))::VARCHAR AS _rfair_kind$$,
+        CASE WHEN regexp_matches(concat_ws(' ', group_by::VARCHAR, value), '(?i)\breviewers"?\.') THEN ', reviews AS reviewers' END,
+        ' FROM (SELECT *, NULL::BOOLEAN AS _rfair_none FROM ', _rfair_named_columns_sql(
+        _rfair_scan_sql(totals::VARCHAR),
+        list_transform(_rfair_groupings(group_by), lambda each: {'option': 'a grouping of the totals', 'sql': each['expression']})
+    || list_transform(_rfair_groupings(value), lambda each: {'option': 'the value of the totals', 'sql': each['expression']}) || [
+            {'option': 'the key of the totals', 'sql': _rfair_expression_sql(item_id)},
+            {'option': 'every table of totals', 'sql': 'total'}
+        ],
+        beside := [items::VARCHAR]
+    ), ') AS reviews) AS reviews',
+        ' LEFT JOIN ' || _rfair_keyed_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), 'items')
+        || ' AS items ON items._rfair_key = ' || _rfair_key_sql('reviews._rfair_item'),
+        ' LEFT JOIN ', _rfair_review_counts_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), review_count),
+        ' AS _rfair_counts ON _rfair_counts._rfair_key = ', _rfair_key_sql('reviews._rfair_item'), ')'
+    ))
+)
+
+SELECT COLUMNS('^(item_key|snapshot_key|total|review_count|value|group_\d+)$')
+FROM _rfair_published AS counted
+WHERE CASE
+    WHEN counted.item_key IS NULL THEN error('A row of the totals names no item. Fill in its key, or leave it out.')
+    WHEN (counted.total >= 0 AND isfinite(counted.total)) IS NOT TRUE
+        THEN error(concat(
+            'The totals of item ', counted.item_key, ' hold ', coalesce(counted.written_total::VARCHAR, 'no number'),
+            '. A total counts reviews, so it is a number, and not negative.'
+        ))
+    WHEN counted.review_count < 0
+        THEN error(concat('The review_count of item ', counted.item_key, ' is negative. It counts written reviews.'))
+    WHEN counted.copies > 1
+        THEN error(concat(
+            'The totals of item ', counted.item_key, ' repeat a kind of review: ', counted._rfair_kind,
+            '. Keep one row for each. If they were published at several times, give them the column of the snapshot.'
+        ))
+    ELSE TRUE
+END;
+
 -- The rows of _rfair_mismatch for a macro's reviewers, items and log, where they are given.
 -- It reads all the reviews, so a query that narrows them to some with no match is not refused.
 -- Stage: overall
@@ -7786,6 +9620,166 @@ SELECT * FROM query(concat(
         '''queries'')'
     ) END
 ));
+
+-- What the search needs of each review, so that its levels are looked up once: its combination and its attention x.
+-- `list` numbers the rows of `numbered_lists`, as a faster key.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_combined_reviews(
+    coded_reviews, numbered_lists, positions, tied, traffic, attention, top_k, cuts_observed
+) AS TABLE
+SELECT
+    lists.list,
+    reviews.reviewer,
+    reviews.exposure AS x,
+    reviews.combination,
+    COLUMNS('^level_\d+$')::SMALLINT
+FROM _rfair_exposed_ranking(coded_reviews, positions, tied, traffic, attention, top_k, cuts_observed) AS reviews
+LEFT JOIN query_table(numbered_lists) AS lists USING (item_id, snapshot);
+
+-- The p-value of each contrast, by the clustered test of `compare`. Its `sign` is 1 on the side of the lead, and −1
+-- on that of the rest. Each side has only the lists that hold it.
+-- Stage: by estimate
+CREATE OR REPLACE MACRO _rfair_contrast_tests(
+    contrasts, combinations, combined_reviews, numbered_lists, coded_reviews,
+    positions, tied, traffic, attention, top_k, cuts_observed
+) AS TABLE
+WITH _rfair_combination_levels AS (
+    SELECT
+        combination,
+        list_value(*COLUMNS('^level_\d+$')) AS own_levels
+    FROM query_table(combinations)
+),
+
+_rfair_side_members AS MATERIALIZED (
+    SELECT
+        contrast.estimate,
+        CASE WHEN list_has_all(every.own_levels, contrast.subgroup) THEN 1 ELSE -1 END AS sign,
+        every.combination
+    FROM query_table(contrasts) AS contrast
+    INNER JOIN _rfair_combination_levels AS every ON list_has_all(every.own_levels, contrast.wider)
+),
+
+_rfair_side_cells AS (
+    SELECT
+        members.estimate,
+        members.sign,
+        reviews.list,
+        count(*) AS k,
+        sum(reviews.x) AS o
+    FROM query_table(combined_reviews) AS reviews
+    INNER JOIN _rfair_side_members AS members USING (combination)
+    GROUP BY ALL
+),
+
+_rfair_side_lists AS MATERIALIZED (
+    SELECT
+        *,
+        2 * estimate + (sign > 0)::INTEGER AS side,
+        nullif(fsum(k * mean) OVER one_side, 0) AS expected,
+        fsum(o) OVER one_side / expected AS lift,
+        expected / fsum(t) OVER one_side AS s
+    FROM _rfair_side_cells
+    INNER JOIN query_table(numbered_lists) USING (list)
+    WINDOW one_side AS (PARTITION BY estimate, sign)
+),
+
+_rfair_contrast_terms AS NOT MATERIALIZED (
+    SELECT
+        lists.estimate,
+        lists.item AS item_id,
+        reviews.reviewer,
+        1 AS times,
+        (members.sign IS NOT NULL)::DOUBLE AS g,
+        g - lists.s AS h,
+        lists.sign * (reviews.x - lists.mean) / lists.expected AS a,
+        lists.sign * (reviews.x * (g - lists.lift * lists.s) - lists.lift * lists.mean * h) / lists.expected AS psi
+    FROM query_table(combined_reviews) AS reviews
+    INNER JOIN _rfair_side_lists AS lists USING (list)
+    LEFT JOIN _rfair_side_members AS members USING (estimate, sign, combination)
+),
+
+_rfair_side_items AS (
+    SELECT
+        side,
+        sum(mu2 * CASE WHEN n - 1 > 0 THEN (k * (n - k)) / (n - 1) ELSE 0 END) AS spread
+    FROM _rfair_side_lists
+    GROUP BY side, item
+),
+
+_rfair_few_side_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_side_lists
+    WHERE k < n AND side IN (
+        SELECT parts.side FROM _rfair_side_items AS parts
+        GROUP BY parts.side
+        HAVING (sum(parts.spread) * sum(parts.spread) < (10 - 1e-9) * sum(parts.spread ** 2))
+    )
+),
+
+_rfair_side_series AS (
+    SELECT
+        lists.side AS estimate,
+        item_id,
+        snapshot,
+        reviews.position,
+        reviews.tie_first,
+        reviews.review_time,
+        reviews.exposure - lists.mean AS d,
+        (members.sign IS NOT NULL)::DOUBLE AS g
+    FROM _rfair_exposed_ranking(coded_reviews, positions, tied, traffic, attention, top_k, cuts_observed) AS reviews
+    INNER JOIN _rfair_few_side_lists AS lists USING (item_id, snapshot)
+    LEFT JOIN _rfair_side_members AS members USING (estimate, sign, combination)
+),
+
+_rfair_side_lags AS (
+    SELECT * FROM _rfair_lagged('_rfair_side_series')
+),
+
+_rfair_contrast_bursts AS (
+    SELECT
+        bursts.estimate // 2 AS estimate,
+        max(bursts.design_effect) AS design_effect
+    FROM _rfair_design_effects('_rfair_side_lags') AS bursts
+    GROUP BY ALL
+),
+
+_rfair_contrast_items AS (
+    SELECT
+        estimate,
+        bool_or(mu2 > 0) AND bool_or(k < n) AS is_telling
+    FROM _rfair_side_lists
+    GROUP BY estimate, item
+),
+
+_rfair_contrast_counts AS (
+    SELECT
+        estimate,
+        count_if(is_telling) AS telling_items
+    FROM _rfair_contrast_items
+    GROUP BY estimate
+),
+
+_rfair_contrast_moments AS (
+    SELECT * FROM _rfair_influence_moments('_rfair_contrast_terms')
+    INNER JOIN _rfair_contrast_counts USING (estimate)
+    LEFT JOIN _rfair_contrast_bursts USING (estimate)
+),
+
+_rfair_contrast_variances AS (
+    SELECT * FROM _rfair_clustered('_rfair_contrast_moments')
+),
+
+_rfair_contrast_effects AS (
+    SELECT
+        estimate,
+        max(lift) FILTER (sign > 0) - max(lift) FILTER (sign < 0) AS effect
+    FROM _rfair_side_lists
+    GROUP BY estimate
+)
+
+SELECT
+    estimate,
+    p_value
+FROM _rfair_t_test('_rfair_contrast_effects', '_rfair_contrast_variances');
 
 -- The rows of _rfair_lagged for each group whose variance rests on a few items. Mostly there is none.
 -- Stage: by item
@@ -7920,6 +9914,43 @@ SELECT
 FROM _rfair_design_effects('_rfair_side_lags') AS bursts
 INNER JOIN query_table(compared_sides) AS half ON bursts.estimate = half.side
 GROUP BY half.comparison;
+
+-- Stands in for `lag_sums`. The few reviews that it needs are chosen before each gets a row for each lead.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_lead_lags(
+    coded_reviews, leads, positions, tied, traffic, attention, top_k, cuts_observed, cells
+) AS TABLE
+WITH _rfair_few_codes AS MATERIALIZED (
+    SELECT * FROM query_table(coded_reviews)
+    SEMI JOIN (
+        SELECT * FROM query_table(cells)
+        WHERE is_concentrated
+    ) USING (item_id, snapshot)
+),
+
+_rfair_few_leads AS (
+    SELECT * FROM _rfair_lead_reviews('_rfair_few_codes', leads)
+)
+
+SELECT * FROM _rfair_lag_sums('_rfair_few_leads', positions, tied, traffic, attention, top_k, cuts_observed, cells);
+
+-- Stands in for `units`. The few reviews that it needs are chosen before each gets a row for each lead.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_lead_units(
+    coded_reviews, leads, positions, tied, traffic, attention, top_k, cuts_observed, cells, repeats
+) AS TABLE
+WITH _rfair_repeated_codes AS MATERIALIZED (
+    SELECT * FROM query_table(coded_reviews)
+    SEMI JOIN query_table(repeats) USING (item_id, reviewer)
+),
+
+_rfair_repeated_leads AS (
+    SELECT * FROM _rfair_lead_reviews('_rfair_repeated_codes', leads)
+)
+
+SELECT * FROM _rfair_units(
+    '_rfair_repeated_leads', positions, tied, traffic, attention, top_k, cuts_observed, cells, repeats
+);
 
 -- items:  item_id  stars
 --         B1       3.5
@@ -8280,6 +10311,8 @@ CREATE OR REPLACE MACRO rfair_compare(
     item_attention := NULL,
     pooled := FALSE,
     query_weight := NULL,
+    totals := NULL,
+    review_count := NULL,
     alpha := 0.05,
     min_effect := 0.05,
     min_reviews := 20
@@ -8369,8 +10402,8 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
+WITH _rfair_the_total_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_total_rows(totals, item_id, snapshot, items, items_key, review_count, group_by, NULL)
 )
 
 SELECT * FROM (
@@ -8379,8 +10412,33 @@ WITH _rfair_the_lengths AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_total_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_total_lists('_rfair_the_total_rows', '_rfair_the_lengths')
+)
+
+SELECT * FROM (
+WITH _rfair_the_coverage AS MATERIALIZED (
+    SELECT * FROM _rfair_coverage('_rfair_the_total_lists', '_rfair_the_total_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_hidden_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_hidden_reviews('_rfair_the_total_rows', '_rfair_the_total_lists', '_rfair_the_coverage', '_rfair_the_grouped_reviews', '_rfair_the_group_names', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_counted_rows AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_counted_rows('_rfair_the_item_rows', '_rfair_the_slices', '_rfair_the_hidden_reviews', totals IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', _rfair_cut_off(top_k, attention, 15))
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', '_rfair_the_hidden_reviews', totals IS NOT NULL, _rfair_cut_off(top_k, attention, 15))
 )
 
 SELECT * FROM (
@@ -8395,7 +10453,7 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -8420,7 +10478,7 @@ WITH _rfair_the_halves AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_cells AS MATERIALIZED (
-    SELECT * FROM _rfair_cells('_rfair_the_item_rows', '_rfair_the_weights', '_rfair_the_lifts')
+    SELECT * FROM _rfair_cells('_rfair_the_counted_rows', '_rfair_the_weights', '_rfair_the_lifts')
 )
 
 SELECT * FROM (
@@ -8450,7 +10508,7 @@ WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_like_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_like_reviews('_rfair_the_weighted_reviews')
+    SELECT * FROM _rfair_like_reviews('_rfair_the_weighted_reviews', '_rfair_the_cells')
 )
 
 SELECT * FROM (
@@ -8495,23 +10553,526 @@ WITH _rfair_the_difference_tests AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_held_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_held_sums('_rfair_the_lengths', CASE WHEN source != 'rfair_ranked' OR items::VARCHAR != 'rfair_items' THEN items END, coalesce(items_key, item_id))
+    SELECT * FROM _rfair_held_sums('_rfair_the_lengths', CASE WHEN source != 'rfair_ranked' OR items::VARCHAR != 'rfair_items' THEN items END, coalesce(items_key, item_id), review_count)
 )
 
 SELECT * FROM (
 WITH _rfair_the_cut_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_cut_lists('_rfair_the_held_sums', complete)
+    SELECT * FROM _rfair_cut_lists('_rfair_the_held_sums', complete, '_rfair_the_coverage', totals IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END))
+    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), '_rfair_the_coverage', totals IS NOT NULL)
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_comparison('_rfair_the_sides', '_rfair_the_differences', '_rfair_the_difference_tests', '_rfair_the_cut_lists', '_rfair_the_cut_offs', baseline, alpha, min_effect, min_reviews))))))))))))))))))))))))))))))))))))))))))))));
+SELECT * FROM _rfair_comparison('_rfair_the_sides', '_rfair_the_differences', '_rfair_the_difference_tests', '_rfair_the_cut_lists', '_rfair_the_cut_offs', baseline, alpha, min_effect, min_reviews)))))))))))))))))))))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_compare IS 'How each lift differs between each slice and a baseline';
+
+-- Each of 200 items shows an X and a Y. In the north X comes first, and in the south Y does. So neither
+-- attribute shows a gap on its own.
+--
+-- WITH reviews AS (
+--     SELECT *, CASE WHEN item_id < 100 THEN 'north' ELSE 'south' END AS city,
+--         CASE WHEN (item_id < 100) = (position = 1) THEN 'X' ELSE 'Y' END AS side
+--     FROM range(200) AS items (item_id), range(1, 3) AS t (position)
+-- )
+-- SELECT condition, exposure_lift, searched FROM rfair_discover('reviews', ['side', 'city']) ORDER BY ALL LIMIT 1;
+--
+--   condition                          exposure_lift  searched
+--   "side" = 'X' AND "city" = 'north'  1.226          8
+CREATE OR REPLACE MACRO rfair_discover(
+    source, attributes,
+    item_id := 'item_id',
+    reviewers := NULL,
+    reviewer_id := NULL,
+    reviewers_key := NULL,
+    order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
+    review_id := NULL,
+    keep_repeats := FALSE,
+    items := NULL,
+    items_key := NULL,
+    snapshot := NULL,
+    exposure := NULL,
+    top_k := NULL,
+    attention := NULL,
+    complete := FALSE,
+    alpha := 0.05,
+    min_effect := 0.05,
+    min_reviews := 20,
+    depth := 2,
+    max_results := 20
+) AS TABLE
+    WITH _rfair_the_query_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_query_rows(NULL, NULL, NULL, FALSE, NULL, ties, TRUE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_ranked_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_ranked_reviews(source, '1', item_id, reviewers, reviewer_id, reviewers_key, order_by, NULL, [] || [_rfair_carried('slice_by', NULL, FALSE)] || list_transform(['rfair_review_count', 'rfair_complete', 'rfair_system'], lambda own: _rfair_carried(own, NULL, TRUE)) || _rfair_attributes(attributes), NULL, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
+WITH _rfair_the_spelling_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_spelling_sums('_rfair_the_labelled_reviews', ['all'])
+)
+
+SELECT * FROM (
+WITH _rfair_the_group_names AS MATERIALIZED (
+    SELECT * FROM _rfair_group_names('_rfair_the_spelling_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeated_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_ranked_reviews', order_by IS NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_the_ranked_reviews', order_by)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_problems AS MATERIALIZED (
+    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
+)
+
+SELECT * FROM (
+WITH _rfair_the_mismatches AS MATERIALIZED (
+    SELECT * FROM _rfair_mismatches(source, item_id, reviewer_id, reviewers, reviewers_key, items, items_key, NULL, '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_validated AS MATERIALIZED (
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', '_rfair_the_mismatches', 1000)
+)
+
+SELECT * FROM (
+WITH _rfair_the_levels AS MATERIALIZED (
+    SELECT * FROM _rfair_levels('_rfair_the_ranked_reviews', '_rfair_the_validated', _rfair_groupings(attributes), depth)
+)
+
+SELECT * FROM (
+WITH _rfair_the_coded_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_coded_reviews('_rfair_the_ranked_reviews', '_rfair_the_levels', _rfair_groupings(attributes))
+)
+
+SELECT * FROM (
+WITH _rfair_the_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_positions('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
+WITH _rfair_the_tied AS MATERIALIZED (
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', TRUE, attention, _rfair_cut_off(top_k, attention, 15))
+)
+
+SELECT * FROM (
+WITH _rfair_the_traffic AS MATERIALIZED (
+    SELECT * FROM _rfair_traffic('_rfair_the_ranked_reviews', FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_lengths AS MATERIALIZED (
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews', FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_slices AS MATERIALIZED (
+    SELECT * FROM _rfair_slices('_rfair_the_ranked_reviews', FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', NULL, false, _rfair_cut_off(top_k, attention, 15))
+)
+
+SELECT * FROM (
+WITH _rfair_the_numbered_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_numbered_lists('_rfair_the_lists')
+)
+
+SELECT * FROM (
+WITH _rfair_the_combined_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_combined_reviews('_rfair_the_coded_reviews', '_rfair_the_numbered_lists', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_combinations AS MATERIALIZED (
+    SELECT * FROM _rfair_combinations('_rfair_the_combined_reviews', '_rfair_the_numbered_lists')
+)
+
+SELECT * FROM (
+WITH _rfair_the_subgroups AS MATERIALIZED (
+    SELECT * FROM _rfair_subgroups('_rfair_the_combinations', _rfair_groupings(attributes), depth, min_reviews)
+)
+
+SELECT * FROM (
+WITH _rfair_the_wider_subgroups AS MATERIALIZED (
+    SELECT * FROM _rfair_wider_subgroups('_rfair_the_subgroups')
+)
+
+SELECT * FROM (
+WITH _rfair_the_leads AS MATERIALIZED (
+    SELECT * FROM _rfair_leads('_rfair_the_subgroups', '_rfair_the_wider_subgroups', max_results)
+)
+
+SELECT * FROM (
+WITH _rfair_the_lead_members AS MATERIALIZED (
+    SELECT * FROM _rfair_lead_members('_rfair_the_leads', '_rfair_the_combinations')
+)
+
+SELECT * FROM (
+WITH _rfair_the_counted_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_lead_rows('_rfair_the_combined_reviews', '_rfair_the_lead_members', '_rfair_the_leads', '_rfair_the_numbered_lists')
+)
+
+SELECT * FROM (
+WITH _rfair_the_attention_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_attention_sums('_rfair_the_lists', '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_weights AS MATERIALIZED (
+    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', NULL, NULL, FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_query_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_lifts AS MATERIALIZED (
+    SELECT * FROM _rfair_lifts('_rfair_the_query_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_the_permutation_test AS MATERIALIZED (
+    SELECT * FROM _rfair_permutation_test('_rfair_the_lifts', '_rfair_the_query_rows', '_rfair_the_attention_sums', FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_cells AS MATERIALIZED (
+    SELECT * FROM _rfair_cells('_rfair_the_counted_rows', '_rfair_the_weights', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_item_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_item_power_sums('_rfair_the_cells', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_lead_estimates AS MATERIALIZED (
+    SELECT * FROM _rfair_lead_estimates('_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeats AS MATERIALIZED (
+    SELECT * FROM _rfair_repeats('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
+WITH _rfair_the_units AS MATERIALIZED (
+    SELECT * FROM _rfair_lead_units('_rfair_the_coded_reviews', '_rfair_the_leads', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL, '_rfair_the_cells', '_rfair_the_repeats')
+)
+
+SELECT * FROM (
+WITH _rfair_the_author_terms AS MATERIALIZED (
+    SELECT * FROM _rfair_author_terms('_rfair_the_combined_reviews', '_rfair_the_numbered_lists', '_rfair_the_units')
+)
+
+SELECT * FROM (
+WITH _rfair_the_lead_member_powers AS MATERIALIZED (
+    SELECT * FROM _rfair_lead_member_powers('_rfair_the_lead_estimates', '_rfair_the_combined_reviews', '_rfair_the_lead_members', '_rfair_the_numbered_lists', '_rfair_the_author_terms', '_rfair_the_units', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_reviewer_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_lead_powers('_rfair_the_lead_member_powers', '_rfair_the_lead_estimates', '_rfair_the_author_terms', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_reviewer_powers AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_powers('_rfair_the_reviewer_power_sums', NULL, false)
+)
+
+SELECT * FROM (
+WITH _rfair_the_cluster_randomisation_test AS MATERIALIZED (
+    SELECT * FROM _rfair_cluster_randomisation_test('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_powers')
+)
+
+SELECT * FROM (
+WITH _rfair_the_unit_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_unit_sums('_rfair_the_units')
+)
+
+SELECT * FROM (
+WITH _rfair_the_lag_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_lead_lags('_rfair_the_coded_reviews', '_rfair_the_leads', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL, '_rfair_the_cells')
+)
+
+SELECT * FROM (
+WITH _rfair_the_design_effects AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_design_effects('_rfair_the_lag_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_the_cluster_robust_variance AS MATERIALIZED (
+    SELECT * FROM _rfair_cluster_robust_variance('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_powers', '_rfair_the_unit_sums', '_rfair_the_design_effects')
+)
+
+SELECT * FROM (
+WITH _rfair_the_reading_tests AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reading_tests('_rfair_the_lifts', '_rfair_the_permutation_test', '_rfair_the_cluster_randomisation_test', '_rfair_the_cluster_robust_variance')
+)
+
+SELECT * FROM (
+WITH _rfair_the_tests AS MATERIALIZED (
+    SELECT * FROM _rfair_tests('_rfair_the_reading_tests', false)
+)
+
+SELECT * FROM (
+WITH _rfair_the_contrasts AS MATERIALIZED (
+    SELECT * FROM _rfair_contrasts('_rfair_the_leads', '_rfair_the_wider_subgroups', '_rfair_the_tests')
+)
+
+SELECT * FROM (
+WITH _rfair_the_contrast_tests AS MATERIALIZED (
+    SELECT * FROM _rfair_contrast_tests('_rfair_the_contrasts', '_rfair_the_combinations', '_rfair_the_combined_reviews', '_rfair_the_numbered_lists', '_rfair_the_coded_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_held_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_held_sums('_rfair_the_lengths', CASE WHEN source != 'rfair_ranked' OR items::VARCHAR != 'rfair_items' THEN items END, coalesce(items_key, item_id), NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_cut_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_cut_lists('_rfair_the_held_sums', complete, NULL, false)
+)
+
+SELECT * FROM (
+WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', NULL, _rfair_cut_off(top_k, attention, 15), NULL, NULL, false)
+)
+
+SELECT * FROM (
+WITH _rfair_the_judged_leads AS MATERIALIZED (
+    SELECT * FROM _rfair_judged_leads('_rfair_the_leads', '_rfair_the_levels', '_rfair_the_tests', '_rfair_the_contrasts', '_rfair_the_contrast_tests', '_rfair_the_cut_lists', '_rfair_the_cut_offs', alpha, min_effect, min_reviews)
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_discovery('_rfair_the_judged_leads')))))))))))))))))))))))))))))))))))))))))))))))))))))));
+
+COMMENT ON MACRO TABLE rfair_discover IS 'The subgroups whose exposure stands out, among all that some attributes make';
+
+-- Each of 100 items shows an X above a Y. Here every review is drawn and labelled, so the lifts are the summary's.
+--
+-- WITH reviews AS (
+--     SELECT *, item_id || side AS review_id
+--     FROM range(100) AS items (item_id), (VALUES (1, 'X'), (2, 'Y')) AS t (position, side)
+-- ),
+-- labels AS (SELECT * REPLACE (side AS label) FROM rfair_sample('reviews', 200))
+-- SELECT group_name, labelled, exposure_lift, verdict FROM rfair_estimate('reviews', 'labels', 'label');
+--
+--   group_name  labelled  exposure_lift  verdict
+--   X           100       1.226          over-exposed
+--   Y           100       0.774          under-exposed
+CREATE OR REPLACE MACRO rfair_estimate(
+    source, labels, group_by,
+    queries := NULL,
+    item_id := 'item_id',
+    reviewers := NULL,
+    reviewer_id := NULL,
+    reviewers_key := NULL,
+    order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
+    review_id := NULL,
+    keep_repeats := FALSE,
+    items := NULL,
+    items_key := NULL,
+    snapshot := NULL,
+    exposure := NULL,
+    top_k := NULL,
+    attention := NULL,
+    top_items := NULL,
+    item_attention := NULL,
+    pooled := FALSE,
+    query_weight := NULL,
+    guess := NULL,
+    complete := FALSE,
+    alpha := 0.05,
+    min_effect := 0.05
+) AS TABLE
+    WITH _rfair_the_label_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_label_rows(labels, _rfair_groupings(group_by))
+)
+
+SELECT * FROM (
+WITH _rfair_the_query_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_query_rows(queries, item_attention, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled, query_weight, ties, TRUE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_ranked_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_ranked_reviews(source, '1', item_id, reviewers, reviewer_id, reviewers_key, order_by, NULL, [_rfair_carried('guess', guess, FALSE)] || [_rfair_carried('slice_by', NULL, FALSE)] || list_transform(['rfair_review_count', 'rfair_complete', 'rfair_system'], lambda own: _rfair_carried(own, NULL, TRUE)) || [{'name': 'review_key', 'sql': _rfair_review_key_sql(review_id, item_id)}], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_positions('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
+WITH _rfair_the_tied AS MATERIALIZED (
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', TRUE, attention, _rfair_cut_off(top_k, attention, 15))
+)
+
+SELECT * FROM (
+WITH _rfair_the_traffic AS MATERIALIZED (
+    SELECT * FROM _rfair_traffic('_rfair_the_ranked_reviews', queries IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_lengths AS MATERIALIZED (
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews', FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_slices AS MATERIALIZED (
+    SELECT * FROM _rfair_slices('_rfair_the_ranked_reviews', FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', NULL, false, _rfair_cut_off(top_k, attention, 15))
+)
+
+SELECT * FROM (
+WITH _rfair_the_attention_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_attention_sums('_rfair_the_lists', '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_weights AS MATERIALIZED (
+    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_the_weighted_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_weighted_ranking('_rfair_the_exposed_ranking', '_rfair_the_weights')
+)
+
+SELECT * FROM (
+WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
+WITH _rfair_the_spelling_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_spelling_sums('_rfair_the_labelled_reviews', ['all'])
+)
+
+SELECT * FROM (
+WITH _rfair_the_group_names AS MATERIALIZED (
+    SELECT * FROM _rfair_group_names('_rfair_the_spelling_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeated_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_ranked_reviews', order_by IS NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_the_ranked_reviews', order_by)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_problems AS MATERIALIZED (
+    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
+)
+
+SELECT * FROM (
+WITH _rfair_the_mismatches AS MATERIALIZED (
+    SELECT * FROM _rfair_mismatches(source, item_id, reviewer_id, reviewers, reviewers_key, items, items_key, queries, '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_validated AS MATERIALIZED (
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', '_rfair_the_mismatches', 1000)
+)
+
+SELECT * FROM (
+WITH _rfair_the_worths AS MATERIALIZED (
+    SELECT * FROM _rfair_worths('_rfair_the_weighted_ranking', '_rfair_the_validated')
+)
+
+SELECT * FROM (
+WITH _rfair_the_sample_check AS MATERIALIZED (
+    SELECT * FROM _rfair_sample_check('_rfair_the_label_rows', '_rfair_the_worths')
+)
+
+SELECT * FROM (
+WITH _rfair_the_used_labels AS MATERIALIZED (
+    SELECT * FROM _rfair_used_labels('_rfair_the_label_rows', '_rfair_the_sample_check', '_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
+WITH _rfair_the_label_readings AS MATERIALIZED (
+    SELECT * FROM _rfair_label_readings('_rfair_the_used_labels', '_rfair_the_weights')
+)
+
+SELECT * FROM (
+WITH _rfair_the_powered_tests AS MATERIALIZED (
+    SELECT * FROM _rfair_powered_tests('_rfair_the_label_readings', '_rfair_the_used_labels', '_rfair_the_weighted_ranking')
+)
+
+SELECT * FROM (
+WITH _rfair_the_held_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_held_sums('_rfair_the_lengths', CASE WHEN source != 'rfair_ranked' OR items::VARCHAR != 'rfair_items' THEN items END, coalesce(items_key, item_id), NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_cut_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_cut_lists('_rfair_the_held_sums', complete, NULL, false)
+)
+
+SELECT * FROM (
+WITH _rfair_the_judged_estimates AS MATERIALIZED (
+    SELECT * FROM _rfair_judged_estimates('_rfair_the_label_readings', '_rfair_the_powered_tests', '_rfair_the_cut_lists', alpha, min_effect)
+)
+
+SELECT * FROM (
+WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), NULL, false)
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_estimation('_rfair_the_judged_estimates', '_rfair_the_cut_offs')))))))))))))))))))))))))))))));
+
+COMMENT ON MACRO TABLE rfair_estimate IS 'The lift of each group among all reviews, from the labels of a sample';
 
 -- Each of 100 items shows its long reviews first. X writes more of those, and has no other advantage.
 --
@@ -8641,6 +11202,11 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_counted_rows AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_counted_rows('_rfair_the_item_rows', '_rfair_the_slices', NULL, false)
+)
+
+SELECT * FROM (
 WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
     SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
@@ -8652,7 +11218,7 @@ WITH _rfair_the_lengths AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', _rfair_cut_off(top_k, attention, 15))
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', NULL, false, _rfair_cut_off(top_k, attention, 15))
 )
 
 SELECT * FROM (
@@ -8667,7 +11233,7 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -8677,7 +11243,7 @@ WITH _rfair_the_lifts AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_cells AS MATERIALIZED (
-    SELECT * FROM _rfair_cells('_rfair_the_item_rows', '_rfair_the_weights', '_rfair_the_lifts')
+    SELECT * FROM _rfair_cells('_rfair_the_counted_rows', '_rfair_the_weights', '_rfair_the_lifts')
 )
 
 SELECT * FROM (
@@ -8717,21 +11283,21 @@ WITH _rfair_the_residuals AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_held_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_held_sums('_rfair_the_lengths', CASE WHEN source != 'rfair_ranked' OR items::VARCHAR != 'rfair_items' THEN items END, coalesce(items_key, item_id))
+    SELECT * FROM _rfair_held_sums('_rfair_the_lengths', CASE WHEN source != 'rfair_ranked' OR items::VARCHAR != 'rfair_items' THEN items END, coalesce(items_key, item_id), NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_cut_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_cut_lists('_rfair_the_held_sums', complete)
+    SELECT * FROM _rfair_cut_lists('_rfair_the_held_sums', complete, NULL, false)
 )
 
 SELECT * FROM (
 WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END))
+    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), NULL, false)
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_regression', '_rfair_the_lifts', '_rfair_the_cut_lists', '_rfair_the_cut_offs', alpha, min_effect, min_reviews, slice_by IS NOT NULL))))))))))))))))))))))))))))))))))));
+SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_regression', '_rfair_the_lifts', '_rfair_the_cut_lists', '_rfair_the_cut_offs', alpha, min_effect, min_reviews, slice_by IS NOT NULL)))))))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_explain IS 'The part of each gap that one or two covariates do not account for';
 
@@ -8856,6 +11422,11 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_counted_rows AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_counted_rows('_rfair_the_item_rows', '_rfair_the_slices', NULL, false)
+)
+
+SELECT * FROM (
 WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
     SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
@@ -8867,7 +11438,7 @@ WITH _rfair_the_lengths AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', _rfair_cut_off(top_k, attention, 15))
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', NULL, false, _rfair_cut_off(top_k, attention, 15))
 )
 
 SELECT * FROM (
@@ -8882,7 +11453,7 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -8892,7 +11463,7 @@ WITH _rfair_the_lifts AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_cells AS MATERIALIZED (
-    SELECT * FROM _rfair_cells('_rfair_the_item_rows', '_rfair_the_weights', '_rfair_the_lifts')
+    SELECT * FROM _rfair_cells('_rfair_the_counted_rows', '_rfair_the_weights', '_rfair_the_lifts')
 )
 
 SELECT * FROM (
@@ -8902,11 +11473,11 @@ WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END))
+    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), NULL, false)
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_contributions('_rfair_the_weighted_reviews', '_rfair_the_lifts', '_rfair_the_cut_offs', slice_by IS NOT NULL, snapshot IS NOT NULL))))))))))))))))))))))))))));
+SELECT * FROM _rfair_contributions('_rfair_the_weighted_reviews', '_rfair_the_lifts', '_rfair_the_cut_offs', slice_by IS NOT NULL, snapshot IS NOT NULL)))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_exposures IS 'What each review adds to the lift of its group';
 
@@ -9037,6 +11608,8 @@ COMMENT ON MACRO TABLE rfair_item_fairness IS 'Exposure, treatment and WRE of ea
 CREATE OR REPLACE MACRO rfair_perceived(
     source, value,
     per_item := FALSE,
+    totals := NULL,
+    review_count := NULL,
     queries := NULL,
     item_id := 'item_id',
     reviewers := NULL,
@@ -9135,8 +11708,38 @@ WITH _rfair_the_exposed_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_valued AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_valued('_rfair_the_exposed_reviews')
+)
+
+SELECT * FROM (
+WITH _rfair_the_total_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_total_rows(totals, item_id, snapshot, items, items_key, review_count, '1', value)
+)
+
+SELECT * FROM (
+WITH _rfair_the_lengths AS MATERIALIZED (
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_total_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_total_lists('_rfair_the_total_rows', '_rfair_the_lengths')
+)
+
+SELECT * FROM (
+WITH _rfair_the_coverage AS MATERIALIZED (
+    SELECT * FROM _rfair_coverage('_rfair_the_total_lists', '_rfair_the_total_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_hidden_ratings AS MATERIALIZED (
+    SELECT * FROM _rfair_hidden_ratings('_rfair_the_total_rows', '_rfair_the_total_lists', '_rfair_the_coverage', '_rfair_the_valued', _rfair_groupings(value)[1]['name'])
+)
+
+SELECT * FROM (
 WITH _rfair_the_rated AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_rated('_rfair_the_exposed_reviews')
+    SELECT * FROM _rfair_rated('_rfair_the_valued', '_rfair_the_hidden_ratings', totals IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -9151,7 +11754,7 @@ WITH _rfair_the_slices AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END))
+    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), '_rfair_the_coverage', totals IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -9165,13 +11768,13 @@ WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_lengths AS MATERIALIZED (
-    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews', slice_by IS NOT NULL)
+WITH _rfair_the_hidden_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_hidden_reviews('_rfair_the_total_rows', '_rfair_the_total_lists', '_rfair_the_coverage', '_rfair_the_grouped_reviews', '_rfair_the_group_names', ['all'])
 )
 
 SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', _rfair_cut_off(top_k, attention, 15))
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', '_rfair_the_hidden_reviews', totals IS NOT NULL, _rfair_cut_off(top_k, attention, 15))
 )
 
 SELECT * FROM (
@@ -9190,7 +11793,7 @@ WITH _rfair_the_perception AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_perceived('_rfair_the_item_perception', '_rfair_the_perception', per_item)))))))))))))))))))))))))));
+SELECT * FROM _rfair_perceived('_rfair_the_item_perception', '_rfair_the_perception', per_item)))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_perceived IS 'The mean of a value, such as stars, as readers see it, beside that of the reviews in hand';
 
@@ -9200,7 +11803,7 @@ COMMENT ON MACRO TABLE rfair_perceived IS 'The mean of a value, such as stars, a
 --     SELECT *, CASE WHEN position = 1 OR (position > 2 AND (position + item_id) % 2 = 0) THEN 'X' ELSE 'Y' END AS side
 --     FROM range(100) AS items (item_id), range(1, 21) AS t (position)
 -- )
--- SELECT depth, shown, expected, exposure_lift, verdict
+-- SELECT depth, shown::INT AS shown, expected::INT AS expected, exposure_lift, verdict
 -- FROM rfair_profile('reviews', 'side', complete := true) WHERE group_name = 'Y';
 --
 --   depth  shown  expected  exposure_lift  verdict
@@ -9232,6 +11835,8 @@ CREATE OR REPLACE MACRO rfair_profile(
     item_attention := NULL,
     pooled := FALSE,
     query_weight := NULL,
+    totals := NULL,
+    review_count := NULL,
     alpha := 0.05,
     min_effect := 0.05,
     min_reviews := 20
@@ -9321,8 +11926,8 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, NULL, FALSE)
+WITH _rfair_the_total_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_total_rows(totals, item_id, snapshot, items, items_key, review_count, group_by, NULL)
 )
 
 SELECT * FROM (
@@ -9331,8 +11936,33 @@ WITH _rfair_the_lengths AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_total_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_total_lists('_rfair_the_total_rows', '_rfair_the_lengths')
+)
+
+SELECT * FROM (
+WITH _rfair_the_coverage AS MATERIALIZED (
+    SELECT * FROM _rfair_coverage('_rfair_the_total_lists', '_rfair_the_total_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_hidden_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_hidden_reviews('_rfair_the_total_rows', '_rfair_the_total_lists', '_rfair_the_coverage', '_rfair_the_grouped_reviews', '_rfair_the_group_names', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_counted_rows AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_counted_rows('_rfair_the_item_rows', '_rfair_the_slices', '_rfair_the_hidden_reviews', totals IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, NULL, FALSE)
+)
+
+SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', NULL)
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', '_rfair_the_hidden_reviews', totals IS NOT NULL, NULL)
 )
 
 SELECT * FROM (
@@ -9347,12 +11977,12 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_depth_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_depth_sums('_rfair_the_grouped_reviews', '_rfair_the_item_rows', '_rfair_the_weights')
+    SELECT * FROM _rfair_depth_sums('_rfair_the_grouped_reviews', '_rfair_the_counted_rows', '_rfair_the_weights')
 )
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -9367,7 +11997,7 @@ WITH _rfair_the_permutation_test AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_cells AS MATERIALIZED (
-    SELECT * FROM _rfair_cells('_rfair_the_item_rows', '_rfair_the_weights', '_rfair_the_lifts')
+    SELECT * FROM _rfair_cells('_rfair_the_counted_rows', '_rfair_the_weights', '_rfair_the_lifts')
 )
 
 SELECT * FROM (
@@ -9401,8 +12031,18 @@ WITH _rfair_the_reviewer_power_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_hidden_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_hidden_power_sums('_rfair_the_cells', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_reviewer_powers AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_powers('_rfair_the_reviewer_power_sums', '_rfair_the_hidden_power_sums', totals IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_cluster_randomisation_test AS MATERIALIZED (
-    SELECT * FROM _rfair_cluster_randomisation_test('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_power_sums')
+    SELECT * FROM _rfair_cluster_randomisation_test('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_powers')
 )
 
 SELECT * FROM (
@@ -9422,12 +12062,17 @@ WITH _rfair_the_design_effects AS NOT MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_cluster_robust_variance AS MATERIALIZED (
-    SELECT * FROM _rfair_cluster_robust_variance('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_power_sums', '_rfair_the_unit_sums', '_rfair_the_design_effects')
+    SELECT * FROM _rfair_cluster_robust_variance('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_powers', '_rfair_the_unit_sums', '_rfair_the_design_effects')
+)
+
+SELECT * FROM (
+WITH _rfair_the_reading_tests AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reading_tests('_rfair_the_lifts', '_rfair_the_permutation_test', '_rfair_the_cluster_randomisation_test', '_rfair_the_cluster_robust_variance')
 )
 
 SELECT * FROM (
 WITH _rfair_the_tests AS MATERIALIZED (
-    SELECT * FROM _rfair_tests('_rfair_the_lifts', '_rfair_the_permutation_test', '_rfair_the_cluster_randomisation_test', '_rfair_the_cluster_robust_variance')
+    SELECT * FROM _rfair_tests('_rfair_the_reading_tests', totals IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -9447,13 +12092,18 @@ WITH _rfair_at_1_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_at_1_counted_rows AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_counted_rows('_rfair_at_1_item_rows', '_rfair_the_slices', '_rfair_the_hidden_reviews', totals IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_at_1_exposed_ranking AS NOT MATERIALIZED (
     SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_at_1_tied', '_rfair_the_traffic', attention, 1, FALSE)
 )
 
 SELECT * FROM (
 WITH _rfair_at_1_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_at_1_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', 1)
+    SELECT * FROM _rfair_lists('_rfair_at_1_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', '_rfair_the_hidden_reviews', totals IS NOT NULL, 1)
 )
 
 SELECT * FROM (
@@ -9468,7 +12118,7 @@ WITH _rfair_at_1_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_at_1_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_at_1_item_rows', '_rfair_at_1_lists', '_rfair_at_1_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_at_1_counted_rows', '_rfair_at_1_lists', '_rfair_at_1_weights', snapshot IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -9483,7 +12133,7 @@ WITH _rfair_at_1_permutation_test AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_at_1_cells AS MATERIALIZED (
-    SELECT * FROM _rfair_cells('_rfair_at_1_item_rows', '_rfair_at_1_weights', '_rfair_at_1_lifts')
+    SELECT * FROM _rfair_cells('_rfair_at_1_counted_rows', '_rfair_at_1_weights', '_rfair_at_1_lifts')
 )
 
 SELECT * FROM (
@@ -9512,8 +12162,18 @@ WITH _rfair_at_1_reviewer_power_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_at_1_hidden_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_hidden_power_sums('_rfair_at_1_cells', '_rfair_at_1_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_reviewer_powers AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_powers('_rfair_at_1_reviewer_power_sums', '_rfair_at_1_hidden_power_sums', totals IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_at_1_cluster_randomisation_test AS MATERIALIZED (
-    SELECT * FROM _rfair_cluster_randomisation_test('_rfair_at_1_lifts', '_rfair_at_1_item_power_sums', '_rfair_at_1_reviewer_power_sums')
+    SELECT * FROM _rfair_cluster_randomisation_test('_rfair_at_1_lifts', '_rfair_at_1_item_power_sums', '_rfair_at_1_reviewer_powers')
 )
 
 SELECT * FROM (
@@ -9533,16 +12193,21 @@ WITH _rfair_at_1_design_effects AS NOT MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_at_1_cluster_robust_variance AS MATERIALIZED (
-    SELECT * FROM _rfair_cluster_robust_variance('_rfair_at_1_lifts', '_rfair_at_1_item_power_sums', '_rfair_at_1_reviewer_power_sums', '_rfair_at_1_unit_sums', '_rfair_at_1_design_effects')
+    SELECT * FROM _rfair_cluster_robust_variance('_rfair_at_1_lifts', '_rfair_at_1_item_power_sums', '_rfair_at_1_reviewer_powers', '_rfair_at_1_unit_sums', '_rfair_at_1_design_effects')
+)
+
+SELECT * FROM (
+WITH _rfair_at_1_reading_tests AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reading_tests('_rfair_at_1_lifts', '_rfair_at_1_permutation_test', '_rfair_at_1_cluster_randomisation_test', '_rfair_at_1_cluster_robust_variance')
 )
 
 SELECT * FROM (
 WITH _rfair_at_1_tests AS MATERIALIZED (
-    SELECT * FROM _rfair_tests('_rfair_at_1_lifts', '_rfair_at_1_permutation_test', '_rfair_at_1_cluster_randomisation_test', '_rfair_at_1_cluster_robust_variance')
+    SELECT * FROM _rfair_tests('_rfair_at_1_reading_tests', totals IS NOT NULL)
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_shallow_tests('_rfair_at_1_tests', 1)))))))))))))))))))))))) UNION ALL (WITH _rfair_at_3_tied AS MATERIALIZED (
+SELECT * FROM _rfair_shallow_tests('_rfair_at_1_tests', 1)))))))))))))))))))))))))))) UNION ALL (WITH _rfair_at_3_tied AS MATERIALIZED (
     SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', TRUE, attention, 3)
 )
 
@@ -9557,13 +12222,18 @@ WITH _rfair_at_3_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_at_3_counted_rows AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_counted_rows('_rfair_at_3_item_rows', '_rfair_the_slices', '_rfair_the_hidden_reviews', totals IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_at_3_exposed_ranking AS NOT MATERIALIZED (
     SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_at_3_tied', '_rfair_the_traffic', attention, 3, FALSE)
 )
 
 SELECT * FROM (
 WITH _rfair_at_3_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_at_3_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', 3)
+    SELECT * FROM _rfair_lists('_rfair_at_3_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', '_rfair_the_hidden_reviews', totals IS NOT NULL, 3)
 )
 
 SELECT * FROM (
@@ -9578,7 +12248,7 @@ WITH _rfair_at_3_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_at_3_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_at_3_item_rows', '_rfair_at_3_lists', '_rfair_at_3_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_at_3_counted_rows', '_rfair_at_3_lists', '_rfair_at_3_weights', snapshot IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -9593,7 +12263,7 @@ WITH _rfair_at_3_permutation_test AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_at_3_cells AS MATERIALIZED (
-    SELECT * FROM _rfair_cells('_rfair_at_3_item_rows', '_rfair_at_3_weights', '_rfair_at_3_lifts')
+    SELECT * FROM _rfair_cells('_rfair_at_3_counted_rows', '_rfair_at_3_weights', '_rfair_at_3_lifts')
 )
 
 SELECT * FROM (
@@ -9622,8 +12292,18 @@ WITH _rfair_at_3_reviewer_power_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_at_3_hidden_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_hidden_power_sums('_rfair_at_3_cells', '_rfair_at_3_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_reviewer_powers AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_powers('_rfair_at_3_reviewer_power_sums', '_rfair_at_3_hidden_power_sums', totals IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_at_3_cluster_randomisation_test AS MATERIALIZED (
-    SELECT * FROM _rfair_cluster_randomisation_test('_rfair_at_3_lifts', '_rfair_at_3_item_power_sums', '_rfair_at_3_reviewer_power_sums')
+    SELECT * FROM _rfair_cluster_randomisation_test('_rfair_at_3_lifts', '_rfair_at_3_item_power_sums', '_rfair_at_3_reviewer_powers')
 )
 
 SELECT * FROM (
@@ -9643,16 +12323,21 @@ WITH _rfair_at_3_design_effects AS NOT MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_at_3_cluster_robust_variance AS MATERIALIZED (
-    SELECT * FROM _rfair_cluster_robust_variance('_rfair_at_3_lifts', '_rfair_at_3_item_power_sums', '_rfair_at_3_reviewer_power_sums', '_rfair_at_3_unit_sums', '_rfair_at_3_design_effects')
+    SELECT * FROM _rfair_cluster_robust_variance('_rfair_at_3_lifts', '_rfair_at_3_item_power_sums', '_rfair_at_3_reviewer_powers', '_rfair_at_3_unit_sums', '_rfair_at_3_design_effects')
+)
+
+SELECT * FROM (
+WITH _rfair_at_3_reading_tests AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reading_tests('_rfair_at_3_lifts', '_rfair_at_3_permutation_test', '_rfair_at_3_cluster_randomisation_test', '_rfair_at_3_cluster_robust_variance')
 )
 
 SELECT * FROM (
 WITH _rfair_at_3_tests AS MATERIALIZED (
-    SELECT * FROM _rfair_tests('_rfair_at_3_lifts', '_rfair_at_3_permutation_test', '_rfair_at_3_cluster_randomisation_test', '_rfair_at_3_cluster_robust_variance')
+    SELECT * FROM _rfair_tests('_rfair_at_3_reading_tests', totals IS NOT NULL)
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_shallow_tests('_rfair_at_3_tests', 3)))))))))))))))))))))))) UNION ALL (WITH _rfair_at_10_tied AS MATERIALIZED (
+SELECT * FROM _rfair_shallow_tests('_rfair_at_3_tests', 3)))))))))))))))))))))))))))) UNION ALL (WITH _rfair_at_10_tied AS MATERIALIZED (
     SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', TRUE, attention, 10)
 )
 
@@ -9667,13 +12352,18 @@ WITH _rfair_at_10_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_at_10_counted_rows AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_counted_rows('_rfair_at_10_item_rows', '_rfair_the_slices', '_rfair_the_hidden_reviews', totals IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_at_10_exposed_ranking AS NOT MATERIALIZED (
     SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_at_10_tied', '_rfair_the_traffic', attention, 10, FALSE)
 )
 
 SELECT * FROM (
 WITH _rfair_at_10_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_at_10_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', 10)
+    SELECT * FROM _rfair_lists('_rfair_at_10_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', '_rfair_the_hidden_reviews', totals IS NOT NULL, 10)
 )
 
 SELECT * FROM (
@@ -9688,7 +12378,7 @@ WITH _rfair_at_10_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_at_10_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_at_10_item_rows', '_rfair_at_10_lists', '_rfair_at_10_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_at_10_counted_rows', '_rfair_at_10_lists', '_rfair_at_10_weights', snapshot IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -9703,7 +12393,7 @@ WITH _rfair_at_10_permutation_test AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_at_10_cells AS MATERIALIZED (
-    SELECT * FROM _rfair_cells('_rfair_at_10_item_rows', '_rfair_at_10_weights', '_rfair_at_10_lifts')
+    SELECT * FROM _rfair_cells('_rfair_at_10_counted_rows', '_rfair_at_10_weights', '_rfair_at_10_lifts')
 )
 
 SELECT * FROM (
@@ -9732,8 +12422,18 @@ WITH _rfair_at_10_reviewer_power_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_at_10_hidden_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_hidden_power_sums('_rfair_at_10_cells', '_rfair_at_10_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_reviewer_powers AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_powers('_rfair_at_10_reviewer_power_sums', '_rfair_at_10_hidden_power_sums', totals IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_at_10_cluster_randomisation_test AS MATERIALIZED (
-    SELECT * FROM _rfair_cluster_randomisation_test('_rfair_at_10_lifts', '_rfair_at_10_item_power_sums', '_rfair_at_10_reviewer_power_sums')
+    SELECT * FROM _rfair_cluster_randomisation_test('_rfair_at_10_lifts', '_rfair_at_10_item_power_sums', '_rfair_at_10_reviewer_powers')
 )
 
 SELECT * FROM (
@@ -9753,35 +12453,40 @@ WITH _rfair_at_10_design_effects AS NOT MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_at_10_cluster_robust_variance AS MATERIALIZED (
-    SELECT * FROM _rfair_cluster_robust_variance('_rfair_at_10_lifts', '_rfair_at_10_item_power_sums', '_rfair_at_10_reviewer_power_sums', '_rfair_at_10_unit_sums', '_rfair_at_10_design_effects')
+    SELECT * FROM _rfair_cluster_robust_variance('_rfair_at_10_lifts', '_rfair_at_10_item_power_sums', '_rfair_at_10_reviewer_powers', '_rfair_at_10_unit_sums', '_rfair_at_10_design_effects')
+)
+
+SELECT * FROM (
+WITH _rfair_at_10_reading_tests AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reading_tests('_rfair_at_10_lifts', '_rfair_at_10_permutation_test', '_rfair_at_10_cluster_randomisation_test', '_rfair_at_10_cluster_robust_variance')
 )
 
 SELECT * FROM (
 WITH _rfair_at_10_tests AS MATERIALIZED (
-    SELECT * FROM _rfair_tests('_rfair_at_10_lifts', '_rfair_at_10_permutation_test', '_rfair_at_10_cluster_randomisation_test', '_rfair_at_10_cluster_robust_variance')
+    SELECT * FROM _rfair_tests('_rfair_at_10_reading_tests', totals IS NOT NULL)
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_shallow_tests('_rfair_at_10_tests', 10))))))))))))))))))))))))
+SELECT * FROM _rfair_shallow_tests('_rfair_at_10_tests', 10))))))))))))))))))))))))))))
 )
 
 SELECT * FROM (
 WITH _rfair_the_held_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_held_sums('_rfair_the_lengths', CASE WHEN source != 'rfair_ranked' OR items::VARCHAR != 'rfair_items' THEN items END, coalesce(items_key, item_id))
+    SELECT * FROM _rfair_held_sums('_rfair_the_lengths', CASE WHEN source != 'rfair_ranked' OR items::VARCHAR != 'rfair_items' THEN items END, coalesce(items_key, item_id), review_count)
 )
 
 SELECT * FROM (
 WITH _rfair_the_cut_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_cut_lists('_rfair_the_held_sums', complete)
+    SELECT * FROM _rfair_cut_lists('_rfair_the_held_sums', complete, '_rfair_the_coverage', totals IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, NULL, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END))
+    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, NULL, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), '_rfair_the_coverage', totals IS NOT NULL)
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_profile('_rfair_the_depth_sums', '_rfair_the_tests', '_rfair_the_shallow_tests', '_rfair_the_cut_lists', '_rfair_the_cut_offs', alpha, min_effect, min_reviews, slice_by IS NOT NULL))))))))))))))))))))))))))))))))))))))))))));
+SELECT * FROM _rfair_profile('_rfair_the_depth_sums', '_rfair_the_tests', '_rfair_the_shallow_tests', '_rfair_the_cut_lists', '_rfair_the_cut_offs', alpha, min_effect, min_reviews, slice_by IS NOT NULL))))))))))))))))))))))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_profile IS 'The lift at the depths 1, 3, 10 and whole lists, with counts of reviews';
 
@@ -9917,6 +12622,11 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_counted_rows AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_counted_rows('_rfair_the_item_rows', '_rfair_the_slices', NULL, false)
+)
+
+SELECT * FROM (
 WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
     SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, NULL, NULL), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
@@ -9928,7 +12638,7 @@ WITH _rfair_the_lengths AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', _rfair_cut_off(top_k, NULL, NULL))
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', NULL, false, _rfair_cut_off(top_k, NULL, NULL))
 )
 
 SELECT * FROM (
@@ -9943,11 +12653,11 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_query_level('_rfair_the_query_sums', '_rfair_the_query_rows', "normalize", pooled, slice_by IS NOT NULL))))))))))))))))))))))));
+SELECT * FROM _rfair_query_level('_rfair_the_query_sums', '_rfair_the_query_rows', "normalize", pooled, slice_by IS NOT NULL)))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_query_fairness IS 'The item-level measures of each group, weighted over each query';
 
@@ -10128,8 +12838,8 @@ WITH _rfair_the_validated AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_grouped_reviews AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_grouped_reviews('_rfair_the_labelled_reviews', '_rfair_the_group_names', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+WITH _rfair_the_named_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_named_reviews('_rfair_the_labelled_reviews', '_rfair_the_group_names', '_rfair_the_validated', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
 )
 
 SELECT * FROM (
@@ -10143,23 +12853,171 @@ WITH _rfair_the_policy_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_reranked('_rfair_the_grouped_reviews', '_rfair_the_group_names', '_rfair_the_slices', '_rfair_the_policy_rows')))))))))))))
+SELECT * FROM _rfair_reranked('_rfair_the_named_reviews', '_rfair_the_slices', '_rfair_the_policy_rows', list_transform(_rfair_groupings(group_by), lambda each: each['name']))))))))))))))
 )
 
 -- A column whose name is taken gets a suffix. So goes the source's position, or a group that is a column.
 -- The source's ties are those of the order before.
 SELECT COLUMNS(lambda name: NOT list_contains(
     ['item_id_1', 'position_1', 'previous_position_1', 'source_row_1', 'rowid', 'rowid_1', 'tie_first', 'tie_last']
-    || [lower(_rfair_groupings(group_by)[1]['name']) || '_1'],
+    || list_transform(_rfair_groupings(group_by), lambda each: lower(each['name']) || '_1'),
     replace(lower(name), ':', '_')
 ))
 FROM query(
-    'SELECT item_id, position, previous_position, unnest(whole), group_name AS "'
-    || replace(_rfair_groupings(group_by)[1]['name'], '"', '""')
-    || '" FROM _rfair_moved AS moved ORDER BY moved.item_id, moved.snapshot, moved.position'
+    'SELECT item_id, position, previous_position, unnest(whole)'
+    || list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: concat(', group_', number, ' AS "', replace(each['name'], '"', '""'), '"')), 'string_agg', '')
+    || ' FROM _rfair_moved AS moved ORDER BY moved.item_id, moved.snapshot, moved.position'
 );
 
 COMMENT ON MACRO TABLE rfair_rerank IS 'The rows in the order that a policy gives them';
+
+-- Each of 100 items has ten reviews. Those at the top matter most to a lift, so they are the likeliest to be drawn.
+--
+-- WITH reviews AS (
+--     SELECT *, 10 * item_id + position AS review_id FROM range(100) AS items (item_id), range(1, 11) AS t (position)
+-- )
+-- SELECT count(label) AS labelled, min(chance) AS least, max(chance) AS most FROM rfair_sample('reviews', 200);
+--
+--   labelled  least  most
+--   0         0.164  0.320
+CREATE OR REPLACE MACRO rfair_sample(
+    source, size,
+    queries := NULL,
+    item_id := 'item_id',
+    reviewers := NULL,
+    reviewer_id := NULL,
+    reviewers_key := NULL,
+    order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
+    review_id := NULL,
+    keep_repeats := FALSE,
+    items := NULL,
+    items_key := NULL,
+    snapshot := NULL,
+    exposure := NULL,
+    top_k := NULL,
+    attention := NULL,
+    top_items := NULL,
+    item_attention := NULL,
+    pooled := FALSE,
+    query_weight := NULL,
+    guess := NULL,
+    seed := 0
+) AS TABLE
+    WITH _rfair_the_query_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_query_rows(queries, item_attention, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled, query_weight, ties, TRUE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_ranked_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_ranked_reviews(source, '1', item_id, reviewers, reviewer_id, reviewers_key, order_by, NULL, [_rfair_carried('guess', guess, FALSE)] || [_rfair_carried('slice_by', NULL, FALSE)] || [{'name': 'review_key', 'sql': _rfair_review_key_sql(review_id, item_id)}], queries, '_rfair_the_query_rows', FALSE, items, items_key, snapshot, exposure, FALSE, position_column, review_id, keep_repeats, ties, TRUE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_positions('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
+WITH _rfair_the_tied AS MATERIALIZED (
+    SELECT * FROM _rfair_tied('_rfair_the_ranked_reviews', TRUE, attention, _rfair_cut_off(top_k, attention, 15))
+)
+
+SELECT * FROM (
+WITH _rfair_the_traffic AS MATERIALIZED (
+    SELECT * FROM _rfair_traffic('_rfair_the_ranked_reviews', queries IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_lengths AS MATERIALIZED (
+    SELECT * FROM _rfair_lengths('_rfair_the_ranked_reviews', FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_slices AS MATERIALIZED (
+    SELECT * FROM _rfair_slices('_rfair_the_ranked_reviews', FALSE)
+)
+
+SELECT * FROM (
+WITH _rfair_the_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', NULL, false, _rfair_cut_off(top_k, attention, 15))
+)
+
+SELECT * FROM (
+WITH _rfair_the_attention_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_attention_sums('_rfair_the_lists', '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_weights AS MATERIALIZED (
+    SELECT * FROM _rfair_weights('_rfair_the_lists', '_rfair_the_query_rows', '_rfair_the_attention_sums', queries, _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), pooled)
+)
+
+SELECT * FROM (
+WITH _rfair_the_weighted_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_weighted_ranking('_rfair_the_exposed_ranking', '_rfair_the_weights')
+)
+
+SELECT * FROM (
+WITH _rfair_the_labelled_reviews AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_labelled_reviews('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
+WITH _rfair_the_spelling_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_spelling_sums('_rfair_the_labelled_reviews', ['all'])
+)
+
+SELECT * FROM (
+WITH _rfair_the_group_names AS MATERIALIZED (
+    SELECT * FROM _rfair_group_names('_rfair_the_spelling_sums')
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeated_positions AS MATERIALIZED (
+    SELECT * FROM _rfair_repeated_positions('_rfair_the_ranked_reviews', order_by IS NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_keys AS MATERIALIZED (
+    SELECT * FROM _rfair_order_keys('_rfair_the_ranked_reviews', order_by)
+)
+
+SELECT * FROM (
+WITH _rfair_the_order_problems AS MATERIALIZED (
+    SELECT * FROM _rfair_order_problems('_rfair_the_order_keys')
+)
+
+SELECT * FROM (
+WITH _rfair_the_mismatches AS MATERIALIZED (
+    SELECT * FROM _rfair_mismatches(source, item_id, reviewer_id, reviewers, reviewers_key, items, items_key, queries, '_rfair_the_query_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_validated AS MATERIALIZED (
+    SELECT * FROM _rfair_validated('_rfair_the_group_names', '_rfair_the_repeated_positions', '_rfair_the_order_problems', '_rfair_the_mismatches', 1000)
+)
+
+SELECT * FROM (
+WITH _rfair_the_worths AS MATERIALIZED (
+    SELECT * FROM _rfair_worths('_rfair_the_weighted_ranking', '_rfair_the_validated')
+)
+
+SELECT * FROM (
+WITH _rfair_the_drawn AS MATERIALIZED (
+    SELECT * FROM _rfair_drawn('_rfair_the_worths', size, seed)
+)
+
+SELECT * FROM (
+SELECT * FROM _rfair_sample('_rfair_the_drawn', source, item_id, review_id, [order_by, position_column, exposure, guess]::VARCHAR[])))))))))))))))))))))));
+
+COMMENT ON MACRO TABLE rfair_sample IS 'A sample of reviews to label, drawn so that few labels estimate a lift well';
 
 -- Each of 100 items shows an X above a Y.
 --
@@ -10195,6 +13053,8 @@ CREATE OR REPLACE MACRO rfair_summary(
     item_attention := NULL,
     pooled := FALSE,
     query_weight := NULL,
+    totals := NULL,
+    review_count := NULL,
     alpha := 0.05,
     min_effect := 0.05,
     min_reviews := 20,
@@ -10287,8 +13147,8 @@ WITH _rfair_the_item_rows AS MATERIALIZED (
 )
 
 SELECT * FROM (
-WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
+WITH _rfair_the_total_rows AS MATERIALIZED (
+    SELECT * FROM _rfair_total_rows(totals, item_id, snapshot, items, items_key, review_count, group_by, NULL)
 )
 
 SELECT * FROM (
@@ -10297,8 +13157,33 @@ WITH _rfair_the_lengths AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_total_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_total_lists('_rfair_the_total_rows', '_rfair_the_lengths')
+)
+
+SELECT * FROM (
+WITH _rfair_the_coverage AS MATERIALIZED (
+    SELECT * FROM _rfair_coverage('_rfair_the_total_lists', '_rfair_the_total_rows')
+)
+
+SELECT * FROM (
+WITH _rfair_the_hidden_reviews AS MATERIALIZED (
+    SELECT * FROM _rfair_hidden_reviews('_rfair_the_total_rows', '_rfair_the_total_lists', '_rfair_the_coverage', '_rfair_the_grouped_reviews', '_rfair_the_group_names', list_transform(_rfair_groupings(group_by), lambda each: each['name']))
+)
+
+SELECT * FROM (
+WITH _rfair_the_counted_rows AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_counted_rows('_rfair_the_item_rows', '_rfair_the_slices', '_rfair_the_hidden_reviews', totals IS NOT NULL)
+)
+
+SELECT * FROM (
+WITH _rfair_the_exposed_ranking AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_exposed_ranking('_rfair_the_ranked_reviews', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', _rfair_cut_off(top_k, attention, 15))
+    SELECT * FROM _rfair_lists('_rfair_the_exposed_ranking', '_rfair_the_lengths', '_rfair_the_slices', '_rfair_the_hidden_reviews', totals IS NOT NULL, _rfair_cut_off(top_k, attention, 15))
 )
 
 SELECT * FROM (
@@ -10313,7 +13198,7 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_item_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -10328,7 +13213,7 @@ WITH _rfair_the_permutation_test AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_cells AS MATERIALIZED (
-    SELECT * FROM _rfair_cells('_rfair_the_item_rows', '_rfair_the_weights', '_rfair_the_lifts')
+    SELECT * FROM _rfair_cells('_rfair_the_counted_rows', '_rfair_the_weights', '_rfair_the_lifts')
 )
 
 SELECT * FROM (
@@ -10362,8 +13247,18 @@ WITH _rfair_the_reviewer_power_sums AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_hidden_power_sums AS MATERIALIZED (
+    SELECT * FROM _rfair_hidden_power_sums('_rfair_the_cells', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_reviewer_powers AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reviewer_powers('_rfair_the_reviewer_power_sums', '_rfair_the_hidden_power_sums', totals IS NOT NULL)
+)
+
+SELECT * FROM (
 WITH _rfair_the_cluster_randomisation_test AS MATERIALIZED (
-    SELECT * FROM _rfair_cluster_randomisation_test('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_power_sums')
+    SELECT * FROM _rfair_cluster_randomisation_test('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_powers')
 )
 
 SELECT * FROM (
@@ -10383,27 +13278,32 @@ WITH _rfair_the_design_effects AS NOT MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_cluster_robust_variance AS MATERIALIZED (
-    SELECT * FROM _rfair_cluster_robust_variance('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_power_sums', '_rfair_the_unit_sums', '_rfair_the_design_effects')
+    SELECT * FROM _rfair_cluster_robust_variance('_rfair_the_lifts', '_rfair_the_item_power_sums', '_rfair_the_reviewer_powers', '_rfair_the_unit_sums', '_rfair_the_design_effects')
+)
+
+SELECT * FROM (
+WITH _rfair_the_reading_tests AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_reading_tests('_rfair_the_lifts', '_rfair_the_permutation_test', '_rfair_the_cluster_randomisation_test', '_rfair_the_cluster_robust_variance')
 )
 
 SELECT * FROM (
 WITH _rfair_the_tests AS MATERIALIZED (
-    SELECT * FROM _rfair_tests('_rfair_the_lifts', '_rfair_the_permutation_test', '_rfair_the_cluster_randomisation_test', '_rfair_the_cluster_robust_variance')
+    SELECT * FROM _rfair_tests('_rfair_the_reading_tests', totals IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_held_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_held_sums('_rfair_the_lengths', CASE WHEN source != 'rfair_ranked' OR items::VARCHAR != 'rfair_items' THEN items END, coalesce(items_key, item_id))
+    SELECT * FROM _rfair_held_sums('_rfair_the_lengths', CASE WHEN source != 'rfair_ranked' OR items::VARCHAR != 'rfair_items' THEN items END, coalesce(items_key, item_id), review_count)
 )
 
 SELECT * FROM (
 WITH _rfair_the_cut_lists AS MATERIALIZED (
-    SELECT * FROM _rfair_cut_lists('_rfair_the_held_sums', complete)
+    SELECT * FROM _rfair_cut_lists('_rfair_the_held_sums', complete, '_rfair_the_coverage', totals IS NOT NULL)
 )
 
 SELECT * FROM (
 WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END))
+    SELECT * FROM _rfair_cut_offs('_rfair_the_positions', '_rfair_the_query_rows', queries, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_items, item_attention, CASE WHEN queries IS NOT NULL THEN 100 END), '_rfair_the_coverage', totals IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -10412,7 +13312,7 @@ WITH _rfair_the_verdicts AS MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval)))))))))))))))))))))))))))))))))))))))))));
+SELECT * FROM _rfair_summary('_rfair_the_verdicts', slice_by IS NOT NULL, with_interval)))))))))))))))))))))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_summary IS 'Exposure lift of each group, its parts, and whether it is more than chance';
 

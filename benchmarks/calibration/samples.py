@@ -74,7 +74,7 @@ def outcomes(
     return first, second
 
 
-DESIGNS = {
+DESIGNS: dict[str, Callable[[int], tuple[pd.DataFrame, pd.DataFrame]]] = {
     "1,000 labels": outcomes,
     "Only 30% of them done": partial(outcomes, done=0.3),
     "Blanks that hide members near the top": partial(outcomes, hides_members=True),

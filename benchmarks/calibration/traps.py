@@ -50,7 +50,7 @@ def asked(reviews: pd.DataFrame, method: str, *arguments: Any, **loading: Any) -
     with rfair_sql.connect() as audit:
         audit.load(reviews, complete=True, **loading)
         if method == "perceived":
-            table = audit.perceived("member::INTEGER", slice_by="run").df()
+            table: pd.DataFrame = audit.perceived("member::INTEGER", slice_by="run").df()
             return table.assign(effect=table.gap / SHARE)
         options: dict[str, Any] = {"slice_by": "run"}
         if method == "compare":

@@ -5,8 +5,10 @@ from typing import Unpack
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._audit.session import Session
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.words import label_of
 from rfair_sql._options.declaring import spelt_out
-from rfair_sql._options.flat import GroupMetricOptions, MetricOptions
+from rfair_sql._options.flat import GroupMetricOptions, MetricOptions, RunOptions
 from rfair_sql._options.measuring import GroupBy
 from rfair_sql._pipeline.flat import flat_table
 from rfair_sql._report.text.flat_notes import notes
@@ -39,6 +41,27 @@ class FlatMethods(Session):
         chosen metric uses is an error.
         """
         return self._flat("rfair_group_metrics", group_by, settings_of(GroupMetricOptions, options))
+
+    @spelt_out
+    def compare_runs(
+        self,
+        group_by: GroupBy | None = None,
+        slice_by: str | None = None,
+        baseline: object = None,
+        **options: Unpack[RunOptions],
+    ) -> DuckDBPyRelation:
+        """Each run's metrics against those of the run `baseline`, with a paired t-test.
+
+        The runs are the slices: by default, those that the preset trec tells apart. `write` prints
+        the table with the best values and the significant differences marked.
+        """
+        if baseline is None:
+            raise RFairError("compare_runs needs baseline: the run to compare the others with.")
+        settings = settings_of(MetricOptions, {}) | settings_of(RunOptions, options)
+        settings |= {"slice_by": slice_by, "baseline": baseline}
+        table = self._flat("rfair_compare_runs", group_by, settings)
+        self._baselines[table.alias] = label_of(baseline)
+        return table
 
     def _flat(self, macro: str, group_by: GroupBy | None, settings: Settings) -> DuckDBPyRelation:
         loaded_groups = group_by if settings["candidates"] is None else []

@@ -13,8 +13,8 @@ from rfair_sql._db import closing
 from rfair_sql._infer import store
 from rfair_sql._io import writing
 from rfair_sql._options.declaring import filled, spelt_out
-from rfair_sql._options.loading import READABLE_FORMATS, LoadOptions, Source, StrPath, WriteOptions
-from rfair_sql._report.text.printing import print_table
+from rfair_sql._options.loading import LoadOptions, Source, StrPath, WriteOptions
+from rfair_sql._report.text.printing import print_runs, print_table
 
 
 class LoadMethods(Session):
@@ -56,7 +56,10 @@ class LoadMethods(Session):
         chosen: WriteOptions = filled(WriteOptions, options)
         if path is not None:
             writing.write_file(table, path, raw=chosen["raw"], inputs=self._files_read(table))
-        elif chosen["format"] in READABLE_FORMATS:
-            print_table(table, chosen["format"])
-        else:
+        elif chosen["format"] in ("csv", "json"):
             writing.write_stream(table, sys.stdout, format=chosen["format"], raw=chosen["raw"])
+        elif table.alias in self._baselines and table.type == "TABLE_RELATION":
+            rows = f"SELECT *, _rfair_flat_direction(metric, combo) AS direction FROM {table.alias}"
+            print_runs(self._engine.records(rows), self._baselines[table.alias], chosen["format"])
+        else:
+            print_table(table, chosen["format"])

@@ -36,6 +36,8 @@ class Session:
         self._owns_connection, self._macros_are_stored = owns_connection, macros_are_stored
         self._warned: set[str] = set()
         self._answers: dict[str, Answer] = {}
+        self._baselines: dict[str, str] = {}
+        """The run that each table of `compare_runs` has no row for, by the table's name."""
         self._spelling: Spelling | None = None
         """Writes next steps, if they are not for Python."""
         self._has_added_queries = False

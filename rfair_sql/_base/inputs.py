@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Self
 
 TABLE_SUFFIXES = (".parquet", ".csv", ".tsv", ".json", ".jsonl", ".xlsx")
-TABLE_NAMES = rf"(?i)({'|'.join(map(re.escape, TABLE_SUFFIXES))})(\.gz|\.zst)?$"
+PARQUET_NAMES = r"(?i)\.(parquet|parq|pq)(\.(gz|gzip|snappy|zst|zstd|brotli|lz4))?$"
+"""A codec in the name is that of the pages: the file is plain Parquet."""
+TABLE_NAMES = rf"{PARQUET_NAMES}|({'|'.join(map(re.escape, TABLE_SUFFIXES))})(\.gz|\.zst)?$"
 
 
 @dataclass(frozen=True)

@@ -105,12 +105,15 @@ def read(engine: Engine) -> Catalog | None:
     for version in range(int(meta["format_version"]), FORMAT_VERSION):
         stored = _MIGRATIONS[version](stored)
     dataset = stored["dataset"]
+    others: dict[str, Any] = {
+        role: dataset[role] and _decoded_reading(dataset[role]) for role in _OTHER_READINGS
+    }
     return Catalog(
         Dataset(
             layout=Layout(**_decoded(_LAYOUT, dataset)),
             readings={role: _decoded_reading(each) for role, each in dataset["readings"].items()},
             sources=[Input(each["pattern"], tuple(each["names"])) for each in dataset["sources"]],
-            **{role: dataset[role] and _decoded_reading(dataset[role]) for role in _OTHER_READINGS},
+            **others,
             **_decoded(_DATASET, dataset),
         ),
         [Group(**_decoded(_GROUP, each)) for each in stored["groups"]],

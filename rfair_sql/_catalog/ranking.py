@@ -41,6 +41,15 @@ class Ranking:
         read = [role for role in ROLES if role in self.dataset.readings]
         return {role: list(self.engine.columns(f"FROM rfair_{role}")) for role in read}
 
+    @cached_property
+    def expressions(self) -> dict[str, str]:
+        """Those of the layout, as they can be bound."""
+        return {name: self._untyped(sql, name) for name, sql in self.layout.expressions.items()}
+
+    @property
+    def order_by(self) -> str | None:
+        return self.expressions.get("order_by")
+
     @property
     def every_column(self) -> list[str]:
         return [name for names in self.columns.values() for name in names]
@@ -114,8 +123,9 @@ class Ranking:
         layout, sides = self.layout, self.sides(groups, options)
         if "reviewers" in sides and layout.reviewer_id is None:
             raise RFairError("The reviews have no reviewer column. Name it with reviewer_id.")
-        loaded = {name: getattr(layout, name) for name in _RANKING_OPTIONS} | {
-            "exposure": self._logged("sum(_rfair_impressions)") or layout.exposure,
+        loaded = {name: getattr(layout, name) for name in _RANKING_OPTIONS} | self.expressions
+        loaded |= {
+            "exposure": self._logged("sum(_rfair_impressions)") or loaded.get("exposure"),
             "is_adopted": layout.adopts_reviewer,
             "adopts": False,
         }
@@ -179,8 +189,7 @@ class Ranking:
     def narrow(self, select: str, group_count: int, carried: Mapping[str, str] = {}) -> str:
         """The columns of `_rfair_narrow_sql`."""
         arguments = select, group_count, _structs(carried)
-        order_by = self.layout.order_by
-        return str(self.engine.evaluate("_rfair_narrow_sql", *arguments, order_by=order_by))
+        return str(self.engine.evaluate("_rfair_narrow_sql", *arguments, order_by=self.order_by))
 
     def valid_rows(self, narrow: str) -> str:
         """The same rows, or an error on the first bad one."""
@@ -237,7 +246,7 @@ class Ranking:
         if Expression(key).is_column("date"):
             return None
         type_ = self.engine.columns(select)["_rfair_order_1"]
-        time: str | None = self.engine.evaluate("_rfair_key_time_sql", self.layout.order_by, type_)
+        time: str | None = self.engine.evaluate("_rfair_key_time_sql", self.order_by, type_)
         return time
 
     def _join_of_counts(self) -> str:
@@ -263,7 +272,22 @@ class Ranking:
             for mention, column in self._columns_in(sql, option, ROLES)
             if column.is_text and (mention.need == "list" or not mention.as_text)
         }
-        return Expression(sql, option).replacing(conversions)
+        return self._untyped(Expression(sql, option).replacing(conversions), option)
+
+    def _untyped(self, sql: str, option: str) -> str:
+        """With NULL for a column of no values, which `coalesce` can then mix with any type."""
+        expression = Expression(sql, option)
+        return expression.replacing(
+            {
+                mention.path: "NULL"
+                for role, mention in self.uses(expression)
+                if mention.is_mixed
+                and (reading := self.dataset.readings.get(role))
+                and UsedColumn(
+                    self.engine, f"rfair_{role}", reading, mention.within(role), option
+                ).is_empty
+            }
+        )
 
     def label_sql(self, group: Group) -> str:
         if group.method:
@@ -281,7 +305,9 @@ class Ranking:
                     column.note_stray_words()
                 elif mention.path not in as_text and column.is_text and mention.need:
                     conversions[mention.path] = column.conversion(mention.need)
-            self._labels[sql] = Expression(sql, option).replacing(conversions)
+            self._labels[sql] = self._untyped(
+                Expression(sql, option).replacing(conversions), option
+            )
         return self._labels[sql]
 
     def _columns_in(

@@ -4,7 +4,7 @@ from rfair_sql._catalog.catalog import Dataset
 from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
 
-_OF_A_RUN = {"query_id", "sample", "name", "exact_score", "filename"}
+_OF_A_RUN = {"query_id", "sample", "name", "line", "filename"}
 
 
 def system_sql(engine: Engine, dataset: Dataset) -> str | None:

@@ -9,6 +9,7 @@ from graphlib import TopologicalSorter
 import jinja2
 
 from rfair_sql import __version__
+from rfair_sql._base.inputs import PARQUET_NAMES
 from rfair_sql._base.quoting import identifier, literal
 from rfair_sql._base.shipped import PACKAGE, shipped
 from rfair_sql._db import chain
@@ -34,6 +35,7 @@ GLOBALS = {
     "ATTENTION": ATTENTION,
     "DEPTHS": DEPTHS,
     "PAPER_STAGES": PAPER_STAGES,
+    "PARQUET_NAMES": PARQUET_NAMES,
     "TOP_ITEMS": TOP_ITEMS,
     "TOP_K": TOP_K,
     "WITHOUT_TOTALS": {name: literal(each) for name, each in chain.WITHOUT_TOTALS.items()},

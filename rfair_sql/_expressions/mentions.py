@@ -48,6 +48,12 @@ class Mention:
         return is_cast or bool(_TEXT_FUNCTION.fullmatch(self._operation))
 
     @property
+    def is_mixed(self) -> bool:
+        """Whether it must agree in type with other values."""
+        mixers = ("OPERATOR_COALESCE", "CASE_EXPR", "ifnull", "if", "nullif", *_EQUALITIES)
+        return self._operation in mixers or bool(_ORDERINGS.fullmatch(self._operation))
+
+    @property
     def strict_cast(self) -> str | None:
         """The type that it is cast to, unless by try_cast."""
         if self.taker.get("class") != "CAST" or self.taker["try_cast"]:

@@ -10,6 +10,7 @@ from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
 from rfair_sql._io.cleaning import damage
 from rfair_sql._io.cleaning.headers import respelled, spelling
+from rfair_sql._io.formats.cells import as_json_lines
 from rfair_sql._io.formats.csv import scan_csv
 from rfair_sql._io.formats.json import scan_json
 from rfair_sql._io.formats.json_repair import studied
@@ -37,7 +38,7 @@ def read_files(
             request = replace(request, unread=())
         files = [unzipped(each, context) for each in found]
         _require_options_apply(files, context)
-        if _are_parquet(files):
+        if not reading.options["records"] and _are_parquet(files):
             select = parquet_select(engine, files, with_filename=request.with_filename)
             create(
                 engine,
@@ -81,6 +82,9 @@ def _are_parquet(files: Sequence[DataFile]) -> bool:
 def _scans(files: list[DataFile], context: Context) -> list[tuple[DataFile, Scan]]:
     records = None
     if path := context.options["records"]:
+        files = [
+            file if _is_json(file, context) else as_json_lines(file, context) for file in files
+        ]
         texts = [text_file(file, replace(context, warnings=[])) for file in files]
         records = studied(texts, path, context)
     scanned = []
@@ -89,12 +93,17 @@ def _scans(files: list[DataFile], context: Context) -> list[tuple[DataFile, Scan
             scanned += scan_xlsx(file, context)
             continue
         text = text_file(file, context)
-        guess = "json" if text.head.lstrip().startswith(("{", "[")) else "csv"
-        is_json = (format_of(file.path) or guess) == "json"
+        is_json = _is_json(file, context)
         scanned.append(
             (file, scan_json(text, context, records) if is_json else scan_csv(text, context))
         )
     return _spelt_alike([(file, scan) for file, scan in scanned if scan.columns])
+
+
+def _is_json(file: DataFile, context: Context) -> bool:
+    if named := format_of(file.path):
+        return named == "json"
+    return text_file(file, replace(context, warnings=[])).head.lstrip().startswith(("{", "["))
 
 
 def _spelt_alike(scanned: list[tuple[DataFile, Scan]]) -> list[tuple[DataFile, Scan]]:
@@ -113,10 +122,8 @@ def _spelt_alike(scanned: list[tuple[DataFile, Scan]]) -> list[tuple[DataFile, S
 
 
 def _require_options_apply(files: Sequence[DataFile], context: Context) -> None:
-    for option, formats in ("records", ["json"]), ("columns", ["csv", "xlsx"]):
-        for file in files if dict(context.options)[option] else []:
-            if format_of(file.path) not in [*formats, None]:
-                raise RFairError(
-                    f"{option} is for {' and '.join(formats)} files, which {file.shown} is not. "
-                    "Leave it out."
-                )
+    for file in files if context.options["columns"] else []:
+        if format_of(file.path) not in ("csv", "xlsx", None):
+            raise RFairError(
+                f"columns is for csv and xlsx files, which {file.shown} is not. Leave it out."
+            )

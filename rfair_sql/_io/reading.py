@@ -123,18 +123,18 @@ class Context:
 class BadRows:
     """Refuses a file at its first bad row or, with `skip_bad_rows`, counts them for a warning."""
 
-    def __init__(self, file: DataFile, context: Context) -> None:
-        self._file, self._context = file, context
+    def __init__(self, file: DataFile, context: Context, *, unit: str = "line") -> None:
+        self._file, self._context, self._unit = file, context, unit
         self._first = ""
         self._rows = self._lines = 0
 
     def add(self, line: int, fault: str, *, lines: int = 1) -> None:
         if not self._context.options["skip_bad_rows"]:
             raise RFairError(
-                f"{self._file.shown}, line {line}: {fault}. Mend the file, or leave such rows out "
-                "with skip_bad_rows (--skip-bad-rows)."
+                f"{self._file.shown}, {self._unit} {line}: {fault}. Mend the file, or leave such "
+                "rows out with skip_bad_rows (--skip-bad-rows)."
             )
-        self._first = self._first or f"line {line}: {fault}"
+        self._first = self._first or f"{self._unit} {line}: {fault}"
         self._rows += 1
         self._lines += lines
 

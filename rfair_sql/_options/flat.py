@@ -15,7 +15,7 @@ _METRICS = (
 _COMBOS = "MinMaxRatio, MaxMinRatio, MaxMinDiff, MaxAbsDiff, MeanAbsDev, LTwo or Variance"
 
 
-class GroupMetricOptions(ListOptions, SliceOptions, total=False):
+class FlatOptions(ListOptions, total=False):
     metric: Annotated[
         str | Sequence[str] | None,
         Option(_METRICS, "NAME", repeats=True),
@@ -38,7 +38,6 @@ class GroupMetricOptions(ListOptions, SliceOptions, total=False):
     pooling: Annotated[
         str, Option("How rankings are combined.", default="mean", choices=("mean", "sum"))
     ]
-    per_ranking: Annotated[bool, Option("Measure each ranking apart.", default=False)]
     target: Annotated[
         Mapping[Any, float] | None,
         Option("The groups' shares for NDKL, TrecAWRF and Skew, as in a=0.3,b=0.7.", "SHARES"),
@@ -56,10 +55,18 @@ class GroupMetricOptions(ListOptions, SliceOptions, total=False):
     stop: Annotated[
         float, Option("Expected exposure's chance to stop at a relevant candidate.", "X", 0.0)
     ]
+
+
+class GroupMetricOptions(FlatOptions, SliceOptions, total=False):
+    per_ranking: Annotated[bool, Option("Measure each ranking apart.", default=False)]
     per_query: Annotated[bool, Option("Measure each query apart.", default=False)]
 
 
-class MetricOptions(GroupMetricOptions, total=False):
+class RunOptions(FlatOptions, total=False):
     combo: Annotated[
         str | Sequence[str] | None, Option(f"{_COMBOS}. By default, all.", "NAME", repeats=True)
     ]
+
+
+class MetricOptions(GroupMetricOptions, RunOptions, total=False):
+    pass

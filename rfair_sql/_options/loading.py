@@ -84,13 +84,17 @@ class ReadOptions(TypedDict, total=False):
     ]
     copy: Annotated[bool, Option("Copy Parquet into the database.", default=False)]
     records: Annotated[
-        str | None, Option("Where the reviews are inside JSON, as in places.reviews.", "KEYS")
+        str | None,
+        Option("Where the reviews are in JSON or in cells, as in places.reviews.", "KEYS"),
     ]
     columns: Annotated[
         str | Sequence[str] | None,
         Option("The reviews' columns, if their file has no header, as in item,date.", "NAMES"),
     ]
     delimiter: Annotated[str | None, Option("An unusual separator of cells, as in ::.", "TEXT")]
+    ignore_identical_ids: Annotated[
+        bool, Option("In a run, leave out a document whose id is the query's.", default=False)
+    ]
 
 
 class SourceOptions(TypedDict, total=False):
@@ -150,9 +154,9 @@ class WriteOptions(TypedDict, total=False):
     format: Annotated[
         str,
         Option(
-            "The form of standard output; table and markdown round.",
+            "The form of standard output; all but csv and json round.",
             default="table",
-            choices=("table", "csv", "json", "markdown"),
+            choices=("table", "csv", "json", "markdown", "latex"),
         ),
     ]
     raw: Annotated[

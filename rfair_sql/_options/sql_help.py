@@ -13,6 +13,8 @@ _IN_SQL = {
     "source": "The reviews: the name of a table, view or CTE, or a file or glob.",
     "group_by": 'Whom to compare: an expression, optionally "… AS name", or a list of them.',
     "attributes": "What subgroups are made of: expressions on the review, reviewer or item.",
+    "rfair_compare_runs.slice_by": "What tells the runs apart.",
+    "rfair_compare_runs.baseline": "The run to compare the others with.",
     "size": "About how many reviews to draw.",
     "labels": "The table of rfair_sample, with labels filled in from the top.",
     "rfair_estimate.group_by": "The column of the labels, or an expression on it.",

@@ -6,6 +6,8 @@ from duckdb import DuckDBPyRelation
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import call, literal
+from rfair_sql._options.declaring import picked
+from rfair_sql._options.flat import RunOptions
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._resolve.flat import FlatRequest
 
@@ -16,12 +18,16 @@ def flat_table(measurement: Measurement, flat: FlatRequest, macro: str) -> DuckD
     """The macro's rows under each grouping."""
     measurement.table("validated")
     rankings, selects = measurement.table("labelled_reviews"), []
+    options, compared = flat.options, []
+    if flat.baseline is not None:
+        options, compared = picked(RunOptions, options), [options["slice_by"], flat.baseline]
+        options["ranking_id"] = flat.ranking_id
     for name, (column, own) in flat.groupings.items():
         named = f"{literal(name)} AS group_by"
         columns = (
             f"slice, {named}, * EXCLUDE (slice)" if flat.options["slice_by"] else f"{named}, *"
         )
-        rows = call(macro, rankings, column, **flat.options | own)
+        rows = call(macro, rankings, column, *compared, **options | own)
         selects.append(f"SELECT {'*' if flat.is_one else columns} FROM {rows}")
     try:
         return measurement.engine.keep(" UNION ALL ".join(selects))

@@ -111,7 +111,7 @@ class _Sorting:
         """These columns go through the sort, beside the order."""
         layout, carried = self._layout, columns.carried | _IN_EVERY_ORDER
         select = self._select(replace(columns, carried=carried), codes=self._every_item)
-        if check := sortable_check(self._engine, select, layout.order_by, "reviews"):
+        if check := sortable_check(self._engine, select, self._ranking.order_by, "reviews"):
             self._add("sortable", check)
         is_recorded = not layout.order_by or self._ranking.recorded_key  # Those can be any number.
         order = _sql(

@@ -70,7 +70,7 @@ def _differences(like: Measurement, arms: Sequence[str]) -> str:
             f" UNION ALL SELECT * REPLACE ('-' || snapshot AS snapshot, -1 AS slice_by) {every}"
         )
     settings = like.settings | {"slice_by": "arm", "baseline": 0, "with_wre": False}
-    given = {"validated": None, "wre_macro": None, "has_snapshots": True}
+    given: dict[str, object] = {"validated": None, "wre_macro": None, "has_snapshots": True}
     given |= {name: each for name, each in like.inputs.arguments.items() if name == "queries"}
     found = []
     for (part,) in like.engine.rows(f"SELECT DISTINCT own_slice FROM {arms[0]}"):

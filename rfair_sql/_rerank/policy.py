@@ -24,7 +24,7 @@ class Bonuses(NamedTuple):
     draw: int
 
     def scores(self, lists: Lists, draws: Floats | float) -> Floats:
-        bonuses = self.bonuses[lists.group_of].sum(axis=0)
+        bonuses: Floats = self.bonuses[lists.group_of].sum(axis=0)
         return lists.base + bonuses[lists.groups] + self.offset * draws
 
 

@@ -52,13 +52,13 @@ def recorded(engine: Engine, table: str) -> dict[str, dict[str, str]]:
 
 def fitted_for(measurement: Measurement) -> dict[str, dict[str, Any]]:
     """The same for a new policy. An inferred group has no expression that other data could use."""
-    layout, (query, *others) = measurement.layout, measurement.searches.names or [None]
+    layout, (query, *others) = measurement.layout, measurement.searches.names or [""]
     shared = {name: getattr(layout, name) for name in LAYOUT} | {
         "order_by": layout.order_by or (None if layout.position_column else "position"),
         "ties": None if layout.ties == "share" else layout.ties,
         "top_k": str(measurement.request.top_k or "all"),
         "attention": measurement.settings["attention"] or ATTENTION,
-        "query": None if others else query,
+        "query": None if others else query or None,
         "fitted_on": f"{datetime.now(UTC):%Y-%m-%d}",
     }
     for name, same in ("items_key", layout.item_id), ("reviewers_key", layout.reviewer_id):

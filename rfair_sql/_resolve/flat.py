@@ -1,16 +1,20 @@
 """Settles the options of the flat metrics, and puts the tables that they name in the database."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 from rfair_sql._base.checks import checked_shares
-from rfair_sql._base.quoting import call
+from rfair_sql._base.errors import RFairError
+from rfair_sql._base.quoting import call, identifier
 from rfair_sql._base.words import label_of
+from rfair_sql._catalog.loading.preparing import id_columns
 from rfair_sql._db.scratch import Scratch
 from rfair_sql._expressions.attribution import require_valid
-from rfair_sql._expressions.expression import as_expression, split_alias
+from rfair_sql._expressions.expression import Expression, as_expression, split_alias
 from rfair_sql._io import find_table, read_apart
+from rfair_sql._io.formats.run_tables import NAMES, column_for
 from rfair_sql._io.formats.trec import read_qrels
 from rfair_sql._io.locations.paths import format_of
 from rfair_sql._options.declaring import picked
@@ -53,6 +57,9 @@ class FlatRequest:
             names = group_by or [group.name for group in request.catalog.groups]
             self.groupings = self._pool_groupings(settings["candidates"], names)
         self.is_one = len(self.groupings) == 1 and (isinstance(group_by, str) or not group_by)
+        self.baseline = settings.get("baseline")
+        if self.baseline is not None and len(self.groupings) > 1:  # Holm's would span too few.
+            raise RFairError("compare_runs takes one grouping at a time. Name it in group_by.")
 
     def _own_groupings(self) -> dict[str, tuple[str | None, _Arguments]]:
         """By name, each grouping's column and its own options."""
@@ -100,10 +107,17 @@ class FlatRequest:
         is_table = isinstance(judgments, str) and find_table(self._engine, judgments)
         if not is_table and all(_is_qrels(each, dataset.preset) for each in paths):
             judgments, self.warnings = read_qrels(paths, dataset.readings["reviews"].options)
-        source = self._relation(judgments, "judgments", _JUDGED[:2])
-        select = f"SELECT {', '.join(_JUDGED)} FROM {source}"
+        given = {name: self._request.settings[name] for name in _JUDGED[:2]}
+        keys = [
+            key for name, own in given.items() for key in [*id_columns(own or name), *NAMES[name]]
+        ]
+        source = self._relation(judgments, "judgments", keys)
         columns = self._engine.columns(f"FROM {source}")
-        require_valid(self._engine, select, {"judgments": " ".join(_JUDGED)}, columns)
+        chosen = _judged_columns(columns, given)
+        select = (
+            f"FROM (SELECT {', '.join(chosen.values())} FROM {source}) AS _ ({', '.join(_JUDGED)})"
+        )
+        require_valid(self._engine, select, {"judgments": ", ".join(chosen.values())}, columns)
         return self._scratch.table(select)
 
     def _relation(self, source: Source, role: str, keys: list[str]) -> str:
@@ -113,10 +127,32 @@ class FlatRequest:
         return self._scratch.frame(read_apart(source, role, keys) if is_file else source)
 
 
+def _judged_columns(columns: dict[str, str], given: dict[str, str | None]) -> dict[str, str]:
+    """Our own names, else the options that chose the rankings' ids, else other tools' names."""
+    known, chosen = set(map(str.lower, columns)), {}
+    for name, own in given.items():
+        option = Expression(as_expression(own or name, columns))
+        fits = option.is_valid and all(each.path[0] in known for each in option.mentions)
+        is_given = fits and name not in known
+        chosen[name] = (
+            f"({option.sql}\n)" if is_given else identifier(column_for(name, columns) or name)
+        )
+    ids = {each.path[0] for sql in chosen.values() for each in Expression(sql).mentions}
+    numbers = [
+        name
+        for name, type_ in columns.items()
+        if re.match("U?[A-Z]*INT(EGER)?$|DOUBLE|FLOAT|DECIMAL", type_)
+        and name.lower() not in {*ids, "source_row"}
+        and not re.search("(?i)time|date|^ts$|^rank$|^column\\d|id$", name)
+    ]
+    only = numbers[0] if len(numbers) == 1 else "utility"
+    return chosen | {"utility": identifier(column_for("utility", columns) or only)}
+
+
 def _is_qrels(source: object, preset: str | None) -> bool:
-    """Qrels have no extension of their own, and MS MARCO's end in .tsv."""
+    """Qrels have no extension of their own: MS MARCO's end in .tsv, and ranx's in .json."""
     if not isinstance(source, str | os.PathLike):
         return False
     path = Path(source)
-    is_table = format_of(path) not in (None, "zip") and ".tsv" not in path.suffixes
+    is_table = format_of(path) not in (None, "zip") and not {".tsv", ".json"} & {*path.suffixes}
     return not is_table and (preset == "trec" or "qrel" in path.name.lower())

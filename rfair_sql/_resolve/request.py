@@ -80,7 +80,7 @@ class Request:
             "cuts_observed": self.catalog.dataset.has_exposure and self.top_k is not None,
             "groupings": [group.name for group in self.columns.groups],
             "queries": self.searches.log_name,
-            "order_by": layout.order_by,
+            "order_by": self.ranking.order_by,
             "positions_given": layout.order_by is None,
             "has_utility": layout.utility is not None,
             "has_snapshots": layout.snapshot is not None,

@@ -44,7 +44,7 @@ class Reviews:
             raise RFairError(
                 f"{self._sides[role]} uses the {role}, which were not given. Pass them."
             )
-        self._takes_items = "items" in self._sides or bool(ranking.counted_items)
+        self._takes_items = "items" in self._sides or bool(ranking.review_counts.counted_items)
         read = [
             layout.order_by or "position",
             "tie_first, tie_last, date, rfair_time",

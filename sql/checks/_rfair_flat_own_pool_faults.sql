@@ -17,7 +17,7 @@ FROM query_table(ranked)
 WHERE needs_utility AND NOT coalesce(utility >= 0, FALSE)
 UNION ALL
 SELECT concat(
-    'Candidate ', candidate_id, ' has a utility of both ', min(utility), ' and ', max(utility), ' for query ',
+    'Candidate ', candidate_id::VARCHAR, ' has a utility of both ', min(utility), ' and ', max(utility), ' for query ',
     query_key, '. Give it one, or pass judgments.'
 ) AS message
 FROM query_table(ranked)

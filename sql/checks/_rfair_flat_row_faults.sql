@@ -17,7 +17,7 @@ _rfair_labels_used AS (
 )
 
 SELECT concat(
-    'Candidate ', candidate_id, ' is twice in ranking ', ranking_id, ', at positions ', min(position), ' and ',
+    'Candidate ', candidate_id::VARCHAR, ' is twice in ranking ', ranking_id, ', at positions ', min(position), ' and ',
     max(position), '. Keep one row, or check ranking_id and candidate_id.'
 ) AS message
 FROM query_table(ranked)
@@ -26,7 +26,7 @@ GROUP BY ranking_id, candidate_id
 HAVING count(*) > 1
 UNION ALL
 SELECT concat(
-    'Candidate ', candidate_id, ' is in two groups, ', min(group_name), ' and ', max(group_name),
+    'Candidate ', candidate_id::VARCHAR, ' is in two groups, ', min(group_name), ' and ', max(group_name),
     '. Give it one, check candidate_id, or pass candidates and membership.'
 ) AS message
 FROM query_table(ranked)

@@ -3,7 +3,7 @@
 {% import 'fragments.jinja' as fragments %}
 {% set folder = "regexp_extract(source, '^[^*?\\[]*/')" %}
 {% set partitions = '([^/]+=[^/]*/)*$' %}
-{% set is_parquet = "regexp_matches(source, '(?i)\\.(parquet|parq|pq)$')" %}
+{% set is_parquet = "regexp_matches(source, '" ~ PARQUET_NAMES ~ "')" %}
 {% set clutter = "'/(\\.[^./]|~\\$|__MACOSX/|_(SUCCESS|temporary|committed|started|(common_)?metadata))'" %}
 {% set row_number = "CASE WHEN " ~ is_parquet ~ " THEN 'file_row_number + 1' ELSE 'row_number() OVER ()' END" %}
 {% set is_json = "regexp_matches(source, '(?i)jsonl?(\\.(gz|zst))?$')" %}

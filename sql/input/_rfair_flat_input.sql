@@ -47,7 +47,10 @@ _rfair_flat_curve AS (
 SELECT
     ranked.list_id AS ranking_id,
     ranked.position,
-    ranked.candidate_id,
+    CASE WHEN suffix(typeof(ranked.candidate_id), ']') THEN error(
+        'candidate_id holds lists, and each candidate needs a row. Unnest them first, as in: SELECT * EXCLUDE (shown), '
+        || 'unnest(shown) AS candidate_id, generate_subscripts(shown, 1) AS position FROM rankings'
+    ) ELSE ranked.candidate_id END AS candidate_id,
     ranked.group_name,
     ranked.utility,
     ranked.clicks::DOUBLE AS clicks,

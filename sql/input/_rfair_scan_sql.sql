@@ -11,7 +11,7 @@ CASE
         THEN error('The setting default_collation would merge ids and labels. First run: SET default_collation = '''';')
     WHEN 1 / 2 = 0
         THEN error('The macros were created under integer_division. Turn it off, and create them again.')
-    WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq|(csv|tsv|txt|json|jsonl|ndjson){{ compressed }})$')
+    WHEN regexp_matches(source, '{{ PARQUET_NAMES }}|\.(csv|tsv|txt|json|jsonl|ndjson){{ compressed }}$')
         THEN _rfair_files_sql(source)
     WHEN regexp_matches(source, '^[^"].*[/\\*]')
         THEN error(

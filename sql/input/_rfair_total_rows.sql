@@ -14,7 +14,9 @@
     END
 {%- endset %}
 {% set asked -%}
-    list_transform(_rfair_groupings(group_by), lambda each: {'option': 'a grouping of the totals', 'sql': each['expression']})
+    list_transform(
+        _rfair_groupings(group_by), lambda each: {'option': 'a grouping of the totals', 'sql': each['expression']}
+    )
     || list_transform(_rfair_groupings(value), lambda each: {'option': 'the value of the totals', 'sql': each['expression']})
 {%- endset %}
 {% set checked -%}
@@ -34,7 +36,8 @@
         ELSE '_rfair_none'
     END
 {%- endset %}
-{% set kind = "COLUMNS(lambda name: NOT regexp_full_match(name, '(?i)total|review_count|" ~ names.not_content[4:] ~ "'))" %}
+{% set no_kind = '(?i)total|review_count|' ~ names.not_content[4:] %}
+{% set kind = "COLUMNS(lambda name: NOT regexp_full_match(name, '" ~ no_kind ~ "'))" %}
 {% set rows -%}
     concat(
         CASE WHEN regexp_matches(concat_ws(' ', group_by::VARCHAR, value), '(?i)\)\s*over\b') THEN error(

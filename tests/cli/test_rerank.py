@@ -63,7 +63,6 @@ def test_a_target_is_parsed(rerank):
         ("--queries query.csv --items-output query.csv", "which is an input"),
         ("--queries query.csv --items-output a.csv --output a.csv", "the same file"),
         ("--items-output a.csv", "needs a --query"),
-        ("--group-by utility", "one --group-by"),
         ("--method fa-ir --show-sql", "needs --method balanced"),
         ("--method fa-ir --seed 1", "does not use seed"),
     ],

@@ -131,7 +131,7 @@ def test_a_group_that_the_policy_does_not_know_is_left_in_place(audit):
         (pd.DataFrame({"item_id": [1]}), "row 1 has no group_by"),
         (POLICY.assign(group_by="tier"), r"tier, not side.*group_by"),
         (POLICY.assign(group_name=["x", "y"]), r"none of the groups.*group_by"),
-        (POLICY.assign(slice_by="city", slice="Oslo"), r"city.*slice_by"),
+        (POLICY.assign(slice_by="city", slice="Oslo"), r"slice_by.*city"),
     ],
 )
 def test_a_damaged_or_foreign_policy_is_refused(loaded, policy, message):

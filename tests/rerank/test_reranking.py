@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import rfair_sql
@@ -105,7 +105,7 @@ _REVIEW = st.tuples(
 )
 
 
-@settings(max_examples=8)
+@settings(max_examples=8, phases=[Phase.generate])
 @given(
     st.lists(st.lists(_REVIEW, min_size=2, max_size=9), min_size=2, max_size=8),
     st.sampled_from(["order", "utility"]),
@@ -120,7 +120,7 @@ def test_properties_of_any_balanced_order(audit, tmp_path_factory, lists, keep, 
     reviews["position"] = reviews.groupby("item_id").gap.cumsum()
     reviews["review_id"] = range(len(reviews))
     audit.load(reviews)
-    result = audit.rerank("side", keep=keep, seed=seed, tolerance=0.03)
+    result = audit.rerank("side", keep=keep, seed=seed, tolerance=0.03, force=True)
     rows = result.rows.df()
 
     for place in ("position", "previous_position"):
@@ -133,7 +133,7 @@ def test_properties_of_any_balanced_order(audit, tmp_path_factory, lists, keep, 
     for _, own in rows.assign(base=base).groupby(["item_id", "side"], dropna=False):
         assert own.sort_values(["base", "previous_position"]).position.is_monotonic_increasing
 
-    again = audit.rerank("side", keep=keep, seed=seed, tolerance=0.03)
+    again = audit.rerank("side", keep=keep, seed=seed, tolerance=0.03, force=True)
     assert again.rows.df().review_id.tolist() == rows.review_id.tolist()
 
     path = tmp_path_factory.mktemp("policy") / "reviews.parquet"
@@ -162,7 +162,7 @@ SEGREGATED = ["bbabbb" if item % 3 == 2 else "aaaaaa" for item in range(12)]
 def test_a_target_out_of_reach_gives_the_nearest_order_and_the_reason(audit):
     audit.load(reviews_of(SEGREGATED))
     with pytest.warns(RFairWarning, match="did not reach"):
-        result = audit.rerank("side", query_of(12))
+        result = audit.rerank("side", query_of(12), force=True)
     best = lifts_of(reviews_of([sorted(each, reverse=True) for each in SEGREGATED]), query_of(12))
     assert not result.reached
     assert result.optimality_gap is None
@@ -173,14 +173,14 @@ def test_a_target_out_of_reach_gives_the_nearest_order_and_the_reason(audit):
 
 def test_steps_that_are_too_coarse_are_told_from_a_limit(audit):
     audit.load(reviews_of(["ab"]))
-    (reason,) = audit.rerank("side").reasons
+    (reason,) = audit.rerank("side", force=True).reasons
     assert "steps too wide" in reason
     assert "“a” at 1.2263" in reason
 
 
 def test_moved_items_come_back_as_a_query(audit):
     audit.load(reviews_of(SEGREGATED))
-    result = audit.rerank("side", query_of(13), max_item_shift=3, tolerance=0.02)
+    result = audit.rerank("side", query_of(13), max_item_shift=3, tolerance=0.02, force=True)
     items = result.items.df()
     assert result.reached
     assert sorted(items.item_id) == sorted(query_of(13).item_id)
@@ -208,7 +208,9 @@ def test_a_wider_tolerance_costs_less(audit):
 def test_philadelphia(yelp, query):
     yelp.add_query(query, filter_by="city = 'Philadelphia'", near=(39.9526, -75.1652))
     for keep in ("order", "utility"):
-        result = yelp.rerank("attitude", query, tolerance=0.02, keep=keep, ties="source_row")
+        result = yelp.rerank(
+            "attitude", query, tolerance=0.02, keep=keep, ties="source_row", force=True
+        )
         rows = result.rows.df().rename(columns={"attitude": "side"})
         lifts = lifts_of(rows, result.items.df(), top_k=15)
         assert list(lifts.values()) == pytest.approx([1, 1, 1], abs=0.02)

@@ -27,6 +27,8 @@ def load(engine: Engine, reviews: Source, options: LoadOptions, earlier: Catalog
     preset = None if options["preset"] is None else find_preset(options["preset"])
     sources = preset.sources(reviews) if preset else {"reviews": reviews}
     sources |= without_none({"items": options["items"], "reviewers": options["reviewers"]})
+    if options["ignore_identical_ids"] and not (preset and preset.parts["reviews"].format):
+        raise RFairError("ignore_identical_ids is for runs. Load them with the preset trec.")
     others = without_none({"impressions": options["impressions"], "totals": options["totals"]})
     require_free_for_load(engine, earlier, [*others, *["totals"] * bool(options["histogram"])])
     given = Sources(engine, preset.inputs(reviews) if preset else [])

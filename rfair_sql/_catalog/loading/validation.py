@@ -31,7 +31,7 @@ def require_valid_rows(engine: Engine, dataset: Dataset) -> None:
 
     # A copy is as valid as its review, so none is looked for.
     select = ranking.select(distinct_keys=not repeating, keep_repeats=True, is_adopted=False)
-    require_sortable(engine, select, dataset.layout.order_by, "reviews")
+    require_sortable(engine, select, ranking.order_by, "reviews")
     # The positions will be our own, so nothing is sorted. Parquet's statistics answer the first.
     unranked = f"SELECT * REPLACE (1 AS _rfair_position) FROM ({select})"
     suspicions = [

@@ -11,7 +11,7 @@ from rfair_sql._cli.opening import add_groups, opened
 from rfair_sql._cli.option_groups import with_option_groups
 from rfair_sql._cli.options import Database, GroupBy, Inputs, Output
 from rfair_sql._options.declaring import picked
-from rfair_sql._options.flat import GroupMetricOptions, MetricOptions
+from rfair_sql._options.flat import GroupMetricOptions, MetricOptions, RunOptions
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
@@ -26,6 +26,9 @@ def metrics(
     level: Annotated[
         Literal["summary", "group"], Option(help="A value for each combo, or for each group.")
     ] = "summary",
+    baseline: Annotated[
+        str | None, Option(metavar="RUN", help="Test each other run, or slice, against this one.")
+    ] = None,
     options: MetricOptions,
     output: Output,
     database: Database,
@@ -35,10 +38,12 @@ def metrics(
     \b
     rfair metrics rankings.csv --group-by gender --combo MinMaxRatio
     rfair metrics people.csv --item-id 1 --order-by "score desc" --group-by gender --level group
-    rfair metrics runs/ --preset trec --judgments qrels.txt --metric nDCG --slice-by filename
+    rfair metrics runs/ --preset trec --judgments qrels.txt --metric nDCG --baseline bm25
     """
     if level == "group" and options["combo"]:
         raise RFairError("--combo has no part in --level group. Leave it out.")
+    if baseline and (level == "group" or options["per_query"] or options["per_ranking"]):
+        raise RFairError("--baseline compares whole runs. Leave out --level group and --per-….")
     with opened(inputs, database) as audit:
         output.check(audit, options["candidates"], options["judgments"])
         if options["candidates"] and group_by:
@@ -48,11 +53,15 @@ def metrics(
                 audit.groups if options["metric"] and not group_by else add_groups(audit, group_by)
             )
         groups = names[0] if len(names) == 1 else names or None
-        if level == "group":
+        if baseline is not None:
+            chosen: RunOptions = picked(RunOptions, options)
+            output.write(audit, audit.compare_runs(groups, options["slice_by"], baseline, **chosen))
+        elif level == "group":
             output.write(audit, audit.group_metrics(groups, **picked(GroupMetricOptions, options)))
         else:
             table = audit.metrics(groups, **options)
-            output.write(audit, _by_slice(table) if output.is_for_reading else table)
+            is_printed = output.options["format"] == "latex" and not output.output
+            output.write(audit, _by_slice(table) if output.is_for_reading or is_printed else table)
 
 
 def _by_slice(table: "DuckDBPyRelation") -> "DuckDBPyRelation":

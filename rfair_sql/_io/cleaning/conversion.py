@@ -47,6 +47,16 @@ class UsedColumn:
     def is_text(self) -> bool:
         return self._type == "VARCHAR" or (self._type == "JSON" and len(self.path) > 1)
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it is stored, and has rows but no value: its type is then a mere guess."""
+        if not self._type or self.is_text or len(self.path) > 1:
+            return False
+        has_value = f"EXISTS (FROM {self.table} WHERE {identifier(self.path[0])} IS NOT NULL)"
+        return not view_sql(self.engine, self.table) and self.engine.value(
+            f"SELECT EXISTS (FROM {self.table}) AND NOT {has_value}"
+        )
+
     def conversion(self, need: Need) -> str | None:
         """SQL that reads the text as what it holds, if that is not text."""
         if not self.is_text or not self._column.sample:

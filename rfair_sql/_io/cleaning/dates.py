@@ -115,6 +115,8 @@ def _judge_spelled(column: Column, values: Values, reading: Reading, in_words: b
             worded, is_complete = read_worded(
                 [text for (text,) in texts], most_failures=_MOST_FAILURES
             )
+        if doubt := _judge_short_units(values, worded):
+            return doubt
     parsed = {order: moment("value", order) for order in orders}
     fitting = [order for order in orders if not values.any(f"{parsed[order]} IS NULL")]
     if not fitting:
@@ -150,6 +152,24 @@ def _judge_spelled(column: Column, values: Values, reading: Reading, in_words: b
         f"as {worded[relative[0]].phrase!r}, which are counted back from today."
     )
     return replace(verdict, warning=warning)
+
+
+def _judge_short_units(values: Values, worded: dict[str, Worded]) -> Verdict | None:
+    """`5m ago` is minutes on some sites, and months on others. Only the other units can tell."""
+    phrases = " | ".join(each.phrase for each in worded.values() if each.is_relative)
+    units = {unit.lower() for unit in re.findall(r"\d ?([^\W\d]+)", phrases)}
+
+    def has(pattern: str) -> bool:
+        return any(re.fullmatch(pattern, unit) for unit in units)
+
+    is_minutes = has("mo.*|mth.*") or (has("h.*|s") and not has("y.*|min.*"))
+    if "m" not in units or (is_minutes and not re.search(r"\d ?M\b", phrases)):
+        return None
+    return values.problem(
+        r"regexp_matches(value, '(?i)\d ?m\b')",
+        "its m could be minutes or months",
+        "Write min or mo in its place or, if the rows are in displayed order, rank by source_row",
+    )
 
 
 def _judge_short_years(values: Values, day_first: str) -> Verdict | None:

@@ -127,7 +127,9 @@ def _judge_doubtful(
         "Give the decimal mark as decimal (--decimal), '.' or ','",
     )
     has_points = values.any("contains(value, '.')")
-    if reading.likely_decimal == "," or (has_points and reading.likely_decimal is None):
+    # Among plain whole numbers, a comma is no decimal mark: they would have three places too.
+    is_open = has_points or not values.any(f"NOT ({differs})")
+    if reading.likely_decimal == "," or (is_open and reading.likely_decimal is None):
         return doubt
     assert doubt.problem
     warning = (

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from rfair_sql._base.quoting import literal
+from rfair_sql._io.cleaning.buddhist_years import has_buddhist_years
 from rfair_sql._io.cleaning.column import matches
 from rfair_sql._io.formulas import unguarded_sql
 
@@ -35,7 +36,7 @@ def guess_type(sample: Collection[str], column: str, decimal: str | None) -> Gue
     if has_fraction and decimal != "," and all_match(_DECIMAL):
         return Guess("DOUBLE", matches(column, _DECIMAL))
     for type_, pattern in _ISO.items():
-        if all_match(pattern):
+        if all_match(pattern) and not has_buddhist_years(sample):
             # A cast alone would drop a time of day or an offset; these change the length.
             lengths = {len(value) for value in sample}
             is_short = lengths in ({10}, {19})

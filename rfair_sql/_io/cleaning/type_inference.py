@@ -1,8 +1,10 @@
 """Decides whether a column of text holds numbers, dates, truth values or just text."""
 
+from dataclasses import replace
 from typing import Literal
 
 from rfair_sql._base.quoting import literal
+from rfair_sql._io.cleaning.buddhist_years import gregorian_sql, has_buddhist_years
 from rfair_sql._io.cleaning.clocks import judge_clocks
 from rfair_sql._io.cleaning.column import MISSING, Column, Verdict
 from rfair_sql._io.cleaning.dates import DATE_LIKE, judge_dates, judge_formatted, may_be_worded
@@ -19,6 +21,7 @@ _TRUTH = ["true", "false"]
 
 def judge(column: Column, reading: Reading) -> Verdict:
     """A sample says what the column is meant to hold; then every value must agree."""
+    column = _in_gregorian_years(column)
     return _judge_plain(column, reading) or _judge_spelled(column, reading, in_words=False)
 
 
@@ -26,6 +29,7 @@ def judge_for(need: Need, column: Column, reading: Reading) -> Verdict:
     """Also reads `1.2K`, `2 days ago` and `[3, 5]`, which stay text until something needs more."""
     if need == "list":
         return judge_lists(column, numbers_only=False) or Verdict()
+    column = _in_gregorian_years(column)
     verdict = (
         _judge_plain(column, reading)
         or judge_lists(column, numbers_only=True)
@@ -35,6 +39,11 @@ def judge_for(need: Need, column: Column, reading: Reading) -> Verdict:
     if need == "number" and verdict == Verdict():
         return judge_numbers(column, reading, in_words=True, keeps_codes=False)
     return verdict
+
+
+def _in_gregorian_years(column: Column) -> Column:
+    is_buddhist = has_buddhist_years(column.sample)
+    return replace(column, sql=gregorian_sql(column.sql)) if is_buddhist else column
 
 
 def _judge_plain(column: Column, reading: Reading) -> Verdict | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, time
 from functools import cache, lru_cache
 from typing import Any
@@ -10,8 +10,10 @@ from typing import Any
 from rfair_sql._base.quoting import literal
 
 # Relative dates are measured from a fixed day, so that their order does not hang on the calendar.
-_BASE = datetime(2000, 8, 31)
+# It is the day's end, so that `Today at 3:00 PM` is past.
+_BASE = datetime(2000, 8, 31, 23, 59, 59)
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
+_THOUSANDS_MARK = re.compile(r"(?<=\d)[,.'’\s](?=\d{3}(?![\d:]))")
 _WORD = re.compile(r"[^\W\d]")
 # Whether the day or the month comes first is for the whole column to settle.
 _IN_DIGITS = re.compile(r"(?<![\d:./-])\d\d?[-/.] ?\d\d?[-/.] ?\d\d")
@@ -38,7 +40,14 @@ def read_worded(texts: Iterable[str], *, most_failures: int) -> tuple[dict[str, 
             found[text] = worded
         elif (most_failures := most_failures - 1) <= 0:
             return found, False
-    return _in_one_language(found), True
+    found = _in_one_language(found)
+    if all(each.moment.time() == _BASE.time() for each in found.values() if each.is_relative):
+        found |= {
+            text: replace(each, moment=datetime.combine(each.moment, time()))
+            for text, each in found.items()
+            if each.is_relative
+        }
+    return found, True
 
 
 def lookup_sql(text: str, dates: dict[str, Worded]) -> str:
@@ -94,16 +103,17 @@ def _in_one_language(found: dict[str, Worded]) -> dict[str, Worded]:
 def _parsed(phrase: str, locale: str | None) -> Worded | None:
     if not _WORD.search(phrase) or _IN_DIGITS.search(phrase):
         return None
-    is_relative = not _YEAR.search(phrase)
-    moment, locale = _asked(phrase, locale, is_relative)
-    if moment is None and is_relative and (counted := _ONE.sub("1 ", phrase, 1)) != phrase:
-        moment, locale = _asked(counted, locale, is_relative)
+    moment, known = _asked(phrase, locale, False) if _YEAR.search(phrase) else (None, None)
+    is_relative, plain = moment is None, _THOUSANDS_MARK.sub("", phrase)
+    for counted in dict.fromkeys([plain, _ONE.sub("1 ", plain, 1)]):
+        if moment is None:
+            moment, known = _asked(counted, locale, True)
     # Without a word for `ago`, `3 days` is a duration, and is made to lie in the future.
     if moment is None or (is_relative and moment > _BASE):
         return None
-    today = datetime.combine(datetime.now(UTC), time())
+    today = datetime.combine(datetime.now(UTC), _BASE.time())
     return Worded(
-        today - (_BASE - moment) if is_relative else moment, is_relative, phrase, str(locale)
+        today - (_BASE - moment) if is_relative else moment, is_relative, phrase, str(known)
     )
 
 

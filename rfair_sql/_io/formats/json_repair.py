@@ -138,13 +138,13 @@ def _line_values(text: TextFile, bad_rows: BadRows) -> Iterator[tuple[int, Any]]
             if not line.strip():
                 continue
             try:
-                yield number, _parse_line(line.strip().removesuffix(","))
+                yield number, parse_line(line.strip().removesuffix(","))
             except json.JSONDecodeError as error:
                 is_cut_off = line.startswith("{") and not line.endswith(("\n", "\r"))
                 bad_rows.add(number, _CUT_OFF if is_cut_off else _fault(error))
 
 
-def _parse_line(line: str) -> Any:
+def parse_line(line: str) -> Any:
     try:
         return json.loads(line, strict=False)
     except json.JSONDecodeError as error:

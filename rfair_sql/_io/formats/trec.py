@@ -1,7 +1,9 @@
-"""Reads TREC's runs and qrels into a table, and checks what their lines say together."""
+"""Reads runs and qrels into a table, and checks what their lines say together."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import duckdb
@@ -14,7 +16,8 @@ from rfair_sql._base.words import counted, listed
 from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress
-from rfair_sql._io.formats.trec_lines import stream
+from rfair_sql._io.formats.run_tables import is_table, named_fields
+from rfair_sql._io.formats.trec_lines import FIELDS, stream
 from rfair_sql._io.locations.remote import find_sources
 from rfair_sql._io.locations.unpacking import unzipped
 from rfair_sql._io.reading import Context, DataFile, Reading, Request, scratch_folder
@@ -40,22 +43,66 @@ class TrecFiles:
     def _create(self, engine: Engine, table: str, files: list[DataFile], context: Context) -> None:
         last = 0
         for file in files:
-            plain = unzipped(file, context)
-            with stream(plain, self.kind, context) as lines, engine.registered(lines) as name:
-                method = f"INSERT INTO {table}" if last else f"CREATE TABLE {table} AS"
-                engine.run(f"{method} {self._select(name, file, last, is_alone=len(files) == 1)}")
+            with self._lines(unzipped(file, context), context) as lines:
+                select = f"SELECT query_id, candidate_id, utility, line FROM {lines}"
+                if self.kind == "run":
+                    # Two runs answer the same queries, and their rankings must stay apart.
+                    prefix = f"{file.label} " if len(files) > 1 else ""
+                    select = _run_sql(engine, lines, file, prefix)
+                engine.run(
+                    f"{f'INSERT INTO {table}' if last else f'CREATE TABLE {table} AS'} SELECT *, "
+                    f"{literal(file.label)} AS filename, line + {last} AS source_row "
+                    f"FROM ({select})"
+                )
             last = engine.value(f"SELECT max(source_row) FROM {table}")
-        names_differ = f"SELECT 1 FROM {table} GROUP BY filename HAVING min(name) != max(name)"
-        if self.kind == "run" and engine.rows(names_differ):
-            engine.run(f"UPDATE {table} SET ranking_id = name || ' ' || ranking_id")
+        if self.kind == "run":
+            _settle_rankings(engine, table, context)
 
-    def _select(self, lines: str, file: DataFile, earlier: int, *, is_alone: bool) -> str:
-        # Two runs answer the same queries, and their rankings must stay apart.
-        prefix = literal("" if is_alone else f"{file.label} ")
-        ranking = f"concat({prefix}, query_id, ' ', sample) AS ranking_id, "
-        return (
-            f"SELECT {ranking if self.kind == 'run' else ''}*, "
-            f"{literal(file.label)} AS filename, line + {earlier} AS source_row FROM {lines}"
+    @contextmanager
+    def _lines(self, file: DataFile, context: Context) -> Iterator[str]:
+        """The name of a relation that can be read once, or often if it has a `number`."""
+        with ExitStack() as stack:
+            if is_table(file, replace(context, warnings=[])):
+                lines = named_fields(file, FIELDS[self.kind][0], context)
+            else:
+                lines = stack.enter_context(stream(file, self.kind, context))
+                lines = lines.read_all() if "number" in lines.schema.names else lines
+            yield stack.enter_context(context.probe.registered(lines))
+
+
+def _run_sql(engine: Engine, lines: str, file: DataFile, prefix: str) -> str:
+    if "number" in engine.columns(f"FROM {lines}"):
+        if not (field := engine.value(templates.render("io/trec_third_field.sql", lines=lines))):
+            raise RFairError(
+                f"The third field of {file.shown} could be a rank or a score. Give the file a "
+                "header that says which, as in: query_id, doc_id, score."
+            )
+        lines = f"(SELECT * RENAME (number AS {field}) FROM {lines})"
+    name = re.sub(r"(?i)(\.(run|txt|trec|res|[ct]sv|jsonl?|parquet|gz|zst|zip))+$", "", file.label)
+    given = list(engine.columns(f"FROM {lines}"))
+    return templates.render("io/trec_run.sql", lines=lines, given=given, prefix=prefix, name=name)
+
+
+def _settle_rankings(engine: Engine, table: str, context: Context) -> None:
+    def varies(column: str) -> bool:
+        differs = f"min({column}) != max({column})"
+        return bool(engine.rows(f"SELECT 1 FROM {table} GROUP BY filename HAVING {differs}"))
+
+    if varies("sample"):
+        engine.run(templates.render("io/trec_free_field.sql", table=table))
+    if varies("name"):
+        engine.run(f"UPDATE {table} SET ranking_id = name || ' ' || ranking_id")
+    identical = f"FROM {table} WHERE candidate_id = query_id"
+    if context.options["ignore_identical_ids"]:
+        left_out = counted(engine.value(f"DELETE {identical}"), "document")
+        context.warnings.append(f"Left out {left_out} whose id is that of the query.")
+    elif engine.value(
+        f"SELECT (SELECT count(*) {identical}) > greatest(1, count(DISTINCT ranking_id) / 2) "
+        f"FROM {table}"
+    ):
+        context.warnings.append(
+            "Most queries retrieve a document that has their own id. trec_eval counts it, and "
+            "BEIR leaves it out. To do as BEIR does, pass ignore_identical_ids."
         )
 
 

@@ -1,5 +1,6 @@
 """Parses the lines of a run or of qrels: fields parted by any white space, with no header."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain
@@ -16,11 +17,21 @@ from rfair_sql._io import limits
 from rfair_sql._io.formats.text import TextFile, text_file
 from rfair_sql._io.reading import BadRows, Context, DataFile
 
-_FIELDS = {
-    "run": ("query_id", "sample", "candidate_id", "rank", "score", "name"),
-    "qrels": ("query_id", "iteration", "candidate_id", "utility"),
+FIELDS = {
+    "run": [
+        ("query_id", "sample", "candidate_id", "rank", "score", "name"),
+        ("query_id", "candidate_id", "number"),
+    ],
+    "qrels": [
+        ("query_id", "iteration", "candidate_id", "utility"),
+        ("query_id", "candidate_id", "utility"),
+    ],
 }
-_NUMBERS = ("rank", "score", "utility")
+"""TREC's, and the three of MS MARCO and BEIR."""
+_NUMBERS = ("rank", "score", "utility", "number")
+_COMMENT = re.compile(rb"(?m)^#.*")
+# trec_eval ignores what follows a run's name. Another line there would be lost, so it stays.
+_EXTRA_FIELDS = re.compile(rb"(?m)^((?:\S+ ){5}\S+) (?!(?:\S+ ){2,3}\d+ [-+.\d]\S* \S).*")
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$"
 _BLOCK_CHARACTERS = 2**22
 
@@ -45,9 +56,20 @@ def stream(file: DataFile, kind: str, context: Context) -> Iterator[pa.RecordBat
 
 
 def _parsed(file: DataFile, kind: str, context: Context) -> Iterator[pa.Table]:
-    names, bad_rows = _FIELDS[kind], BadRows(file, context)
-    for lines, text in _texts(text_file(file, context)):
+    source, bad_rows = text_file(file, context), BadRows(file, context)
+    usual, short = FIELDS[kind]
+    widths = [
+        len(line.split()) for line in source.head.splitlines() if line.lstrip()[:1] not in "#"
+    ]
+    names = short if widths.count(len(short)) > len(widths) / 2 else usual
+    commented = 0
+    for lines, text in _texts(source):
+        if b"#" in text:
+            commented += sum(_is_record(each, names) for each in _COMMENT.findall(text))
+            text = _COMMENT.sub(b"", text)
         block, ragged = _split(text, lines, names)
+        if ragged and "name" in names:
+            block, ragged = _split(_EXTRA_FIELDS.sub(rb"\1", text), lines, names)
         faults = {
             line: f"it has {counted(count, 'field')}, where a line of "
             f"{'a run' if kind == 'run' else kind} has {len(names)}: {' '.join(names)}"
@@ -60,12 +82,23 @@ def _parsed(file: DataFile, kind: str, context: Context) -> Iterator[pa.Table]:
             }
         for line in sorted(faults):
             bad_rows.add(line, faults[line])
-        if kind == "run":  # trec_eval compares scores in single precision.
-            block = block.rename_columns({"score": "exact_score"})
-            block = block.append_column("score", pc.cast(block["exact_score"], pa.float32()))
         if len(block):
             yield block
     bad_rows.report()
+    if commented:
+        context.warnings.append(
+            f"Took {counted(commented, 'whole line')} of {file.shown} for comments, as trec_eval "
+            "does with any that starts with #."
+        )
+
+
+def _is_record(line: bytes, names: Sequence[str]) -> bool:
+    fields = line.decode().split()
+    return len(fields) == len(names) and all(
+        re.match(_NUMBER, field)
+        for field, name in zip(fields, names, strict=True)
+        if name in _NUMBERS
+    )
 
 
 def _texts(file: TextFile) -> Iterator[tuple[range, bytes]]:

@@ -8,12 +8,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from rfair_sql._base.errors import RFairError, suggest
+from rfair_sql._base.inputs import PARQUET_NAMES
 from rfair_sql._base.quoting import literal
 from rfair_sql._io.reading import DataFile
 
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
 _FORMATS = {
     ".parquet": "parquet",
+    ".parq": "parquet",
     ".pq": "parquet",
     ".csv": "csv",
     ".tsv": "csv",
@@ -42,6 +44,8 @@ TABLE_LOGS = {
 
 
 def format_of(path: Path) -> str | None:
+    if re.search(PARQUET_NAMES, path.name):
+        return "parquet"
     plain = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
     return _FORMATS.get(plain.suffix.lower())
 

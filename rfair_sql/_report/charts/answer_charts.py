@@ -90,7 +90,7 @@ def subgroups(leads: Sequence[Row]) -> dict[str, Any]:
     ]
     order = alt.Scale(domain=[row["name"] for row in rows], type="band")
     base = alt.Chart().encode(alt.Y("name:N", scale=order, title=None, axis={"labelLimit": 320}))
-    lift = {"scale": theme.lift_scale(rows), "title": _lift_title(rows)}
+    lift: dict[str, Any] = {"scale": theme.lift_scale(rows), "title": _lift_title(rows)}
     colour = theme.DISTINCT_COLOURS[0]
     span = base.mark_rule(color=colour, strokeWidth=2)
     layers = [

@@ -58,7 +58,8 @@ def _claim(row: Row) -> str:
 
 def _who(parts: Sequence[Row]) -> str:
     """`bad reviews with tier “gold” and city “north”`."""
-    before, after = "", []
+    before = ""
+    after: list[str] = []
     for part in parts:
         name = part["name"].removesuffix(words.INFERRED)
         named = {"group_by": name, "grouping": part["name"], "group_name": part["label"]}

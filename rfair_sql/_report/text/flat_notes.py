@@ -16,6 +16,10 @@ _OF_QUERIES = {
     "unanswered": "Counted as empty {queries} with judgments but no ranking{where}, such as "
     "{example}. To measure only those that were answered, leave the others out of the judgments.",
 }
+_UNPAIRED = (
+    "{queries} had judgments but no ranking{where}, such as {example}. A test takes only the "
+    "queries that both runs answer."
+)
 _INFINITE = {
     "NDKL": "shows a group whose target is 0",
     "Skew": "shows none of the group, or shows it against a target of 0",
@@ -31,6 +35,11 @@ def notes(measurement: Measurement, flat: FlatRequest, result: DuckDBPyRelation)
     yield from _on_metrics(measurement, flat, measured)
     yield from _on_options(measurement, flat, measured)
     yield from _on_queries(measurement, flat, measured)
+    if flat.baseline is not None and not result.filter("queries > 0").fetchall():
+        yield (
+            "Nothing was tested. That takes a metric with a value for each query, such as nDCG or "
+            "NDKL, and a query_id that the runs share."
+        )
     undefined = {name for (name,) in result.filter("value IS NULL").select("metric").fetchall()}
     for metric in sorted(undefined & _INFINITE.keys()):
         yield (
@@ -82,7 +91,8 @@ def _on_queries(measurement: Measurement, flat: FlatRequest, measured: list[str]
         if problem == "unjudged":
             yield "No ranked candidate is judged. Check that both spell the candidates' ids alike."
         else:
-            yield _OF_QUERIES[problem].format(
+            is_unpaired = problem == "unanswered" and flat.baseline is not None
+            yield (_UNPAIRED if is_unpaired else _OF_QUERIES[problem]).format(
                 queries=counted(count, "query", "queries"),
                 where="" if slice_ is None else f" in the slice {slice_}",
                 example=example,

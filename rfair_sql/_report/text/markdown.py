@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from rfair_sql._base import words
 from rfair_sql._report.page.html import Section
-from rfair_sql._report.text.tables import Table
+from rfair_sql._report.text.tables import Best, Table
 
 # An underscore within a word is no markup. A colon may start an emoji or a link.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.I)
@@ -25,7 +25,7 @@ def print_summary(
     notes: Iterable[str],
     sections: Iterable[Section],
 ) -> None:
-    _print(
+    print_blocks(
         f"**{_line(headline)}**",
         _line(support),
         "\n".join(f"- {_line(point)}" for point in points),
@@ -36,21 +36,21 @@ def print_summary(
 
 
 def print_next_step(purpose: str, text: str) -> None:
-    _print(f"**Next:** {_line(purpose)}")
+    print_blocks(f"**Next:** {_line(purpose)}")
     print_preformatted(text)
 
 
 def print_section(section: Section) -> None:
-    _print(_section(section))
+    print_blocks(_section(section))
 
 
 def print_text_table(table: Table, note: str = "") -> None:
-    _print(_table(table), _line(note))
+    print_blocks(_table(table), _line(note))
 
 
 def print_preformatted(text: str) -> None:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    _print("\n".join([f"{fence}text", words.harmless(text, keep="\n"), fence]))
+    print_blocks("\n".join([f"{fence}text", words.harmless(text, keep="\n"), fence]))
 
 
 def _section(section: Section) -> str:
@@ -72,7 +72,11 @@ def _table(table: Table) -> str:
 
 
 def _row(cells: Sequence[str]) -> str:
-    return f"| {' | '.join(map(_escaped, cells))} |"
+    return f"| {' | '.join(map(_cell, cells))} |"
+
+
+def _cell(cell: str) -> str:
+    return f"**{_escaped(cell)}**" if isinstance(cell, Best) else _escaped(cell)
 
 
 def _line(text: str) -> str:
@@ -83,7 +87,7 @@ def _escaped(text: str) -> str:
     return _MENTION.sub(r"\1<!-- -->", _MARKUP.sub(r"\\\g<0>", words.harmless(text)))
 
 
-def _print(*blocks: str) -> None:
+def print_blocks(*blocks: str) -> None:
     """In UTF-8 whatever the locale, and with an empty line last, so that outputs can be joined."""
     text = "".join(f"{block}\n\n" for block in blocks if block)
     if isinstance(sys.stdout, io.TextIOWrapper):

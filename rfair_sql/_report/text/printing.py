@@ -1,13 +1,15 @@
 """Chooses how results are printed for people: for a terminal, or as Markdown."""
 
 import re
+from collections.abc import Sequence
 from types import ModuleType
 
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._base.errors import require_choice
 from rfair_sql._options.loading import READABLE_FORMATS
-from rfair_sql._report.text.tables import Table
+from rfair_sql._report.text import runs
+from rfair_sql._report.text.tables import Row, Table
 
 _MOST_ROWS = 200
 
@@ -18,6 +20,16 @@ def printer(format: str) -> ModuleType:
     from rfair_sql._report.text import markdown, terminal
 
     return markdown if format == "markdown" else terminal
+
+
+def print_runs(rows: Sequence[Row], baseline: str, format: str) -> None:
+    """A terminal also gets the differences, as does a paper whose runs answer different queries."""
+    wide = runs.side_by_side(rows, baseline, has_bold=format != "table")
+    if wide:
+        _print_text_table(*wide, format)
+    if not wide or format == "table":
+        table, legend = runs.differences(rows)
+        _print_text_table(table, "" if wide else legend, format)
 
 
 def print_table(relation: DuckDBPyRelation, format: str) -> None:
@@ -33,7 +45,13 @@ def print_table(relation: DuckDBPyRelation, format: str) -> None:
     if len(rows) > _MOST_ROWS:
         ((count,),) = relation.aggregate("count(*)").fetchall()
         note = f"These are the first {_MOST_ROWS} of {count:,} rows. --format csv prints them all."
-    printer(format).print_text_table(Table(relation.columns, cells, texts), note)
+    _print_text_table(Table(relation.columns, cells, texts), note, format)
+
+
+def _print_text_table(table: Table, note: str, format: str) -> None:
+    from rfair_sql._report.text import latex
+
+    (latex if format == "latex" else printer(format)).print_text_table(table, note)
 
 
 def _cell(value: object) -> str:

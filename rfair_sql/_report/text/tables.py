@@ -14,6 +14,13 @@ DISPARITIES = ("over-exposed", "under-exposed")
 _MARKS = {"over-exposed": "▲ ", "under-exposed": "▼ ", "incomplete": "? "}
 
 
+SIGNIFICANT = "†"
+
+
+class Best(str):
+    """A cell that holds the best value of its column."""
+
+
 class Unnamed(str):
     """Stands in a report for the label of a group that may be one person."""
 

@@ -57,7 +57,7 @@ def _protected_code(problem: Problem, protected: object) -> int:
             f"{problem.group_by[0]} has fewer than two known groups, so none is worse off. "
             "Name the one to protect with protected."
         )
-    return min(known, key=lambda code: (round(problem.lifts[code], 9), -sizes[code]))
+    return min(known, key=lambda code: (round(float(problem.lifts[code]), 9), -sizes[code]))
 
 
 def _detconstsort(problem: Problem, options: Options) -> Outcome:

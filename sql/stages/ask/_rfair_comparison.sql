@@ -3,33 +3,11 @@
 -- Stage: overall
 {% import 'fragments.jinja' as fragments %}
 {% import 'stages/totals/totals.jinja' as totals %}
+{% from 'stages/ask/baseline.jinja' import baseline_check %}
 CREATE OR REPLACE MACRO _rfair_comparison(
     sides, differences, difference_tests, cut_lists, cut_offs, baseline, alpha, min_effect, min_reviews
 ) AS TABLE
-WITH _rfair_each_slice AS (
-    SELECT DISTINCT
-        slice,
-        is_baseline
-    FROM query_table(sides)
-),
-
-_rfair_baseline_check AS (
-    SELECT
-        CASE
-            WHEN count(slice) = 0
-                THEN error('compare needs slice_by: what tells before from after, or one arm from another.')
-            WHEN NOT bool_or(is_baseline)
-                THEN error(concat(
-                    'The baseline ', {{ fragments.label('baseline') }}, ' is not among the slices. Choose from: ',
-                    array_to_string(list(slice ORDER BY {{ fragments.by_slice }})[:12], ', '),
-                    CASE WHEN count(*) > 12 THEN ' and others' END, '.'
-                ))
-            WHEN count(*) = 1
-                THEN error('The baseline is the only slice, so there is nothing to compare. Check slice_by.')
-            ELSE TRUE
-        END AS is_valid
-    FROM _rfair_each_slice
-),
+WITH {{ baseline_check('query_table(sides)', 'compare') }},
 
 _rfair_tested_differences AS (
     SELECT

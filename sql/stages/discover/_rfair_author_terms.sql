@@ -1,4 +1,4 @@
--- Each reviewer's sums, which are the same for every lead: all_a, all_reviews, and all_shares, which counts their units.
+-- Each reviewer's sums, the same for every lead: all_a, all_reviews, and all_shares, which counts their units.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_author_terms(combined_reviews, numbered_lists, units) AS TABLE
 WITH _rfair_author_reviews AS NOT MATERIALIZED (

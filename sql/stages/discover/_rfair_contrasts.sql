@@ -1,4 +1,4 @@
--- An `estimate` for each lead against the rest of each wider subgroup. A lead that its own test has ruled out needs none.
+-- An `estimate` for each lead against the rest of each wider subgroup. One that its own test ruled out needs none.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_contrasts(leads, wider_subgroups, tests) AS TABLE
 SELECT

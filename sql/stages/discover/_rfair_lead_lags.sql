@@ -3,12 +3,14 @@
 CREATE OR REPLACE MACRO _rfair_lead_lags(
     coded_reviews, leads, positions, tied, traffic, attention, top_k, cuts_observed, cells
 ) AS TABLE
-WITH _rfair_few_codes AS MATERIALIZED (
+WITH _rfair_concentrated_cells AS (
+    SELECT * FROM query_table(cells)
+    WHERE is_concentrated
+),
+
+_rfair_few_codes AS MATERIALIZED (
     SELECT * FROM query_table(coded_reviews)
-    SEMI JOIN (
-        SELECT * FROM query_table(cells)
-        WHERE is_concentrated
-    ) USING (item_id, snapshot)
+    SEMI JOIN _rfair_concentrated_cells USING (item_id, snapshot)
 ),
 
 _rfair_few_leads AS (

@@ -1,13 +1,15 @@
 -- The combinations that each lead holds.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_lead_members(leads, combinations) AS TABLE
-SELECT
-    chosen.lead,
-    every.combination
-FROM query_table(leads) AS chosen
-INNER JOIN (
+WITH _rfair_listed_levels AS (
     SELECT
         combination,
         list_value(*COLUMNS('^level_\d+$')) AS own_levels
     FROM query_table(combinations)
-) AS every ON list_has_all(every.own_levels, chosen.subgroup);
+)
+
+SELECT
+    chosen.lead,
+    every.combination
+FROM query_table(leads) AS chosen
+INNER JOIN _rfair_listed_levels AS every ON list_has_all(every.own_levels, chosen.subgroup);

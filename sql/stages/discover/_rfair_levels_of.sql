@@ -63,7 +63,8 @@ _rfair_ranges AS (
         row_number() OVER rising AS place,
         CASE WHEN lead(number) OVER rising IS NOT NULL THEN number END AS high,
         concat_ws(
-            ' AND ', sql || ' > ' || lag(constant) OVER rising, CASE WHEN high IS NOT NULL THEN sql || ' <= ' || constant END
+            ' AND ', sql || ' > ' || lag(constant) OVER rising,
+            CASE WHEN high IS NOT NULL THEN sql || ' <= ' || constant END
         ) AS condition,
         CASE
             WHEN high IS NULL THEN title || ' > ' || lag(label) OVER rising
@@ -77,7 +78,9 @@ _rfair_ranges AS (
 _rfair_named_values AS (
     SELECT
         _rfair_folded(label) AS folded,
-        CASE WHEN folded = 'unknown' THEN folded ELSE first(label ORDER BY frequency DESC, strlen(label), label) END AS name,
+        CASE
+            WHEN folded = 'unknown' THEN folded ELSE first(label ORDER BY frequency DESC, strlen(label) ASC, label ASC)
+        END AS name,
         4 + row_number() OVER (ORDER BY sum(frequency) DESC, folded ASC) AS place,
         list({{ fragments.fingerprint('value') }}) AS fingerprints,
         CASE count(constant)

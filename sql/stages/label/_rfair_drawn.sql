@@ -15,7 +15,8 @@ WITH _rfair_equal_worths AS (
 -- If all above some worth are certain, the others share what is left. The largest such scale caps just enough.
 _rfair_scales AS (
     SELECT
-        (size - sum(reviews) OVER (ORDER BY worth DESC) + reviews) / fsum(reviews * worth) OVER (ORDER BY worth ASC) AS scale
+        (size - sum(reviews) OVER (ORDER BY worth DESC) + reviews)
+        / fsum(reviews * worth) OVER (ORDER BY worth ASC) AS scale
     FROM _rfair_equal_worths
 ),
 
@@ -29,7 +30,9 @@ _rfair_chances AS (
         CASE WHEN worth * scale > 1 - 1e-9 THEN 1 ELSE worth * scale END AS chance
     FROM query_table(worths)
     CROSS JOIN _rfair_best_scale
-    WHERE worth > 0 AND {{ fragments.unless('(size >= 1) IS NOT TRUE', "'size is how many reviews to draw: 1 or more.'") }}
+    WHERE
+        worth > 0
+        AND {{ fragments.unless('(size >= 1) IS NOT TRUE', "'size is how many reviews to draw: 1 or more.'") }}
 )
 
 SELECT

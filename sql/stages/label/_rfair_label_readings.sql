@@ -26,4 +26,4 @@ SELECT
     row_number() OVER (ORDER BY group_by, query, group_name, reading)::INTEGER AS estimate
 FROM _rfair_labelled_groups
 CROSS JOIN _rfair_each_query
-INNER JOIN range(3) AS readings (reading) ON reading = 0 OR has_blanks;
+INNER JOIN range(3) AS readings (reading) ON readings.reading = 0 OR has_blanks;

@@ -1,4 +1,4 @@
--- Each estimate's lift less 1, with its interval and p-value, by prediction-powered inference (Angelopoulos et al., 2023).
+-- Each estimate's lift less 1, its interval and its p-value, by prediction-powered inference (Angelopoulos et al., 2023).
 -- A review's membership is predicted from its guess, and the sample's errors, over their chances, correct the sum.
 -- `own_variance` would stay if every review were labelled. With k times the labels, the rest of the variance is
 -- multiplied by (1 + saturation) / k − saturation.
@@ -42,8 +42,8 @@ _rfair_predictions AS MATERIALIZED (
     SELECT
         estimate,
         guess,
-        sum(sum(g)) OVER one_estimate / sum(count(*)) OVER one_estimate AS prior,
-        sum(g) + prior AS members,
+        sum(sum(g)) OVER one_estimate / sum(count(*)) OVER one_estimate AS mean_g,
+        sum(g) + mean_g AS members,
         count(*) + 1 AS labelled
     FROM _rfair_known
     GROUP BY estimate, guess
@@ -124,7 +124,9 @@ _rfair_powered_lifts AS MATERIALIZED (
         expected / fsum(all_due) AS s,
         s * (1 - s) * sum(aa) / expected ** 2 AS blind_floor,
         blind_floor + coalesce(sum(from_drawing), 0) / expected ** 2 AS blind_variance,
-        least(count(*) FILTER (is_ordered AND highest = 1), count(*) FILTER (is_ordered AND lowest = 0)) AS telling_items,
+        least(
+            count(*) FILTER (is_ordered AND highest = 1), count(*) FILTER (is_ordered AND lowest = 0)
+        ) AS telling_items,
         NULL::DOUBLE AS design_effect
     FROM _rfair_ordered_items
     GROUP BY estimate

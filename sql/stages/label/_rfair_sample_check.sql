@@ -1,5 +1,5 @@
 -- One row, is_valid = true, unless the labels are not those of one whole sample of these reviews: then it raises.
--- The chances tell. They must follow the reviews' worth, as far as a spreadsheet's rounding allows, and add up to the size.
+-- The chances tell. They must follow the reviews' worth, within a spreadsheet's rounding, and add up to the size.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_sample_check(label_rows, worths) AS TABLE
 WITH _rfair_sampled AS MATERIALIZED (
@@ -25,7 +25,8 @@ SELECT
     CASE
         WHEN count(*) = 0 THEN error('The labels have no rows. Draw them with sample.')
         WHEN bool_or(copies > 1) THEN error(concat(
-            'The labels hold the review_id ', min(review_key) FILTER (copies > 1), ' more than once. Keep one row of it.'
+            'The labels hold the review_id ', min(review_key) FILTER (copies > 1),
+            ' more than once. Keep one row of it.'
         ))
         WHEN bool_or(worth IS NULL) THEN error(concat(
             'The labels hold the review_id ', coalesce(min(review_key) FILTER (worth IS NULL), 'NULL'),
@@ -38,7 +39,8 @@ SELECT
             THEN error('sample_row and sample_size are not those of one sample. Leave them as they were drawn.')
         WHEN
             bool_or((abs(chance / least(1, worth * scale) - 1) < 0.01) IS NOT TRUE)
-            OR abs(max(sample_size) - max(expected.size)) > 6 * sqrt(max(expected.size) * (max(scale) < 1e300)::INTEGER) + 0.5
+            OR abs(max(sample_size) - max(expected.size))
+            > 6 * sqrt(max(expected.size) * (max(scale) < 1e300)::INTEGER) + 0.5
             THEN error(concat(
                 'The sample was drawn for other data or another order: its column chance does not fit these reviews. ',
                 'Give the order, depth, attention and queries that it was drawn with, and keep the digits of chance.'

@@ -41,7 +41,8 @@ SELECT
 FROM _rfair_named_labels
 INNER JOIN _rfair_guesses USING (review_key)
 WHERE CASE
-    WHEN last_row IS NULL THEN error(concat('No review has a label in ', group_by, '. Fill in the sample from the top.'))
+    WHEN last_row IS NULL
+        THEN error(concat('No review has a label in ', group_by, '. Fill in the sample from the top.'))
     ELSE sample_row <= last_row
 END
 QUALIFY {{ fragments.unless(

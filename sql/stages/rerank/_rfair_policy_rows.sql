@@ -78,7 +78,9 @@ _rfair_policy_check AS (
                     min(CASE WHEN group_name != first_name THEN format('"{}" and "{}"', first_name, group_name) END),
                     ', which are spellings of one group. Fit it again, and write it with --policy-output.'
                 ))
-            WHEN list_sort(list(DISTINCT lower(group_by))) != list_sort(list_transform(groupings, lambda name: lower(name)))
+            WHEN
+                list_sort(list(DISTINCT lower(group_by)))
+                != list_sort(list_transform(groupings, lambda name: lower(name)))
                 THEN error(concat(
                     'The policy is for the grouping ', string_agg(DISTINCT group_by, ' and ' ORDER BY group_by),
                     ', not ', array_to_string(groupings, ' and '), '. Pass that as group_by, or fit a policy to this.'

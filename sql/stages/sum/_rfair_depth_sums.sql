@@ -54,8 +54,10 @@ _rfair_counted_lists AS (
         lists.n,
         cells.written / lists.n AS share,
         unnest([{{ DEPTHS | join(', ') }}, NULL]) AS depth,
-        unnest([own.within_{{ DEPTHS | join(', own.within_') }}, cells.written - cells.hidden])
-            AS shown,
+        unnest([
+            own.within_{{ DEPTHS | join(', own.within_') }},
+            cells.written - cells.hidden
+        ]) AS shown,
         unnest([held.within_{{ DEPTHS | join(', held.within_') }}, lists.held])
             AS places
     FROM query_table(counted_rows) AS cells

@@ -6,30 +6,7 @@
 CREATE OR REPLACE MACRO _rfair_judged(
     tested, cut_lists, alpha, min_effect, min_reviews, above := 'over-exposed', below := 'under-exposed'
 ) AS TABLE
-WITH _rfair_counted AS (
-    SELECT
-        *,
-        p_value IS NOT NULL AND reviews >= min_reviews AS is_counted,
-        max(p_value) OVER (PARTITION BY is_counted, test) AS worst,
-        1 / count(*) OVER (PARTITION BY is_counted, test) AS part
-    FROM query_table(tested)
-),
-
-_rfair_stepped AS (
-    SELECT
-        *,
-        worst * sum(part) OVER (PARTITION BY is_counted ORDER BY worst DESC) AS stepped
-    FROM _rfair_counted
-),
-
-_rfair_adjusted AS (
-    SELECT
-        * EXCLUDE (test, is_counted, worst, part, stepped),
-        CASE
-            WHEN is_counted THEN least(1, max(stepped) OVER (PARTITION BY is_counted ORDER BY worst))
-        END AS p_adjusted
-    FROM _rfair_stepped
-)
+WITH {{ judging.holm('query_table(tested)', 'reviews >= min_reviews') }}
 
 SELECT
     * EXCLUDE (effect),

@@ -1,4 +1,4 @@
--- One row on how far the pages and the totals cover each other. Raises if they do not meet, or if the totals are shares.
+-- One row on how far pages and totals cover each other. Raises if they do not meet, or if the totals are shares.
 -- Past a share of ratings without text, no bound on how those differ can be trusted: the totals are `unreadable`.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_coverage(total_lists, total_rows) AS TABLE

@@ -25,13 +25,15 @@ _rfair_tilted AS (
         floor(written_share * written + 0.500001) AS so_far
     FROM _rfair_cumulated
     CROSS JOIN (VALUES (0, 1e0), (1, 3e0), (2, 1 / 3e0)) AS tilts (tilt, odds)
-    WHERE tilt = 0 OR (SELECT min(lists.with_text) < 1 FROM query_table(total_lists) AS lists)
+    WHERE tilts.tilt = 0 OR (SELECT min(lists.with_text) < 1 FROM query_table(total_lists) AS lists)
 ),
 
 _rfair_written_counts AS (
     SELECT
         *,
-        so_far - lag(so_far, 1, 0) OVER (PARTITION BY subject, tilt, item_id, snapshot ORDER BY kind NULLS LAST) AS count
+        so_far - lag(so_far, 1, 0) OVER (
+            PARTITION BY subject, tilt, item_id, snapshot ORDER BY kind NULLS LAST
+        ) AS count
     FROM _rfair_tilted
 )
 
@@ -45,4 +47,4 @@ SELECT
     CASE WHEN is_on_top THEN count ELSE greatest(0, count - held) END AS hidden
 FROM _rfair_written_counts
 CROSS JOIN (VALUES (FALSE), (TRUE)) AS ages (is_on_top)
-QUALIFY NOT is_on_top OR bool_or(tilt = 0 AND held > count) OVER (PARTITION BY subject);
+QUALIFY NOT ages.is_on_top OR bool_or(tilt = 0 AND held > count) OVER (PARTITION BY subject);

@@ -1,5 +1,5 @@
 -- Each list with the reviews that are `held`, the sum of its totals (`ratings`), how many are `written` reviews, and
--- their share, `with_text`. The last three are NULL for a list without totals, or without a count where others have one.
+-- their share, `with_text`. The last three are NULL for a list without totals, or without a count if others have one.
 -- Stage: overall
 {% import 'fragments.jinja' as fragments %}
 CREATE OR REPLACE MACRO _rfair_total_lists(total_rows, lengths) AS TABLE

@@ -1,5 +1,5 @@
--- How often the guess agrees with the labels. It `speaks_alike` if it uses their words. Otherwise, a guess stands for the
--- commonest label among the other reviews that have it.
+-- How often the guess agrees with the labels. It `speaks_alike` if it uses their words. Otherwise, a guess stands for
+-- the commonest label among the other reviews that have it.
 WITH _rfair_pairs AS (
     SELECT
         group_by,
@@ -18,7 +18,7 @@ SELECT
     group_by,
     sum(n) AS labelled,
     bool_or(is_same) AS speaks_alike,
-    CASE WHEN speaks_alike THEN sum(n * is_same::INTEGER) ELSE sum(n * (n - 1 > rival)::INTEGER) END / labelled AS share,
+    sum(n * (CASE WHEN speaks_alike THEN is_same ELSE n - 1 > rival END)::INTEGER) / labelled AS share,
     (
         SELECT count(*) FROM {{ used_labels }} AS used
         WHERE used.group_by = _rfair_pairs.group_by AND used.group_name IS NULL

@@ -19,6 +19,7 @@ SELECT
     {% endif %}
     used.top_items
 FROM {{ before | identifier }} AS earlier
-INNER JOIN {{ after | identifier }} AS later ON {{ fragments.same('earlier', 'later', ['slice', 'group_by', 'group_name']) }}
+INNER JOIN {{ after | identifier }} AS later
+    ON {{ fragments.same('earlier', 'later', ['slice', 'group_by', 'group_name']) }}
 CROSS JOIN {{ cut_offs | identifier }} AS used
 ORDER BY try_cast(earlier.slice AS DOUBLE), earlier.slice, earlier.group_by, earlier.group_name

@@ -7,7 +7,7 @@ SELECT
 FROM {{ labelled_reviews }} AS reviews
 INNER JOIN {{ lists }} AS lists ON reviews.item_id = lists.item_id AND reviews.snapshot = lists.snapshot
 INNER JOIN {{ codes }} AS codes
-    ON {% for column in group_columns %}reviews.{{ column }} = codes.{{ column }}{{ ' AND ' if not loop.last }}{% endfor %}
+    ON {% for name in group_columns %}reviews.{{ name }} = codes.{{ name }}{{ ' AND ' if not loop.last }}{% endfor %}
 
 INNER JOIN {{ curve }} AS curve ON reviews.position = curve.position
 ORDER BY lists.list, reviews.position

@@ -92,7 +92,7 @@ def test_a_reranking_shows_no_inferred_label(tmp_path):
         {"item_id": [*"aaaabbbbcccc"], "position": [1, 2, 3, 4] * 3, "name": names}
     )
     frame.to_csv(tmp_path / "r.csv", index=False)
-    flags = [tmp_path / "r.csv", "--infer=gender=name", "--tolerance=0.5"]
+    flags = [tmp_path / "r.csv", "--infer=gender=name", "--tolerance=0.5", "--force"]
     assert invoke("rerank", *flags, "--format=csv").startswith(
         "item_id,position,previous_position,name,filename,source_row\n"
     )

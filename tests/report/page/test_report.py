@@ -163,7 +163,7 @@ def test_an_inferred_group_is_marked_with_its_method_and_unknown_share(audit, tm
         views.store_group(audit._engine, audit._catalog, group, overwrite=False)
     text = text_of(audit.report(tmp_path / "r.html"))
     assert re.search(r"a guess from names\W+25\.0%[^.]*unknown", text)
-    assert "with gender (inferred) “x”" in text
+    assert "whose gender the model calls “x”" in text
 
 
 def test_a_presets_assumed_order_is_stated_before_the_findings(audit, tmp_path):

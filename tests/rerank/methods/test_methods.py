@@ -111,7 +111,7 @@ def test_fa_ir_reports_a_list_that_cannot_pass(audit):
         ({"keep": "utility"}, "needs a utility"),
         ({"max_item_shift": 2}, r"max_item_shift.*query.*Give"),
         ({"attention": "0"}, r"No review.*attention.*top_k"),
-        ({"group_by": None}, "Name it with group_by"),
+        ({"group_by": None}, "Name the grouping .* with group_by"),
         ({"group_by": "position"}, "has its own position"),
         (
             {"queries": pd.concat([query_of(1), query_of(1).assign(query="r")])},

@@ -147,7 +147,7 @@ def _pulling_apart(
 
 
 def _limit_in_words(limit: Limit, problem: Problem, options: Options) -> str:
-    names = [problem.named(code) for code in np.flatnonzero(limit.groups)]
+    names = [problem.named(code) for code in np.flatnonzero(limit.groups).tolist()]
     who, whose = (f"{listed(names)} together", "their") if names[1:] else (names[0], "its")
     side, place, rank = ("above", "first", "low") if limit.lift < 1 else ("below", "last", "high")
     remedy = "Raise max_item_shift" if options.max_item_shift else "Move items with max_item_shift"
