@@ -387,7 +387,7 @@ _rfair_read_rows AS (
 
 SELECT * FROM query_table(CASE WHEN has_totals THEN '_rfair_read_rows' ELSE '_rfair_held_rows' END);
 
--- One row on how far the pages and the totals cover each other. Raises if they do not meet, or if the totals are shares.
+-- One row on how far pages and totals cover each other. Raises if they do not meet, or if the totals are shares.
 -- Past a share of ratings without text, no bound on how those differ can be trusted: the totals are `unreadable`.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_coverage(total_lists, total_rows) AS TABLE
@@ -1188,7 +1188,7 @@ INNER JOIN _rfair_member_changes AS base_held
 LEFT JOIN _rfair_telling_within AS inside ON compared.estimate = inside.estimate;
 
 -- Each list with the reviews that are `held`, the sum of its totals (`ratings`), how many are `written` reviews, and
--- their share, `with_text`. The last three are NULL for a list without totals, or without a count where others have one.
+-- their share, `with_text`. The last three are NULL for a list without totals, or without a count if others have one.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_total_lists(total_rows, lengths) AS TABLE
 WITH _rfair_list_totals AS (
@@ -1357,7 +1357,7 @@ SELECT
     blind * (t / n) AS due
 FROM _rfair_weighted_lists;
 
--- Each reviewer's sums, which are the same for every lead: all_a, all_reviews, and all_shares, which counts their units.
+-- Each reviewer's sums, the same for every lead: all_a, all_reviews, and all_shares, which counts their units.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_author_terms(combined_reviews, numbered_lists, units) AS TABLE
 WITH _rfair_author_reviews AS NOT MATERIALIZED (
@@ -1480,7 +1480,7 @@ FROM query_table(combined_reviews) AS reviews
 LEFT JOIN query_table(numbered_lists) AS lists USING (list)
 GROUP BY reviews.combination;
 
--- An `estimate` for each lead against the rest of each wider subgroup. A lead that its own test has ruled out needs none.
+-- An `estimate` for each lead against the rest of each wider subgroup. One that its own test ruled out needs none.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_contrasts(leads, wider_subgroups, tests) AS TABLE
 SELECT
@@ -1640,16 +1640,18 @@ WHERE is_subject;
 -- The combinations that each lead holds.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_lead_members(leads, combinations) AS TABLE
-SELECT
-    chosen.lead,
-    every.combination
-FROM query_table(leads) AS chosen
-INNER JOIN (
+WITH _rfair_listed_levels AS (
     SELECT
         combination,
         list_value(*COLUMNS('^level_\d+$')) AS own_levels
     FROM query_table(combinations)
-) AS every ON list_has_all(every.own_levels, chosen.subgroup);
+)
+
+SELECT
+    chosen.lead,
+    every.combination
+FROM query_table(leads) AS chosen
+INNER JOIN _rfair_listed_levels AS every ON list_has_all(every.own_levels, chosen.subgroup);
 
 -- Stands in for `reviewer_power_sums`. Of a lead's rest, the tests need only that it completes the family's sums.
 -- Stage: overall
@@ -1991,10 +1993,10 @@ SELECT
     row_number() OVER (ORDER BY group_by, query, group_name, reading)::INTEGER AS estimate
 FROM _rfair_labelled_groups
 CROSS JOIN _rfair_each_query
-INNER JOIN range(3) AS readings (reading) ON reading = 0 OR has_blanks;
+INNER JOIN range(3) AS readings (reading) ON readings.reading = 0 OR has_blanks;
 
 -- One row, is_valid = true, unless the labels are not those of one whole sample of these reviews: then it raises.
--- The chances tell. They must follow the reviews' worth, as far as a spreadsheet's rounding allows, and add up to the size.
+-- The chances tell. They must follow the reviews' worth, within a spreadsheet's rounding, and add up to the size.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_sample_check(label_rows, worths) AS TABLE
 WITH _rfair_sampled AS MATERIALIZED (
@@ -2020,7 +2022,8 @@ SELECT
     CASE
         WHEN count(*) = 0 THEN error('The labels have no rows. Draw them with sample.')
         WHEN bool_or(copies > 1) THEN error(concat(
-            'The labels hold the review_id ', min(review_key) FILTER (copies > 1), ' more than once. Keep one row of it.'
+            'The labels hold the review_id ', min(review_key) FILTER (copies > 1),
+            ' more than once. Keep one row of it.'
         ))
         WHEN bool_or(worth IS NULL) THEN error(concat(
             'The labels hold the review_id ', coalesce(min(review_key) FILTER (worth IS NULL), 'NULL'),
@@ -2033,7 +2036,8 @@ SELECT
             THEN error('sample_row and sample_size are not those of one sample. Leave them as they were drawn.')
         WHEN
             bool_or((abs(chance / least(1, worth * scale) - 1) < 0.01) IS NOT TRUE)
-            OR abs(max(sample_size) - max(expected.size)) > 6 * sqrt(max(expected.size) * (max(scale) < 1e300)::INTEGER) + 0.5
+            OR abs(max(sample_size) - max(expected.size))
+            > 6 * sqrt(max(expected.size) * (max(scale) < 1e300)::INTEGER) + 0.5
             THEN error(concat(
                 'The sample was drawn for other data or another order: its column chance does not fit these reviews. ',
                 'Give the order, depth, attention and queries that it was drawn with, and keep the digits of chance.'
@@ -2431,7 +2435,7 @@ FROM query_table(ranked)
 WHERE needs_utility AND NOT coalesce(utility >= 0, FALSE)
 UNION ALL
 SELECT concat(
-    'Candidate ', candidate_id, ' has a utility of both ', min(utility), ' and ', max(utility), ' for query ',
+    'Candidate ', candidate_id::VARCHAR, ' has a utility of both ', min(utility), ' and ', max(utility), ' for query ',
     query_key, '. Give it one, or pass judgments.'
 ) AS message
 FROM query_table(ranked)
@@ -2598,7 +2602,7 @@ _rfair_labels_used AS (
 )
 
 SELECT concat(
-    'Candidate ', candidate_id, ' is twice in ranking ', ranking_id, ', at positions ', min(position), ' and ',
+    'Candidate ', candidate_id::VARCHAR, ' is twice in ranking ', ranking_id, ', at positions ', min(position), ' and ',
     max(position), '. Keep one row, or check ranking_id and candidate_id.'
 ) AS message
 FROM query_table(ranked)
@@ -2607,7 +2611,7 @@ GROUP BY ranking_id, candidate_id
 HAVING count(*) > 1
 UNION ALL
 SELECT concat(
-    'Candidate ', candidate_id, ' is in two groups, ', min(group_name), ' and ', max(group_name),
+    'Candidate ', candidate_id::VARCHAR, ' is in two groups, ', min(group_name), ' and ', max(group_name),
     '. Give it one, check candidate_id, or pass candidates and membership.'
 ) AS message
 FROM query_table(ranked)
@@ -2891,6 +2895,37 @@ SELECT help.* FROM (
     ('rfair_compare', 'alpha', '0.05', 'The level of significance.'),
     ('rfair_compare', 'min_effect', '0.05', 'A lift this near 1 is negligible.'),
     ('rfair_compare', 'min_reviews', '20', 'A smaller group gets no verdict.'),
+    ('rfair_compare_runs', NULL, NULL, 'Whether a run is better or fairer than another.'),
+    ('rfair_compare_runs', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
+    ('rfair_compare_runs', 'group_by', NULL, 'Whom to compare: an expression, optionally "… AS name", or a list of them.'),
+    ('rfair_compare_runs', 'slice_by', NULL, 'What tells the runs apart.'),
+    ('rfair_compare_runs', 'baseline', NULL, 'The run to compare the others with.'),
+    ('rfair_compare_runs', 'ranking_id', '''ranking_id''', 'The list that a row belongs to; 1 makes one list.'),
+    ('rfair_compare_runs', 'reviewers', 'NULL', 'The reviewers, for groups.'),
+    ('rfair_compare_runs', 'reviewer_id', 'NULL', 'The author of a review, if not one of reviewer_id, user_id, author_id, customer_id, author.'),
+    ('rfair_compare_runs', 'reviewers_key', 'NULL', 'The reviewers'' key, if not the author''s.'),
+    ('rfair_compare_runs', 'order_by', 'NULL', 'Ranks each list, as in "date desc". Without it, the position column does.'),
+    ('rfair_compare_runs', 'position_column', 'NULL', 'The positions that readers saw, with their gaps.'),
+    ('rfair_compare_runs', 'ties', '''share''', 'What ties in an order shares its attention, or keeps the order of the rows. One of: share, source_row.'),
+    ('rfair_compare_runs', 'utility', 'NULL', 'The merit of a review, as in "votes + 1".'),
+    ('rfair_compare_runs', 'review_id', 'NULL', 'A review''s own key, if not the column review_id.'),
+    ('rfair_compare_runs', 'keep_repeats', 'FALSE', 'Count every copy of a review.'),
+    ('rfair_compare_runs', 'max_groups', '1000', 'Refuse a grouping with more groups.'),
+    ('rfair_compare_runs', 'top_k', 'NULL', 'Readers see the first N of each list. Lifts take 15, unless attention or exposure is given. Other measures take all. For whole lists, pass ''all''.'),
+    ('rfair_compare_runs', 'attention', 'NULL', 'Attention by position, if not 1 / log2(1 + position).'),
+    ('rfair_compare_runs', 'candidate_id', 'NULL', 'What is ranked, if not the column candidate_id.'),
+    ('rfair_compare_runs', 'clicks', 'NULL', 'EXPRU''s click rate, if not the column clicks.'),
+    ('rfair_compare_runs', 'candidates', 'NULL', 'The whole pool, with each candidate''s group.'),
+    ('rfair_compare_runs', 'membership', 'NULL', 'The weight of a row of candidates, who may have several groups.'),
+    ('rfair_compare_runs', 'query_id', 'NULL', 'What a ranking answers, if not the column query_id.'),
+    ('rfair_compare_runs', 'judgments', 'NULL', 'Qrels, or a table of query_id, candidate_id and utility.'),
+    ('rfair_compare_runs', 'metric', 'NULL', 'By default, those of EXP, EXPU, EXPRU, AWRF, ERBE, ERBP, ERBR, ARP, NDKL and IAA that the data allows. Also nDCG, EED, EER, EEL, GroupEED, GroupEER, GroupEEL, TrecAWRF, Gini, Coverage, Entropy, MinSkew and MaxSkew, and for each group Skew, rND and rKL.'),
+    ('rfair_compare_runs', 'p', '0.1', 'AWRF''s attention at the top.'),
+    ('rfair_compare_runs', 'decay', '0.9', 'The patience in ERBE, ERBP, ERBR and expected exposure.'),
+    ('rfair_compare_runs', 'stop', '0.0', 'Expected exposure''s chance to stop at a relevant candidate.'),
+    ('rfair_compare_runs', 'target', 'NULL', 'The groups'' shares for NDKL, TrecAWRF and Skew, as in MAP {''a'': 0.3, ''b'': 0.7}.'),
+    ('rfair_compare_runs', 'pooling', '''mean''', 'How rankings are combined. One of: mean, sum.'),
+    ('rfair_compare_runs', 'combo', 'NULL', 'MinMaxRatio, MaxMinRatio, MaxMinDiff, MaxAbsDiff, MeanAbsDev, LTwo or Variance. By default, all.'),
     ('rfair_discover', NULL, NULL, 'The subgroups whose exposure stands out, among all that some attributes make.'),
     ('rfair_discover', 'source', NULL, 'The reviews: the name of a table, view or CTE, or a file or glob.'),
     ('rfair_discover', 'attributes', NULL, 'What subgroups are made of: expressions on the review, reviewer or item.'),
@@ -3829,8 +3864,10 @@ _rfair_counted_lists AS (
         lists.n,
         cells.written / lists.n AS share,
         unnest([1, 3, 10, NULL]) AS depth,
-        unnest([own.within_1, own.within_3, own.within_10, cells.written - cells.hidden])
-            AS shown,
+        unnest([
+            own.within_1, own.within_3, own.within_10,
+            cells.written - cells.hidden
+        ]) AS shown,
         unnest([held.within_1, held.within_3, held.within_10, lists.held])
             AS places
     FROM query_table(counted_rows) AS cells
@@ -3981,7 +4018,8 @@ WITH _rfair_equal_worths AS (
 -- If all above some worth are certain, the others share what is left. The largest such scale caps just enough.
 _rfair_scales AS (
     SELECT
-        (size - sum(reviews) OVER (ORDER BY worth DESC) + reviews) / fsum(reviews * worth) OVER (ORDER BY worth ASC) AS scale
+        (size - sum(reviews) OVER (ORDER BY worth DESC) + reviews)
+        / fsum(reviews * worth) OVER (ORDER BY worth ASC) AS scale
     FROM _rfair_equal_worths
 ),
 
@@ -3995,7 +4033,9 @@ _rfair_chances AS (
         CASE WHEN worth * scale > 1 - 1e-9 THEN 1 ELSE worth * scale END AS chance
     FROM query_table(worths)
     CROSS JOIN _rfair_best_scale
-    WHERE worth > 0 AND CASE WHEN (size >= 1) IS NOT TRUE THEN error('size is how many reviews to draw: 1 or more.') ELSE TRUE END
+    WHERE
+        worth > 0
+        AND CASE WHEN (size >= 1) IS NOT TRUE THEN error('size is how many reviews to draw: 1 or more.') ELSE TRUE END
 )
 
 SELECT
@@ -4320,7 +4360,7 @@ WHERE CASE WHEN CASE
         WHEN 'no ranking' THEN concat('No ranking: ', 'there is no order_by and no position column', '. Pass order_by, such as "date DESC" (or "source_row" for the order of the rows), or add a position column.')
             WHEN 'NULL item id' THEN concat('NULL item id: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
     ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
-    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Fill in the id, or filter those rows out.')
+    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Fill in the id, or make one list of such rows with an item_id (--item-id) like coalesce(item::VARCHAR, ''unknown'').')
             WHEN 'rounded item id' THEN concat('Rounded item id: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
     ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Floating point cannot hold ids this long. Read the column as text.')
@@ -4460,7 +4500,7 @@ format(
         '(SELECT * EXCLUDE (_rfair_path, _rfair_row',
         CASE
             WHEN NOT regexp_matches(source, '[*?\[]') THEN '), _rfair_path AS filename, _rfair_row'
-            WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)$')
+            WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)(\.(gz|gzip|snappy|zst|zstd|brotli|lz4))?$')
                 THEN ', _rfair_file), _rfair_path AS filename, _rfair_file * 1000000000000 + _rfair_row'
             ELSE ', _rfair_file), _rfair_path AS filename, row_number() OVER (ORDER BY _rfair_file ASC, _rfair_row ASC)'
         END,
@@ -4491,10 +4531,10 @@ format(
         ')'
     ),
     format(CASE
-        WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)$') THEN $$read_parquet('{}', union_by_name := true$$
+        WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)(\.(gz|gzip|snappy|zst|zstd|brotli|lz4))?$') THEN $$read_parquet('{}', union_by_name := true$$
         WHEN regexp_matches(source, '(?i)jsonl?(\.(gz|zst))?$') THEN $$read_json('{}'$$
         ELSE $$read_csv('{}', auto_type_candidates := ['BIGINT', 'DOUBLE', 'DATE', 'TIMESTAMP', 'VARCHAR']$$
-    END, replace(source, '''', '''''')), replace(source, '''', ''''''), CASE WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)$') THEN 'file_row_number + 1' ELSE 'row_number() OVER ()' END, replace(regexp_extract(source, '^[^*?\[]*/'), '''', ''''''), CASE WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)$') OR regexp_matches(source, '(?i)jsonl?(\.(gz|zst))?$') THEN '*' ELSE $$CASE
+    END, replace(source, '''', '''''')), replace(source, '''', ''''''), CASE WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)(\.(gz|gzip|snappy|zst|zstd|brotli|lz4))?$') THEN 'file_row_number + 1' ELSE 'row_number() OVER ()' END, replace(regexp_extract(source, '^[^*?\[]*/'), '''', ''''''), CASE WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)(\.(gz|gzip|snappy|zst|zstd|brotli|lz4))?$') OR regexp_matches(source, '(?i)jsonl?(\.(gz|zst))?$') THEN '*' ELSE $$CASE
         WHEN typeof(COLUMNS('(?s)^(?:''(''*(?:\s*[=+\-@]|[\t\r]).*)|(.*))$')) = 'VARCHAR' AND prefix(COLUMNS('(?s)^(?:''(''*(?:\s*[=+\-@]|[\t\r]).*)|(.*))$')::VARCHAR, '''')
         THEN cast_to_type(regexp_replace(COLUMNS('(?s)^(?:''(''*(?:\s*[=+\-@]|[\t\r]).*)|(.*))$')::VARCHAR, '^''(''*(?:\s*[=+\-@]|[\t\r]))', '\1'), COLUMNS('(?s)^(?:''(''*(?:\s*[=+\-@]|[\t\r]).*)|(.*))$'))
         ELSE COLUMNS('(?s)^(?:''(''*(?:\s*[=+\-@]|[\t\r]).*)|(.*))$')
@@ -4573,29 +4613,29 @@ CREATE OR REPLACE MACRO _rfair_judged(
     tested, cut_lists, alpha, min_effect, min_reviews, above := 'over-exposed', below := 'under-exposed'
 ) AS TABLE
 WITH _rfair_counted AS (
-    SELECT
-        *,
-        p_value IS NOT NULL AND reviews >= min_reviews AS is_counted,
-        max(p_value) OVER (PARTITION BY is_counted, test) AS worst,
-        1 / count(*) OVER (PARTITION BY is_counted, test) AS part
-    FROM query_table(tested)
-),
+        SELECT
+            *,
+            p_value IS NOT NULL AND reviews >= min_reviews AS is_counted,
+            max(p_value) OVER (PARTITION BY is_counted, test) AS worst,
+            1 / count(*) OVER (PARTITION BY is_counted, test) AS part
+        FROM query_table(tested)
+    ),
 
-_rfair_stepped AS (
-    SELECT
-        *,
-        worst * sum(part) OVER (PARTITION BY is_counted ORDER BY worst DESC) AS stepped
-    FROM _rfair_counted
-),
+    _rfair_stepped AS (
+        SELECT
+            *,
+            worst * sum(part) OVER (PARTITION BY is_counted ORDER BY worst DESC) AS stepped
+        FROM _rfair_counted
+    ),
 
-_rfair_adjusted AS (
-    SELECT
-        * EXCLUDE (test, is_counted, worst, part, stepped),
-        CASE
-            WHEN is_counted THEN least(1, max(stepped) OVER (PARTITION BY is_counted ORDER BY worst))
-        END AS p_adjusted
-    FROM _rfair_stepped
-)
+    _rfair_adjusted AS (
+        SELECT
+            * EXCLUDE (test, is_counted, worst, part, stepped),
+            CASE
+                WHEN is_counted THEN least(1, max(stepped) OVER (PARTITION BY is_counted ORDER BY worst))
+            END AS p_adjusted
+        FROM _rfair_stepped
+    )
 
 SELECT
     * EXCLUDE (effect),
@@ -4959,6 +4999,38 @@ FROM query_table(members) AS member
 INNER JOIN query_table(lifts) AS lifted USING (estimate)
 GROUP BY estimate;
 
+-- 1 if a higher value of a metric is better, and -1 if a lower one is.
+CREATE OR REPLACE MACRO _rfair_flat_direction(metric, combo) AS
+CASE WHEN list_contains(['nDCG', 'EER', 'GroupEER', 'TrecAWRF', 'MinSkew', 'Coverage', 'Entropy', 'MinMaxRatio'], coalesce(combo, metric)) THEN 1 ELSE -1 END;
+
+-- The two-sided p-value of Student's t, exact at any df: the incomplete beta function I(df / (df + t²); df / 2, 1 / 2).
+-- Its continued fraction (DLMF 8.17.22) is quick on one side of the mean, so the other takes the complement.
+CREATE OR REPLACE MACRO _rfair_exact_t_p(t, df) AS
+CASE
+    WHEN t * t = 0 THEN 1
+    WHEN isinf(t * t) THEN 0
+    WHEN t * t > 3 * df / (df + 2) THEN exp(df / 2 * ln((df / (df + t * t))) + 5e-1 * ln((t * t / (df + t * t))) + lgamma(df / 2 + 5e-1) - lgamma(df / 2) - lgamma(5e-1))
+    / (df / 2) / list_reduce(
+        list_transform(range(400, 0, -1), lambda k: (df / (df + t * t)) / ((df / 2 + k - 1) * (df / 2 + k)) * CASE
+            WHEN k % 2 = 0 THEN k // 2 * (5e-1 - k // 2)
+            ELSE -(df / 2 + k // 2) * (df / 2 + 5e-1 + k // 2)
+        END),
+        lambda below, term: 1 + term / below, 1e0
+    )
+    ELSE 1 - exp(5e-1 * ln((t * t / (df + t * t))) + df / 2 * ln((df / (df + t * t))) + lgamma(5e-1 + df / 2) - lgamma(5e-1) - lgamma(df / 2))
+    / (5e-1) / list_reduce(
+        list_transform(range(400, 0, -1), lambda k: (t * t / (df + t * t)) / ((5e-1 + k - 1) * (5e-1 + k)) * CASE
+            WHEN k % 2 = 0 THEN k // 2 * (df / 2 - k // 2)
+            ELSE -(5e-1 + k // 2) * (5e-1 + df / 2 + k // 2)
+        END),
+        lambda below, term: 1 + term / below, 1e0
+    )
+END;
+
+-- Student's quantile for a two-sided 95%, by Fisher's expansion.
+CREATE OR REPLACE MACRO _rfair_t_quantile(df) AS
+1.959963984540054e0 + (1.959963984540054e0 ** 3 + 1.959963984540054e0) / (4 * df) + (5 * 1.959963984540054e0 ** 5 + 16 * 1.959963984540054e0 ** 3 + 3 * 1.959963984540054e0) / (96 * df * df);
+
 -- The complementary error function for z >= 0, with a relative error under 1e-8.
 -- With t = 2 / (2 + z), ln(erfc(z) / t) + z² is smooth in t. These are the coefficients, in powers
 -- of 2t − 1, of its least-squares fit at Chebyshev nodes.
@@ -4980,10 +5052,6 @@ CREATE OR REPLACE MACRO _rfair_erfc(z) AS
         + 1.337150391079e-05 * ((2 - z) / (2 + z)) ** 12
         + 2.072307002384e-05 * ((2 - z) / (2 + z)) ** 13
 );
-
--- Student's quantile for a two-sided 95%, by Fisher's expansion.
-CREATE OR REPLACE MACRO _rfair_t_quantile(df) AS
-1.959963984540054e0 + (1.959963984540054e0 ** 3 + 1.959963984540054e0) / (4 * df) + (5 * 1.959963984540054e0 ** 5 + 16 * 1.959963984540054e0 ** 3 + 3 * 1.959963984540054e0) / (96 * df * df);
 
 -- What _rfair_erfc takes, to give the two-sided p-value of Student's t: Wallace's normal equivalent, over √2.
 CREATE OR REPLACE MACRO _rfair_t_tail(t, df) AS
@@ -5044,13 +5112,15 @@ _rfair_tilted AS (
         floor(written_share * written + 0.500001) AS so_far
     FROM _rfair_cumulated
     CROSS JOIN (VALUES (0, 1e0), (1, 3e0), (2, 1 / 3e0)) AS tilts (tilt, odds)
-    WHERE tilt = 0 OR (SELECT min(lists.with_text) < 1 FROM query_table(total_lists) AS lists)
+    WHERE tilts.tilt = 0 OR (SELECT min(lists.with_text) < 1 FROM query_table(total_lists) AS lists)
 ),
 
 _rfair_written_counts AS (
     SELECT
         *,
-        so_far - lag(so_far, 1, 0) OVER (PARTITION BY subject, tilt, item_id, snapshot ORDER BY kind NULLS LAST) AS count
+        so_far - lag(so_far, 1, 0) OVER (
+            PARTITION BY subject, tilt, item_id, snapshot ORDER BY kind NULLS LAST
+        ) AS count
     FROM _rfair_tilted
 )
 
@@ -5064,7 +5134,7 @@ SELECT
     CASE WHEN is_on_top THEN count ELSE greatest(0, count - held) END AS hidden
 FROM _rfair_written_counts
 CROSS JOIN (VALUES (FALSE), (TRUE)) AS ages (is_on_top)
-QUALIFY NOT is_on_top OR bool_or(tilt = 0 AND held > count) OVER (PARTITION BY subject);
+QUALIFY NOT ages.is_on_top OR bool_or(tilt = 0 AND held > count) OVER (PARTITION BY subject);
 
 -- WRE's numerator and divisor without visiting pairs. A cell is one group in one list.
 -- In:  list_id, cell_id, x (attention), u (utility)
@@ -5707,7 +5777,8 @@ _rfair_ranges AS (
         row_number() OVER rising AS place,
         CASE WHEN lead(number) OVER rising IS NOT NULL THEN number END AS high,
         concat_ws(
-            ' AND ', sql || ' > ' || lag(constant) OVER rising, CASE WHEN high IS NOT NULL THEN sql || ' <= ' || constant END
+            ' AND ', sql || ' > ' || lag(constant) OVER rising,
+            CASE WHEN high IS NOT NULL THEN sql || ' <= ' || constant END
         ) AS condition,
         CASE
             WHEN high IS NULL THEN title || ' > ' || lag(label) OVER rising
@@ -5721,7 +5792,9 @@ _rfair_ranges AS (
 _rfair_named_values AS (
     SELECT
         _rfair_folded(label) AS folded,
-        CASE WHEN folded = 'unknown' THEN folded ELSE first(label ORDER BY frequency DESC, strlen(label), label) END AS name,
+        CASE
+            WHEN folded = 'unknown' THEN folded ELSE first(label ORDER BY frequency DESC, strlen(label) ASC, label ASC)
+        END AS name,
         4 + row_number() OVER (ORDER BY sum(frequency) DESC, folded ASC) AS place,
         list(CASE
         WHEN regexp_full_match(typeof(value), 'U?(TINYINT|SMALLINT|INTEGER|BIGINT)|BOOLEAN|FLOAT|DOUBLE|DATE|TIMESTAMP')
@@ -5952,7 +6025,8 @@ END;
 -- For a SELECT list: a review's key as text. It is its id or, without one, a hash of its item and row.
 CREATE OR REPLACE MACRO _rfair_review_key_sql(review_id, item_id) AS
 concat(
-    coalesce(_rfair_expression_sql(review_id), $$COLUMNS([coalesce(list_filter(['review_id'], lambda wanted: list_contains(list_transform(*, lambda name: lower(name)), wanted))[1], '_rfair_none')])$$), ' AS _rfair_given_id, coalesce(',
+    coalesce(_rfair_expression_sql(review_id), $$COLUMNS([coalesce(list_filter(['review_id'], lambda wanted: list_contains(list_transform(*, lambda name: lower(name)), wanted))[1], '_rfair_none')])$$),
+    ' AS _rfair_given_id, coalesce(',
     _rfair_key_sql('_rfair_given_id'),
     $$, 'r' || left(md5(concat($$, _rfair_key_sql(_rfair_expression_sql(item_id)), $$, ':', source_row)), 15))$$
 );
@@ -5997,7 +6071,7 @@ CASE
         THEN error('The setting default_collation would merge ids and labels. First run: SET default_collation = '''';')
     WHEN 1 / 2 = 0
         THEN error('The macros were created under integer_division. Turn it off, and create them again.')
-    WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq|(csv|tsv|txt|json|jsonl|ndjson)(\.(gz|zst))?$)$')
+    WHEN regexp_matches(source, '(?i)\.(parquet|parq|pq)(\.(gz|gzip|snappy|zst|zstd|brotli|lz4))?$|\.(csv|tsv|txt|json|jsonl|ndjson)(\.(gz|zst))?$$')
         THEN _rfair_files_sql(source)
     WHEN regexp_matches(source, '^[^"].*[/\\*]')
         THEN error(
@@ -6604,30 +6678,30 @@ CREATE OR REPLACE MACRO _rfair_comparison(
     sides, differences, difference_tests, cut_lists, cut_offs, baseline, alpha, min_effect, min_reviews
 ) AS TABLE
 WITH _rfair_each_slice AS (
-    SELECT DISTINCT
-        slice,
-        is_baseline
-    FROM query_table(sides)
-),
+        SELECT DISTINCT
+            slice,
+            is_baseline
+        FROM query_table(sides)
+    ),
 
-_rfair_baseline_check AS (
-    SELECT
-        CASE
-            WHEN count(slice) = 0
-                THEN error('compare needs slice_by: what tells before from after, or one arm from another.')
-            WHEN NOT bool_or(is_baseline)
-                THEN error(concat(
-                    'The baseline ', coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
+    _rfair_baseline_check AS (
+        SELECT
+            CASE
+                WHEN count(slice) = 0
+                    THEN error('compare needs slice_by: what tells before from after, or one arm from another.')
+                WHEN NOT bool_or(is_baseline)
+                    THEN error(concat(
+                        'The baseline ', coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
         THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown'), ' is not among the slices. Choose from: ',
-                    array_to_string(list(slice ORDER BY try_cast(slice AS DOUBLE), slice)[:12], ', '),
-                    CASE WHEN count(*) > 12 THEN ' and others' END, '.'
-                ))
-            WHEN count(*) = 1
-                THEN error('The baseline is the only slice, so there is nothing to compare. Check slice_by.')
-            ELSE TRUE
-        END AS is_valid
-    FROM _rfair_each_slice
-),
+                        array_to_string(list(slice ORDER BY try_cast(slice AS DOUBLE), slice)[:12], ', '),
+                        CASE WHEN count(*) > 12 THEN ' and others' END, '.'
+                    ))
+                WHEN count(*) = 1
+                    THEN error('The baseline is the only slice, so there is nothing to compare. Check slice_by.')
+                ELSE TRUE
+            END AS is_valid
+        FROM _rfair_each_slice
+    ),
 
 _rfair_tested_differences AS (
     SELECT
@@ -7125,6 +7199,149 @@ WITH _rfair_hidden_authors AS (
 )
 
 SELECT * FROM _rfair_member_powers('_rfair_hidden_authors', lifts);
+
+-- The table of rfair_compare_runs: Student's paired t-test over the queries that a run and the baseline both answer.
+-- Both values are then means over those queries. Without any, they are those of the whole runs.
+CREATE OR REPLACE MACRO _rfair_flat_paired_tests(run_values, baseline) AS TABLE
+WITH RECURSIVE _rfair_runs AS (
+    SELECT
+        *,
+        slice = coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown') AS is_baseline
+    FROM query_table(run_values)
+),
+
+_rfair_each_slice AS (
+        SELECT DISTINCT
+            slice,
+            is_baseline
+        FROM _rfair_runs
+    ),
+
+    _rfair_baseline_check AS (
+        SELECT
+            CASE
+                WHEN count(slice) = 0
+                    THEN error('compare_runs needs slice_by: what tells before from after, or one arm from another.')
+                WHEN NOT bool_or(is_baseline)
+                    THEN error(concat(
+                        'The baseline ', coalesce(CASE WHEN regexp_matches(typeof(baseline), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((baseline)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (baseline)::VARCHAR END, 'unknown'), ' is not among the slices. Choose from: ',
+                        array_to_string(list(slice ORDER BY try_cast(slice AS DOUBLE), slice)[:12], ', '),
+                        CASE WHEN count(*) > 12 THEN ' and others' END, '.'
+                    ))
+                WHEN count(*) = 1
+                    THEN error('The baseline is the only slice, so there is nothing to compare. Check slice_by.')
+                ELSE TRUE
+            END AS is_valid
+        FROM _rfair_each_slice
+    ),
+
+_rfair_pairs AS (
+    SELECT
+        run.*,
+        base.value AS baseline_value,
+        -- The order of a sum must not pass for a difference.
+        CASE WHEN abs(run.value - base.value) < 1e-12 THEN 0 ELSE run.value - base.value END AS difference,
+        difference * _rfair_flat_direction(run.metric, run.combo) AS gain
+    FROM _rfair_runs AS run
+    LEFT JOIN _rfair_runs AS base
+        ON base.is_baseline AND run.metric IS NOT DISTINCT FROM base.metric AND run.combo IS NOT DISTINCT FROM base.combo AND run.query_key IS NOT DISTINCT FROM base.query_key
+    WHERE NOT run.is_baseline AND (run.query_key IS NULL OR base.is_baseline)
+),
+
+-- A NULL value is an infinite one, and leaves no mean.
+_rfair_paired AS MATERIALIZED (
+    SELECT
+        slice,
+        metric,
+        count(*) AS queries,
+        count(*) FILTER (gain > 0) AS wins,
+        count(*) FILTER (gain < 0) AS losses,
+        CASE WHEN count(value) = count(*) THEN avg(value) END AS mean_value,
+        CASE WHEN count(baseline_value) = count(*) THEN avg(baseline_value) END AS mean_baseline_value,
+        CASE WHEN count(difference) = count(*) THEN avg(difference) END AS mean_difference,
+        stddev_samp(difference) / sqrt(count(*)) AS standard_error
+    FROM _rfair_pairs
+    WHERE query_key IS NOT NULL
+    GROUP BY slice, metric
+),
+
+-- Newton's method, from the approximate quantile to the exact one.
+_rfair_quantiles (df, step, quantile) AS (
+    SELECT DISTINCT
+        queries - 1e0 AS df,
+        0 AS step,
+        _rfair_t_quantile(queries - 1e0) AS quantile
+    FROM _rfair_paired
+    WHERE queries > 1
+    UNION ALL
+    SELECT
+        df,
+        step + 1 AS step,
+        quantile + (_rfair_exact_t_p(quantile, df) - 0.05) / 2 * sqrt(df * pi())
+        * exp(lgamma(df / 2) - lgamma((df + 1) / 2)) * (1 + quantile ** 2 / df) ** ((df + 1) / 2) AS quantile
+    FROM _rfair_quantiles
+    WHERE step < 7
+),
+
+_rfair_tested AS (
+    SELECT
+        _rfair_paired.*,
+        quantile * standard_error AS half,
+        row_number() OVER () AS test,
+        CASE
+            WHEN standard_error > 0 THEN _rfair_exact_t_p(mean_difference / standard_error, df)
+            WHEN standard_error = 0 AND mean_difference != 0 THEN 0
+        END AS p_value
+    FROM _rfair_paired
+    LEFT JOIN _rfair_quantiles ON df = queries - 1 AND step = 7
+),
+
+_rfair_counted AS (
+        SELECT
+            *,
+            p_value IS NOT NULL AND TRUE AS is_counted,
+            max(p_value) OVER (PARTITION BY is_counted, test) AS worst,
+            1 / count(*) OVER (PARTITION BY is_counted, test) AS part
+        FROM _rfair_tested
+    ),
+
+    _rfair_stepped AS (
+        SELECT
+            *,
+            worst * sum(part) OVER (PARTITION BY is_counted ORDER BY worst DESC) AS stepped
+        FROM _rfair_counted
+    ),
+
+    _rfair_adjusted AS (
+        SELECT
+            * EXCLUDE (test, is_counted, worst, part, stepped),
+            CASE
+                WHEN is_counted THEN least(1, max(stepped) OVER (PARTITION BY is_counted ORDER BY worst))
+            END AS p_adjusted
+        FROM _rfair_stepped
+    )
+
+SELECT
+    slice,
+    metric,
+    combo,
+    CASE WHEN queries > 0 THEN mean_value WHEN isfinite(value) THEN value END AS value,
+    CASE WHEN queries > 0 THEN mean_baseline_value WHEN isfinite(baseline_value) THEN baseline_value END AS baseline_value,
+    CASE WHEN queries > 0 THEN mean_difference WHEN isfinite(difference) THEN difference END AS difference,
+    mean_difference - half AS difference_low,
+    mean_difference + half AS difference_high,
+    queries,
+    wins,
+    losses,
+    p_value,
+    p_adjusted
+FROM _rfair_baseline_check AS checked
+LEFT JOIN _rfair_pairs ON checked.is_valid AND query_key IS NULL
+LEFT JOIN _rfair_adjusted USING (slice, metric)
+WHERE checked.is_valid AND metric IS NOT NULL
+ORDER BY scope ASC, place ASC, place_within ASC;
 
 -- Each lift's p-value, band of chance and interval, from the most cautious of the tests that apply:
 -- the permutation test, the cluster randomisation test, the wider of the two under bursts, and Student's
@@ -7953,7 +8170,8 @@ SELECT
 FROM _rfair_named_labels
 INNER JOIN _rfair_guesses USING (review_key)
 WHERE CASE
-    WHEN last_row IS NULL THEN error(concat('No review has a label in ', group_by, '. Fill in the sample from the top.'))
+    WHEN last_row IS NULL
+        THEN error(concat('No review has a label in ', group_by, '. Fill in the sample from the top.'))
     ELSE sample_row <= last_row
 END
 QUALIFY CASE WHEN count(*) OVER (PARTITION BY group_by) < last_row THEN error(concat('The labels reach sample_row ', last_row::BIGINT, ', and some row before it is missing. ' || 'Put it back. A review that cannot be judged keeps its row, with a blank label.')) ELSE TRUE END;
@@ -8295,7 +8513,9 @@ _rfair_policy_check AS (
                     min(CASE WHEN group_name != first_name THEN format('"{}" and "{}"', first_name, group_name) END),
                     ', which are spellings of one group. Fit it again, and write it with --policy-output.'
                 ))
-            WHEN list_sort(list(DISTINCT lower(group_by))) != list_sort(list_transform(groupings, lambda name: lower(name)))
+            WHEN
+                list_sort(list(DISTINCT lower(group_by)))
+                != list_sort(list_transform(groupings, lambda name: lower(name)))
                 THEN error(concat(
                     'The policy is for the grouping ', string_agg(DISTINCT group_by, ' and ' ORDER BY group_by),
                     ', not ', array_to_string(groupings, ' and '), '. Pass that as group_by, or fit a policy to this.'
@@ -8565,7 +8785,7 @@ FROM _rfair_rating_tests
 CROSS JOIN query_table(cut_offs)
 ORDER BY try_cast(slice AS DOUBLE), slice, query;
 
--- Each estimate's lift less 1, with its interval and p-value, by prediction-powered inference (Angelopoulos et al., 2023).
+-- Each estimate's lift less 1, its interval and its p-value, by prediction-powered inference (Angelopoulos et al., 2023).
 -- A review's membership is predicted from its guess, and the sample's errors, over their chances, correct the sum.
 -- `own_variance` would stay if every review were labelled. With k times the labels, the rest of the variance is
 -- multiplied by (1 + saturation) / k − saturation.
@@ -8607,8 +8827,8 @@ _rfair_predictions AS MATERIALIZED (
     SELECT
         estimate,
         guess,
-        sum(sum(g)) OVER one_estimate / sum(count(*)) OVER one_estimate AS prior,
-        sum(g) + prior AS members,
+        sum(sum(g)) OVER one_estimate / sum(count(*)) OVER one_estimate AS mean_g,
+        sum(g) + mean_g AS members,
         count(*) + 1 AS labelled
     FROM _rfair_known
     GROUP BY estimate, guess
@@ -8690,7 +8910,9 @@ _rfair_powered_lifts AS MATERIALIZED (
         expected / fsum(all_due) AS s,
         s * (1 - s) * sum(aa) / expected ** 2 AS blind_floor,
         blind_floor + coalesce(sum(from_drawing), 0) / expected ** 2 AS blind_variance,
-        least(count(*) FILTER (is_ordered AND highest = 1), count(*) FILTER (is_ordered AND lowest = 0)) AS telling_items,
+        least(
+            count(*) FILTER (is_ordered AND highest = 1), count(*) FILTER (is_ordered AND lowest = 0)
+        ) AS telling_items,
         NULL::DOUBLE AS design_effect
     FROM _rfair_ordered_items
     GROUP BY estimate
@@ -9033,7 +9255,7 @@ concat(
             )
         ELSE error('near takes a latitude and a longitude, in degrees, in that order.')
     END, '* FROM ', _rfair_keyed_sql(scan_sql, item_id, 'items'), ') AS items',
-        $$ WHERE CASE WHEN _rfair_key IS NULL THEN error(concat('NULL item id: ', 'row ', source_row, ' of the items', '. Fill in the id, or filter those rows out.')) ELSE $$,
+        $$ WHERE CASE WHEN _rfair_key IS NULL THEN error(concat('NULL item id: ', 'row ', source_row, ' of the items', '. Fill in the id, or make one list of such rows with an item_id (--item-id) like coalesce(item::VARCHAR, ''unknown'').')) ELSE $$,
         _rfair_expression_sql(coalesce(filter_by, 'true')), ' END'
     ), _rfair_order_sql(order_by), NULL, ties, TRUE), ') AS items',
     $$ QUALIFY CASE
@@ -9554,7 +9776,9 @@ WITH _rfair_published AS (
         CASE WHEN regexp_matches(concat_ws(' ', group_by::VARCHAR, value), '(?i)\breviewers"?\.') THEN ', reviews AS reviewers' END,
         ' FROM (SELECT *, NULL::BOOLEAN AS _rfair_none FROM ', _rfair_named_columns_sql(
         _rfair_scan_sql(totals::VARCHAR),
-        list_transform(_rfair_groupings(group_by), lambda each: {'option': 'a grouping of the totals', 'sql': each['expression']})
+        list_transform(
+        _rfair_groupings(group_by), lambda each: {'option': 'a grouping of the totals', 'sql': each['expression']}
+    )
     || list_transform(_rfair_groupings(value), lambda each: {'option': 'the value of the totals', 'sql': each['expression']}) || [
             {'option': 'the key of the totals', 'sql': _rfair_expression_sql(item_id)},
             {'option': 'every table of totals', 'sql': 'total'}
@@ -9920,12 +10144,14 @@ GROUP BY half.comparison;
 CREATE OR REPLACE MACRO _rfair_lead_lags(
     coded_reviews, leads, positions, tied, traffic, attention, top_k, cuts_observed, cells
 ) AS TABLE
-WITH _rfair_few_codes AS MATERIALIZED (
+WITH _rfair_concentrated_cells AS (
+    SELECT * FROM query_table(cells)
+    WHERE is_concentrated
+),
+
+_rfair_few_codes AS MATERIALIZED (
     SELECT * FROM query_table(coded_reviews)
-    SEMI JOIN (
-        SELECT * FROM query_table(cells)
-        WHERE is_concentrated
-    ) USING (item_id, snapshot)
+    SEMI JOIN _rfair_concentrated_cells USING (item_id, snapshot)
 ),
 
 _rfair_few_leads AS (
@@ -10159,7 +10385,7 @@ SELECT
     errors.count::BIGINT AS count,
     errors.example,
     CASE errors.problem
-        WHEN 'NULL item id' THEN 'Fill in the id, or filter those rows out.'
+        WHEN 'NULL item id' THEN 'Fill in the id, or make one list of such rows with an item_id (--item-id) like coalesce(item::VARCHAR, ''unknown'').'
         WHEN 'rounded item id' THEN 'Floating point cannot hold ids this long. Read the column as text.'
         WHEN 'NULL position' THEN 'Give every row a position, or rank with order_by.'
         WHEN 'position below 1' THEN 'Positions start at 1. If yours are 0-based, add 1.'
@@ -13498,7 +13724,10 @@ _rfair_flat_curve AS (
 SELECT
     ranked.list_id AS ranking_id,
     ranked.position,
-    ranked.candidate_id,
+    CASE WHEN suffix(typeof(ranked.candidate_id), ']') THEN error(
+        'candidate_id holds lists, and each candidate needs a row. Unnest them first, as in: SELECT * EXCLUDE (shown), '
+        || 'unnest(shown) AS candidate_id, generate_subscripts(shown, 1) AS position FROM rankings'
+    ) ELSE ranked.candidate_id END AS candidate_id,
     ranked.group_name,
     ranked.utility,
     ranked.clicks::DOUBLE AS clicks,
@@ -14025,7 +14254,7 @@ WITH _rfair_flat_catalog AS MATERIALIZED (
         WHERE (SELECT verified.is_valid FROM _rfair_flat_verified AS verified)
     ),
 
-_rfair_flat_summed AS (
+    _rfair_flat_summed AS (
         SELECT * FROM _rfair_flat_sums('_rfair_flat_shown', '_rfair_flat_sizes', p::DOUBLE, decay::DOUBLE) AS sums
         WHERE judgments IS NULL OR NOT list_contains(['EXPU', 'EXPRU', 'ERBR'], sums.metric)
     ),
@@ -14058,108 +14287,108 @@ _rfair_flat_summed AS (
     ))
     ),
 
-_rfair_flat_combined AS (
-    SELECT * FROM _rfair_flat_combos('_rfair_flat_by_group')
-),
+    _rfair_flat_combined AS (
+        SELECT * FROM _rfair_flat_combos('_rfair_flat_by_group')
+    ),
 
-_rfair_flat_aimed AS NOT MATERIALIZED (
-    SELECT
-        members.*,
-        CASE WHEN (target IS NOT NULL OR judgments IS NOT NULL OR candidates IS NOT NULL) THEN coalesce(share, 0) END AS target_share
-    FROM _rfair_flat_counted AS members
-    LEFT JOIN _rfair_flat_targets AS targets
-        ON (target IS NOT NULL OR judgments IS NOT NULL OR candidates IS NOT NULL) AND members.topic = targets.topic AND members.group_name = targets.group_name
-),
+    _rfair_flat_aimed AS NOT MATERIALIZED (
+        SELECT
+            members.*,
+            CASE WHEN (target IS NOT NULL OR judgments IS NOT NULL OR candidates IS NOT NULL) THEN coalesce(share, 0) END AS target_share
+        FROM _rfair_flat_counted AS members
+        LEFT JOIN _rfair_flat_targets AS targets
+            ON (target IS NOT NULL OR judgments IS NOT NULL OR candidates IS NOT NULL) AND members.topic = targets.topic AND members.group_name = targets.group_name
+    ),
 
-_rfair_flat_divergences AS (
-    SELECT
-        scope,
-        'NDKL' AS metric,
-        ndkl AS value
-    FROM _rfair_flat_ndkl('_rfair_flat_aimed', pooling)
-),
+    _rfair_flat_divergences AS (
+        SELECT
+            scope,
+            'NDKL' AS metric,
+            ndkl AS value
+        FROM _rfair_flat_ndkl('_rfair_flat_aimed', pooling)
+    ),
 
-_rfair_flat_rows_seen AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_flat_rows
-    WHERE is_shown AND is_counted
-),
+    _rfair_flat_rows_seen AS NOT MATERIALIZED (
+        SELECT * FROM _rfair_flat_rows
+        WHERE is_shown AND is_counted
+    ),
 
-_rfair_flat_divisors AS (
-    SELECT
-        scope,
-        CASE WHEN pooling = 'sum' THEN 1 ELSE count(rankings.ranking_id) END AS divisor
-    FROM _rfair_flat_rankings AS rankings
-    WHERE is_counted
-    GROUP BY scope
-),
+    _rfair_flat_divisors AS (
+        SELECT
+            scope,
+            CASE WHEN pooling = 'sum' THEN 1 ELSE count(rankings.ranking_id) END AS divisor
+        FROM _rfair_flat_rankings AS rankings
+        WHERE is_counted
+        GROUP BY scope
+    ),
 
-_rfair_flat_gaps AS (
-    SELECT
-        scope,
-        'IAA' AS metric,
-        iaa / divisor AS value
-    FROM _rfair_flat_iaa('_rfair_flat_rows_seen')
-    INNER JOIN _rfair_flat_divisors USING (scope)
-),
+    _rfair_flat_gaps AS (
+        SELECT
+            scope,
+            'IAA' AS metric,
+            iaa / divisor AS value
+        FROM _rfair_flat_iaa('_rfair_flat_rows_seen')
+        INNER JOIN _rfair_flat_divisors USING (scope)
+    ),
 
-_rfair_flat_spread AS (
-    SELECT * FROM _rfair_flat_concentration('_rfair_flat_rows', '_rfair_flat_catalog')
-),
+    _rfair_flat_spread AS (
+        SELECT * FROM _rfair_flat_concentration('_rfair_flat_rows', '_rfair_flat_catalog')
+    ),
 
-_rfair_flat_gains AS (
-    SELECT * FROM _rfair_flat_ndcg(
-        '_rfair_flat_rows_seen', '_rfair_flat_pools', '_rfair_flat_topics', attention, _rfair_cut_off(top_k, NULL, NULL)
-    )
-),
+    _rfair_flat_gains AS (
+        SELECT * FROM _rfair_flat_ndcg(
+            '_rfair_flat_rows_seen', '_rfair_flat_pools', '_rfair_flat_topics', attention, _rfair_cut_off(top_k, NULL, NULL)
+        )
+    ),
 
-_rfair_flat_expectations AS (
-    SELECT * FROM _rfair_flat_expected_exposure(
-        '_rfair_flat_rows_seen', '_rfair_flat_pools', '_rfair_flat_topics', decay::DOUBLE, stop::DOUBLE,
-        _rfair_cut_off(top_k, NULL, NULL)::DOUBLE
-    )
-),
+    _rfair_flat_expectations AS (
+        SELECT * FROM _rfair_flat_expected_exposure(
+            '_rfair_flat_rows_seen', '_rfair_flat_pools', '_rfair_flat_topics', decay::DOUBLE, stop::DOUBLE,
+            _rfair_cut_off(top_k, NULL, NULL)::DOUBLE
+        )
+    ),
 
-_rfair_flat_expected_alone AS (
-    SELECT * FROM _rfair_flat_exposure_loss('_rfair_flat_expectations', '')
-),
+    _rfair_flat_expected_alone AS (
+        SELECT * FROM _rfair_flat_exposure_loss('_rfair_flat_expectations', '')
+    ),
 
-_rfair_flat_group_expectations AS (
-    SELECT
-        topic,
-        sum(weight * received) AS received,
-        sum(weight * deserved) AS deserved
-    FROM _rfair_flat_grouped('_rfair_flat_expectations', '_rfair_flat_rows', '_rfair_flat_catalog', candidates IS NOT NULL)
-    GROUP BY topic, group_name
-),
+    _rfair_flat_group_expectations AS (
+        SELECT
+            topic,
+            sum(weight * received) AS received,
+            sum(weight * deserved) AS deserved
+        FROM _rfair_flat_grouped('_rfair_flat_expectations', '_rfair_flat_rows', '_rfair_flat_catalog', candidates IS NOT NULL)
+        GROUP BY topic, group_name
+    ),
 
-_rfair_flat_expected_in_groups AS (
-    SELECT * FROM _rfair_flat_exposure_loss('_rfair_flat_group_expectations', 'Group')
-),
+    _rfair_flat_expected_in_groups AS (
+        SELECT * FROM _rfair_flat_exposure_loss('_rfair_flat_group_expectations', 'Group')
+    ),
 
-_rfair_flat_shares AS (
-    SELECT * FROM _rfair_flat_shown_shares('_rfair_flat_seen', '_rfair_flat_targets')
-),
+    _rfair_flat_shares AS (
+        SELECT * FROM _rfair_flat_shown_shares('_rfair_flat_seen', '_rfair_flat_targets')
+    ),
 
-_rfair_flat_against_target AS (
-    SELECT * FROM _rfair_flat_target_gaps('_rfair_flat_shares')
-),
+    _rfair_flat_against_target AS (
+        SELECT * FROM _rfair_flat_target_gaps('_rfair_flat_shares')
+    ),
 
-_rfair_flat_by_topic AS (
-    SELECT * FROM query(concat(
+    _rfair_flat_by_topic AS (
+        SELECT * FROM query(concat(
         'SELECT NULL::BIGINT AS scope, NULL::BIGINT AS topic, NULL::VARCHAR AS metric, NULL::VARCHAR AS combo, NULL::VARCHAR AS group_name, NULL::DOUBLE AS value WHERE FALSE'
         , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['nDCG']) THEN ' UNION ALL BY NAME FROM _rfair_flat_gains' END
         , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['EED', 'EER', 'EEL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_expected_alone' END
         , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['GroupEED', 'GroupEER', 'GroupEEL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_expected_in_groups' END
         , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew']) THEN ' UNION ALL BY NAME FROM _rfair_flat_against_target' END
     ))
-),
+    ),
 
-_rfair_flat_means AS (
-    SELECT * FROM _rfair_flat_mean('_rfair_flat_by_topic', '_rfair_flat_topics')
-),
+    _rfair_flat_means AS (
+        SELECT * FROM _rfair_flat_mean('_rfair_flat_by_topic', '_rfair_flat_topics')
+    ),
 
-_rfair_flat_values AS (
-    SELECT * FROM query(concat(
+    _rfair_flat_values AS (
+        SELECT * FROM query(concat(
         'SELECT NULL::BIGINT AS scope, NULL::BIGINT AS topic, NULL::VARCHAR AS metric, NULL::VARCHAR AS combo, NULL::VARCHAR AS group_name, NULL::DOUBLE AS value WHERE FALSE'
         , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']) THEN ' UNION ALL BY NAME FROM _rfair_flat_combined' END
         , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['NDKL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_divergences' END
@@ -14167,37 +14396,37 @@ _rfair_flat_values AS (
         , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['Gini', 'Coverage', 'Entropy']) THEN ' UNION ALL BY NAME FROM _rfair_flat_spread' END
         , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew', 'rND', 'rKL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_means' END
     ))
-),
+    ),
 
--- A query that is left out has no row of its own. A result for many has one, even if all are.
-_rfair_flat_complete AS (
-    SELECT
-        scope,
-        measured.metric,
-        measured.combo,
-        value
-    FROM _rfair_flat_values AS measured
-    UNION ALL
-    SELECT
-        scope,
-        wanted.metric,
-        NULL AS combo,
-        NULL AS value
-    FROM (SELECT DISTINCT scope FROM _rfair_flat_rankings) AS scopes
-    CROSS JOIN _rfair_flat_wanted AS wanted
-    ANTI JOIN _rfair_flat_values USING (scope, metric)
-    WHERE NOT (per_query OR per_ranking OR list_contains(['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA'], wanted.metric))
-),
+    -- A query that is left out has no row of its own. A result for many has one, even if all are.
+    _rfair_flat_complete AS (
+        SELECT
+            scope,
+            measured.metric,
+            measured.combo,
+            value
+        FROM _rfair_flat_values AS measured
+        UNION ALL
+        SELECT
+            scope,
+            wanted.metric,
+            NULL AS combo,
+            NULL AS value
+        FROM (SELECT DISTINCT scope FROM _rfair_flat_rankings) AS scopes
+        CROSS JOIN _rfair_flat_wanted AS wanted
+        ANTI JOIN _rfair_flat_values USING (scope, metric)
+        WHERE NOT (per_query OR per_ranking OR list_contains(['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA'], wanted.metric))
+    ),
 
-_rfair_flat_result AS (
-    SELECT
-        measured.*,
-        wanted.place,
-        list_position(_rfair_flat_choices(combo, ['MinMaxRatio', 'MaxMinRatio', 'MaxMinDiff', 'MaxAbsDiff', 'MeanAbsDev', 'LTwo', 'Variance']), measured.combo) AS place_within
-    FROM _rfair_flat_complete AS measured
-    INNER JOIN _rfair_flat_wanted AS wanted ON measured.metric = wanted.metric
-    WHERE measured.combo IS NULL OR place_within IS NOT NULL
-),
+    _rfair_flat_result AS (
+        SELECT
+            measured.*,
+            wanted.place,
+            list_position(_rfair_flat_choices(combo, ['MinMaxRatio', 'MaxMinRatio', 'MaxMinDiff', 'MaxAbsDiff', 'MeanAbsDev', 'LTwo', 'Variance']), measured.combo) AS place_within
+        FROM _rfair_flat_complete AS measured
+        INNER JOIN _rfair_flat_wanted AS wanted ON measured.metric = wanted.metric
+        WHERE measured.combo IS NULL OR place_within IS NOT NULL
+    ),
 
 _rfair_flat_scopes AS (
         SELECT DISTINCT
@@ -14226,3 +14455,501 @@ _rfair_flat_scopes AS (
     ));
 
 COMMENT ON MACRO TABLE rfair_metrics IS 'The fairness and quality of flat rankings, a number a metric';
+
+-- The rows of rfair_metrics for each slice, with a NULL query_key. A metric that is a mean over queries also has
+-- a row for each query that the slice answers.
+CREATE OR REPLACE MACRO _rfair_flat_run_values(
+    source, group_by,
+    ranking_id := 'ranking_id',
+    reviewers := NULL,
+    reviewer_id := NULL,
+    reviewers_key := NULL,
+    order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
+    utility := NULL,
+    review_id := NULL,
+    keep_repeats := FALSE,
+    max_groups := 1000,
+    top_k := NULL,
+    attention := NULL,
+    slice_by := NULL,
+    candidate_id := NULL,
+    clicks := NULL,
+    candidates := NULL,
+    membership := NULL,
+    query_id := NULL,
+    judgments := NULL,
+    metric := NULL,
+    p := 0.1,
+    decay := 0.9,
+    stop := 0.0,
+    target := NULL,
+    pooling := 'mean',
+    per_ranking := FALSE,
+    per_query := FALSE,
+    combo := NULL
+) AS TABLE
+WITH _rfair_flat_catalog AS MATERIALIZED (
+        SELECT * FROM _rfair_flat_candidates(candidates, candidate_id, group_by, membership)
+    ),
+
+    _rfair_flat_judged AS MATERIALIZED (
+        SELECT * FROM _rfair_flat_judgments(judgments)
+    ),
+
+    _rfair_flat_read AS MATERIALIZED (
+        SELECT * FROM _rfair_flat_input(
+            source,
+            -- With candidates, the groups are theirs.
+            CASE WHEN candidates IS NULL THEN _rfair_flat_group_sql(group_by) ELSE '0' END,
+            ranking_id, reviewers, reviewer_id, reviewers_key, order_by, position_column, ties, utility, review_id, keep_repeats, max_groups, _rfair_cut_off(top_k, NULL, NULL),
+            attention, candidate_id, clicks,
+            -- A column of this name must not disturb a call that has no use for queries.
+            CASE
+                WHEN judgments IS NOT NULL OR per_query OR list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew', 'rND', 'rKL'])
+                    THEN query_id::VARCHAR
+                ELSE 'NULL::BOOLEAN'
+            END,
+            slice_by
+        )
+    ),
+
+    _rfair_flat_rankings AS MATERIALIZED (
+        SELECT * FROM _rfair_flat_scoped(
+            '_rfair_flat_read', '_rfair_flat_judged', judgments IS NOT NULL, slice_by IS NOT NULL,
+            per_ranking, per_query
+        )
+    ),
+
+    _rfair_flat_topics AS (
+        SELECT scope, topic, slice, query_key, count(*) AS samples
+        FROM _rfair_flat_rankings
+        WHERE is_counted
+        GROUP BY scope, topic, slice, query_key
+    ),
+
+    _rfair_flat_rows AS NOT MATERIALIZED (
+        SELECT * FROM _rfair_flat_judged_rows(
+            '_rfair_flat_read', '_rfair_flat_rankings', '_rfair_flat_judged', judgments IS NOT NULL
+        )
+    ),
+
+    _rfair_flat_members AS NOT MATERIALIZED (
+        SELECT
+            ranked.* EXCLUDE (group_name),
+            CASE WHEN candidates IS NULL THEN ranked.group_name ELSE listed.group_name END AS group_name,
+            coalesce(listed.weight, 1) AS weight
+        FROM _rfair_flat_rows AS ranked
+        LEFT JOIN _rfair_flat_catalog AS listed
+            ON candidates IS NOT NULL AND ranked.candidate_key = listed.candidate_key
+    ),
+
+    _rfair_flat_shown AS NOT MATERIALIZED (
+        SELECT * FROM _rfair_flat_members WHERE is_shown
+    ),
+
+    _rfair_flat_counted AS NOT MATERIALIZED (
+        SELECT * FROM _rfair_flat_members WHERE is_counted
+    ),
+
+    _rfair_flat_pools AS (
+        SELECT * FROM _rfair_flat_topic_pools(
+            '_rfair_flat_rows', '_rfair_flat_topics', '_rfair_flat_judged', judgments IS NOT NULL
+        )
+    ),
+
+    _rfair_flat_pool_members AS (
+        SELECT * FROM _rfair_flat_grouped('_rfair_flat_pools', '_rfair_flat_rows', '_rfair_flat_catalog', candidates IS NOT NULL)
+    ),
+
+    _rfair_flat_targets AS (
+        SELECT * FROM _rfair_flat_target_shares(
+            '_rfair_flat_topics', '_rfair_flat_members', '_rfair_flat_pool_members', '_rfair_flat_catalog', target::MAP (VARCHAR, DOUBLE),
+            judgments IS NULL AND candidates IS NOT NULL
+        )
+    ),
+
+    _rfair_flat_sizes AS (
+        SELECT * FROM _rfair_flat_group_sizes(
+            '_rfair_flat_rows', '_rfair_flat_rankings', '_rfair_flat_catalog', candidates IS NOT NULL, pooling
+        )
+    ),
+
+        _rfair_flat_of_options AS (
+        SELECT 1 AS step, * FROM _rfair_flat_option_faults(
+            _rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA', 'nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL', 'TrecAWRF', 'MinSkew', 'MaxSkew', 'Gini', 'Coverage', 'Entropy'], group_by, candidates, per_ranking, per_query,
+            attention, clicks, p, decay, stop, pooling, combo, target::MAP (VARCHAR, DOUBLE), judgments, membership
+        )
+    ),
+
+    _rfair_flat_of_rows AS (
+        SELECT 2 AS step, * FROM _rfair_flat_row_faults(
+            '_rfair_flat_read', '_rfair_flat_rankings', candidates IS NULL AND group_by IS NOT NULL
+        )
+    ),
+
+    _rfair_flat_of_catalog AS (
+        SELECT 3 AS step, * FROM _rfair_flat_candidate_faults(
+            '_rfair_flat_read', '_rfair_flat_catalog', membership IS NOT NULL, max_groups
+        )
+    ),
+
+    _rfair_flat_of_judgments AS (
+        SELECT 4 AS step, * FROM _rfair_flat_judgment_faults(
+            '_rfair_flat_read', '_rfair_flat_rankings', '_rfair_flat_judged'
+        )
+    ),
+
+    _rfair_flat_of_own_pools AS (
+        SELECT 5 AS step, * FROM _rfair_flat_own_pool_faults(
+            '_rfair_flat_rows', '_rfair_flat_topics', list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL'])
+        )
+    ),
+
+    _rfair_flat_of_pool_groups AS (
+        SELECT 6 AS step, concat(
+            'Candidate ', min(candidate_key), ' is judged, but its group is not known. Pass candidates, ',
+            'with a row for every judged candidate.'
+        ) AS message
+        FROM _rfair_flat_pool_members AS pool
+        WHERE
+            group_name IS NULL
+            AND (pool.utility > 0 OR judgments IS NOT NULL AND target IS NULL AND list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['NDKL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew']) OR list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['GroupEED', 'GroupEER', 'GroupEEL']))
+        HAVING count(*) > 0
+    ),
+
+    _rfair_flat_of_target AS (
+        SELECT 7 AS step, * FROM _rfair_flat_target_faults('_rfair_flat_shown', target::MAP (VARCHAR, DOUBLE))
+    ),
+
+    _rfair_flat_faults AS (
+        SELECT * FROM query(concat(
+        'FROM _rfair_flat_of_options UNION ALL BY NAME FROM _rfair_flat_of_rows'
+        , CASE WHEN candidates IS NOT NULL THEN ' UNION ALL BY NAME FROM _rfair_flat_of_catalog' END
+        , CASE WHEN judgments IS NOT NULL THEN ' UNION ALL BY NAME FROM _rfair_flat_of_judgments' END
+        , CASE WHEN judgments IS NULL AND list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew']) THEN ' UNION ALL BY NAME FROM _rfair_flat_of_own_pools' END
+        , CASE WHEN judgments IS NOT NULL AND target IS NULL AND list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['NDKL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew']) OR judgments IS NOT NULL AND list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['EXPU', 'EXPRU', 'ERBR', 'GroupEED', 'GroupEER', 'GroupEEL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_of_pool_groups' END
+        , CASE WHEN target IS NOT NULL THEN ' UNION ALL BY NAME FROM _rfair_flat_of_target' END
+    ))
+    ),
+
+    _rfair_flat_verified AS (
+        SELECT CASE WHEN count(*) > 0 THEN error(min([step::VARCHAR, message])[2]) ELSE TRUE END AS is_valid
+        FROM _rfair_flat_faults
+    ),
+
+    _rfair_flat_wanted AS MATERIALIZED (
+        SELECT * FROM _rfair_flat_possible(
+            '_rfair_flat_rows', '_rfair_flat_catalog', _rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), metric IS NOT NULL,
+            utility IS NOT NULL AND judgments IS NULL, clicks IS NOT NULL, judgments IS NOT NULL
+        )
+        WHERE (SELECT verified.is_valid FROM _rfair_flat_verified AS verified)
+    ),
+
+    _rfair_flat_summed AS (
+        SELECT * FROM _rfair_flat_sums('_rfair_flat_shown', '_rfair_flat_sizes', p::DOUBLE, decay::DOUBLE) AS sums
+        WHERE judgments IS NULL OR NOT list_contains(['EXPU', 'EXPRU', 'ERBR'], sums.metric)
+    ),
+
+    _rfair_flat_seen AS NOT MATERIALIZED (
+        SELECT * FROM _rfair_flat_counted WHERE is_shown
+    ),
+
+    _rfair_flat_merits AS (
+        SELECT * FROM _rfair_flat_group_merits('_rfair_flat_sizes', '_rfair_flat_topics', '_rfair_flat_pool_members')
+    ),
+
+    _rfair_flat_summed_by_merit AS (
+        SELECT * FROM _rfair_flat_sums('_rfair_flat_seen', '_rfair_flat_merits', p::DOUBLE, decay::DOUBLE) AS sums
+        WHERE list_contains(['EXPU', 'EXPRU', 'ERBR'], sums.metric)
+    ),
+
+    _rfair_flat_paired AS (
+        SELECT scope, 'ARP' AS metric, group_name, arp AS value
+        FROM _rfair_flat_sizes
+        LEFT JOIN _rfair_flat_arp('_rfair_flat_shown', pooling) USING (scope, group_name)
+    ),
+
+    _rfair_flat_by_group AS (
+        SELECT * FROM query(concat(
+        'SELECT NULL::BIGINT AS scope, NULL::BIGINT AS topic, NULL::VARCHAR AS metric, NULL::VARCHAR AS combo, NULL::VARCHAR AS group_name, NULL::DOUBLE AS value WHERE FALSE'
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR']) THEN ' UNION ALL BY NAME FROM _rfair_flat_summed' END
+        , CASE WHEN judgments IS NOT NULL AND list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['EXPU', 'EXPRU', 'ERBR']) THEN ' UNION ALL BY NAME FROM _rfair_flat_summed_by_merit' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['ARP']) THEN ' UNION ALL BY NAME FROM _rfair_flat_paired' END
+    ))
+    ),
+
+    _rfair_flat_combined AS (
+        SELECT * FROM _rfair_flat_combos('_rfair_flat_by_group')
+    ),
+
+    _rfair_flat_aimed AS NOT MATERIALIZED (
+        SELECT
+            members.*,
+            CASE WHEN (target IS NOT NULL OR judgments IS NOT NULL OR candidates IS NOT NULL) THEN coalesce(share, 0) END AS target_share
+        FROM _rfair_flat_counted AS members
+        LEFT JOIN _rfair_flat_targets AS targets
+            ON (target IS NOT NULL OR judgments IS NOT NULL OR candidates IS NOT NULL) AND members.topic = targets.topic AND members.group_name = targets.group_name
+    ),
+
+    _rfair_flat_divergences AS (
+        SELECT
+            scope,
+            'NDKL' AS metric,
+            ndkl AS value
+        FROM _rfair_flat_ndkl('_rfair_flat_aimed', pooling)
+    ),
+
+    _rfair_flat_rows_seen AS NOT MATERIALIZED (
+        SELECT * FROM _rfair_flat_rows
+        WHERE is_shown AND is_counted
+    ),
+
+    _rfair_flat_divisors AS (
+        SELECT
+            scope,
+            CASE WHEN pooling = 'sum' THEN 1 ELSE count(rankings.ranking_id) END AS divisor
+        FROM _rfair_flat_rankings AS rankings
+        WHERE is_counted
+        GROUP BY scope
+    ),
+
+    _rfair_flat_gaps AS (
+        SELECT
+            scope,
+            'IAA' AS metric,
+            iaa / divisor AS value
+        FROM _rfair_flat_iaa('_rfair_flat_rows_seen')
+        INNER JOIN _rfair_flat_divisors USING (scope)
+    ),
+
+    _rfair_flat_spread AS (
+        SELECT * FROM _rfair_flat_concentration('_rfair_flat_rows', '_rfair_flat_catalog')
+    ),
+
+    _rfair_flat_gains AS (
+        SELECT * FROM _rfair_flat_ndcg(
+            '_rfair_flat_rows_seen', '_rfair_flat_pools', '_rfair_flat_topics', attention, _rfair_cut_off(top_k, NULL, NULL)
+        )
+    ),
+
+    _rfair_flat_expectations AS (
+        SELECT * FROM _rfair_flat_expected_exposure(
+            '_rfair_flat_rows_seen', '_rfair_flat_pools', '_rfair_flat_topics', decay::DOUBLE, stop::DOUBLE,
+            _rfair_cut_off(top_k, NULL, NULL)::DOUBLE
+        )
+    ),
+
+    _rfair_flat_expected_alone AS (
+        SELECT * FROM _rfair_flat_exposure_loss('_rfair_flat_expectations', '')
+    ),
+
+    _rfair_flat_group_expectations AS (
+        SELECT
+            topic,
+            sum(weight * received) AS received,
+            sum(weight * deserved) AS deserved
+        FROM _rfair_flat_grouped('_rfair_flat_expectations', '_rfair_flat_rows', '_rfair_flat_catalog', candidates IS NOT NULL)
+        GROUP BY topic, group_name
+    ),
+
+    _rfair_flat_expected_in_groups AS (
+        SELECT * FROM _rfair_flat_exposure_loss('_rfair_flat_group_expectations', 'Group')
+    ),
+
+    _rfair_flat_shares AS (
+        SELECT * FROM _rfair_flat_shown_shares('_rfair_flat_seen', '_rfair_flat_targets')
+    ),
+
+    _rfair_flat_against_target AS (
+        SELECT * FROM _rfair_flat_target_gaps('_rfair_flat_shares')
+    ),
+
+    _rfair_flat_by_topic AS (
+        SELECT * FROM query(concat(
+        'SELECT NULL::BIGINT AS scope, NULL::BIGINT AS topic, NULL::VARCHAR AS metric, NULL::VARCHAR AS combo, NULL::VARCHAR AS group_name, NULL::DOUBLE AS value WHERE FALSE'
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['nDCG']) THEN ' UNION ALL BY NAME FROM _rfair_flat_gains' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['EED', 'EER', 'EEL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_expected_alone' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['GroupEED', 'GroupEER', 'GroupEEL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_expected_in_groups' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew']) THEN ' UNION ALL BY NAME FROM _rfair_flat_against_target' END
+    ))
+    ),
+
+    _rfair_flat_means AS (
+        SELECT * FROM _rfair_flat_mean('_rfair_flat_by_topic', '_rfair_flat_topics')
+    ),
+
+    _rfair_flat_values AS (
+        SELECT * FROM query(concat(
+        'SELECT NULL::BIGINT AS scope, NULL::BIGINT AS topic, NULL::VARCHAR AS metric, NULL::VARCHAR AS combo, NULL::VARCHAR AS group_name, NULL::DOUBLE AS value WHERE FALSE'
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP']) THEN ' UNION ALL BY NAME FROM _rfair_flat_combined' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['NDKL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_divergences' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['IAA']) THEN ' UNION ALL BY NAME FROM _rfair_flat_gaps' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['Gini', 'Coverage', 'Entropy']) THEN ' UNION ALL BY NAME FROM _rfair_flat_spread' END
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['nDCG', 'EED', 'EER', 'EEL', 'GroupEED', 'GroupEER', 'GroupEEL', 'TrecAWRF', 'Skew', 'MinSkew', 'MaxSkew', 'rND', 'rKL']) THEN ' UNION ALL BY NAME FROM _rfair_flat_means' END
+    ))
+    ),
+
+    -- A query that is left out has no row of its own. A result for many has one, even if all are.
+    _rfair_flat_complete AS (
+        SELECT
+            scope,
+            measured.metric,
+            measured.combo,
+            value
+        FROM _rfair_flat_values AS measured
+        UNION ALL
+        SELECT
+            scope,
+            wanted.metric,
+            NULL AS combo,
+            NULL AS value
+        FROM (SELECT DISTINCT scope FROM _rfair_flat_rankings) AS scopes
+        CROSS JOIN _rfair_flat_wanted AS wanted
+        ANTI JOIN _rfair_flat_values USING (scope, metric)
+        WHERE NOT (per_query OR per_ranking OR list_contains(['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA'], wanted.metric))
+    ),
+
+    _rfair_flat_result AS (
+        SELECT
+            measured.*,
+            wanted.place,
+            list_position(_rfair_flat_choices(combo, ['MinMaxRatio', 'MaxMinRatio', 'MaxMinDiff', 'MaxAbsDiff', 'MeanAbsDev', 'LTwo', 'Variance']), measured.combo) AS place_within
+        FROM _rfair_flat_complete AS measured
+        INNER JOIN _rfair_flat_wanted AS wanted ON measured.metric = wanted.metric
+        WHERE measured.combo IS NULL OR place_within IS NOT NULL
+    ),
+
+_rfair_flat_aimed_by_topic AS NOT MATERIALIZED (
+    SELECT * REPLACE (topic AS scope) FROM _rfair_flat_aimed
+),
+
+_rfair_flat_topic_divergences AS (
+    SELECT
+        scope AS topic,
+        'NDKL' AS metric,
+        ndkl AS value
+    FROM _rfair_flat_ndkl('_rfair_flat_aimed_by_topic', pooling)
+),
+
+_rfair_flat_each_sample AS (
+    SELECT * FROM query(concat(
+        'FROM _rfair_flat_by_topic'
+        , CASE WHEN list_has_any(_rfair_flat_chosen(metric, ['EXP', 'EXPU', 'EXPRU', 'AWRF', 'ERBE', 'ERBP', 'ERBR', 'ARP', 'NDKL', 'IAA']), ['NDKL']) AND pooling = 'mean' THEN ' UNION ALL BY NAME FROM _rfair_flat_topic_divergences' END
+    ))
+),
+
+_rfair_flat_answered AS (
+    SELECT DISTINCT
+        topic,
+        topic AS scope,
+        slice,
+        query_key
+    FROM _rfair_flat_rankings AS rankings
+    WHERE is_counted AND rankings.ranking_id IS NOT NULL
+),
+
+_rfair_flat_slices AS (
+    SELECT DISTINCT
+        scope,
+        slice
+    FROM _rfair_flat_rankings
+)
+
+SELECT
+    slice,
+    measured.*
+FROM _rfair_flat_result AS measured
+INNER JOIN _rfair_flat_slices USING (scope)
+UNION ALL BY NAME
+SELECT
+    slice,
+    query_key,
+    means.metric,
+    value
+FROM _rfair_flat_mean('_rfair_flat_each_sample', '_rfair_flat_answered') AS means
+INNER JOIN _rfair_flat_answered USING (scope)
+SEMI JOIN _rfair_flat_wanted AS wanted ON means.metric = wanted.metric
+UNION ALL BY NAME
+-- DuckDB skips a join that has an empty side. This has no row, and runs the checks.
+SELECT place FROM _rfair_flat_wanted
+WHERE place < 1;
+
+-- runs:  ranking_id  run  query_id  position  grade
+--        1           old  q1        1         0
+--        1           old  q1        2         1
+--        2           old  q2        1         1
+--        3           new  q1        1         1
+--        3           new  q1        2         0
+--        4           new  q2        1         1
+--
+-- FROM rfair_compare_runs('runs', NULL, 'run', 'old', utility := 'grade', metric := 'nDCG');
+--
+--   slice  metric  value  baseline_value  difference  queries  wins  losses  p_value
+--   new    nDCG    1      0.82            0.18        2        1     0       0.5
+CREATE OR REPLACE MACRO rfair_compare_runs(
+    source, group_by, slice_by, baseline,
+    ranking_id := 'ranking_id',
+    reviewers := NULL,
+    reviewer_id := NULL,
+    reviewers_key := NULL,
+    order_by := NULL,
+    position_column := NULL,
+    ties := 'share',
+    utility := NULL,
+    review_id := NULL,
+    keep_repeats := FALSE,
+    max_groups := 1000,
+    top_k := NULL,
+    attention := NULL,
+    candidate_id := NULL,
+    clicks := NULL,
+    candidates := NULL,
+    membership := NULL,
+    query_id := NULL,
+    judgments := NULL,
+    metric := NULL,
+    p := 0.1,
+    decay := 0.9,
+    stop := 0.0,
+    target := NULL,
+    pooling := 'mean',
+    combo := NULL
+) AS TABLE
+WITH _rfair_flat_runs AS MATERIALIZED (
+    SELECT * FROM _rfair_flat_run_values(
+        source, group_by,
+        ranking_id := ranking_id,
+        reviewers := reviewers,
+        reviewer_id := reviewer_id,
+        reviewers_key := reviewers_key,
+        order_by := order_by,
+        position_column := position_column,
+        ties := ties,
+        utility := utility,
+        review_id := review_id,
+        keep_repeats := keep_repeats,
+        max_groups := max_groups,
+        top_k := top_k,
+        attention := attention,
+        candidate_id := candidate_id,
+        clicks := clicks,
+        candidates := candidates,
+        membership := membership,
+        query_id := query_id,
+        judgments := judgments,
+        metric := metric,
+        p := p,
+        decay := decay,
+        stop := stop,
+        target := target,
+        pooling := pooling,
+        combo := combo,
+        slice_by := slice_by
+    )
+)
+
+SELECT * FROM _rfair_flat_paired_tests('_rfair_flat_runs', baseline);
+
+COMMENT ON MACRO TABLE rfair_compare_runs IS 'Whether a run is better or fairer than another';

@@ -109,7 +109,7 @@ def test_ndcg_equals_that_of_ir_measures(audit, tmp_path):
     lines = {run: [], qrels: []}
     for query in range(30):  # Few scores, so most tie. As text, the id 9 comes after 10.
         for name in random.choice(120, random.integers(1, 60), replace=False)[: 99 * (query > 1)]:
-            score = random.choice([-1e300, -0.5, 0, 1, 1 + 1e-9, 1 + 1e-6, 1e300])
+            score = random.choice([-1e30, -0.5, 0, 1, 1 + 1e-6, 1e30])  # Its floats are single.
             lines[run].append(f"{query} Q0 {name} 0 {score} sys")
         for place, name in enumerate(random.choice(120, 40, replace=False)[: 99 * (query < 28)]):
             lines[qrels].append(f"{query} 0 {name} {random.integers(-1, 4) if place else 1}")

@@ -18,7 +18,9 @@ SELECT
     group_by,
     sum(n) AS labelled,
     bool_or(is_same) AS speaks_alike,
-    sum(n * (CASE WHEN speaks_alike THEN is_same ELSE n - 1 > rival END)::INTEGER) / labelled AS share,
+    CASE
+        WHEN speaks_alike THEN sum(n * is_same::INTEGER) ELSE sum(n * (n - 1 > rival)::INTEGER)
+    END / labelled AS share,
     (
         SELECT count(*) FROM {{ used_labels }} AS used
         WHERE used.group_by = _rfair_pairs.group_by AND used.group_name IS NULL
