@@ -21,6 +21,7 @@ HAS_SPARK = find_spec("pyspark") is not None
 CALLS = {
     "rfair_check": "'rows'",
     "rfair_compare": "'rows', 'g', 'item_id', 1",
+    "rfair_compare_runs": "'rows', 'g', 'item_id', 1",
     "rfair_discover": "'rows', 'g'",
     "rfair_estimate": "'rows', 'sample', 'g'",
     "rfair_explain": "'rows', 'g', 'g'",

@@ -32,7 +32,7 @@ def test_writes_the_rows_and_sql_that_gives_them_in_the_shell(rerank):
 
 def test_the_report_draws_before_and_after_and_the_price(rerank):
     done = rerank("--queries query.csv --report out.html")
-    section = Path("out.html").read_text().partition("<h2>Re-ranking")[2].partition("</section>")[0]
+    section = Path("out.html").read_text().partition("<h2>Re-ranking")[2].partition("<h2>")[0]
     assert "Target reached" in done.stdout
     assert "Lift after" in section
     charts = re.findall(r"(?s)<svg.*?</svg>", section)

@@ -10,7 +10,7 @@ from rfair_sql._base.quoting import call
 from tests import verdict_oracle as brute
 from tests.sql.platforms import TOP_K, made_up, run, weighed
 from tests.support import assert_same_table, expected, invoke, read_table, real, shell
-from tests.totals.scrapes import scraped, shop, with_strangers
+from tests.audit.totals.scrapes import scraped, shop, with_strangers
 
 BAD = "stars <= 2 AS bad"
 LIFTS = ["group_name", "exposure_lift", "lift_low", "lift_high", "p_value"]

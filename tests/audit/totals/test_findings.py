@@ -7,7 +7,7 @@ import pytest
 
 import rfair_sql
 from tests.support import assert_same_table, real, shell
-from tests.totals.scrapes import shop
+from tests.audit.totals.scrapes import shop
 
 BAD = "stars <= 2 AS bad"
 
