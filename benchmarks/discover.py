@@ -29,6 +29,7 @@ def main() -> None:
         {
             "A first summary": partial(timed, "summary", "date DESC"),
             "`discover`": partial(timed, "discover", "date DESC"),
+            "A first summary, with a buried pair": partial(timed, "summary", BURIED),
             "`discover`, with a buried pair": partial(timed, "discover", BURIED),
         },
         repeats=1,

@@ -4684,28 +4684,13 @@ SELECT
     )) AS df
 FROM _rfair_variance_parts;
 
--- The sums over clusters that _rfair_clustered takes. `influences` has a row per estimate and review:
--- item_id, reviewer, psi, and the two factors of ψ that a reviewer's reviews may share: a and h.
--- A row stands for so many `times` that review, each by another reviewer.
-CREATE OR REPLACE MACRO _rfair_influence_moments(influences) AS TABLE
-WITH _rfair_unit_terms AS MATERIALIZED (
-    SELECT
-        estimate,
-        item_id,
-        reviewer,
-        max(times) AS times,
-        sum(psi) AS psi,
-        sum(a) AS a,
-        avg(h) AS h
-    FROM query_table(influences)
-    GROUP BY estimate, item_id, reviewer
-),
-
-_rfair_item_terms AS (
+-- The sums over clusters that _rfair_clustered takes, from a row for each estimate, item and reviewer.
+CREATE OR REPLACE MACRO _rfair_unit_moments(unit_terms) AS TABLE
+WITH _rfair_item_terms AS (
     SELECT
         estimate,
         sum(times * psi) ** 2 AS square
-    FROM _rfair_unit_terms
+    FROM query_table(unit_terms)
     GROUP BY estimate, item_id
 ),
 
@@ -4718,7 +4703,7 @@ _rfair_reviewer_terms AS (
         sum(a) ** 2 - sum(a * a) AS pairs_a,
         sum(h) ** 2 - sum(h * h) AS pairs_h,
         count(*) * (count(*) - 1) AS pairs
-    FROM _rfair_unit_terms
+    FROM query_table(unit_terms)
     GROUP BY estimate, reviewer
 ),
 
@@ -6914,39 +6899,24 @@ SELECT
 FROM _rfair_clustered('_rfair_lift_moments') AS clustered
 INNER JOIN _rfair_lift_moments AS moments USING (estimate);
 
--- The sums of `paired_moments`, for each comparison within items. Each group weighs the items in its own way,
--- so a review has a row for each group that its item has on both sides.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_within_moments(like_reviews, compared_items, compared_sides) AS TABLE
-WITH _rfair_scaled_items AS (
+-- The sums over clusters that _rfair_clustered takes. `influences` has a row per estimate and review:
+-- item_id, reviewer, psi, and the two factors of ψ that a reviewer's reviews may share: a and h.
+-- A row stands for so many `times` that review, each by another reviewer.
+CREATE OR REPLACE MACRO _rfair_influence_moments(influences) AS TABLE
+WITH _rfair_unit_terms AS MATERIALIZED (
     SELECT
-        half.comparison,
-        half.own_estimate,
-        own.family,
-        own.item_id,
-        half.lift,
-        half.s,
-        half.sign * own.scale / half.expected AS scale
-    FROM query_table(compared_items) AS own
-    INNER JOIN query_table(compared_sides) AS half USING (side)
-    WHERE side < 0
-),
-
-_rfair_within_influences AS (
-    SELECT
-        scaled.comparison AS estimate,
+        estimate,
         item_id,
-        reviews.reviewer,
-        reviews.times,
-        (reviews.own_estimate = scaled.own_estimate)::DOUBLE AS g,
-        g - scaled.s AS h,
-        scaled.scale * (reviews.got - reviews.within_due) AS a,
-        scaled.scale * (reviews.got * (g - scaled.lift * scaled.s) - scaled.lift * reviews.within_due * h) AS psi
-    FROM query_table(like_reviews) AS reviews
-    INNER JOIN _rfair_scaled_items AS scaled USING (family, item_id)
+        reviewer,
+        max(times) AS times,
+        sum(psi) AS psi,
+        sum(a) AS a,
+        avg(h) AS h
+    FROM query_table(influences)
+    GROUP BY estimate, item_id, reviewer
 )
 
-SELECT * EXCLUDE (items, pairs_h, pairs) FROM _rfair_influence_moments('_rfair_within_influences');
+SELECT * FROM _rfair_unit_moments('_rfair_unit_terms');
 
 -- For each of `differences`, the sums of ψ and a that _rfair_clustered takes: of ψ in its slice and −ψ in the
 -- baseline, so that an item or a reviewer that is in both is compared with itself.
@@ -7021,72 +6991,6 @@ LEFT JOIN _rfair_paired_sums('_rfair_paired_reviewer_terms', '_rfair_defined_dif
     USING (estimate)
 LEFT JOIN _rfair_paired_sums('_rfair_paired_terms', '_rfair_defined_differences') AS by_unit USING (estimate)
 LEFT JOIN _rfair_parted_crowds AS parted USING (estimate);
-
--- Two variances of a sum of a·h, in which both factors are centred within lists: the clustered one, with its df,
--- and that if each list is `shuffled`. Both allow for bursts. `influences` has a row per estimate and review:
--- psi, a, h, times, its item_id, snapshot, reviewer, position, tie_first and review_time, its `unevenness`, which is 0
--- where the order cannot matter, and a `side`, whose sign tells the two kinds of review apart.
-CREATE OR REPLACE MACRO _rfair_product_variances(influences) AS TABLE
-WITH _rfair_list_products AS (
-    SELECT
-        estimate,
-        item_id,
-        CASE WHEN sum(times) - 1 > 0 THEN (fsum(times * a * a) * fsum(times * h * h)) / (sum(times) - 1) ELSE 0 END AS shuffled,
-        sum(times * unevenness * unevenness) AS unevenness,
-        max(side) AS highest,
-        min(side) AS lowest
-    FROM query_table(influences)
-    GROUP BY estimate, item_id, snapshot
-),
-
-_rfair_item_products AS (
-    SELECT
-        estimate,
-        sum(shuffled) AS shuffled,
-        sum(unevenness) > 1e-24 * sum(sum(unevenness)) OVER (PARTITION BY estimate) AS is_ordered,
-        max(highest) > 1e-12 AS has_high,
-        min(lowest) < -1e-12 AS has_low
-    FROM _rfair_list_products
-    GROUP BY estimate, item_id
-),
-
-_rfair_products AS MATERIALIZED (
-    SELECT
-        estimate,
-        sum(parts.shuffled) AS shuffled,
-        (sum(parts.shuffled) * sum(parts.shuffled) < (10 - 1e-9) * sum(parts.shuffled ** 2)) AS is_concentrated,
-        least(count(*) FILTER (is_ordered AND has_high), count(*) FILTER (is_ordered AND has_low)) AS telling_items
-    FROM _rfair_item_products AS parts
-    GROUP BY estimate
-),
-
-_rfair_product_series AS (
-    SELECT
-        *,
-        a AS d,
-        h AS g
-    FROM query_table(influences)
-    WHERE estimate IN (
-        SELECT few.estimate FROM _rfair_products AS few
-        WHERE few.is_concentrated
-    )
-),
-
-_rfair_product_lags AS (
-    SELECT * FROM _rfair_lagged('_rfair_product_series')
-),
-
-_rfair_product_moments AS MATERIALIZED (
-    SELECT * FROM _rfair_influence_moments(influences)
-    INNER JOIN _rfair_products USING (estimate)
-    LEFT JOIN _rfair_design_effects('_rfair_product_lags') USING (estimate)
-)
-
-SELECT
-    clustered.*,
-    coalesce(moments.design_effect, 1) * moments.shuffled AS shuffled
-FROM _rfair_clustered('_rfair_product_moments') AS clustered
-INNER JOIN _rfair_product_moments AS moments USING (estimate);
 
 -- The rows of _rfair_member_powers for the members of each lead.
 -- Stage: by estimate
@@ -8532,6 +8436,106 @@ FROM _rfair_policy_check AS checked
 LEFT JOIN _rfair_policy_values AS policy_values ON TRUE
 WHERE checked.is_valid;
 
+-- Two variances of a sum of a·h, in which both factors are centred within lists: the clustered one, with its df,
+-- and that if each list is `shuffled`. Both allow for bursts. `influences` has a row per estimate and review:
+-- psi, a, h, times, its item_id, snapshot, reviewer, position, tie_first and review_time, its `unevenness`, which is 0
+-- where the order cannot matter, and a `side`, whose sign tells the two kinds of review apart.
+CREATE OR REPLACE MACRO _rfair_product_variances(influences) AS TABLE
+WITH _rfair_list_products AS (
+    SELECT
+        estimate,
+        item_id,
+        CASE WHEN sum(times) - 1 > 0 THEN (fsum(times * a * a) * fsum(times * h * h)) / (sum(times) - 1) ELSE 0 END AS shuffled,
+        sum(times * unevenness * unevenness) AS unevenness,
+        max(side) AS highest,
+        min(side) AS lowest
+    FROM query_table(influences)
+    GROUP BY estimate, item_id, snapshot
+),
+
+_rfair_item_products AS (
+    SELECT
+        estimate,
+        sum(shuffled) AS shuffled,
+        sum(unevenness) > 1e-24 * sum(sum(unevenness)) OVER (PARTITION BY estimate) AS is_ordered,
+        max(highest) > 1e-12 AS has_high,
+        min(lowest) < -1e-12 AS has_low
+    FROM _rfair_list_products
+    GROUP BY estimate, item_id
+),
+
+_rfair_products AS MATERIALIZED (
+    SELECT
+        estimate,
+        sum(parts.shuffled) AS shuffled,
+        (sum(parts.shuffled) * sum(parts.shuffled) < (10 - 1e-9) * sum(parts.shuffled ** 2)) AS is_concentrated,
+        least(count(*) FILTER (is_ordered AND has_high), count(*) FILTER (is_ordered AND has_low)) AS telling_items
+    FROM _rfair_item_products AS parts
+    GROUP BY estimate
+),
+
+_rfair_product_series AS (
+    SELECT
+        *,
+        a AS d,
+        h AS g
+    FROM query_table(influences)
+    WHERE estimate IN (
+        SELECT few.estimate FROM _rfair_products AS few
+        WHERE few.is_concentrated
+    )
+),
+
+_rfair_product_lags AS (
+    SELECT * FROM _rfair_lagged('_rfair_product_series')
+),
+
+_rfair_product_moments AS MATERIALIZED (
+    SELECT * FROM _rfair_influence_moments(influences)
+    INNER JOIN _rfair_products USING (estimate)
+    LEFT JOIN _rfair_design_effects('_rfair_product_lags') USING (estimate)
+)
+
+SELECT
+    clustered.*,
+    coalesce(moments.design_effect, 1) * moments.shuffled AS shuffled
+FROM _rfair_clustered('_rfair_product_moments') AS clustered
+INNER JOIN _rfair_product_moments AS moments USING (estimate);
+
+-- The sums of `paired_moments`, for each comparison within items. Each group weighs the items in its own way,
+-- so a review has a row for each group that its item has on both sides.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_within_moments(like_reviews, compared_items, compared_sides) AS TABLE
+WITH _rfair_scaled_items AS (
+    SELECT
+        half.comparison,
+        half.own_estimate,
+        own.family,
+        own.item_id,
+        half.lift,
+        half.s,
+        half.sign * own.scale / half.expected AS scale
+    FROM query_table(compared_items) AS own
+    INNER JOIN query_table(compared_sides) AS half USING (side)
+    WHERE side < 0
+),
+
+_rfair_within_influences AS (
+    SELECT
+        scaled.comparison AS estimate,
+        item_id,
+        reviews.reviewer,
+        reviews.times,
+        (reviews.own_estimate = scaled.own_estimate)::DOUBLE AS g,
+        g - scaled.s AS h,
+        scaled.scale * (reviews.got - reviews.within_due) AS a,
+        scaled.scale * (reviews.got * (g - scaled.lift * scaled.s) - scaled.lift * reviews.within_due * h) AS psi
+    FROM query_table(like_reviews) AS reviews
+    INNER JOIN _rfair_scaled_items AS scaled USING (family, item_id)
+)
+
+SELECT * EXCLUDE (items, pairs_h, pairs) FROM _rfair_influence_moments('_rfair_within_influences');
+
 -- Each comparison's `effect`, with the widest interval and the largest p-value of the tests that apply.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_difference_tests(
@@ -8566,224 +8570,6 @@ _rfair_change_variances AS (
 )
 
 SELECT * FROM _rfair_t_test('_rfair_changes', '_rfair_change_variances');
-
--- The part of each review_lift − 1 that the covariates do not account for, with its test. `overlap`
--- is the share of membership's variation within lists that they leave. The part is NULL where they
--- determine the group or the order.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_explanation(
-    residuals, regression, lifts, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
-) AS TABLE
-WITH _rfair_list_fits AS (
-    SELECT
-        estimate,
-        w,
-        count(*) AS n,
-            fsum(w * rx * rg) AS rx_rg,
-            fsum(w * rx * rx) AS rx_rx,
-            fsum(w * rg * rg) AS rg_rg,
-            fsum(w * dx * dx) AS dx_dx,
-            fsum(w * dg * dg) AS dg_dg
-    FROM query_table(residuals)
-    GROUP BY estimate, list, w
-),
-
-_rfair_fits AS MATERIALIZED (
-    SELECT
-        estimate,
-        fsum(COLUMNS('^[rd][xg]_')),
-        sum(CASE WHEN w > 0 THEN n - 1 END) AS freedom
-    FROM _rfair_list_fits
-    GROUP BY estimate
-),
-
-_rfair_stratum_fits AS (
-    SELECT
-        estimate,
-        stratum IS NULL AS is_rank_cell,
-        min(g) < max(g) AS g_varies,
-        min(x) < max(x) AS x_varies
-    FROM query_table(residuals)
-    WHERE w > 0
-    GROUP BY GROUPING SETS ((estimate, stratum), (estimate, rank_cell))
-),
-
--- Three rounds leave a remainder even of what the strata determine, so that is looked for as well.
-_rfair_fitted_strata AS (
-    SELECT
-        estimate,
-        count(*) FILTER (NOT is_rank_cell) AS strata,
-        count(*) FILTER (is_rank_cell) AS rank_cells,
-        bool_or(g_varies AND NOT is_rank_cell) AND bool_or(x_varies AND NOT is_rank_cell) AS both_vary
-    FROM _rfair_stratum_fits
-    GROUP BY estimate
-),
-
-_rfair_left_over AS MATERIALIZED (
-    SELECT
-        lifted.slice,
-        lifted.group_by,
-        lifted.query,
-        lifted.group_name,
-        lifted.test,
-        lifted.reviews,
-        lifted.review_lift,
-        estimate,
-        CASE
-            WHEN
-                fitted.both_vary AND lifted.within_lists > 0
-                AND fit.rg_rg > 1e-9 * fit.dg_dg AND fit.rx_rx > 1e-12 * fit.dx_dx
-                THEN (fit.dg_dg / fit.rg_rg) / nullif(lifted.we, 0)
-        END AS scale,
-        scale * fit.rx_rg AS effect,
-        fitted.strata + CASE WHEN regressed.terms > 0 THEN regressed.terms + fitted.rank_cells ELSE 0 END AS used,
-        scale * scale * fit.freedom / greatest(1, fit.freedom - used) AS stretch
-    FROM query_table(lifts) AS lifted
-    INNER JOIN _rfair_fits AS fit USING (estimate)
-    INNER JOIN query_table(regression) AS regressed USING (family)
-    LEFT JOIN _rfair_fitted_strata AS fitted USING (estimate)
-),
-
-_rfair_left_over_terms AS NOT MATERIALIZED (
-    SELECT
-        estimate,
-        reviews.item_id,
-        reviews.list AS snapshot,
-        reviews.reviewer,
-        reviews.position,
-        reviews.tie_first,
-        reviews.review_time,
-        reviews.w * reviews.dx AS unevenness,
-        reviews.g - 0.5 AS side,
-        reviews.w * reviews.rx AS a,
-        reviews.rg AS h,
-        1 AS times,
-        a * h - reviews.w * h * h * CASE WHEN fit.rg_rg > 0 THEN (fit.rx_rg) / (fit.rg_rg) ELSE 0 END AS psi
-    FROM query_table(residuals) AS reviews
-    INNER JOIN _rfair_fits AS fit USING (estimate)
-),
-
-_rfair_left_over_variances AS (
-    SELECT
-        estimate,
-        measured.stretch * greatest(tried.variance, tried.shuffled) AS variance,
-        tried.df
-    FROM _rfair_product_variances('_rfair_left_over_terms') AS tried
-    INNER JOIN _rfair_left_over AS measured USING (estimate)
-),
-
-_rfair_left_over_tests AS (
-    SELECT
-        *,
-        effect AS unexplained
-    FROM _rfair_t_test('_rfair_left_over', '_rfair_left_over_variances')
-),
-
-_rfair_explained AS (
-    SELECT
-        slice,
-        group_by,
-        query,
-        group_name,
-        review_lift,
-        unexplained,
-        low AS unexplained_low,
-        high AS unexplained_high,
-        p_value,
-        p_adjusted,
-        verdict
-    FROM _rfair_judged('_rfair_left_over_tests', cut_lists, alpha, min_effect, min_reviews)
-)
-
-SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
-FROM _rfair_explained
-CROSS JOIN query_table(cut_offs)
-ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
-
--- The lists' means and perceived means, averaged by the attention of their items, and a test of the gap.
--- Stage: overall, inlined
-CREATE OR REPLACE MACRO _rfair_perception(rated, ratings, weights, cut_offs, value_name, is_sliced) AS TABLE
-WITH _rfair_list_shares AS MATERIALIZED (
-    SELECT
-        dense_rank() OVER (ORDER BY lists.slice, lists.query, means.reading) AS estimate,
-        lists.slice,
-        lists.query,
-        means.*,
-        CASE WHEN means.total > 0 THEN lists.weight ELSE 0 END AS w,
-        (w) / nullif(sum(w) OVER (PARTITION BY lists.slice, lists.query, means.reading), 0) AS share
-    FROM query_table(ratings) AS means
-    INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
-    -- A list's weight is the same in every reading.
-    WHERE lists.reading = (SELECT min(every.reading) FROM query_table(weights) AS every)
-),
-
-_rfair_rating_gaps AS MATERIALIZED (
-    SELECT
-        estimate,
-        slice,
-        query,
-        reading,
-        count(DISTINCT CASE WHEN share > 0 THEN item_id END) AS items,
-        fsum(share * mean) AS mean,
-        fsum(share * perceived) AS perceived,
-        fsum(share * (perceived - mean)) AS effect
-    FROM _rfair_list_shares
-    GROUP BY estimate, slice, query, reading
-),
-
-_rfair_rating_terms AS NOT MATERIALIZED (
-    SELECT
-        lists.estimate,
-        item_id,
-        snapshot,
-        reviews.reviewer,
-        reviews.times,
-        reviews.position,
-        reviews.tie_first,
-        reviews.review_time,
-        lists.share * (CASE WHEN lists.total > 0 THEN (reviews.x) / (lists.total) ELSE 0 END - 1 / lists.reviews) AS a,
-        reviews.y - lists.mean AS h,
-        a * h - gaps.effect * lists.share / lists.reviews AS psi,
-        a AS unevenness,
-        h AS side
-    FROM query_table(rated) AS reviews
-    INNER JOIN _rfair_list_shares AS lists USING (reading, item_id, snapshot)
-    INNER JOIN _rfair_rating_gaps AS gaps ON lists.estimate = gaps.estimate
-),
-
-_rfair_rating_variances AS (
-    SELECT
-        estimate,
-        unnest([tried.variance, tried.shuffled]) AS variance,
-        unnest([tried.df, 1e6]) AS df
-    FROM _rfair_product_variances('_rfair_rating_terms') AS tried
-),
-
-_rfair_rating_tests AS (
-    SELECT
-        slice,
-        value_name AS value,
-        query,
-        items,
-        mean,
-        perceived,
-        effect AS gap,
-        min(low) OVER readings AS gap_low,
-        max(high) OVER readings AS gap_high,
-        CASE
-        WHEN bool_or(p_value IS NULL) OVER readings THEN NULL
-        WHEN bool_or(effect > 0) OVER readings AND bool_or(effect <= 0) OVER readings THEN 1
-        ELSE max(p_value) OVER readings
-    END AS p_value
-    FROM _rfair_t_test('_rfair_rating_gaps', '_rfair_rating_variances')
-    WINDOW readings AS (PARTITION BY slice, query)
-    QUALIFY reading = 0
-)
-
-SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
-FROM _rfair_rating_tests
-CROSS JOIN query_table(cut_offs)
-ORDER BY try_cast(slice AS DOUBLE), slice, query;
 
 -- Each estimate's lift less 1, its interval and its p-value, by prediction-powered inference (Angelopoulos et al., 2023).
 -- A review's membership is predicted from its guess, and the sample's errors, over their chances, correct the sum.
@@ -9845,20 +9631,240 @@ SELECT * FROM query(concat(
     ) END
 ));
 
+-- The part of each review_lift − 1 that the covariates do not account for, with its test. `overlap`
+-- is the share of membership's variation within lists that they leave. The part is NULL where they
+-- determine the group or the order.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_explanation(
+    residuals, regression, lifts, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
+) AS TABLE
+WITH _rfair_list_fits AS (
+    SELECT
+        estimate,
+        w,
+        count(*) AS n,
+            fsum(w * rx * rg) AS rx_rg,
+            fsum(w * rx * rx) AS rx_rx,
+            fsum(w * rg * rg) AS rg_rg,
+            fsum(w * dx * dx) AS dx_dx,
+            fsum(w * dg * dg) AS dg_dg
+    FROM query_table(residuals)
+    GROUP BY estimate, list, w
+),
+
+_rfair_fits AS MATERIALIZED (
+    SELECT
+        estimate,
+        fsum(COLUMNS('^[rd][xg]_')),
+        sum(CASE WHEN w > 0 THEN n - 1 END) AS freedom
+    FROM _rfair_list_fits
+    GROUP BY estimate
+),
+
+_rfair_stratum_fits AS (
+    SELECT
+        estimate,
+        stratum IS NULL AS is_rank_cell,
+        min(g) < max(g) AS g_varies,
+        min(x) < max(x) AS x_varies
+    FROM query_table(residuals)
+    WHERE w > 0
+    GROUP BY GROUPING SETS ((estimate, stratum), (estimate, rank_cell))
+),
+
+-- Three rounds leave a remainder even of what the strata determine, so that is looked for as well.
+_rfair_fitted_strata AS (
+    SELECT
+        estimate,
+        count(*) FILTER (NOT is_rank_cell) AS strata,
+        count(*) FILTER (is_rank_cell) AS rank_cells,
+        bool_or(g_varies AND NOT is_rank_cell) AND bool_or(x_varies AND NOT is_rank_cell) AS both_vary
+    FROM _rfair_stratum_fits
+    GROUP BY estimate
+),
+
+_rfair_left_over AS MATERIALIZED (
+    SELECT
+        lifted.slice,
+        lifted.group_by,
+        lifted.query,
+        lifted.group_name,
+        lifted.test,
+        lifted.reviews,
+        lifted.review_lift,
+        estimate,
+        CASE
+            WHEN
+                fitted.both_vary AND lifted.within_lists > 0
+                AND fit.rg_rg > 1e-9 * fit.dg_dg AND fit.rx_rx > 1e-12 * fit.dx_dx
+                THEN (fit.dg_dg / fit.rg_rg) / nullif(lifted.we, 0)
+        END AS scale,
+        scale * fit.rx_rg AS effect,
+        fitted.strata + CASE WHEN regressed.terms > 0 THEN regressed.terms + fitted.rank_cells ELSE 0 END AS used,
+        scale * scale * fit.freedom / greatest(1, fit.freedom - used) AS stretch
+    FROM query_table(lifts) AS lifted
+    INNER JOIN _rfair_fits AS fit USING (estimate)
+    INNER JOIN query_table(regression) AS regressed USING (family)
+    LEFT JOIN _rfair_fitted_strata AS fitted USING (estimate)
+),
+
+_rfair_left_over_terms AS NOT MATERIALIZED (
+    SELECT
+        estimate,
+        reviews.item_id,
+        reviews.list AS snapshot,
+        reviews.reviewer,
+        reviews.position,
+        reviews.tie_first,
+        reviews.review_time,
+        reviews.w * reviews.dx AS unevenness,
+        reviews.g - 0.5 AS side,
+        reviews.w * reviews.rx AS a,
+        reviews.rg AS h,
+        1 AS times,
+        a * h - reviews.w * h * h * CASE WHEN fit.rg_rg > 0 THEN (fit.rx_rg) / (fit.rg_rg) ELSE 0 END AS psi
+    FROM query_table(residuals) AS reviews
+    INNER JOIN _rfair_fits AS fit USING (estimate)
+),
+
+_rfair_left_over_variances AS (
+    SELECT
+        estimate,
+        measured.stretch * greatest(tried.variance, tried.shuffled) AS variance,
+        tried.df
+    FROM _rfair_product_variances('_rfair_left_over_terms') AS tried
+    INNER JOIN _rfair_left_over AS measured USING (estimate)
+),
+
+_rfair_left_over_tests AS (
+    SELECT
+        *,
+        effect AS unexplained
+    FROM _rfair_t_test('_rfair_left_over', '_rfair_left_over_variances')
+),
+
+_rfair_explained AS (
+    SELECT
+        slice,
+        group_by,
+        query,
+        group_name,
+        review_lift,
+        unexplained,
+        low AS unexplained_low,
+        high AS unexplained_high,
+        p_value,
+        p_adjusted,
+        verdict
+    FROM _rfair_judged('_rfair_left_over_tests', cut_lists, alpha, min_effect, min_reviews)
+)
+
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
+FROM _rfair_explained
+CROSS JOIN query_table(cut_offs)
+ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
+
+-- The lists' means and perceived means, averaged by the attention of their items, and a test of the gap.
+-- Stage: overall, inlined
+CREATE OR REPLACE MACRO _rfair_perception(rated, ratings, weights, cut_offs, value_name, is_sliced) AS TABLE
+WITH _rfair_list_shares AS MATERIALIZED (
+    SELECT
+        dense_rank() OVER (ORDER BY lists.slice, lists.query, means.reading) AS estimate,
+        lists.slice,
+        lists.query,
+        means.*,
+        CASE WHEN means.total > 0 THEN lists.weight ELSE 0 END AS w,
+        (w) / nullif(sum(w) OVER (PARTITION BY lists.slice, lists.query, means.reading), 0) AS share
+    FROM query_table(ratings) AS means
+    INNER JOIN query_table(weights) AS lists USING (item_id, snapshot)
+    -- A list's weight is the same in every reading.
+    WHERE lists.reading = (SELECT min(every.reading) FROM query_table(weights) AS every)
+),
+
+_rfair_rating_gaps AS MATERIALIZED (
+    SELECT
+        estimate,
+        slice,
+        query,
+        reading,
+        count(DISTINCT CASE WHEN share > 0 THEN item_id END) AS items,
+        fsum(share * mean) AS mean,
+        fsum(share * perceived) AS perceived,
+        fsum(share * (perceived - mean)) AS effect
+    FROM _rfair_list_shares
+    GROUP BY estimate, slice, query, reading
+),
+
+_rfair_rating_terms AS NOT MATERIALIZED (
+    SELECT
+        lists.estimate,
+        item_id,
+        snapshot,
+        reviews.reviewer,
+        reviews.times,
+        reviews.position,
+        reviews.tie_first,
+        reviews.review_time,
+        lists.share * (CASE WHEN lists.total > 0 THEN (reviews.x) / (lists.total) ELSE 0 END - 1 / lists.reviews) AS a,
+        reviews.y - lists.mean AS h,
+        a * h - gaps.effect * lists.share / lists.reviews AS psi,
+        a AS unevenness,
+        h AS side
+    FROM query_table(rated) AS reviews
+    INNER JOIN _rfair_list_shares AS lists USING (reading, item_id, snapshot)
+    INNER JOIN _rfair_rating_gaps AS gaps ON lists.estimate = gaps.estimate
+),
+
+_rfair_rating_variances AS (
+    SELECT
+        estimate,
+        unnest([tried.variance, tried.shuffled]) AS variance,
+        unnest([tried.df, 1e6]) AS df
+    FROM _rfair_product_variances('_rfair_rating_terms') AS tried
+),
+
+_rfair_rating_tests AS (
+    SELECT
+        slice,
+        value_name AS value,
+        query,
+        items,
+        mean,
+        perceived,
+        effect AS gap,
+        min(low) OVER readings AS gap_low,
+        max(high) OVER readings AS gap_high,
+        CASE
+        WHEN bool_or(p_value IS NULL) OVER readings THEN NULL
+        WHEN bool_or(effect > 0) OVER readings AND bool_or(effect <= 0) OVER readings THEN 1
+        ELSE max(p_value) OVER readings
+    END AS p_value
+    FROM _rfair_t_test('_rfair_rating_gaps', '_rfair_rating_variances')
+    WINDOW readings AS (PARTITION BY slice, query)
+    QUALIFY reading = 0
+)
+
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
+FROM _rfair_rating_tests
+CROSS JOIN query_table(cut_offs)
+ORDER BY try_cast(slice AS DOUBLE), slice, query;
+
 -- What the search needs of each review, so that its levels are looked up once: its combination and its attention x.
 -- `list` numbers the rows of `numbered_lists`, as a faster key.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_combined_reviews(
-    coded_reviews, numbered_lists, positions, tied, traffic, attention, top_k, cuts_observed
+    coded_reviews, numbered_lists, repeats, positions, tied, traffic, attention, top_k, cuts_observed
 ) AS TABLE
 SELECT
     lists.list,
     reviews.reviewer,
     reviews.exposure AS x,
     reviews.combination,
+    again.reviewer IS NOT NULL AS is_repeat,
     COLUMNS('^level_\d+$')::SMALLINT
 FROM _rfair_exposed_ranking(coded_reviews, positions, tied, traffic, attention, top_k, cuts_observed) AS reviews
-LEFT JOIN query_table(numbered_lists) AS lists USING (item_id, snapshot);
+LEFT JOIN query_table(numbered_lists) AS lists USING (item_id, snapshot)
+LEFT JOIN query_table(repeats) AS again ON reviews.item_id = again.item_id AND reviews.reviewer = again.reviewer;
 
 -- The p-value of each contrast, by the clustered test of `compare`. Its `sign` is 1 on the side of the lead, and −1
 -- on that of the rest. Each side has only the lists that hold it.
@@ -9883,15 +9889,25 @@ _rfair_side_members AS MATERIALIZED (
     INNER JOIN _rfair_combination_levels AS every ON list_has_all(every.own_levels, contrast.wider)
 ),
 
-_rfair_side_cells AS (
+-- Otherwise DuckDB would sum every combination first.
+_rfair_side_reviews AS MATERIALIZED (
     SELECT
         members.estimate,
         members.sign,
         reviews.list,
-        count(*) AS k,
-        sum(reviews.x) AS o
+        reviews.x
     FROM query_table(combined_reviews) AS reviews
     INNER JOIN _rfair_side_members AS members USING (combination)
+),
+
+_rfair_side_cells AS (
+    SELECT
+        estimate,
+        sign,
+        list,
+        count(*) AS k,
+        sum(x) AS o
+    FROM _rfair_side_reviews
     GROUP BY ALL
 ),
 
@@ -9907,19 +9923,67 @@ _rfair_side_lists AS MATERIALIZED (
     WINDOW one_side AS (PARTITION BY estimate, sign)
 ),
 
+-- A review's terms are linear in its attention and its side, so a list's two sides can be added beforehand.
+_rfair_list_factors AS MATERIALIZED (
+    SELECT
+        estimate,
+        list,
+        item,
+        mean,
+        count(*) AS sides,
+        sum(s) AS s,
+        sum(sign / expected) AS of_a,
+        sum(sign * lift * s / expected) AS of_psi,
+        max(sign / expected) FILTER (sign = 1) AS lead_weight,
+        max(lift) FILTER (sign = 1) AS lead_lift,
+        max(sign / expected) FILTER (sign = -1) AS rest_weight,
+        max(lift) FILTER (sign = -1) AS rest_lift
+    FROM _rfair_side_lists
+    GROUP BY estimate, list, item, mean
+),
+
 _rfair_contrast_terms AS NOT MATERIALIZED (
     SELECT
         lists.estimate,
         lists.item AS item_id,
         reviews.reviewer,
-        1 AS times,
-        (members.sign IS NOT NULL)::DOUBLE AS g,
-        g - lists.s AS h,
-        lists.sign * (reviews.x - lists.mean) / lists.expected AS a,
-        lists.sign * (reviews.x * (g - lists.lift * lists.s) - lists.lift * lists.mean * h) / lists.expected AS psi
+        reviews.is_repeat,
+        lists.sides,
+        ((members.sign IS NOT NULL)::DOUBLE - lists.s) / lists.sides AS h,
+        (reviews.x - lists.mean) * lists.of_a AS a,
+        (lists.mean - reviews.x) * lists.of_psi + CASE members.sign
+            WHEN 1 THEN lists.lead_weight * (reviews.x - lists.lead_lift * lists.mean)
+            WHEN -1 THEN lists.rest_weight * (reviews.x - lists.rest_lift * lists.mean)
+            ELSE 0
+        END AS psi
     FROM query_table(combined_reviews) AS reviews
-    INNER JOIN _rfair_side_lists AS lists USING (list)
-    LEFT JOIN _rfair_side_members AS members USING (estimate, sign, combination)
+    INNER JOIN _rfair_list_factors AS lists USING (list)
+    LEFT JOIN _rfair_side_members AS members USING (estimate, combination)
+),
+
+_rfair_repeated_units AS MATERIALIZED (
+    SELECT
+        estimate,
+        item_id,
+        reviewer,
+        sum(h * sides) / sum(sides) AS h,
+        sum(a) AS a,
+        sum(psi) AS psi
+    FROM _rfair_contrast_terms
+    WHERE is_repeat
+    GROUP BY estimate, item_id, reviewer
+),
+
+_rfair_contrast_units AS NOT MATERIALIZED (
+    SELECT
+        *,
+        1 AS times
+    FROM (
+        SELECT * EXCLUDE (is_repeat, sides) FROM _rfair_contrast_terms
+        WHERE NOT is_repeat
+        UNION ALL BY NAME
+        SELECT * FROM _rfair_repeated_units
+    ) AS every
 ),
 
 _rfair_side_items AS (
@@ -9983,7 +10047,7 @@ _rfair_contrast_counts AS (
 ),
 
 _rfair_contrast_moments AS (
-    SELECT * FROM _rfair_influence_moments('_rfair_contrast_terms')
+    SELECT * FROM _rfair_unit_moments('_rfair_contrast_units')
     INNER JOIN _rfair_contrast_counts USING (estimate)
     LEFT JOIN _rfair_contrast_bursts USING (estimate)
 ),
@@ -10933,8 +10997,13 @@ WITH _rfair_the_numbered_lists AS MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_repeats AS MATERIALIZED (
+    SELECT * FROM _rfair_repeats('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_combined_reviews AS MATERIALIZED (
-    SELECT * FROM _rfair_combined_reviews('_rfair_the_coded_reviews', '_rfair_the_numbered_lists', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
+    SELECT * FROM _rfair_combined_reviews('_rfair_the_coded_reviews', '_rfair_the_numbered_lists', '_rfair_the_repeats', '_rfair_the_positions', '_rfair_the_tied', '_rfair_the_traffic', attention, _rfair_cut_off(top_k, attention, 15), _rfair_cut_off(top_k, NULL, NULL) IS NOT NULL)
 )
 
 SELECT * FROM (
@@ -11005,11 +11074,6 @@ WITH _rfair_the_item_power_sums AS MATERIALIZED (
 SELECT * FROM (
 WITH _rfair_the_lead_estimates AS MATERIALIZED (
     SELECT * FROM _rfair_lead_estimates('_rfair_the_lifts')
-)
-
-SELECT * FROM (
-WITH _rfair_the_repeats AS MATERIALIZED (
-    SELECT * FROM _rfair_repeats('_rfair_the_ranked_reviews')
 )
 
 SELECT * FROM (

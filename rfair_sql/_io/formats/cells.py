@@ -6,6 +6,7 @@ from typing import Any
 
 from rfair_sql._base.quoting import identifier
 from rfair_sql._io.cleaning.column import MISSING
+from rfair_sql._io.cleaning.headers import spelling
 from rfair_sql._io.formats.csv import scan_csv
 from rfair_sql._io.formats.json_repair import parse_line
 from rfair_sql._io.formats.text import text_file
@@ -24,7 +25,10 @@ def as_json_lines(file: DataFile, context: Context, *, most_rows: int | None = N
         for select in _selects(file, context):
             batches = context.probe.connection.sql(select + limit).arrow(_BATCH_ROWS)
             for number, row in enumerate((row for each in batches for row in each.to_pylist()), 1):
-                row = {name: _opened(cell) for name, cell in row.items()}
+                row = {
+                    column if spelling(name) == spelling(column) else name: _opened(cell)
+                    for name, cell in row.items()
+                }
                 if isinstance(text := row.get(column), str):
                     row[column] = None
                     if text.strip().lower() not in [*MISSING, "[]", "{}"]:

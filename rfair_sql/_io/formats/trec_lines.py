@@ -64,6 +64,8 @@ def _parsed(file: DataFile, kind: str, context: Context) -> Iterator[pa.Table]:
     names = short if widths.count(len(short)) > len(widths) / 2 else usual
     commented = 0
     for lines, text in _texts(source):
+        if source.head.startswith('"'):  # As R and spreadsheets write a table.
+            text = text.replace(b'"', b"")
         if b"#" in text:
             commented += sum(_is_record(each, names) for each in _COMMENT.findall(text))
             text = _COMMENT.sub(b"", text)

@@ -23,15 +23,25 @@ _rfair_side_members AS MATERIALIZED (
     INNER JOIN _rfair_combination_levels AS every ON list_has_all(every.own_levels, contrast.wider)
 ),
 
-_rfair_side_cells AS (
+-- Otherwise DuckDB would sum every combination first.
+_rfair_side_reviews AS MATERIALIZED (
     SELECT
         members.estimate,
         members.sign,
         reviews.list,
-        count(*) AS k,
-        sum(reviews.x) AS o
+        reviews.x
     FROM query_table(combined_reviews) AS reviews
     INNER JOIN _rfair_side_members AS members USING (combination)
+),
+
+_rfair_side_cells AS (
+    SELECT
+        estimate,
+        sign,
+        list,
+        count(*) AS k,
+        sum(x) AS o
+    FROM _rfair_side_reviews
     GROUP BY ALL
 ),
 
@@ -47,19 +57,67 @@ _rfair_side_lists AS MATERIALIZED (
     WINDOW one_side AS (PARTITION BY estimate, sign)
 ),
 
+-- A review's terms are linear in its attention and its side, so a list's two sides can be added beforehand.
+_rfair_list_factors AS MATERIALIZED (
+    SELECT
+        estimate,
+        list,
+        item,
+        mean,
+        count(*) AS sides,
+        sum(s) AS s,
+        sum(sign / expected) AS of_a,
+        sum(sign * lift * s / expected) AS of_psi,
+        {% for name, sign in {'lead': 1, 'rest': -1}.items() %}
+        max(sign / expected) FILTER (sign = {{ sign }}) AS {{ name }}_weight,
+        max(lift) FILTER (sign = {{ sign }}) AS {{ name }}_lift{{ ',' if not loop.last }}
+        {% endfor %}
+    FROM _rfair_side_lists
+    GROUP BY estimate, list, item, mean
+),
+
 _rfair_contrast_terms AS NOT MATERIALIZED (
     SELECT
         lists.estimate,
         lists.item AS item_id,
         reviews.reviewer,
-        1 AS times,
-        (members.sign IS NOT NULL)::DOUBLE AS g,
-        g - lists.s AS h,
-        lists.sign * (reviews.x - lists.mean) / lists.expected AS a,
-        lists.sign * (reviews.x * (g - lists.lift * lists.s) - lists.lift * lists.mean * h) / lists.expected AS psi
+        reviews.is_repeat,
+        lists.sides,
+        ((members.sign IS NOT NULL)::DOUBLE - lists.s) / lists.sides AS h,
+        (reviews.x - lists.mean) * lists.of_a AS a,
+        (lists.mean - reviews.x) * lists.of_psi + CASE members.sign
+            WHEN 1 THEN lists.lead_weight * (reviews.x - lists.lead_lift * lists.mean)
+            WHEN -1 THEN lists.rest_weight * (reviews.x - lists.rest_lift * lists.mean)
+            ELSE 0
+        END AS psi
     FROM query_table(combined_reviews) AS reviews
-    INNER JOIN _rfair_side_lists AS lists USING (list)
-    LEFT JOIN _rfair_side_members AS members USING (estimate, sign, combination)
+    INNER JOIN _rfair_list_factors AS lists USING (list)
+    LEFT JOIN _rfair_side_members AS members USING (estimate, combination)
+),
+
+_rfair_repeated_units AS MATERIALIZED (
+    SELECT
+        estimate,
+        item_id,
+        reviewer,
+        sum(h * sides) / sum(sides) AS h,
+        sum(a) AS a,
+        sum(psi) AS psi
+    FROM _rfair_contrast_terms
+    WHERE is_repeat
+    GROUP BY estimate, item_id, reviewer
+),
+
+_rfair_contrast_units AS NOT MATERIALIZED (
+    SELECT
+        *,
+        1 AS times
+    FROM (
+        SELECT * EXCLUDE (is_repeat, sides) FROM _rfair_contrast_terms
+        WHERE NOT is_repeat
+        UNION ALL BY NAME
+        SELECT * FROM _rfair_repeated_units
+    ) AS every
 ),
 
 _rfair_side_items AS (
@@ -123,7 +181,7 @@ _rfair_contrast_counts AS (
 ),
 
 _rfair_contrast_moments AS (
-    SELECT * FROM _rfair_influence_moments('_rfair_contrast_terms')
+    SELECT * FROM _rfair_unit_moments('_rfair_contrast_units')
     INNER JOIN _rfair_contrast_counts USING (estimate)
     LEFT JOIN _rfair_contrast_bursts USING (estimate)
 ),

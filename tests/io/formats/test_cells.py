@@ -24,7 +24,7 @@ def places(folder, ending, spelt=json.dumps):
     [("csv", json.dumps), ("csv", repr), ("xlsx", json.dumps), ("parquet", list)],
 )
 def test_each_review_becomes_a_row(reader, ending, spelt):
-    reader.source(places(reader.folder, ending, spelt), records="opinions")
+    reader.source(places(reader.folder, ending, spelt), records="Opinions")
     assert reader.rows("item_id, about.city, stars, text, filename") == [
         ("007", "x", 5, 'a "b",\nc', f"places.{ending}"),
         ("007", "x", 1, None, f"places.{ending}"),

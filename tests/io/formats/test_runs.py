@@ -56,7 +56,7 @@ def ndcg(audit, tmp_path):
             ("a.tsv", lines("{0}\t{1}\t{2}", RANKED)),
             ("dev.tsv", lines("{}\t{}\t{}", JUDGED, "query-id\tcorpus-id\tscore\n")),
         ),
-        (("a.txt", lines("{0} {1} {3}", RANKED)), ("q", lines("{} {} {}", JUDGED))),
+        (("a.txt", lines('"{0}" "{1}" {3}', RANKED)), ("q", lines("{} {} {}", JUDGED))),
         (("a.json", keyed(RANKED[::-1])), ("q.json", keyed(JUDGED))),
         (
             ("a.parquet", pd.DataFrame(RANKED, columns=["q_id", "doc_id", "x", "score"])),
