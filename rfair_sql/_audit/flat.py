@@ -7,7 +7,7 @@ from duckdb import DuckDBPyRelation
 from rfair_sql._audit.session import Session
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.words import label_of
-from rfair_sql._options.declaring import spelt_out
+from rfair_sql._options.declaring import filled, spelt_out
 from rfair_sql._options.flat import GroupMetricOptions, MetricOptions, RunOptions
 from rfair_sql._options.measuring import GroupBy
 from rfair_sql._pipeline.flat import flat_table
@@ -46,7 +46,7 @@ class FlatMethods(Session):
     def compare_runs(
         self,
         group_by: GroupBy | None = None,
-        slice_by: str | None = None,
+        slice_by: GroupBy | None = None,
         baseline: object = None,
         **options: Unpack[RunOptions],
     ) -> DuckDBPyRelation:
@@ -57,8 +57,8 @@ class FlatMethods(Session):
         """
         if baseline is None:
             raise RFairError("compare_runs needs baseline: the run to compare the others with.")
-        settings = settings_of(MetricOptions, {}) | settings_of(RunOptions, options)
-        settings |= {"slice_by": slice_by, "baseline": baseline}
+        chosen = {**filled(RunOptions, options), "slice_by": slice_by}
+        settings = settings_of(MetricOptions, chosen) | {"baseline": baseline}
         table = self._flat("rfair_compare_runs", group_by, settings)
         self._baselines[table.alias] = label_of(baseline)
         return table

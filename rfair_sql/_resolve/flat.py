@@ -107,7 +107,8 @@ class FlatRequest:
         is_table = isinstance(judgments, str) and find_table(self._engine, judgments)
         if not is_table and all(_is_qrels(each, dataset.preset) for each in paths):
             judgments, self.warnings = read_qrels(paths, dataset.readings["reviews"].options)
-        given = {name: self._request.settings[name] for name in _JUDGED[:2]}
+        settings = self._request.settings
+        given = {"query_id": settings["query_id"], "candidate_id": settings["candidate_id"]}
         keys = [
             key for name, own in given.items() for key in [*id_columns(own or name), *NAMES[name]]
         ]

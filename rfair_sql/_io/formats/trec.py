@@ -89,7 +89,7 @@ def _settle_rankings(engine: Engine, table: str, context: Context) -> None:
         return bool(engine.rows(f"SELECT 1 FROM {table} GROUP BY filename HAVING {differs}"))
 
     if varies("sample"):
-        engine.run(templates.render("io/trec_free_field.sql", table=table))
+        engine.run(templates.render("io/trec_free_field.sql", lines=table))
     if varies("name"):
         engine.run(f"UPDATE {table} SET ranking_id = name || ' ' || ranking_id")
     identical = f"FROM {table} WHERE candidate_id = query_id"

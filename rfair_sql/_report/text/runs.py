@@ -7,7 +7,10 @@ from rfair_sql._report.text.tables import SIGNIFICANT, Best, Cells, Row, Table, 
 
 _ALPHA = 0.05
 _PLACES = 4
-_LEGEND = f"{SIGNIFICANT} differs from the baseline: paired t-test, p below {_ALPHA} after Holm's correction."
+_LEGEND = (
+    f"{SIGNIFICANT} differs from the baseline: paired t-test, p below {_ALPHA} after Holm's "
+    "correction."
+)
 
 
 def side_by_side(rows: Sequence[Row], baseline: str, *, has_bold: bool) -> tuple[Table, str] | None:

@@ -43,7 +43,7 @@ _rfair_flat_slices AS (
     FROM _rfair_flat_rankings
 )
 
-SELECT
+SELECT -- noqa: AM07
     slice,
     measured.*
 FROM _rfair_flat_result AS measured

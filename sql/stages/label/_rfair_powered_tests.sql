@@ -1,4 +1,4 @@
--- Each estimate's lift less 1, its interval and its p-value, by prediction-powered inference (Angelopoulos et al., 2023).
+-- Each lift less 1, its interval and its p-value, by prediction-powered inference (Angelopoulos et al., 2023).
 -- A review's membership is predicted from its guess, and the sample's errors, over their chances, correct the sum.
 -- `own_variance` would stay if every review were labelled. With k times the labels, the rest of the variance is
 -- multiplied by (1 + saturation) / k − saturation.

@@ -11,7 +11,7 @@
     )
 {%- endmacro %}
 {% set x, rest = '(df / (df + t * t))', '(t * t / (df + t * t))' %}
-CREATE OR REPLACE MACRO _rfair_exact_t_p(t, df) AS
+CREATE OR REPLACE MACRO _rfair_exact_t_p(t, df) AS -- noqa: PRS
 CASE
     WHEN t * t = 0 THEN 1
     WHEN isinf(t * t) THEN 0

@@ -4,9 +4,9 @@ WITH _rfair_samples AS (
     SELECT
         filename,
         name,
-        min(rank) <= 1 AND min(rank, 2)[2] IS DISTINCT FROM min(rank) AS has_first_rank,
+        min(rank) <= 1 AND coalesce(min(rank, 2)[2] > min(rank), TRUE) AS has_first_rank,
         count(*) OVER (PARTITION BY filename, name, query_id) AS samples
-    FROM {{ table }}
+    FROM {{ lines }}
     GROUP BY filename, name, query_id, sample
 ),
 
@@ -14,7 +14,7 @@ _rfair_sharing AS (
     SELECT
         filename,
         name
-    FROM {{ table }}
+    FROM {{ lines }}
     GROUP BY filename, name, query_id, candidate_id
     HAVING min(sample) != max(sample) AND min(rank) = max(rank)
 ),
@@ -28,7 +28,7 @@ _rfair_free AS (
     WHERE samples > 1 AND NOT has_first_rank
 )
 
-UPDATE {{ table }} AS lines
+UPDATE {{ lines }} AS own
 SET ranking_id = left(ranking_id, -length(sample)) || 'Q0', sample = 'Q0'
 FROM _rfair_free AS free
-WHERE lines.filename = free.filename AND lines.name = free.name
+WHERE own.filename = free.filename AND own.name = free.name

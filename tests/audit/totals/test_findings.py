@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import rfair_sql
-from tests.support import assert_same_table, real, shell
 from tests.audit.totals.scrapes import shop
+from tests.support import assert_same_table, real, shell
 
 BAD = "stars <= 2 AS bad"
 

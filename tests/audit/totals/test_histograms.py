@@ -7,8 +7,8 @@ import pytest
 
 import rfair_sql
 from rfair_sql import RFairError
-from tests.support import assert_same_csv, invoke, real
 from tests.audit.totals.scrapes import shop
+from tests.support import assert_same_csv, invoke, real
 
 PAGES, TOTALS = shop(items=12, length=30, page=20)
 COUNTS = TOTALS.pivot_table("total", "item_id", "stars", "sum", 0).values.tolist()

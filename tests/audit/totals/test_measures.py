@@ -8,9 +8,9 @@ import rfair_sql
 from rfair_sql import RFairError, RFairWarning
 from rfair_sql._base.quoting import call
 from tests import verdict_oracle as brute
+from tests.audit.totals.scrapes import scraped, shop, with_strangers
 from tests.sql.platforms import TOP_K, made_up, run, weighed
 from tests.support import assert_same_table, expected, invoke, read_table, real, shell
-from tests.audit.totals.scrapes import scraped, shop, with_strangers
 
 BAD = "stars <= 2 AS bad"
 LIFTS = ["group_name", "exposure_lift", "lift_low", "lift_high", "p_value"]
