@@ -356,7 +356,7 @@ WITH _rfair_held_rows AS NOT MATERIALIZED (
 ),
 
 _rfair_subject_rows AS (
-    SELECT * FROM query_table(hidden_reviews)
+    SELECT * FROM query(CASE WHEN has_totals THEN 'FROM ' || hidden_reviews ELSE $$SELECT 0 AS reading, NULL AS item_id, NULL AS snapshot, 0e0 AS hidden, FALSE AS is_reported, FALSE AS is_on_top, '' AS group_by, '' AS group_name LIMIT 0$$ END)
     WHERE group_name IS NOT NULL
 ),
 
@@ -379,7 +379,7 @@ _rfair_read_rows AS (
         0 AS reviews,
         0 AS exposure,
         0 AS exposure_squared
-    FROM query_table(hidden_reviews) AS unseen
+    FROM query(CASE WHEN has_totals THEN 'FROM ' || hidden_reviews ELSE $$SELECT 0 AS reading, NULL AS item_id, NULL AS snapshot, 0e0 AS hidden, FALSE AS is_reported, FALSE AS is_on_top, '' AS group_by, '' AS group_name LIMIT 0$$ END) AS unseen
     LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
     ANTI JOIN query_table(item_rows) USING (group_by, item_id, snapshot, group_name)
     WHERE unseen.hidden > 0
@@ -468,7 +468,7 @@ _rfair_with_totals AS (
     SELECT
         FALSE AS is_cut,
         is_unreadable
-    FROM query_table(coverage)
+    FROM query(CASE WHEN has_totals THEN 'FROM ' || coverage ELSE $$SELECT 0 AS items_with_totals, 0 AS items_without_totals, 0 AS held, 0e0 AS written, 0e0 AS textless, FALSE AS is_unreadable LIMIT 0$$ END)
 )
 
 SELECT * FROM query_table(CASE WHEN has_totals THEN '_rfair_with_totals' ELSE '_rfair_without_totals' END);
@@ -512,7 +512,7 @@ _rfair_covered_depths AS (
         depths.*,
         covered.items_without_totals
     FROM _rfair_depths AS depths
-    CROSS JOIN query_table(coverage) AS covered
+    CROSS JOIN query(CASE WHEN has_totals THEN 'FROM ' || coverage ELSE $$SELECT 0 AS items_with_totals, 0 AS items_without_totals, 0 AS held, 0e0 AS written, 0e0 AS textless, FALSE AS is_unreadable LIMIT 0$$ END) AS covered
 )
 
 SELECT * FROM query_table(CASE WHEN has_totals THEN '_rfair_covered_depths' ELSE '_rfair_depths' END);
@@ -718,7 +718,7 @@ _rfair_read_lengths AS (
         reading,
         sum(hidden) AS hidden
     FROM query_table(lengths)
-    INNER JOIN query_table(hidden_reviews) USING (item_id, snapshot)
+    INNER JOIN query(CASE WHEN has_totals THEN 'FROM ' || hidden_reviews ELSE $$SELECT 0 AS reading, NULL AS item_id, NULL AS snapshot, 0e0 AS hidden, FALSE AS is_reported, FALSE AS is_on_top, '' AS group_by, '' AS group_name LIMIT 0$$ END) USING (item_id, snapshot)
     GROUP BY ALL
 ),
 
@@ -1843,8 +1843,8 @@ WITH _rfair_every_reviewer AS (
         sum(COLUMNS(* EXCLUDE (estimate)))
     FROM (
         SELECT * FROM query_table(reviewer_power_sums)
-        UNION ALL
-        SELECT * FROM query_table(hidden_power_sums)
+        UNION ALL BY NAME
+        SELECT * FROM query(CASE WHEN has_totals THEN 'FROM ' || hidden_power_sums ELSE $$SELECT 0 AS estimate LIMIT 0$$ END)
     )
     GROUP BY estimate
 )
@@ -3750,7 +3750,7 @@ _rfair_read_lists AS (
         reading,
         item_id,
         snapshot
-    FROM query_table(hidden_ratings)
+    FROM query(CASE WHEN has_totals THEN 'FROM ' || hidden_ratings ELSE $$SELECT 0 AS reading, NULL AS item_id, NULL AS snapshot, 0e0 AS hidden, 0e0 AS y LIMIT 0$$ END)
 ),
 
 _rfair_read_values AS (
@@ -3764,7 +3764,7 @@ _rfair_read_values AS (
         * RENAME (hidden AS times),
         -row_number() OVER () AS reviewer,
         0 AS x
-    FROM query_table(hidden_ratings)
+    FROM query(CASE WHEN has_totals THEN 'FROM ' || hidden_ratings ELSE $$SELECT 0 AS reading, NULL AS item_id, NULL AS snapshot, 0e0 AS hidden, 0e0 AS y LIMIT 0$$ END)
     WHERE hidden > 0
 )
 
@@ -9532,7 +9532,11 @@ WITH _rfair_published AS (
         *,
         try_cast(regexp_replace(written_total::VARCHAR, ',(\d{3})', '\1', 'g') AS DOUBLE) AS total,
         count(*) OVER (PARTITION BY item_key, snapshot_key, _rfair_kind) AS copies
-    FROM query(concat(
+    FROM query(CASE WHEN totals IS NULL THEN concat(
+        $$SELECT '' AS item_key, '' AS snapshot_key, '' AS _rfair_kind, 0 AS written_total, 0e0 AS review_count$$,
+        list_aggregate(list_transform(_rfair_groupings(group_by), lambda each, number: concat(', '''' AS group_', number)), 'string_agg', ''),
+        ', 0e0 AS value LIMIT 0'
+    ) ELSE concat(
         CASE WHEN regexp_matches(concat_ws(' ', group_by::VARCHAR, value), '(?i)\)\s*over\b') THEN error(
             'The totals cannot answer a window function, which would see their rows and not the reviews. '
             || 'Write its result as a number, as in stars <= 2.'
@@ -9575,7 +9579,7 @@ WITH _rfair_published AS (
         || ' AS items ON items._rfair_key = ' || _rfair_key_sql('reviews._rfair_item'),
         ' LEFT JOIN ', _rfair_review_counts_sql(_rfair_scan_sql(items::VARCHAR), coalesce(items_key, item_id), review_count),
         ' AS _rfair_counts ON _rfair_counts._rfair_key = ', _rfair_key_sql('reviews._rfair_item'), ')'
-    ))
+    ) END)
 )
 
 SELECT COLUMNS('^(item_key|snapshot_key|total|review_count|value|group_\d+)$')
@@ -14948,10 +14952,11 @@ WHERE place < 1;
 --        3           new  q1        2         0
 --        4           new  q2        1         1
 --
+-- SELECT slice, metric, value, baseline_value, difference, queries, wins, losses, p_value
 -- FROM rfair_compare_runs('runs', NULL, 'run', 'old', utility := 'grade', metric := 'nDCG');
 --
 --   slice  metric  value  baseline_value  difference  queries  wins  losses  p_value
---   new    nDCG    1      0.82            0.18        2        1     0       0.5
+--   new    nDCG    1.0    0.82            0.18        2        1     0       0.5
 CREATE OR REPLACE MACRO rfair_compare_runs(
     source, group_by, slice_by, baseline,
     ranking_id := 'ranking_id',

@@ -6,10 +6,11 @@
 --        3           new  q1        2         0
 --        4           new  q2        1         1
 --
+-- SELECT slice, metric, value, baseline_value, difference, queries, wins, losses, p_value
 -- FROM rfair_compare_runs('runs', NULL, 'run', 'old', utility := 'grade', metric := 'nDCG');
 --
 --   slice  metric  value  baseline_value  difference  queries  wins  losses  p_value
---   new    nDCG    1      0.82            0.18        2        1     0       0.5
+--   new    nDCG    1.0    0.82            0.18        2        1     0       0.5
 {% import 'api/flat.jinja' as steps %}
 {% set options = (steps.options + ['combo']) | reject('in', ['slice_by', 'per_ranking', 'per_query']) | list %}
 CREATE OR REPLACE MACRO rfair_compare_runs(

@@ -37,7 +37,7 @@ _rfair_with_totals AS (
     SELECT
         FALSE AS is_cut,
         is_unreadable
-    FROM query_table(coverage)
+    FROM {{ totals.stage('coverage') }}
 )
 
 SELECT * FROM {{ totals.either("'_rfair_with_totals'", "'_rfair_without_totals'") }};

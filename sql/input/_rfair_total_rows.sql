@@ -63,6 +63,14 @@
         ' AS _rfair_counts ON _rfair_counts._rfair_key = ', _rfair_key_sql('reviews._rfair_item'), ')'
     )
 {%- endset %}
+{# DuckDB 1.4 binds this stage even where nothing reads it. #}
+{% set no_rows -%}
+    concat(
+        $$SELECT '' AS item_key, '' AS snapshot_key, '' AS _rfair_kind, 0 AS written_total, 0e0 AS review_count$$,
+        {{ fragments.joined('_rfair_groupings(group_by)', "concat(', '''' AS group_', number)") }},
+        ', 0e0 AS value LIMIT 0'
+    )
+{%- endset %}
 CREATE OR REPLACE MACRO _rfair_total_rows(
     totals, item_id, snapshot, items, items_key, review_count, group_by, value
 ) AS TABLE
@@ -71,7 +79,7 @@ WITH _rfair_published AS (
         *,
         {{ fragments.count_in('written_total') }} AS total,
         count(*) OVER (PARTITION BY item_key, snapshot_key, _rfair_kind) AS copies
-    FROM query({{ rows }}) -- noqa: PRS
+    FROM query(CASE WHEN totals IS NULL THEN {{ no_rows }} ELSE {{ rows }} END) -- noqa: PRS
 )
 
 SELECT COLUMNS('^(item_key|snapshot_key|total|review_count|value|group_\d+)$')

@@ -15,7 +15,7 @@ _rfair_read_lists AS (
         reading,
         item_id,
         snapshot
-    FROM query_table(hidden_ratings)
+    FROM {{ totals.stage('hidden_ratings') }}
 ),
 
 _rfair_read_values AS (
@@ -29,7 +29,7 @@ _rfair_read_values AS (
         * RENAME (hidden AS times),
         -row_number() OVER () AS reviewer,
         0 AS x
-    FROM query_table(hidden_ratings)
+    FROM {{ totals.stage('hidden_ratings') }}
     WHERE hidden > 0
 )
 

@@ -34,7 +34,7 @@ _rfair_read_lengths AS (
         reading,
         sum(hidden) AS hidden
     FROM query_table(lengths)
-    INNER JOIN query_table(hidden_reviews) USING (item_id, snapshot)
+    INNER JOIN {{ totals.stage('hidden_reviews') }} USING (item_id, snapshot)
     GROUP BY ALL
 ),
 

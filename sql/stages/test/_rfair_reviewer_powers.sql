@@ -8,8 +8,8 @@ WITH _rfair_every_reviewer AS (
         sum(COLUMNS(* EXCLUDE (estimate)))
     FROM (
         SELECT * FROM query_table(reviewer_power_sums)
-        UNION ALL
-        SELECT * FROM query_table(hidden_power_sums)
+        UNION ALL BY NAME
+        SELECT * FROM {{ totals.stage('hidden_power_sums') }}
     )
     GROUP BY estimate
 )

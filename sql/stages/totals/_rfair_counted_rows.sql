@@ -14,7 +14,7 @@ WITH _rfair_held_rows AS NOT MATERIALIZED (
 ),
 
 _rfair_subject_rows AS (
-    SELECT * FROM query_table(hidden_reviews)
+    SELECT * FROM {{ totals.stage('hidden_reviews') }}
     WHERE group_name IS NOT NULL
 ),
 
@@ -37,7 +37,7 @@ _rfair_read_rows AS (
         0 AS reviews,
         0 AS exposure,
         0 AS exposure_squared
-    FROM query_table(hidden_reviews) AS unseen
+    FROM {{ totals.stage('hidden_reviews') }} AS unseen
     LEFT JOIN query_table(slices) AS lists USING (item_id, snapshot)
     ANTI JOIN query_table(item_rows) USING (group_by, item_id, snapshot, group_name)
     WHERE unseen.hidden > 0

@@ -38,7 +38,7 @@ _rfair_covered_depths AS (
         depths.*,
         covered.items_without_totals
     FROM _rfair_depths AS depths
-    CROSS JOIN query_table(coverage) AS covered
+    CROSS JOIN {{ totals.stage('coverage') }} AS covered
 )
 
 SELECT * FROM {{ totals.either("'_rfair_covered_depths'", "'_rfair_depths'") }};

@@ -6,12 +6,12 @@ SELECT
     summary.* EXCLUDE ({{ fragments.measures | join(', ') }}, top_k, top_items{{ ', slice' if is_sliced }}),
     utilities.utility_seen,
     utilities.utility_share,
-    summary.top_k,
-    summary.top_items,
     changed.difference,
     changed.difference_low,
     changed.difference_high,
-    changed.p_value AS difference_p
+    changed.p_value AS difference_p,
+    summary.top_k,
+    summary.top_items
 FROM {{ summary }} AS summary
 LEFT JOIN {{ utilities }} AS utilities
     ON {{ fragments.same('summary', 'utilities', ['slice', 'query'] if is_sliced else ['query']) }}
