@@ -1,3 +1,4 @@
+import gc
 from functools import cache
 
 import duckdb
@@ -15,6 +16,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 _CREATE_MACROS = Engine.create_macros
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection would walk all that the tests have imported.
 
 
 @pytest.fixture(scope="session", autouse=True)

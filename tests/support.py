@@ -6,6 +6,8 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -18,6 +20,11 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 _SHARED = ROOT.parent / "shared"
 _PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+
+# This optimiser takes half of a macro's call. The manual's examples run with it.
+_PLAN_QUICKLY = "SET disabled_optimizers = '{}';".format(
+    "" if duckdb.__version__.startswith("1.") else "projection_pullup"
+)
 
 
 def real(path):
@@ -34,9 +41,7 @@ def run(program, *arguments, **options):
 
 
 def plan_quickly(connection):
-    """Skips an optimiser that takes a quarter of a macro's call. The shell's tests keep it."""
-    if not duckdb.__version__.startswith("1."):
-        connection.execute("SET disabled_optimizers = 'projection_pullup'")
+    connection.execute(_PLAN_QUICKLY)
 
 
 def with_macros():
@@ -51,9 +56,27 @@ def rfair(*arguments, **options):
     return run("rfair", *arguments, **options)
 
 
+_script = cache(rfair_sql.script)
+
+
+@cache
+def _after_the_script():
+    """A database in which the shell has read the macros. It opens faster than they parse."""
+    with tempfile.TemporaryDirectory() as folder:
+        done = run("duckdb", "-bail", path := Path(folder, "macros.duckdb"), input=_script())
+        assert done.returncode == 0, done.stderr
+        return path.read_bytes()
+
+
 def shell(sql, database=":memory:"):
     """The result of a script in the stock DuckDB shell, where there is no Python."""
-    done = run("duckdb", "-bail", "-csv", "-nullvalue", "", database, input=sql)
+    with tempfile.TemporaryDirectory() as folder:
+        if database == ":memory:" and sql.startswith(script := _script()):
+            database, sql = Path(folder, "macros.duckdb"), sql.removeprefix(script)
+            database.write_bytes(_after_the_script())
+        done = run(
+            "duckdb", "-bail", "-csv", "-nullvalue", "", database, input=f"{_PLAN_QUICKLY}\n{sql}"
+        )
     assert done.returncode == 0, done.stderr
     return read_table(done.stdout)
 

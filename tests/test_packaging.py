@@ -1,4 +1,4 @@
-"""The wheel and a git URL, each installed into a new environment outside the checkout."""
+"""The wheel and a git URL, installed in turn into a new environment outside the checkout."""
 
 import os
 import subprocess
@@ -22,17 +22,14 @@ def run(*command, cwd):
     return done.stdout
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_copy_writes_the_demos_report(tmp_path, origin):
+def test_an_installed_copy_writes_the_demos_report(tmp_path):
     run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
     pip, rfair = (tmp_path / "env" / "bin" / name for name in ("pip", "rfair"))
-    requirement = f"git+{ROOT.as_uri()}"
-    if origin == "wheel":
-        run(pip, "wheel", "--no-deps", ROOT, cwd=tmp_path)
-        (requirement,) = tmp_path.glob("*.whl")
-    run(pip, "install", "--no-compile", requirement, cwd=tmp_path)
-
+    run(pip, "wheel", "--no-deps", ROOT, cwd=tmp_path)
     # A network namespace of its own has no network. Making one takes root.
     offline = ["unshare", "--net"] if sys.platform == "linux" and os.geteuid() == 0 else []
-    assert "over-exposed" in run(*offline, rfair, "demo", cwd=tmp_path)
-    assert "<svg" in (tmp_path / "rfair-demo" / "report.html").read_text()
+    for folder, requirement in enumerate([*tmp_path.glob("*.whl"), f"git+{ROOT.as_uri()}"]):
+        run(pip, "install", "--no-compile", requirement, cwd=tmp_path)
+        assert "over-exposed" in run(*offline, rfair, "demo", folder, cwd=tmp_path)
+        assert "<svg" in (tmp_path / str(folder) / "report.html").read_text()
+        run(pip, "uninstall", "--yes", "rfair-sql", cwd=tmp_path)

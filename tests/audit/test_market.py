@@ -25,7 +25,7 @@ def test_in_python(audit, name):
     assert_same_table(table.df(), wanted, tolerance=1e-6)
 
 
-@CASES
+@pytest.mark.parametrize("name", ["pooled", "explain", "slices", "impressions"])
 def test_on_the_command_line(name):
     method, source, options, wanted = market.case(name)
     arguments = [method.replace("summary", "audit"), source, "--format=csv"]

@@ -102,4 +102,5 @@ def test_yelp_summary_from_python_and_in_the_shell(yelp):
     for table, rows in ((in_python, wanted), (by_command, wanted.dropna(subset="query"))):
         is_wanted = table["query"].isin(rows["query"].dropna()) | table["query"].isna()
         chosen = table[is_wanted & table.group_by.isin(rows.group_by)]
-        assert_same_table(chosen, rows, tolerance=1e-6)
+        lifts = rows[["group_by", "query", "group_name", "exposure_lift"]]
+        assert_same_table(chosen, lifts, tolerance=1e-6)

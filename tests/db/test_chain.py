@@ -3,7 +3,7 @@ from rfair_sql._options.in_sql import OPTIONS
 
 
 def test_a_statement_makes_only_the_stages_that_it_is_not_given():
-    given = {"item_rows": "'cells'", "query_rows": "'log'", "lists": "'lists'"}
+    given = {"counted_rows": "'cells'", "query_rows": "'log'", "lists": "'lists'"}
     given |= {"has_snapshots": "FALSE", "is_sliced": "FALSE"}
     made = chain.in_macro("query_level", ["normalize"], given)
     assert [line.split()[0] for line in made.ctes.splitlines() if " AS " in line] == [
@@ -11,7 +11,7 @@ def test_a_statement_makes_only_the_stages_that_it_is_not_given():
         "_rfair_the_weights",
         "_rfair_the_query_sums",
     ]
-    assert "_rfair_query_sums('cells', '_rfair_the_weights', FALSE)" in made.ctes
+    assert "_rfair_query_sums('cells', 'lists', '_rfair_the_weights', FALSE)" in made.ctes
     assert made.call.endswith('"normalize", FALSE, FALSE)')
 
 

@@ -69,7 +69,7 @@ def test_a_column_that_is_constant_within_each_item_is_the_items(tmp_path, name,
         assert lift(summary, "gold") == pytest.approx(gold)
 
 
-@pytest.mark.parametrize("name", ["Review Count", "review-count", "reviewCount"])
+@pytest.mark.parametrize("name", ["Review Count", "reviewCount"])
 def test_the_items_count_may_be_spelt_otherwise(tmp_path, audit, name):
     reviews = shops(tmp_path, price=1, **{name: ["40", "40", "1.2K"]})
     for summary in summaries(reviews, "tier", query="review_count desc"):

@@ -33,7 +33,7 @@ def test_crossed_slices_are_compared_and_their_policy_is_applied_in_sql(tmp_path
         audit.load(reviews)
         table = audit.compare("side", ["city", "week"], "(north, 1)", attention="1 / position").df()
         assert table.difference.abs().tolist() == pytest.approx([2 / 3] * 4)
-        result = audit.rerank("side", slice_by=["city", "week"])
+        result = audit.rerank("side", slice_by=["city", "week"], force=True)
         result.policy.write_parquet(policy := str(tmp_path / "policy.parquet"))
         applied = call("rfair_rerank", "rfair_reviews", "side", policy, slice_by=["city", "week"])
         assert audit.sql(f"SELECT side FROM {applied}").fetchall() == result.rows["side"].fetchall()

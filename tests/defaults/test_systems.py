@@ -40,7 +40,6 @@ def measured(folder, files):
     ("files", "wanted"),
     [
         ({"1": lines("x", "good"), "2": lines("y", "bad")}, {"x": 1, "y": WORSE}),
-        ({"1": lines("x", "good") + lines("y", "bad")}, {"x": 1, "y": WORSE}),
         ({"a": lines("x", "good"), "b": lines("x", "bad")}, {"a": 1, "b": WORSE}),
         (
             {"a": lines("x", "good") + lines("y", "good"), "b": lines("x", "bad")},

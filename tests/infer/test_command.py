@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from tests.support import assert_same_table, read_table, real, rfair, shell
+from tests.support import assert_same_table, invoke, read_table, real, rfair, shell
 
 ITEM_CSV = ["--level", "item", "--format", "csv"]
 
@@ -65,3 +65,14 @@ def test_a_mistake_in_infer_leaves_no_database(tmp_path):
     done = rfair("audit", reviews, "--infer", "gender=nmae", "--db", database)
     assert (done.returncode, database.exists()) == (2, False)
     assert "Did you mean 'name'?" in done.stderr
+
+
+def test_only_the_sample_reaches_the_model(tmp_path, server):
+    texts = [f"{'positive' if number % 3 else 'negative'} {number}" for number in range(200)]
+    (tmp_path / "r.csv").write_text("text\n" + "\n".join(texts))
+    flags = ["--item-id=1", "--order-by=source_row", "--top-k=all", "--size=30", "--format=csv"]
+    flags += ["--infer=sentiment=text", "--infer-model=tiny", f"--infer-endpoint={server.url}"]
+    sample = read_table(invoke("sample", tmp_path / "r.csv", *flags))
+    assert 15 < len(sample) < 45
+    assert set(server.attempts) == set(sample.text)
+    assert sample.label.tolist() == [text.split()[0] for text in sample.text]

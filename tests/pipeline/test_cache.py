@@ -360,7 +360,7 @@ def test_no_answer_or_warning_depends_on_the_calls_before_it(audit):
         lambda by: audit.perceived("stars", "cheap"),
         lambda by: audit.check(by),
     ]
-    calls = [(method, by) for method in methods for by in ("stars", ["town", "stars > 0 AS stars"])]
+    calls = list(zip(methods, ["stars", ["town", "stars > 0 AS stars"]] * 3, strict=True))
 
     def answer(method, by):
         audit._warned.clear()

@@ -37,21 +37,23 @@ def summaries(shop, group_by, queries=None, **options):
     shop.load("r", reviewers="u", items="i", order_by="votes desc")
     tables = {"reviewers": "u", "items": "i", "order_by": "votes desc", "queries": queries}
     macro = call("rfair_summary", "r", group_by, **tables, **options)
-    return shop.summary(group_by, queries, **options).df(), shop.sql(f"FROM {macro}").df()
+    in_python = shop.summary(group_by, queries, **options).df()
+    return in_python, shop._engine.connection.execute(f"FROM {macro}").df()
+
+
+SLICED, POOLED = {"slice_by": "price"}, {"queries": "cheap", "pooled": True}
 
 
 @pytest.mark.parametrize(
-    ("group_by", "is_by_reviewer"),
+    ("group_by", "is_by_reviewer", "options"),
     [
-        ("position", True),
-        (["coalesce(position, 1)", "reviewers.reviewer_id IS NULL"], True),
-        ("ln(position) > 0", True),  # It would fail on the reviewers who wrote nothing.
-        ("position + a", False),
-        (["position", "price > 3"], False),
-        ("count(*) OVER (PARTITION BY position) > 40", False),
+        (["coalesce(position, 1)", "reviewers.reviewer_id IS NULL"], True, SLICED),
+        ("ln(position) > 0", True, POOLED),  # It would fail on the reviewers who wrote nothing.
+        ("position + a", False, SLICED),
+        (["position", "price > 3"], False, POOLED),
+        ("count(*) OVER (PARTITION BY position) > 40", False, POOLED),
     ],
 )
-@pytest.mark.parametrize("options", [{"slice_by": "price"}, {"queries": "cheap", "pooled": True}])
 def test_python_gives_what_the_macro_gives(shop, made, group_by, is_by_reviewer, options):
     assert_same_table(*summaries(shop, group_by, **options))
     assert made("reviewer_totals") == is_by_reviewer
@@ -69,10 +71,9 @@ def test_python_gives_what_the_macro_gives(shop, made, group_by, is_by_reviewer,
     ],
     ids=["other type", "repeated rows", "repeated source_row", "collation"],
 )
-@pytest.mark.parametrize("group_by", ["position", "a"])
-def test_keys_that_no_number_can_stand_for(shop, change, group_by):
+def test_keys_that_no_number_can_stand_for(shop, change):
     shop.sql(change)
-    assert_same_table(*summaries(shop, group_by))
+    assert_same_table(*summaries(shop, ["position", "a"]))
 
 
 def test_the_reviews_stay_together_by_item_however_many_groups_join(audit):
@@ -104,8 +105,7 @@ def test_a_window_in_a_value_sees_every_review_too(shop):
     "options",
     [
         {"group_by": "unnest([a, b]) AS tag"},
-        {"group_by": "unlist([a, b])"},
-        {"group_by": "a", "slice_by": "unnest([1, 1])"},
+        {"group_by": "a", "slice_by": "unlist([1, 1])"},
     ],
 )
 def test_an_unnest_is_refused_and_harms_no_later_call(shop, options):

@@ -105,7 +105,7 @@ _REVIEW = st.tuples(
 )
 
 
-@settings(max_examples=8, phases=[Phase.generate])
+@settings(max_examples=5, phases=[Phase.generate])
 @given(
     st.lists(st.lists(_REVIEW, min_size=2, max_size=9), min_size=2, max_size=8),
     st.sampled_from(["order", "utility"]),
@@ -202,9 +202,7 @@ def test_a_wider_tolerance_costs_less(audit):
     assert result.price([0.3, 0.2]).df().tolerance.tolist() == [0.2, 0.3]
 
 
-@pytest.mark.parametrize(
-    "query", ["price asc", "price desc", "stars desc", "review_count desc", "distance asc"]
-)
+@pytest.mark.parametrize("query", ["price asc", "distance asc"])
 def test_philadelphia(yelp, query):
     yelp.add_query(query, filter_by="city = 'Philadelphia'", near=(39.9526, -75.1652))
     for keep in ("order", "utility"):

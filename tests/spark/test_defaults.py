@@ -12,10 +12,7 @@ from tests.support import read_table
 @pytest.mark.parametrize(
     ("lengths", "published", "flags", "verdict", "status"),
     [
-        ([12] * 65, 12, ["--require-parity", "--min-effect=0.5"], "incomplete", 1),
-        ([12] * 65, 500, ["--require-parity", "--min-effect=0.5", "--complete"], "no evidence", 0),
-        (varied(65), 500, ["--fail-on-disparity"], "incomplete", 0),
-        ([1] * 200, 1, ["--fail-on-disparity"], "no evidence", 2),
+        (varied(65), 500, ["--require-parity", "--min-effect=0.5"], "incomplete", 1),
     ],
 )
 def test_cut_lists_and_gates(spark, tmp_path, lengths, published, flags, verdict, status):

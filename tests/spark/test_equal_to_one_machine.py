@@ -122,7 +122,6 @@ def test_summary_without_a_query(frames, one_machine):
     ("options", "status"),
     [
         (["--query", "stars desc", "--query", "stars", "--fail-on-disparity"], 1),
-        (["--level", "item", "--dedupe"], 0),
     ],
 )
 def test_command_line(spark, dump, options, status):

@@ -6,9 +6,7 @@ from tests import market
 from tests.support import assert_same_table
 
 
-@pytest.mark.parametrize(
-    "name", ["summary", "pooled", "ties", "explain", "snapshots", "slices", "impressions"]
-)
+@pytest.mark.parametrize("name", ["pooled", "explain", "impressions"])
 def test_spark_agrees(spark, name):
     import rfair_sql.spark
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from scipy import special, stats
 
+from rfair_sql._base.quoting import literal
 from rfair_sql._db import chain
 from tests.oracle import log_attention
 
@@ -49,6 +50,7 @@ def test_the_permutation_test_has_the_moments_of_all_permutations(db):
         "positions_given": "TRUE",
         "with_wre": "FALSE",
     }
+    options |= {name: literal(each) for name, each in chain.WITHOUT_TOTALS.items()}
     options |= {"carried": "[_rfair_carried('slice_by', NULL, FALSE)]", "wre_macro": "NULL"}
     options |= dict.fromkeys(
         [

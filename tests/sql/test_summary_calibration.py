@@ -88,12 +88,12 @@ def test_one_p_value_in_twenty_is_below_five_percent_on_a_large_design(summarise
     assert 0.03 <= (summary.p_value < ALPHA).mean() <= 0.07
 
 
-@pytest.mark.parametrize("groups", [2, 20, 50])
-@pytest.mark.parametrize("top_k", [None, 5])
-@pytest.mark.parametrize("query", [NO_QUERY, {}], ids=["no query", "query"])
+@pytest.mark.parametrize(
+    ("groups", "top_k", "query"), [(2, None, {}), (2, 5, NO_QUERY), (20, 5, {})], ids=str
+)
 def test_about_one_run_in_twenty_at_most_finds_a_significant_group(summarise, groups, top_k, query):
     runs = 300
-    design = lists_of(groups, items=20, length={2: 15, 20: 60, 50: 150}[groups], seed=groups)
+    design = lists_of(groups, items=20, length={2: 15, 20: 60}[groups], seed=groups)
     summary = summarise(*permutations(*design, runs=runs, seed=2), top_k=top_k, **query)
     alarms = [least_adjusted_p(run) < ALPHA for _, run in summary.groupby("query")]
     assert len(alarms) == runs

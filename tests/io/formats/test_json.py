@@ -43,7 +43,7 @@ def test_ordinary_variation_gives_the_clean_result(reader, variation):
 
 
 def test_a_key_that_first_appears_late_is_read(reader):
-    content = '{"item_id": "a"}\n' * 30_000 + '{"item_id": "a", "vote": "1,234"}\n'
+    content = '{"item_id": "a"}\n' * 30_000 + '{"item_id": "a", "vote": "1234"}\n'
     assert reader.file(gzip.compress(content.encode()), "a.json.gz").column("vote")[-1] == 1234
 
 

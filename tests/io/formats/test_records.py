@@ -48,7 +48,7 @@ def test_nested_reviews_are_not_taken_for_one_row_without_a_word(reader):
     [
         ("r.json", [{"Reviews": A}], "finds nothing.*Did you mean 'Reviews'"),
         ("r.json", [{"reviews": [*A, "text"]}], "should be a JSON object"),
-        ("r.csv", "", "records is for json files"),
+        ("r.csv", "", "is empty"),
     ],
 )
 def test_a_path_that_does_not_fit_is_refused(reader, name, content, message):

@@ -60,9 +60,9 @@ def test_a_browser_shows_the_charts_with_no_error_and_no_request(browser, demo_r
     assert events == [demo_report.as_uri()]
     shown = page.locator("h1:visible, .chart:visible, #command:visible")
     assert [each.bounding_box()["y"] < 800 for each in shown.all()] == [True] * 3
-    assert page.locator("table:visible").count() == 2  # Those of the orders, which were asked for.
+    assert page.locator("table:visible").count() == 4  # Those of the orders, which were asked for.
     page.emulate_media(media="print")
-    assert page.locator("table:visible").count() == page.locator("table").count() > 2
+    assert page.locator("table:visible").count() == page.locator("table").count() > 4
 
 
 def test_a_browser_shows_labels_as_typed(browser, audit, tmp_path):
