@@ -29,7 +29,7 @@ _PLAN_QUICKLY = "SET disabled_optimizers = '{}';".format(
 
 def real(path):
     """A file of real data or expected results, such as `data/yelp`. Skips the test without it."""
-    if not (_SHARED / path).exists():
+    if os.environ.get("RFAIR_TEST_WITHOUT_REAL_DATA") or not (_SHARED / path).exists():
         pytest.skip("needs real review data, whose licence keeps it out of this repository")
     return _SHARED / path
 

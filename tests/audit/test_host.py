@@ -83,19 +83,12 @@ def usual_tables():
         return tables(connection.execute(REVIEWS))
 
 
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [
-        ("integer_division", "true"),
-        ("default_order", "DESC"),
-        ("default_collation", "nocase"),
-        ("TimeZone", "America/New_York"),
-        ("Calendar", "japanese"),
-    ],
-)
-def test_the_hosts_settings_change_no_result_and_stay(host, usual_tables, name, value):
-    host.execute(f"SET {name} = '{value}'")
-    setting = f"SELECT current_setting('{name}')"
+def test_the_hosts_settings_change_no_result_and_stay(host, usual_tables):
+    own = {"integer_division": "true", "default_order": "DESC", "default_collation": "nocase"}
+    own |= {"TimeZone": "America/New_York", "Calendar": "japanese"}
+    for name, value in own.items():
+        host.execute(f"SET {name} = '{value}'")
+    setting = "SELECT " + ", ".join(f"current_setting('{name}')" for name in own)
     before = host.sql(setting).fetchall()
     for found, usual in zip(tables(host), usual_tables, strict=True):
         pd.testing.assert_frame_equal(found, usual)

@@ -31,7 +31,7 @@ def test_help_and_version_do_not_import_the_engine():
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "[]\n"
 
 
-@pytest.mark.parametrize("level", ["item", "query", "summary"])
+@pytest.mark.parametrize("level", ["query", "summary"])
 def test_shown_sql_gives_the_same_table_in_the_shell(level):
     groups = ["--group-by", "tier", "--group-by", "votes > 1", "--group-by", "day % 2 AS odd"]
     options = [

@@ -72,7 +72,7 @@ def weeks(reviews):
     return pd.concat([reviews.assign(week=1), reviews.assign(week=2)])
 
 
-@pytest.mark.parametrize("case", [*UNTESTABLE, "blind"])
+@pytest.mark.parametrize("case", ["one group", "small groups", "blind"])
 @pytest.mark.parametrize(
     "question",
     [["explain", "--given=stars"], ["compare", "--slice-by=week", "--baseline=1"]],

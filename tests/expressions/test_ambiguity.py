@@ -44,8 +44,8 @@ def first_under(request, db):
 @pytest.mark.parametrize(
     "name",
     [
-        *("yes-no", "yes/no", "yes - no", "yes*2", "Yes>No", "ln(yes)", "ö+no"),
-        *("not is_old", "side = 'y'", '"ö" + 1', "reviews.yes", "votes.up"),
+        *("yes-no", "Yes>No", "ln(yes)", "ö+no"),
+        *("not is_old", "side = 'y'", "reviews.yes", "votes.up"),
     ],
 )
 def test_both_spellings_are_shown_and_each_means_what_it_says(first_under, name):

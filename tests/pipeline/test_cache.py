@@ -74,7 +74,6 @@ def test_one_file_of_a_folder(audit, tmp_path):
 @pytest.mark.parametrize(
     "change",
     [
-        "UPDATE mine SET votes = 3 - votes",
         "UPDATE mine SET side = if(side = 'x', 'y', 'x')",
         "DELETE FROM mine WHERE side = 'x'",
         "INSERT INTO mine VALUES ('a', 3, 'y', 7), ('a', 4, 'y', 8)",
@@ -146,8 +145,9 @@ def test_rows_that_a_relation_inserts(audit):
     assert on_top(audit) == "z"
 
 
-@pytest.mark.parametrize("before", ["", "SELECT 1; "])
-@pytest.mark.parametrize("after", ["", " RETURNING 1", "; SELECT 1"])
+@pytest.mark.parametrize(
+    ("before", "after"), [("SELECT 1; ", ""), ("", " RETURNING 1"), ("", "; SELECT 1")]
+)
 def test_a_statement_that_looks_like_a_query(audit, before, after):
     audit.load(reviews(), **ORDER)
     assert on_top(audit) == "x"

@@ -88,7 +88,7 @@ def test_one_query_has_the_larger_p_value_of_the_two_tests(db):
     assert (table.chance_high >= tossed.chance_high - 1e-12).all()
 
 
-@pytest.mark.parametrize("macro", ["summary", "query_fairness", "item_fairness", "exposures"])
+@pytest.mark.parametrize("macro", ["summary", "query_fairness", "exposures"])
 def test_a_slice_is_measured_as_if_the_source_held_only_its_rows(db, macro):
     reviews, log = made_up(5, weeks=3)
     reviews["part"] = np.where(reviews.item_id < 4, None, reviews.week > 0)

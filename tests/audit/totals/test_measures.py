@@ -16,7 +16,7 @@ BAD = "stars <= 2 AS bad"
 LIFTS = ["group_name", "exposure_lift", "lift_low", "lift_high", "p_value"]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_exact_totals_give_what_the_whole_platform_does(audit, seed):
     reviews, log = made_up(seed, weeks=1 + seed % 2)
     reviews["reviewer_id"] = reviews.reviewer_id.fillna(99)

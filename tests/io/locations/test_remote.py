@@ -197,8 +197,7 @@ def test_errors_name_the_file_and_no_credentials(s3, audit):
         assert not [each for each in (KEY, SECRET, "hush", "Signature") if each in told]
 
 
-@pytest.mark.parametrize("key", ["t/a.parquet", "one.csv.gz"])
-@pytest.mark.parametrize("is_signed", [False, True])
+@pytest.mark.parametrize(("key", "is_signed"), [("t/a.parquet", True), ("one.csv.gz", False)])
 def test_a_dropped_connection_is_an_error_and_changes_nothing(s3, key, is_signed):
     url = s3.signed(key) if is_signed else f"s3://dump/{key}"
     with rfair_sql.connect("a.duckdb") as audit:

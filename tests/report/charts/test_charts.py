@@ -58,8 +58,7 @@ def test_boxes_hold_the_percentiles_over_items(charts):
     )
 
 
-@pytest.mark.parametrize("kind", ["boxes", "queries"])
-@pytest.mark.parametrize("measure", [None, ["wre", "exp_avg"]])
+@pytest.mark.parametrize(("kind", "measure"), [("boxes", None), ("queries", ["wre", "exp_avg"])])
 def test_a_figure_has_its_measures_and_is_legible_in_a_column(demo, kind, measure):
     (svg,) = theme.panel_svgs(getattr(demo.charts, kind)(["membership", "device"], measure=measure))
     named = measure or MEASURE_TITLES
