@@ -778,7 +778,7 @@ FROM (
 --   within_lists2 = the sum over items of the square of their w²·spread
 --   a = w·x − b·t / n, what a review with attention x gets beyond its due
 -- Stage: by item
-CREATE OR REPLACE MACRO _rfair_query_sums(counted_rows, lists, weights, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_query_sums(counted_rows, lists, weights) AS TABLE
 -- Snapshots can repeat an item in a group, and it counts once.
 WITH _rfair_copies AS (
     SELECT
@@ -792,8 +792,7 @@ WITH _rfair_copies AS (
         sum(CASE WHEN whole.n - 1 > 0 THEN (cells.written::DOUBLE * (whole.n - cells.written::DOUBLE)) / (whole.n - 1) ELSE 0 END * whole.mu2) AS item_spread
     FROM query_table(counted_rows) AS cells
     INNER JOIN query_table(lists) AS whole USING (reading, item_id, snapshot)
-    -- A source may bring its own. Without any, the snapshot is false.
-    WHERE has_snapshots OR (SELECT bool_or(own.snapshot::VARCHAR != 'false') FROM query_table(lists) AS own)
+    WHERE whole.part < 1
     GROUP BY ALL
 ),
 
@@ -1481,13 +1480,15 @@ LEFT JOIN query_table(numbered_lists) AS lists USING (list)
 GROUP BY reviews.combination;
 
 -- An `estimate` for each lead against the rest of each wider subgroup. One that its own test ruled out needs none.
+-- Its test reads all n reviews.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_contrasts(leads, wider_subgroups, tests) AS TABLE
 SELECT
     row_number() OVER (ORDER BY chosen.lead, nested.wider)::INTEGER AS estimate,
     chosen.lead,
     subgroup,
-    nested.wider
+    nested.wider,
+    round(tested.reviews / tested.review_share) AS n
 FROM query_table(leads) AS chosen
 INNER JOIN query_table(wider_subgroups) AS nested USING (subgroup)
 INNER JOIN query_table(tests) AS tested ON chosen.lead::VARCHAR = tested.group_by
@@ -1633,6 +1634,7 @@ SELECT
     estimate,
     family,
     group_by::INTEGER AS lead,
+    n,
     exposure_lift
 FROM query_table(lifts)
 WHERE is_subject;
@@ -1820,12 +1822,16 @@ LEFT JOIN _rfair_weight_moments AS v
 -- The pairs of an item and a reviewer that have several reviews, or several snapshots of one.
 -- Stage: by item
 CREATE OR REPLACE MACRO _rfair_repeats(ranked_reviews) AS TABLE
-WITH _rfair_repeated_hashes AS (
+WITH _rfair_pair_hashes AS (
     SELECT hash(item_id, reviewer) AS pair
     FROM query_table(ranked_reviews)
     WHERE reviewer >= 0
-    GROUP BY pair
-    HAVING count(*) > 1
+),
+
+-- Where nearly all differ, a sort is faster than a hash table.
+_rfair_repeated_hashes AS (
+    SELECT pair FROM _rfair_pair_hashes
+    QUALIFY pair = lag(pair) OVER (ORDER BY pair)
 )
 
 SELECT DISTINCT
@@ -2071,25 +2077,649 @@ WHERE (SELECT verified.is_valid FROM query(coalesce('FROM ' || validated, 'SELEC
 GROUP BY review_key
 HAVING CASE WHEN count(*) > 1 AND min(reviewer) < max(reviewer) THEN error(concat('Several reviews have the id ', review_key, '. A label needs a unique one: name it with review_id.')) ELSE TRUE END;
 
--- The few columns of `weighted_reviews` that `explain` needs.
--- Stage: by item, inlined
-CREATE OR REPLACE MACRO _rfair_covariate_rows(weighted_reviews) AS TABLE
+-- The few columns of `weighted_reviews` that `explain` needs, with numbers for its item and its list.
+-- Stage: overall, inlined
+CREATE OR REPLACE MACRO _rfair_covariate_rows(weighted_reviews, numbered_lists, repeats) AS TABLE
 SELECT
-    family,
-    estimate AS own_estimate,
-    item_id,
-    snapshot,
-    reviewer,
-    position,
-    tie_first,
-    review_time,
-    weight AS w,
-    exposure AS x,
-    given_1,
-    given_2
-FROM query_table(weighted_reviews);
+    reviews.family,
+    reviews.estimate AS own_estimate,
+    lists.item AS item_id,
+    lists.list,
+    reviews.reviewer,
+    again.reviewer IS NOT NULL AS is_repeat,
+    reviews.position,
+    reviews.tie_first,
+    reviews.review_time,
+    reviews.weight AS w,
+    reviews.exposure AS x,
+    reviews.given_1,
+    reviews.given_2
+FROM query_table(weighted_reviews) AS reviews
+LEFT JOIN query_table(numbered_lists) AS lists USING (item_id, snapshot)
+LEFT JOIN query_table(repeats) AS again ON reviews.item_id = again.item_id AND reviews.reviewer = again.reviewer;
 
--- The mean of each term of terms.jinja within each list.
+-- For each group, the effects on attention x and on membership g of each list, rank cell and stratum, a row each,
+-- and in one more row the slopes of the terms. Three rounds fit them, each to what the others leave.
+-- No round reads the reviews: it needs only how many of them each two keys share.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_effects(rank_cells, blocks, list_terms, regression, lifts) AS TABLE
+WITH
+    _rfair_lists_by_own_estimate AS MATERIALIZED (
+        SELECT
+            family,
+            list,
+            own_estimate,
+            sum(w) AS weight,
+            count(*) / any_value(lists.list_length) AS share
+        FROM query_table(rank_cells)
+        LEFT JOIN query_table(list_terms) AS lists USING (family, list)
+        GROUP BY family, list, own_estimate
+    ),
+
+    _rfair_sums_by_own_estimate AS MATERIALIZED (
+        SELECT
+            family,
+            own_estimate,
+            sum(weight) AS weight,
+            sum(wx) AS wx,
+            [sum(wz_1), sum(wz_2), sum(wz_3), sum(wz_4), sum(wz_5), sum(wz_6), sum(wz_7), sum(wz_8), sum(wz_9), sum(wz_10)] AS z
+        FROM query_table(blocks)
+        GROUP BY family, own_estimate
+    ),
+
+    _rfair_lists_by_rank_cell AS MATERIALIZED (
+        SELECT
+            family,
+            list,
+            rank_cell,
+            sum(w) AS weight,
+            count(*) / any_value(lists.list_length) AS share
+        FROM query_table(rank_cells)
+        LEFT JOIN query_table(list_terms) AS lists USING (family, list)
+        GROUP BY family, list, rank_cell
+    ),
+
+    _rfair_sums_by_rank_cell AS MATERIALIZED (
+        SELECT
+            family,
+            rank_cell,
+            sum(weight) AS weight,
+            sum(wx) AS wx,
+            [sum(wz_1), sum(wz_2), sum(wz_3), sum(wz_4), sum(wz_5), sum(wz_6), sum(wz_7), sum(wz_8), sum(wz_9), sum(wz_10)] AS z
+        FROM query_table(blocks)
+        GROUP BY family, rank_cell
+    ),
+
+    _rfair_lists_by_stratum AS MATERIALIZED (
+        SELECT
+            family,
+            list,
+            stratum,
+            sum(w) AS weight,
+            count(*) / any_value(lists.list_length) AS share
+        FROM query_table(rank_cells)
+        LEFT JOIN query_table(list_terms) AS lists USING (family, list)
+        GROUP BY family, list, stratum
+    ),
+
+    _rfair_sums_by_stratum AS MATERIALIZED (
+        SELECT
+            family,
+            stratum,
+            sum(weight) AS weight,
+            sum(wx) AS wx,
+            [sum(wz_1), sum(wz_2), sum(wz_3), sum(wz_4), sum(wz_5), sum(wz_6), sum(wz_7), sum(wz_8), sum(wz_9), sum(wz_10)] AS z
+        FROM query_table(blocks)
+        GROUP BY family, stratum
+    ),
+
+_rfair_plain_slopes AS MATERIALIZED (
+    SELECT
+        family,
+        sums.own_estimate AS estimate,
+        fit.inverse,
+        fit.slopes AS x_slopes,
+        list_transform(fit.inverse, lambda cells: list_dot_product(cells, sums.z)) AS g_slopes
+    FROM _rfair_sums_by_own_estimate AS sums
+    INNER JOIN query_table(regression) AS fit USING (family)
+),
+
+_rfair_list_means AS MATERIALIZED (
+    SELECT
+        lists.family,
+        lifted.estimate,
+        lists.list,
+        lists.mean_x AS x_mean,
+        coalesce(own.share, 0) AS g_mean,
+        x_mean AS x_effect,
+        g_mean AS g_effect
+    FROM query_table(list_terms) AS lists
+    INNER JOIN query_table(lifts) AS lifted ON lists.family = lifted.family
+    LEFT JOIN _rfair_lists_by_own_estimate AS own ON lifted.estimate = own.own_estimate AND lists.list = own.list
+),
+
+_rfair_left_to_rank_cell_1 AS (
+    SELECT
+        estimate,
+        rank_cell,
+        sum(x) AS x,
+        sum(g) AS g
+    FROM (
+        SELECT
+            lifted.estimate,
+            block.rank_cell,
+            block.wx AS x,
+            block.weight * (block.own_estimate = lifted.estimate)::INTEGER AS g
+        FROM query_table(blocks) AS block
+        INNER JOIN query_table(lifts) AS lifted USING (family)
+            UNION ALL
+            SELECT
+                so_far.estimate,
+                pairs.rank_cell,
+                -pairs.weight * so_far.x_effect AS x,
+                -pairs.weight * so_far.g_effect AS g
+            FROM _rfair_lists_by_rank_cell AS pairs
+            INNER JOIN _rfair_list_means AS so_far USING (family, list)
+    )
+    GROUP BY estimate, rank_cell
+),
+
+_rfair_effects_of_rank_cell_1 AS MATERIALIZED (
+    SELECT
+        family,
+        estimate,
+        rank_cell,
+            CASE WHEN sums.weight > 0 THEN (rest.x - list_dot_product(sums.z, fit.x_slopes)) / (sums.weight) ELSE 0 END
+                AS x_effect,
+            CASE WHEN sums.weight > 0 THEN (rest.g - list_dot_product(sums.z, fit.g_slopes)) / (sums.weight) ELSE 0 END
+                AS g_effect,
+        sums.z
+    FROM _rfair_left_to_rank_cell_1 AS rest
+    INNER JOIN _rfair_plain_slopes AS fit USING (estimate)
+    INNER JOIN _rfair_sums_by_rank_cell AS sums USING (family, rank_cell)
+),
+
+_rfair_changes_of_rank_cell_1 AS MATERIALIZED (
+    SELECT
+        family,
+        estimate,
+        rank_cell,
+            later.x_effect AS x,
+            later.g_effect AS g
+    FROM _rfair_effects_of_rank_cell_1 AS later
+),
+
+_rfair_lists_after_rank_cell_1 AS MATERIALIZED (
+    SELECT
+        lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
+    FROM _rfair_list_means AS lists
+    LEFT JOIN (
+        SELECT
+            changes.estimate,
+            pairs.list,
+            sum(pairs.share * changes.x) AS x,
+            sum(pairs.share * changes.g) AS g
+        FROM _rfair_lists_by_rank_cell AS pairs
+        INNER JOIN _rfair_changes_of_rank_cell_1 AS changes USING (family, rank_cell)
+        GROUP BY changes.estimate, pairs.list
+    ) AS moved USING (estimate, list)
+),
+
+_rfair_left_to_stratum_1 AS (
+    SELECT
+        estimate,
+        stratum,
+        sum(x) AS x,
+        sum(g) AS g
+    FROM (
+        SELECT
+            lifted.estimate,
+            block.stratum,
+            block.wx AS x,
+            block.weight * (block.own_estimate = lifted.estimate)::INTEGER AS g
+        FROM query_table(blocks) AS block
+        INNER JOIN query_table(lifts) AS lifted USING (family)
+            UNION ALL
+            SELECT
+                so_far.estimate,
+                pairs.stratum,
+                -pairs.weight * so_far.x_effect AS x,
+                -pairs.weight * so_far.g_effect AS g
+            FROM _rfair_lists_by_stratum AS pairs
+            INNER JOIN _rfair_lists_after_rank_cell_1 AS so_far USING (family, list)
+            UNION ALL
+            SELECT
+                so_far.estimate,
+                pairs.stratum,
+                -pairs.weight * so_far.x_effect AS x,
+                -pairs.weight * so_far.g_effect AS g
+            FROM query_table(blocks) AS pairs
+            INNER JOIN _rfair_effects_of_rank_cell_1 AS so_far USING (family, rank_cell)
+    )
+    GROUP BY estimate, stratum
+),
+
+_rfair_effects_of_stratum_1 AS MATERIALIZED (
+    SELECT
+        family,
+        estimate,
+        stratum,
+            CASE WHEN sums.weight > 0 THEN (rest.x - list_dot_product(sums.z, fit.x_slopes)) / (sums.weight) ELSE 0 END
+                AS x_effect,
+            CASE WHEN sums.weight > 0 THEN (rest.g - list_dot_product(sums.z, fit.g_slopes)) / (sums.weight) ELSE 0 END
+                AS g_effect,
+        sums.z
+    FROM _rfair_left_to_stratum_1 AS rest
+    INNER JOIN _rfair_plain_slopes AS fit USING (estimate)
+    INNER JOIN _rfair_sums_by_stratum AS sums USING (family, stratum)
+),
+
+_rfair_changes_of_stratum_1 AS MATERIALIZED (
+    SELECT
+        family,
+        estimate,
+        stratum,
+            later.x_effect AS x,
+            later.g_effect AS g
+    FROM _rfair_effects_of_stratum_1 AS later
+),
+
+_rfair_lists_after_stratum_1 AS MATERIALIZED (
+    SELECT
+        lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
+    FROM _rfair_lists_after_rank_cell_1 AS lists
+    LEFT JOIN (
+        SELECT
+            changes.estimate,
+            pairs.list,
+            sum(pairs.share * changes.x) AS x,
+            sum(pairs.share * changes.g) AS g
+        FROM _rfair_lists_by_stratum AS pairs
+        INNER JOIN _rfair_changes_of_stratum_1 AS changes USING (family, stratum)
+        GROUP BY changes.estimate, pairs.list
+    ) AS moved USING (estimate, list)
+),
+
+_rfair_taken_2 AS (
+    SELECT
+        estimate,
+        [sum(z[1] * x_effect), sum(z[2] * x_effect), sum(z[3] * x_effect), sum(z[4] * x_effect), sum(z[5] * x_effect), sum(z[6] * x_effect), sum(z[7] * x_effect), sum(z[8] * x_effect), sum(z[9] * x_effect), sum(z[10] * x_effect)] AS x,
+        [sum(z[1] * g_effect), sum(z[2] * g_effect), sum(z[3] * g_effect), sum(z[4] * g_effect), sum(z[5] * g_effect), sum(z[6] * g_effect), sum(z[7] * g_effect), sum(z[8] * g_effect), sum(z[9] * g_effect), sum(z[10] * g_effect)] AS g
+    FROM (
+        SELECT * FROM _rfair_effects_of_rank_cell_1
+        UNION ALL
+        SELECT * FROM _rfair_effects_of_stratum_1
+    )
+    GROUP BY estimate
+),
+
+_rfair_slopes_2 AS MATERIALIZED (
+    SELECT
+        plain.* REPLACE (
+                list_transform(
+                    range(1, 11),
+                    lambda i: plain.x_slopes[i] - list_dot_product(plain.inverse[i], taken.x)
+                ) AS x_slopes,
+                list_transform(
+                    range(1, 11),
+                    lambda i: plain.g_slopes[i] - list_dot_product(plain.inverse[i], taken.g)
+                ) AS g_slopes
+        )
+    FROM _rfair_plain_slopes AS plain
+    INNER JOIN _rfair_taken_2 AS taken USING (estimate)
+),
+
+_rfair_left_to_rank_cell_2 AS (
+    SELECT
+        estimate,
+        rank_cell,
+        sum(x) AS x,
+        sum(g) AS g
+    FROM (
+        SELECT
+            lifted.estimate,
+            block.rank_cell,
+            block.wx AS x,
+            block.weight * (block.own_estimate = lifted.estimate)::INTEGER AS g
+        FROM query_table(blocks) AS block
+        INNER JOIN query_table(lifts) AS lifted USING (family)
+            UNION ALL
+            SELECT
+                so_far.estimate,
+                pairs.rank_cell,
+                -pairs.weight * so_far.x_effect AS x,
+                -pairs.weight * so_far.g_effect AS g
+            FROM _rfair_lists_by_rank_cell AS pairs
+            INNER JOIN _rfair_lists_after_stratum_1 AS so_far USING (family, list)
+            UNION ALL
+            SELECT
+                so_far.estimate,
+                pairs.rank_cell,
+                -pairs.weight * so_far.x_effect AS x,
+                -pairs.weight * so_far.g_effect AS g
+            FROM query_table(blocks) AS pairs
+            INNER JOIN _rfair_effects_of_stratum_1 AS so_far USING (family, stratum)
+    )
+    GROUP BY estimate, rank_cell
+),
+
+_rfair_effects_of_rank_cell_2 AS MATERIALIZED (
+    SELECT
+        family,
+        estimate,
+        rank_cell,
+            CASE WHEN sums.weight > 0 THEN (rest.x - list_dot_product(sums.z, fit.x_slopes)) / (sums.weight) ELSE 0 END
+                AS x_effect,
+            CASE WHEN sums.weight > 0 THEN (rest.g - list_dot_product(sums.z, fit.g_slopes)) / (sums.weight) ELSE 0 END
+                AS g_effect,
+        sums.z
+    FROM _rfair_left_to_rank_cell_2 AS rest
+    INNER JOIN _rfair_slopes_2 AS fit USING (estimate)
+    INNER JOIN _rfair_sums_by_rank_cell AS sums USING (family, rank_cell)
+),
+
+_rfair_changes_of_rank_cell_2 AS MATERIALIZED (
+    SELECT
+        family,
+        estimate,
+        rank_cell,
+            later.x_effect - earlier.x_effect AS x,
+            later.g_effect - earlier.g_effect AS g
+    FROM _rfair_effects_of_rank_cell_2 AS later
+        INNER JOIN _rfair_effects_of_rank_cell_1 AS earlier USING (family, estimate, rank_cell)
+),
+
+_rfair_lists_after_rank_cell_2 AS MATERIALIZED (
+    SELECT
+        lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
+    FROM _rfair_lists_after_stratum_1 AS lists
+    LEFT JOIN (
+        SELECT
+            changes.estimate,
+            pairs.list,
+            sum(pairs.share * changes.x) AS x,
+            sum(pairs.share * changes.g) AS g
+        FROM _rfair_lists_by_rank_cell AS pairs
+        INNER JOIN _rfair_changes_of_rank_cell_2 AS changes USING (family, rank_cell)
+        GROUP BY changes.estimate, pairs.list
+    ) AS moved USING (estimate, list)
+),
+
+_rfair_left_to_stratum_2 AS (
+    SELECT
+        estimate,
+        stratum,
+        sum(x) AS x,
+        sum(g) AS g
+    FROM (
+        SELECT
+            lifted.estimate,
+            block.stratum,
+            block.wx AS x,
+            block.weight * (block.own_estimate = lifted.estimate)::INTEGER AS g
+        FROM query_table(blocks) AS block
+        INNER JOIN query_table(lifts) AS lifted USING (family)
+            UNION ALL
+            SELECT
+                so_far.estimate,
+                pairs.stratum,
+                -pairs.weight * so_far.x_effect AS x,
+                -pairs.weight * so_far.g_effect AS g
+            FROM _rfair_lists_by_stratum AS pairs
+            INNER JOIN _rfair_lists_after_rank_cell_2 AS so_far USING (family, list)
+            UNION ALL
+            SELECT
+                so_far.estimate,
+                pairs.stratum,
+                -pairs.weight * so_far.x_effect AS x,
+                -pairs.weight * so_far.g_effect AS g
+            FROM query_table(blocks) AS pairs
+            INNER JOIN _rfair_effects_of_rank_cell_2 AS so_far USING (family, rank_cell)
+    )
+    GROUP BY estimate, stratum
+),
+
+_rfair_effects_of_stratum_2 AS MATERIALIZED (
+    SELECT
+        family,
+        estimate,
+        stratum,
+            CASE WHEN sums.weight > 0 THEN (rest.x - list_dot_product(sums.z, fit.x_slopes)) / (sums.weight) ELSE 0 END
+                AS x_effect,
+            CASE WHEN sums.weight > 0 THEN (rest.g - list_dot_product(sums.z, fit.g_slopes)) / (sums.weight) ELSE 0 END
+                AS g_effect,
+        sums.z
+    FROM _rfair_left_to_stratum_2 AS rest
+    INNER JOIN _rfair_slopes_2 AS fit USING (estimate)
+    INNER JOIN _rfair_sums_by_stratum AS sums USING (family, stratum)
+),
+
+_rfair_changes_of_stratum_2 AS MATERIALIZED (
+    SELECT
+        family,
+        estimate,
+        stratum,
+            later.x_effect - earlier.x_effect AS x,
+            later.g_effect - earlier.g_effect AS g
+    FROM _rfair_effects_of_stratum_2 AS later
+        INNER JOIN _rfair_effects_of_stratum_1 AS earlier USING (family, estimate, stratum)
+),
+
+_rfair_lists_after_stratum_2 AS MATERIALIZED (
+    SELECT
+        lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
+    FROM _rfair_lists_after_rank_cell_2 AS lists
+    LEFT JOIN (
+        SELECT
+            changes.estimate,
+            pairs.list,
+            sum(pairs.share * changes.x) AS x,
+            sum(pairs.share * changes.g) AS g
+        FROM _rfair_lists_by_stratum AS pairs
+        INNER JOIN _rfair_changes_of_stratum_2 AS changes USING (family, stratum)
+        GROUP BY changes.estimate, pairs.list
+    ) AS moved USING (estimate, list)
+),
+
+_rfair_taken_3 AS (
+    SELECT
+        estimate,
+        [sum(z[1] * x_effect), sum(z[2] * x_effect), sum(z[3] * x_effect), sum(z[4] * x_effect), sum(z[5] * x_effect), sum(z[6] * x_effect), sum(z[7] * x_effect), sum(z[8] * x_effect), sum(z[9] * x_effect), sum(z[10] * x_effect)] AS x,
+        [sum(z[1] * g_effect), sum(z[2] * g_effect), sum(z[3] * g_effect), sum(z[4] * g_effect), sum(z[5] * g_effect), sum(z[6] * g_effect), sum(z[7] * g_effect), sum(z[8] * g_effect), sum(z[9] * g_effect), sum(z[10] * g_effect)] AS g
+    FROM (
+        SELECT * FROM _rfair_effects_of_rank_cell_2
+        UNION ALL
+        SELECT * FROM _rfair_effects_of_stratum_2
+    )
+    GROUP BY estimate
+),
+
+_rfair_slopes_3 AS MATERIALIZED (
+    SELECT
+        plain.* REPLACE (
+                list_transform(
+                    range(1, 11),
+                    lambda i: plain.x_slopes[i] - list_dot_product(plain.inverse[i], taken.x)
+                ) AS x_slopes,
+                list_transform(
+                    range(1, 11),
+                    lambda i: plain.g_slopes[i] - list_dot_product(plain.inverse[i], taken.g)
+                ) AS g_slopes
+        )
+    FROM _rfair_plain_slopes AS plain
+    INNER JOIN _rfair_taken_3 AS taken USING (estimate)
+),
+
+_rfair_left_to_rank_cell_3 AS (
+    SELECT
+        estimate,
+        rank_cell,
+        sum(x) AS x,
+        sum(g) AS g
+    FROM (
+        SELECT
+            lifted.estimate,
+            block.rank_cell,
+            block.wx AS x,
+            block.weight * (block.own_estimate = lifted.estimate)::INTEGER AS g
+        FROM query_table(blocks) AS block
+        INNER JOIN query_table(lifts) AS lifted USING (family)
+            UNION ALL
+            SELECT
+                so_far.estimate,
+                pairs.rank_cell,
+                -pairs.weight * so_far.x_effect AS x,
+                -pairs.weight * so_far.g_effect AS g
+            FROM _rfair_lists_by_rank_cell AS pairs
+            INNER JOIN _rfair_lists_after_stratum_2 AS so_far USING (family, list)
+            UNION ALL
+            SELECT
+                so_far.estimate,
+                pairs.rank_cell,
+                -pairs.weight * so_far.x_effect AS x,
+                -pairs.weight * so_far.g_effect AS g
+            FROM query_table(blocks) AS pairs
+            INNER JOIN _rfair_effects_of_stratum_2 AS so_far USING (family, stratum)
+    )
+    GROUP BY estimate, rank_cell
+),
+
+_rfair_effects_of_rank_cell_3 AS MATERIALIZED (
+    SELECT
+        family,
+        estimate,
+        rank_cell,
+            CASE WHEN sums.weight > 0 THEN (rest.x - list_dot_product(sums.z, fit.x_slopes)) / (sums.weight) ELSE 0 END
+                AS x_effect,
+            CASE WHEN sums.weight > 0 THEN (rest.g - list_dot_product(sums.z, fit.g_slopes)) / (sums.weight) ELSE 0 END
+                AS g_effect,
+        sums.z
+    FROM _rfair_left_to_rank_cell_3 AS rest
+    INNER JOIN _rfair_slopes_3 AS fit USING (estimate)
+    INNER JOIN _rfair_sums_by_rank_cell AS sums USING (family, rank_cell)
+),
+
+_rfair_changes_of_rank_cell_3 AS MATERIALIZED (
+    SELECT
+        family,
+        estimate,
+        rank_cell,
+            later.x_effect - earlier.x_effect AS x,
+            later.g_effect - earlier.g_effect AS g
+    FROM _rfair_effects_of_rank_cell_3 AS later
+        INNER JOIN _rfair_effects_of_rank_cell_2 AS earlier USING (family, estimate, rank_cell)
+),
+
+_rfair_lists_after_rank_cell_3 AS MATERIALIZED (
+    SELECT
+        lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
+    FROM _rfair_lists_after_stratum_2 AS lists
+    LEFT JOIN (
+        SELECT
+            changes.estimate,
+            pairs.list,
+            sum(pairs.share * changes.x) AS x,
+            sum(pairs.share * changes.g) AS g
+        FROM _rfair_lists_by_rank_cell AS pairs
+        INNER JOIN _rfair_changes_of_rank_cell_3 AS changes USING (family, rank_cell)
+        GROUP BY changes.estimate, pairs.list
+    ) AS moved USING (estimate, list)
+),
+
+_rfair_left_to_stratum_3 AS (
+    SELECT
+        estimate,
+        stratum,
+        sum(x) AS x,
+        sum(g) AS g
+    FROM (
+        SELECT
+            lifted.estimate,
+            block.stratum,
+            block.wx AS x,
+            block.weight * (block.own_estimate = lifted.estimate)::INTEGER AS g
+        FROM query_table(blocks) AS block
+        INNER JOIN query_table(lifts) AS lifted USING (family)
+            UNION ALL
+            SELECT
+                so_far.estimate,
+                pairs.stratum,
+                -pairs.weight * so_far.x_effect AS x,
+                -pairs.weight * so_far.g_effect AS g
+            FROM _rfair_lists_by_stratum AS pairs
+            INNER JOIN _rfair_lists_after_rank_cell_3 AS so_far USING (family, list)
+            UNION ALL
+            SELECT
+                so_far.estimate,
+                pairs.stratum,
+                -pairs.weight * so_far.x_effect AS x,
+                -pairs.weight * so_far.g_effect AS g
+            FROM query_table(blocks) AS pairs
+            INNER JOIN _rfair_effects_of_rank_cell_3 AS so_far USING (family, rank_cell)
+    )
+    GROUP BY estimate, stratum
+),
+
+_rfair_effects_of_stratum_3 AS MATERIALIZED (
+    SELECT
+        family,
+        estimate,
+        stratum,
+            CASE WHEN sums.weight > 0 THEN (rest.x - list_dot_product(sums.z, fit.x_slopes)) / (sums.weight) ELSE 0 END
+                AS x_effect,
+            CASE WHEN sums.weight > 0 THEN (rest.g - list_dot_product(sums.z, fit.g_slopes)) / (sums.weight) ELSE 0 END
+                AS g_effect,
+        sums.z
+    FROM _rfair_left_to_stratum_3 AS rest
+    INNER JOIN _rfair_slopes_3 AS fit USING (estimate)
+    INNER JOIN _rfair_sums_by_stratum AS sums USING (family, stratum)
+),
+
+_rfair_changes_of_stratum_3 AS MATERIALIZED (
+    SELECT
+        family,
+        estimate,
+        stratum,
+            later.x_effect - earlier.x_effect AS x,
+            later.g_effect - earlier.g_effect AS g
+    FROM _rfair_effects_of_stratum_3 AS later
+        INNER JOIN _rfair_effects_of_stratum_2 AS earlier USING (family, estimate, stratum)
+),
+
+_rfair_lists_after_stratum_3 AS MATERIALIZED (
+    SELECT
+        lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
+    FROM _rfair_lists_after_rank_cell_3 AS lists
+    LEFT JOIN (
+        SELECT
+            changes.estimate,
+            pairs.list,
+            sum(pairs.share * changes.x) AS x,
+            sum(pairs.share * changes.g) AS g
+        FROM _rfair_lists_by_stratum AS pairs
+        INNER JOIN _rfair_changes_of_stratum_3 AS changes USING (family, stratum)
+        GROUP BY changes.estimate, pairs.list
+    ) AS moved USING (estimate, list)
+)
+-- A list's effect takes in its means of the terms, so that no review's terms need be centred.
+SELECT
+    lists.* REPLACE (
+            lists.x_effect - (means.mean_1 * fit.x_slopes[1] + means.mean_2 * fit.x_slopes[2] + means.mean_3 * fit.x_slopes[3] + means.mean_4 * fit.x_slopes[4] + means.mean_5 * fit.x_slopes[5] + means.mean_6 * fit.x_slopes[6] + means.mean_7 * fit.x_slopes[7] + means.mean_8 * fit.x_slopes[8] + means.mean_9 * fit.x_slopes[9] + means.mean_10 * fit.x_slopes[10])
+                AS x_effect,
+            lists.g_effect - (means.mean_1 * fit.g_slopes[1] + means.mean_2 * fit.g_slopes[2] + means.mean_3 * fit.g_slopes[3] + means.mean_4 * fit.g_slopes[4] + means.mean_5 * fit.g_slopes[5] + means.mean_6 * fit.g_slopes[6] + means.mean_7 * fit.g_slopes[7] + means.mean_8 * fit.g_slopes[8] + means.mean_9 * fit.g_slopes[9] + means.mean_10 * fit.g_slopes[10])
+                AS g_effect
+    )
+FROM _rfair_lists_after_stratum_3 AS lists
+INNER JOIN query_table(list_terms) AS means USING (family, list)
+INNER JOIN _rfair_slopes_3 AS fit USING (estimate)
+    UNION ALL BY NAME
+    SELECT * EXCLUDE (z) FROM _rfair_effects_of_rank_cell_3
+    UNION ALL BY NAME
+    SELECT * EXCLUDE (z) FROM _rfair_effects_of_stratum_3
+UNION ALL BY NAME
+SELECT * EXCLUDE (inverse) FROM _rfair_slopes_3;
+
+-- The mean attention of each list, and its mean of each term of terms.jinja.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_list_terms(strata) AS TABLE
 SELECT
@@ -2105,9 +2735,38 @@ SELECT
         favg(CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_1 * among_list_1 ELSE 0 END) AS mean_8,
         favg(CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_1 * among_list_2 ELSE 0 END) AS mean_9,
         favg(CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_2 * among_list_2 ELSE 0 END) AS mean_10,
+    favg(x) AS mean_x,
     count(*) AS list_length
 FROM query_table(strata)
 GROUP BY family, list;
+
+-- The rows of `strata`, each with its `rank_cell`. A ranker acts on a covariate's rank within a list, which bins
+-- over all reviews miss. So each list is ranked by the attention that the terms predict, and a cell holds like
+-- ranks in lists of like length. Labels alone predict nothing, and give one cell.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_rank_cells(strata, regression) AS TABLE
+WITH _rfair_predicted AS (
+    SELECT
+        reviews.*,
+        fit.terms > 0 AS has_terms,
+        -- Rounding must break no tie.
+        round((coalesce(ln(among_all_1 / (1 - among_all_1)), ln(among_all_2 / (1 - among_all_2)), 0) * fit.slopes[1] + CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN
+ln(among_all_2 / (1 - among_all_2)) * fit.slopes[2] + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_1 / (1 - among_all_1)) * fit.slopes[3] + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_2 / (1 - among_all_2)) * fit.slopes[4] + ln(among_all_2 / (1 - among_all_2)) * ln(among_all_2 / (1 - among_all_2)) * fit.slopes[5] + among_list_1 * fit.slopes[6] + among_list_2 * fit.slopes[7] + among_list_1 * among_list_1 * fit.slopes[8] + among_list_1 * among_list_2 * fit.slopes[9] + among_list_2 * among_list_2 * fit.slopes[10]
+    ELSE 0 END), 12) AS prediction
+    FROM query_table(strata) AS reviews
+    INNER JOIN query_table(regression) AS fit USING (family)
+)
+
+SELECT
+    * EXCLUDE (has_terms, prediction),
+    CASE
+        WHEN NOT has_terms THEN 0
+        ELSE
+            256 * floor(log2(count(*) OVER (best_first ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)))
+            + floor(4 * log2((rank() OVER best_first + count(*) OVER best_first) / 2) + 1e-9)
+    END::SMALLINT AS rank_cell
+FROM _rfair_predicted
+WINDOW best_first AS (PARTITION BY family, list ORDER BY prediction DESC);
 
 -- SELECT rfair_exposure(1) AS first, rfair_exposure(3) AS third;
 --
@@ -4600,8 +5259,7 @@ SELECT
         CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_2 ELSE 0 END - means.mean_7 AS z_7,
         CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_1 * among_list_1 ELSE 0 END - means.mean_8 AS z_8,
         CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_1 * among_list_2 ELSE 0 END - means.mean_9 AS z_9,
-        CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_2 * among_list_2 ELSE 0 END - means.mean_10 AS z_10,
-    means.list_length
+        CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN among_list_2 * among_list_2 ELSE 0 END - means.mean_10 AS z_10
 FROM query_table(strata) AS reviews
 LEFT JOIN query_table(list_terms) AS means USING (family, list);
 
@@ -5625,74 +6283,121 @@ WINDOW one_group AS (PARTITION BY group_by, folded ORDER BY reviews DESC, strlen
 -- A number also has its percentile `among_all` reviews, and `among_list`. Ties share their mean, and NULL is lowest.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_strata(covariate_rows, covariates) AS TABLE
-WITH _rfair_spelt AS MATERIALIZED (
+WITH
+    _rfair_values_1 AS (
+        SELECT
+            family,
+            CASE WHEN NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN coalesce(CASE WHEN regexp_matches(typeof(given_1), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((given_1)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (given_1)::VARCHAR END, 'unknown') END AS label,
+            CASE WHEN NOT NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN given_1 END AS number,
+            count(*) AS k
+        FROM query_table(covariate_rows)
+        GROUP BY ALL
+    ),
+
+    _rfair_bins_1 AS MATERIALIZED (
+        SELECT
+            family,
+            label,
+            number,
+            sum(k) OVER by_number - k AS below,
+            sum(k) OVER one_family AS reviews,
+            sum(CASE WHEN number IS NOT NULL THEN k END) OVER one_family AS numbers,
+            CASE WHEN label IS NULL THEN (below + k / 2) / reviews END AS among_all,
+            CASE
+                WHEN label IS NOT NULL
+                    THEN dense_rank() OVER (ORDER BY CASE WHEN label IS NOT NULL THEN _rfair_folded(label) END)
+                WHEN number IS NULL THEN -1
+                ELSE
+                    (below - reviews + numbers)
+                    * least(100, greatest(2, floor((reviews / 10) ** (1 / covariates))))::BIGINT // numbers
+            END::BIGINT AS bin
+        FROM _rfair_values_1
+        WINDOW
+            one_family AS (PARTITION BY family),
+            by_number AS (PARTITION BY family ORDER BY number ASC NULLS FIRST)
+    ),
+
+    _rfair_values_2 AS (
+        SELECT
+            family,
+            CASE WHEN NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN coalesce(CASE WHEN regexp_matches(typeof(given_2), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((given_2)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (given_2)::VARCHAR END, 'unknown') END AS label,
+            CASE WHEN NOT NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN given_2 END AS number,
+            count(*) AS k
+        FROM query_table(covariate_rows)
+        GROUP BY ALL
+    ),
+
+    _rfair_bins_2 AS MATERIALIZED (
+        SELECT
+            family,
+            label,
+            number,
+            sum(k) OVER by_number - k AS below,
+            sum(k) OVER one_family AS reviews,
+            sum(CASE WHEN number IS NOT NULL THEN k END) OVER one_family AS numbers,
+            CASE WHEN label IS NULL THEN (below + k / 2) / reviews END AS among_all,
+            CASE
+                WHEN label IS NOT NULL
+                    THEN dense_rank() OVER (ORDER BY CASE WHEN label IS NOT NULL THEN _rfair_folded(label) END)
+                WHEN number IS NULL THEN -1
+                ELSE
+                    (below - reviews + numbers)
+                    * least(100, greatest(2, floor((reviews / 10) ** (1 / covariates))))::BIGINT // numbers
+            END::BIGINT AS bin
+        FROM _rfair_values_2
+        WINDOW
+            one_family AS (PARTITION BY family),
+            by_number AS (PARTITION BY family ORDER BY number ASC NULLS FIRST)
+    ),
+
+-- The narrowest type, as each of these takes room in every row.
+_rfair_by_one AS NOT MATERIALIZED (
     SELECT
-        * EXCLUDE (snapshot) REPLACE (dense_rank() OVER (ORDER BY item_id) AS item_id),
-        dense_rank() OVER (ORDER BY item_id, snapshot) AS list,
-            CASE
-                WHEN NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN coalesce(CASE WHEN regexp_matches(typeof(given_1), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((given_1)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (given_1)::VARCHAR END, 'unknown')
-            END AS label_1,
-            CASE
-                WHEN NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN coalesce(CASE WHEN regexp_matches(typeof(given_2), '^(DOUBLE|FLOAT|DECIMAL)')
-        THEN regexp_replace((given_2)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (given_2)::VARCHAR END, 'unknown')
-            END AS label_2
-    FROM query_table(covariate_rows)
+        reviews.* EXCLUDE (given_1, given_2),
+        bins_1.among_all AS among_all_1,
+        NULL::TINYINT AS among_list_1,
+        NULL::TINYINT AS among_all_2,
+        NULL::TINYINT AS among_list_2,
+        bins_1.bin::INTEGER AS stratum
+    FROM query_table(covariate_rows) AS reviews
+    LEFT JOIN _rfair_bins_1 AS bins_1
+        ON reviews.family = bins_1.family AND bins_1.label IS NOT DISTINCT FROM CASE WHEN NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN coalesce(CASE WHEN regexp_matches(typeof(given_1), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((given_1)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (given_1)::VARCHAR END, 'unknown') END
+        AND bins_1.number IS NOT DISTINCT FROM CASE WHEN NOT NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN given_1 END
 ),
 
-_rfair_label_bins AS MATERIALIZED (
+_rfair_by_two AS NOT MATERIALIZED (
     SELECT
-        spelling,
-        dense_rank() OVER (ORDER BY _rfair_folded(spelling)) AS bin
-    FROM (
-        SELECT label_1 AS spelling FROM _rfair_spelt
-        UNION
-        SELECT label_2 AS spelling FROM _rfair_spelt
-    )
-),
-
-_rfair_binned AS (
-    SELECT
-        spelt.* EXCLUDE (given_1, given_2, label_1, label_2),
-        least(100, greatest(2, floor((count(*) OVER one_family / 10) ** (1 / covariates))))::BIGINT AS bins,
-            CASE WHEN NOT NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN (rank() OVER by_given_1 - 1 + count(*) OVER by_given_1) / (2 * count(*) OVER one_family) END
-                AS among_all_1,
-            CASE WHEN NOT NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN (rank() OVER in_list_1 - 1 + count(*) OVER in_list_1) / (2 * count(*) OVER one_list) END
-                AS among_list_1,
+        reviews.* EXCLUDE (given_1, given_2),
+            bins_1.among_all AS among_all_1,
             CASE
-                WHEN NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN labels_1.bin
-                WHEN given_1 IS NULL THEN -1
-                ELSE
-                    (rank() OVER by_given_1 - 1 - count(*) OVER one_family + count(given_1) OVER one_family)
-                    * bins // count(given_1) OVER one_family
-            END AS bin_1,
-            CASE WHEN NOT NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN (rank() OVER by_given_2 - 1 + count(*) OVER by_given_2) / (2 * count(*) OVER one_family) END
-                AS among_all_2,
-            CASE WHEN NOT NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN (rank() OVER in_list_2 - 1 + count(*) OVER in_list_2) / (2 * count(*) OVER one_list) END
-                AS among_list_2,
+                WHEN NOT NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$')
+                    THEN (rank() OVER by_1 - 1 + count(*) OVER by_1) / (2 * count(*) OVER one_list)
+            END AS among_list_1,
+            bins_2.among_all AS among_all_2,
             CASE
-                WHEN NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN labels_2.bin
-                WHEN given_2 IS NULL THEN -1
-                ELSE
-                    (rank() OVER by_given_2 - 1 - count(*) OVER one_family + count(given_2) OVER one_family)
-                    * bins // count(given_2) OVER one_family
-            END AS bin_2
-    FROM _rfair_spelt AS spelt
-    LEFT JOIN _rfair_label_bins AS labels_1 ON spelt.label_1 = labels_1.spelling
-    LEFT JOIN _rfair_label_bins AS labels_2 ON spelt.label_2 = labels_2.spelling
+                WHEN NOT NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$')
+                    THEN (rank() OVER by_2 - 1 + count(*) OVER by_2) / (2 * count(*) OVER one_list)
+            END AS among_list_2,
+        bins_1.bin * 4294967296 + bins_2.bin AS stratum
+    FROM query_table(covariate_rows) AS reviews
+    LEFT JOIN _rfair_bins_1 AS bins_1
+        ON reviews.family = bins_1.family AND bins_1.label IS NOT DISTINCT FROM CASE WHEN NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN coalesce(CASE WHEN regexp_matches(typeof(given_1), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((given_1)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (given_1)::VARCHAR END, 'unknown') END
+        AND bins_1.number IS NOT DISTINCT FROM CASE WHEN NOT NOT regexp_matches(typeof(given_1), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN given_1 END
+    LEFT JOIN _rfair_bins_2 AS bins_2
+        ON reviews.family = bins_2.family AND bins_2.label IS NOT DISTINCT FROM CASE WHEN NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN coalesce(CASE WHEN regexp_matches(typeof(given_2), '^(DOUBLE|FLOAT|DECIMAL)')
+        THEN regexp_replace((given_2)::VARCHAR, '^-(0)\.0$|^-(nan)$|\.0+$', '\1\2') ELSE (given_2)::VARCHAR END, 'unknown') END
+        AND bins_2.number IS NOT DISTINCT FROM CASE WHEN NOT NOT regexp_matches(typeof(given_2), '^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL|DATE|TIME|INTERVAL)[^\[]*$') THEN given_2 END
     WINDOW
-        one_family AS (PARTITION BY family),
-        one_list AS (PARTITION BY family, list),
-        by_given_1 AS (PARTITION BY family ORDER BY given_1 ASC NULLS FIRST),
-        by_given_2 AS (PARTITION BY family ORDER BY given_2 ASC NULLS FIRST),
-        in_list_1 AS (PARTITION BY family, list ORDER BY given_1 ASC NULLS FIRST),
-        in_list_2 AS (PARTITION BY family, list ORDER BY given_2 ASC NULLS FIRST)
+        one_list AS (PARTITION BY reviews.family, reviews.list),
+        by_1 AS (PARTITION BY reviews.family, reviews.list ORDER BY reviews.given_1 ASC NULLS FIRST),
+        by_2 AS (PARTITION BY reviews.family, reviews.list ORDER BY reviews.given_2 ASC NULLS FIRST)
 )
 
-SELECT
-    * EXCLUDE (bins, bin_1, bin_2),
-    bin_1 * 4294967296 + bin_2 AS stratum
-FROM _rfair_binned;
+SELECT * FROM query_table(CASE WHEN covariates = 1 THEN '_rfair_by_one' ELSE '_rfair_by_two' END);
 
 -- The levels of one attribute: its quartiles if it is a number or a time with many values, and else its commonest
 -- values. Each has its `label`, how it `reads`, the SQL `condition` for it, and either the `fingerprints` of its
@@ -6094,31 +6799,30 @@ list_transform([concat('PARTITION BY ' || list_sql, ' ORDER BY ', order_sql)], l
     ' FROM (SELECT *, ', _rfair_tie_break_sql(ties), ' AS _rfair_tie_break FROM (', rows_sql, '))'
 ))[1];
 
--- The rows of `strata`, each with its `rank_cell`. A ranker acts on a covariate's rank within a list, which bins
--- over all reviews miss. So each list is ranked by the attention that the terms predict, and a cell holds like
--- ranks in lists of like length. Labels alone predict nothing, and give one cell.
+-- Sums over the reviews that share a group, a rank cell and a stratum. They stand in for the rows in most fits.
 -- Stage: overall
-CREATE OR REPLACE MACRO _rfair_rank_cells(strata, list_terms, regression) AS TABLE
-WITH _rfair_predicted AS (
-    SELECT
-        reviews.* EXCLUDE (z_1, z_2, z_3, z_4, z_5, z_6, z_7, z_8, z_9, z_10),
-        fit.terms,
-        -- Rounding must break no tie.
-        round((z_1 * fit.slopes[1] + z_2 * fit.slopes[2] + z_3 * fit.slopes[3] + z_4 * fit.slopes[4] + z_5 * fit.slopes[5] + z_6 * fit.slopes[6] + z_7 * fit.slopes[7] + z_8 * fit.slopes[8] + z_9 * fit.slopes[9] + z_10 * fit.slopes[10]), 12) AS prediction
-    FROM _rfair_centred_terms(strata, list_terms) AS reviews
-    LEFT JOIN query_table(regression) AS fit USING (family)
-)
-
+CREATE OR REPLACE MACRO _rfair_blocks(rank_cells, list_terms) AS TABLE
 SELECT
-    * EXCLUDE (terms, prediction, list_length),
-    CASE
-        WHEN terms = 0 THEN 0
-        ELSE
-            256 * floor(log2(list_length))
-            + floor(4 * log2((rank() OVER best_first + count(*) OVER best_first) / 2) + 1e-9)
-    END::SMALLINT AS rank_cell
-FROM _rfair_predicted
-WINDOW best_first AS (PARTITION BY family, list ORDER BY prediction DESC);
+    family,
+    own_estimate,
+    rank_cell,
+    stratum,
+    sum(w) AS weight,
+    sum(w * x) AS wx,
+        sum(w * z_1) AS wz_1,
+        sum(w * z_2) AS wz_2,
+        sum(w * z_3) AS wz_3,
+        sum(w * z_4) AS wz_4,
+        sum(w * z_5) AS wz_5,
+        sum(w * z_6) AS wz_6,
+        sum(w * z_7) AS wz_7,
+        sum(w * z_8) AS wz_8,
+        sum(w * z_9) AS wz_9,
+        sum(w * z_10) AS wz_10,
+    min(CASE WHEN w > 0 THEN x END) AS least_x,
+    max(CASE WHEN w > 0 THEN x END) AS most_x
+FROM _rfair_centred_terms(rank_cells, list_terms)
+GROUP BY family, own_estimate, rank_cell, stratum;
 
 -- What a weighted regression on the terms needs: the `inverse` of their matrix of cross-products, as a list of rows.
 -- Gauss-Jordan elimination makes it, and zeroes the row and column of a term that adds nothing to those before it.
@@ -6293,368 +6997,6 @@ SELECT
 FROM _rfair_eliminated AS done
 INNER JOIN _rfair_cross_products AS products USING (family)
 WHERE done.k > 10;
-
--- For each group, every review's attention x and membership g: centred within its list (dx, dg), and with the
--- effects of its list, its terms, its rank cell and its stratum taken out (rx, rg). Three rounds fit those effects,
--- each to what the others leave. Only the effects are kept between the steps, as they are few.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_residuals(rank_cells, list_terms, regression, lifts) AS TABLE
-WITH _rfair_candidates AS NOT MATERIALIZED (
-    SELECT
-        reviews.*,
-        lifted.estimate,
-        (reviews.own_estimate = lifted.estimate)::DOUBLE AS g
-    FROM query_table(rank_cells) AS reviews
-    INNER JOIN query_table(lifts) AS lifted ON reviews.family = lifted.family
-),
-
--- The terms' sums in each rank cell, stratum and group stand in for the rows in the regressions.
-_rfair_term_sums AS MATERIALIZED (
-    SELECT
-        family,
-        rank_cell,
-        stratum,
-        own_estimate,
-        [sum(w * z_1), sum(w * z_2), sum(w * z_3), sum(w * z_4), sum(w * z_5), sum(w * z_6), sum(w * z_7), sum(w * z_8), sum(w * z_9), sum(w * z_10)] AS z
-    FROM _rfair_centred_terms(rank_cells, list_terms)
-    GROUP BY GROUPING SETS ((family, rank_cell), (family, stratum), (family, own_estimate))
-),
-
-_rfair_plain_slopes AS MATERIALIZED (
-    SELECT
-        family,
-        sums.own_estimate AS estimate,
-        fit.inverse,
-        fit.slopes AS x_slopes,
-        list_transform(fit.inverse, lambda cells: list_dot_product(cells, sums.z)) AS g_slopes
-    FROM _rfair_term_sums AS sums
-    INNER JOIN query_table(regression) AS fit USING (family)
-    WHERE sums.own_estimate IS NOT NULL
-),
-
-_rfair_list_means AS MATERIALIZED (
-    SELECT
-        estimate,
-        list,
-        favg(x) AS x_effect,
-        favg(g) AS g_effect
-    FROM _rfair_candidates
-    GROUP BY estimate, list
-),
-
-_rfair_rank_cell_effects_1 AS MATERIALIZED (
-    SELECT
-        estimate,
-        cell.rank_cell,
-            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END
-                AS x_effect,
-            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END
-                AS g_effect,
-        sums.z
-    FROM (
-        SELECT
-            estimate,
-            rank_cell,
-            sum(w * (x - of_list.x_effect)) AS x,
-            sum(w * (g - of_list.g_effect)) AS g,
-            sum(w) AS w
-        FROM _rfair_candidates
-                LEFT JOIN _rfair_list_means AS of_list USING (estimate, list)
-
-        GROUP BY estimate, rank_cell
-    ) AS cell
-    INNER JOIN _rfair_plain_slopes AS fit USING (estimate)
-    INNER JOIN _rfair_term_sums AS sums USING (family, rank_cell)
-),
-
-_rfair_lists_after_rank_cell_1 AS MATERIALIZED (
-    SELECT
-        estimate,
-        list,
-        avg(x - of_rank_cell.x_effect) AS x_effect,
-        avg(g - of_rank_cell.g_effect) AS g_effect
-    FROM _rfair_candidates
-            LEFT JOIN _rfair_rank_cell_effects_1 AS of_rank_cell USING (estimate, rank_cell)
-
-    GROUP BY estimate, list
-),
-
-_rfair_stratum_effects_1 AS MATERIALIZED (
-    SELECT
-        estimate,
-        cell.stratum,
-            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END
-                AS x_effect,
-            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END
-                AS g_effect,
-        sums.z
-    FROM (
-        SELECT
-            estimate,
-            stratum,
-            sum(w * (x - of_list.x_effect - of_rank_cell.x_effect)) AS x,
-            sum(w * (g - of_list.g_effect - of_rank_cell.g_effect)) AS g,
-            sum(w) AS w
-        FROM _rfair_candidates
-                LEFT JOIN _rfair_lists_after_rank_cell_1 AS of_list USING (estimate, list)
-        LEFT JOIN _rfair_rank_cell_effects_1 AS of_rank_cell USING (estimate, rank_cell)
-
-        GROUP BY estimate, stratum
-    ) AS cell
-    INNER JOIN _rfair_plain_slopes AS fit USING (estimate)
-    INNER JOIN _rfair_term_sums AS sums USING (family, stratum)
-),
-
-_rfair_lists_after_stratum_1 AS MATERIALIZED (
-    SELECT
-        estimate,
-        list,
-        avg(x - of_rank_cell.x_effect - of_stratum.x_effect) AS x_effect,
-        avg(g - of_rank_cell.g_effect - of_stratum.g_effect) AS g_effect
-    FROM _rfair_candidates
-            LEFT JOIN _rfair_rank_cell_effects_1 AS of_rank_cell USING (estimate, rank_cell)
-        LEFT JOIN _rfair_stratum_effects_1 AS of_stratum USING (estimate, stratum)
-
-    GROUP BY estimate, list
-),
-_rfair_taken_2 AS (
-    SELECT
-        estimate,
-        [sum(z[1] * x_effect), sum(z[2] * x_effect), sum(z[3] * x_effect), sum(z[4] * x_effect), sum(z[5] * x_effect), sum(z[6] * x_effect), sum(z[7] * x_effect), sum(z[8] * x_effect), sum(z[9] * x_effect), sum(z[10] * x_effect)] AS x,
-        [sum(z[1] * g_effect), sum(z[2] * g_effect), sum(z[3] * g_effect), sum(z[4] * g_effect), sum(z[5] * g_effect), sum(z[6] * g_effect), sum(z[7] * g_effect), sum(z[8] * g_effect), sum(z[9] * g_effect), sum(z[10] * g_effect)] AS g
-    FROM (
-        SELECT * FROM _rfair_rank_cell_effects_1
-        UNION ALL
-        SELECT * FROM _rfair_stratum_effects_1
-    )
-    GROUP BY estimate
-),
-
-_rfair_slopes_2 AS MATERIALIZED (
-    SELECT
-        plain.* REPLACE (
-                list_transform(
-                    range(1, 11),
-                    lambda i: plain.x_slopes[i] - list_dot_product(plain.inverse[i], taken.x)
-                ) AS x_slopes,
-                list_transform(
-                    range(1, 11),
-                    lambda i: plain.g_slopes[i] - list_dot_product(plain.inverse[i], taken.g)
-                ) AS g_slopes
-        )
-    FROM _rfair_plain_slopes AS plain
-    INNER JOIN _rfair_taken_2 AS taken USING (estimate)
-),
-
-_rfair_rank_cell_effects_2 AS MATERIALIZED (
-    SELECT
-        estimate,
-        cell.rank_cell,
-            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END
-                AS x_effect,
-            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END
-                AS g_effect,
-        sums.z
-    FROM (
-        SELECT
-            estimate,
-            rank_cell,
-            sum(w * (x - of_list.x_effect - of_stratum.x_effect)) AS x,
-            sum(w * (g - of_list.g_effect - of_stratum.g_effect)) AS g,
-            sum(w) AS w
-        FROM _rfair_candidates
-                LEFT JOIN _rfair_lists_after_stratum_1 AS of_list USING (estimate, list)
-        LEFT JOIN _rfair_stratum_effects_1 AS of_stratum USING (estimate, stratum)
-
-        GROUP BY estimate, rank_cell
-    ) AS cell
-    INNER JOIN _rfair_slopes_2 AS fit USING (estimate)
-    INNER JOIN _rfair_term_sums AS sums USING (family, rank_cell)
-),
-
-_rfair_lists_after_rank_cell_2 AS MATERIALIZED (
-    SELECT
-        estimate,
-        list,
-        avg(x - of_rank_cell.x_effect - of_stratum.x_effect) AS x_effect,
-        avg(g - of_rank_cell.g_effect - of_stratum.g_effect) AS g_effect
-    FROM _rfair_candidates
-            LEFT JOIN _rfair_rank_cell_effects_2 AS of_rank_cell USING (estimate, rank_cell)
-        LEFT JOIN _rfair_stratum_effects_1 AS of_stratum USING (estimate, stratum)
-
-    GROUP BY estimate, list
-),
-
-_rfair_stratum_effects_2 AS MATERIALIZED (
-    SELECT
-        estimate,
-        cell.stratum,
-            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END
-                AS x_effect,
-            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END
-                AS g_effect,
-        sums.z
-    FROM (
-        SELECT
-            estimate,
-            stratum,
-            sum(w * (x - of_list.x_effect - of_rank_cell.x_effect)) AS x,
-            sum(w * (g - of_list.g_effect - of_rank_cell.g_effect)) AS g,
-            sum(w) AS w
-        FROM _rfair_candidates
-                LEFT JOIN _rfair_lists_after_rank_cell_2 AS of_list USING (estimate, list)
-        LEFT JOIN _rfair_rank_cell_effects_2 AS of_rank_cell USING (estimate, rank_cell)
-
-        GROUP BY estimate, stratum
-    ) AS cell
-    INNER JOIN _rfair_slopes_2 AS fit USING (estimate)
-    INNER JOIN _rfair_term_sums AS sums USING (family, stratum)
-),
-
-_rfair_lists_after_stratum_2 AS MATERIALIZED (
-    SELECT
-        estimate,
-        list,
-        avg(x - of_rank_cell.x_effect - of_stratum.x_effect) AS x_effect,
-        avg(g - of_rank_cell.g_effect - of_stratum.g_effect) AS g_effect
-    FROM _rfair_candidates
-            LEFT JOIN _rfair_rank_cell_effects_2 AS of_rank_cell USING (estimate, rank_cell)
-        LEFT JOIN _rfair_stratum_effects_2 AS of_stratum USING (estimate, stratum)
-
-    GROUP BY estimate, list
-),
-_rfair_taken_3 AS (
-    SELECT
-        estimate,
-        [sum(z[1] * x_effect), sum(z[2] * x_effect), sum(z[3] * x_effect), sum(z[4] * x_effect), sum(z[5] * x_effect), sum(z[6] * x_effect), sum(z[7] * x_effect), sum(z[8] * x_effect), sum(z[9] * x_effect), sum(z[10] * x_effect)] AS x,
-        [sum(z[1] * g_effect), sum(z[2] * g_effect), sum(z[3] * g_effect), sum(z[4] * g_effect), sum(z[5] * g_effect), sum(z[6] * g_effect), sum(z[7] * g_effect), sum(z[8] * g_effect), sum(z[9] * g_effect), sum(z[10] * g_effect)] AS g
-    FROM (
-        SELECT * FROM _rfair_rank_cell_effects_2
-        UNION ALL
-        SELECT * FROM _rfair_stratum_effects_2
-    )
-    GROUP BY estimate
-),
-
-_rfair_slopes_3 AS MATERIALIZED (
-    SELECT
-        plain.* REPLACE (
-                list_transform(
-                    range(1, 11),
-                    lambda i: plain.x_slopes[i] - list_dot_product(plain.inverse[i], taken.x)
-                ) AS x_slopes,
-                list_transform(
-                    range(1, 11),
-                    lambda i: plain.g_slopes[i] - list_dot_product(plain.inverse[i], taken.g)
-                ) AS g_slopes
-        )
-    FROM _rfair_plain_slopes AS plain
-    INNER JOIN _rfair_taken_3 AS taken USING (estimate)
-),
-
-_rfair_rank_cell_effects_3 AS MATERIALIZED (
-    SELECT
-        estimate,
-        cell.rank_cell,
-            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END
-                AS x_effect,
-            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END
-                AS g_effect,
-        sums.z
-    FROM (
-        SELECT
-            estimate,
-            rank_cell,
-            sum(w * (x - of_list.x_effect - of_stratum.x_effect)) AS x,
-            sum(w * (g - of_list.g_effect - of_stratum.g_effect)) AS g,
-            sum(w) AS w
-        FROM _rfair_candidates
-                LEFT JOIN _rfair_lists_after_stratum_2 AS of_list USING (estimate, list)
-        LEFT JOIN _rfair_stratum_effects_2 AS of_stratum USING (estimate, stratum)
-
-        GROUP BY estimate, rank_cell
-    ) AS cell
-    INNER JOIN _rfair_slopes_3 AS fit USING (estimate)
-    INNER JOIN _rfair_term_sums AS sums USING (family, rank_cell)
-),
-
-_rfair_lists_after_rank_cell_3 AS MATERIALIZED (
-    SELECT
-        estimate,
-        list,
-        avg(x - of_rank_cell.x_effect - of_stratum.x_effect) AS x_effect,
-        avg(g - of_rank_cell.g_effect - of_stratum.g_effect) AS g_effect
-    FROM _rfair_candidates
-            LEFT JOIN _rfair_rank_cell_effects_3 AS of_rank_cell USING (estimate, rank_cell)
-        LEFT JOIN _rfair_stratum_effects_2 AS of_stratum USING (estimate, stratum)
-
-    GROUP BY estimate, list
-),
-
-_rfair_stratum_effects_3 AS MATERIALIZED (
-    SELECT
-        estimate,
-        cell.stratum,
-            CASE WHEN cell.w > 0 THEN (cell.x - list_dot_product(sums.z, fit.x_slopes)) / (cell.w) ELSE 0 END
-                AS x_effect,
-            CASE WHEN cell.w > 0 THEN (cell.g - list_dot_product(sums.z, fit.g_slopes)) / (cell.w) ELSE 0 END
-                AS g_effect,
-        sums.z
-    FROM (
-        SELECT
-            estimate,
-            stratum,
-            sum(w * (x - of_list.x_effect - of_rank_cell.x_effect)) AS x,
-            sum(w * (g - of_list.g_effect - of_rank_cell.g_effect)) AS g,
-            sum(w) AS w
-        FROM _rfair_candidates
-                LEFT JOIN _rfair_lists_after_rank_cell_3 AS of_list USING (estimate, list)
-        LEFT JOIN _rfair_rank_cell_effects_3 AS of_rank_cell USING (estimate, rank_cell)
-
-        GROUP BY estimate, stratum
-    ) AS cell
-    INNER JOIN _rfair_slopes_3 AS fit USING (estimate)
-    INNER JOIN _rfair_term_sums AS sums USING (family, stratum)
-),
-
-_rfair_lists_after_stratum_3 AS MATERIALIZED (
-    SELECT
-        estimate,
-        list,
-        avg(x - of_rank_cell.x_effect - of_stratum.x_effect) AS x_effect,
-        avg(g - of_rank_cell.g_effect - of_stratum.g_effect) AS g_effect
-    FROM _rfair_candidates
-            LEFT JOIN _rfair_rank_cell_effects_3 AS of_rank_cell USING (estimate, rank_cell)
-        LEFT JOIN _rfair_stratum_effects_3 AS of_stratum USING (estimate, stratum)
-
-    GROUP BY estimate, list
-)
-SELECT
-    estimate,
-    list,
-    rank_cell,
-    stratum,
-    reviews.item_id,
-    reviews.reviewer,
-    reviews.position,
-    reviews.tie_first,
-    reviews.review_time,
-    reviews.w,
-    reviews.x,
-    reviews.g,
-        x - means.x_effect AS dx,
-        x - of_list.x_effect - of_rank_cell.x_effect - of_stratum.x_effect - (z_1 * fit.x_slopes[1] + z_2 * fit.x_slopes[2] + z_3 * fit.x_slopes[3] + z_4 * fit.x_slopes[4] + z_5 * fit.x_slopes[5] + z_6 * fit.x_slopes[6] + z_7 * fit.x_slopes[7] + z_8 * fit.x_slopes[8] + z_9 * fit.x_slopes[9] + z_10 * fit.x_slopes[10])
-            AS rx,
-        g - means.g_effect AS dg,
-        g - of_list.g_effect - of_rank_cell.g_effect - of_stratum.g_effect - (z_1 * fit.g_slopes[1] + z_2 * fit.g_slopes[2] + z_3 * fit.g_slopes[3] + z_4 * fit.g_slopes[4] + z_5 * fit.g_slopes[5] + z_6 * fit.g_slopes[6] + z_7 * fit.g_slopes[7] + z_8 * fit.g_slopes[8] + z_9 * fit.g_slopes[9] + z_10 * fit.g_slopes[10])
-            AS rg
-FROM _rfair_centred_terms('_rfair_candidates', list_terms) AS reviews
-LEFT JOIN _rfair_list_means AS means USING (estimate, list)
-        LEFT JOIN _rfair_lists_after_stratum_3 AS of_list USING (estimate, list)
-        LEFT JOIN _rfair_rank_cell_effects_3 AS of_rank_cell USING (estimate, rank_cell)
-        LEFT JOIN _rfair_stratum_effects_3 AS of_stratum USING (estimate, stratum)
-
-LEFT JOIN _rfair_slopes_3 AS fit USING (estimate);
 
 -- The table of rfair_compare. A lift also changes when traffic moves between items. So a difference is `higher`
 -- or `lower` only if it shows within items too, or if no item has the group on both sides. Any other is a `mix`.
@@ -6901,9 +7243,25 @@ INNER JOIN _rfair_lift_moments AS moments USING (estimate);
 
 -- The sums over clusters that _rfair_clustered takes. `influences` has a row per estimate and review:
 -- item_id, reviewer, psi, and the two factors of ψ that a reviewer's reviews may share: a and h.
--- A row stands for so many `times` that review, each by another reviewer.
+-- A row stands for so many `times` that review, each by another reviewer. If a column `is_repeat` says that a
+-- reviewer has no other row in the item, the row is a unit as it stands.
 CREATE OR REPLACE MACRO _rfair_influence_moments(influences) AS TABLE
-WITH _rfair_unit_terms AS MATERIALIZED (
+WITH _rfair_marked_terms AS NOT MATERIALIZED (
+    SELECT
+        estimate,
+        item_id,
+        reviewer,
+        times,
+        psi,
+        a,
+        h,
+        -- A real column comes before its stand-in.
+        TRUE AS is_repeat,
+        is_repeat AS may_repeat
+    FROM query_table(influences)
+),
+
+_rfair_merged_terms AS MATERIALIZED (
     SELECT
         estimate,
         item_id,
@@ -6912,8 +7270,16 @@ WITH _rfair_unit_terms AS MATERIALIZED (
         sum(psi) AS psi,
         sum(a) AS a,
         avg(h) AS h
-    FROM query_table(influences)
+    FROM _rfair_marked_terms
+    WHERE may_repeat
     GROUP BY estimate, item_id, reviewer
+),
+
+_rfair_unit_terms AS NOT MATERIALIZED (
+    SELECT * FROM _rfair_merged_terms
+    UNION ALL
+    SELECT * EXCLUDE (is_repeat, may_repeat) FROM _rfair_marked_terms
+    WHERE NOT may_repeat
 )
 
 SELECT * FROM _rfair_unit_moments('_rfair_unit_terms');
@@ -8536,6 +8902,12 @@ _rfair_within_influences AS (
 
 SELECT * EXCLUDE (items, pairs_h, pairs) FROM _rfair_influence_moments('_rfair_within_influences');
 
+-- The rows of _rfair_reviewer_power_sums for the groupings that are not among `reviewer_groupings`.
+-- Only Python runs this, a grouping at a time, and it skips those.
+-- Stage: by reviewer
+CREATE OR REPLACE MACRO _rfair_other_reviewer_powers(reviewer_terms, lifts, reviewer_groupings) AS TABLE
+SELECT * FROM _rfair_reviewer_power_sums(reviewer_terms, lifts);
+
 -- Each comparison's `effect`, with the widest interval and the largest p-value of the tests that apply.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_difference_tests(
@@ -8570,6 +8942,97 @@ _rfair_change_variances AS (
 )
 
 SELECT * FROM _rfair_t_test('_rfair_changes', '_rfair_change_variances');
+
+-- The part of each review_lift − 1 that the covariates do not account for, with its test.
+-- It is NULL where they determine the group or the order.
+-- Stage: overall
+CREATE OR REPLACE MACRO _rfair_explanation(
+    residual_fits, blocks, regression, lifts, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
+) AS TABLE
+WITH _rfair_stratum_fits AS (
+    SELECT
+        lifted.estimate,
+        block.stratum IS NULL AS is_rank_cell,
+        count(DISTINCT block.own_estimate = lifted.estimate) > 1 AS g_varies,
+        min(block.least_x) < max(block.most_x) AS x_varies
+    FROM query_table(blocks) AS block
+    INNER JOIN query_table(lifts) AS lifted USING (family)
+    WHERE block.weight > 0
+    GROUP BY GROUPING SETS ((lifted.estimate, block.stratum), (lifted.estimate, block.rank_cell))
+),
+
+-- Three rounds leave a remainder even of what the strata determine, so that is looked for as well.
+_rfair_fitted_strata AS (
+    SELECT
+        estimate,
+        count(*) FILTER (NOT is_rank_cell) AS strata,
+        count(*) FILTER (is_rank_cell) AS rank_cells,
+        bool_or(g_varies AND NOT is_rank_cell) AND bool_or(x_varies AND NOT is_rank_cell) AS both_vary
+    FROM _rfair_stratum_fits
+    GROUP BY estimate
+),
+
+_rfair_left_over AS MATERIALIZED (
+    SELECT
+        lifted.slice,
+        lifted.group_by,
+        lifted.query,
+        lifted.group_name,
+        lifted.test,
+        lifted.reviews,
+        lifted.review_lift,
+        estimate,
+        CASE
+            WHEN
+                fitted.both_vary AND lifted.within_lists > 0
+                AND fit.rg_rg > 1e-9 * fit.dg_dg AND fit.rx_rx > 1e-12 * fit.dx_dx
+                THEN (fit.dg_dg / fit.rg_rg) / nullif(lifted.we, 0)
+        END AS scale,
+        scale * fit.rx_rg AS effect,
+        fitted.strata + CASE WHEN regressed.terms > 0 THEN regressed.terms + fitted.rank_cells ELSE 0 END AS used,
+        scale * scale * fit.freedom / greatest(1, fit.freedom - used) AS stretch
+    FROM query_table(lifts) AS lifted
+    INNER JOIN query_table(residual_fits) AS fit USING (estimate)
+    INNER JOIN query_table(regression) AS regressed USING (family)
+    LEFT JOIN _rfair_fitted_strata AS fitted USING (estimate)
+),
+
+_rfair_left_over_variances AS (
+    SELECT
+        estimate,
+        measured.stretch * greatest(fit.variance, fit.shuffled) AS variance,
+        fit.df
+    FROM query_table(residual_fits) AS fit
+    INNER JOIN _rfair_left_over AS measured USING (estimate)
+),
+
+_rfair_left_over_tests AS (
+    SELECT
+        *,
+        effect AS unexplained
+    FROM _rfair_t_test('_rfair_left_over', '_rfair_left_over_variances')
+),
+
+_rfair_explained AS (
+    SELECT
+        slice,
+        group_by,
+        query,
+        group_name,
+        review_lift,
+        unexplained,
+        low AS unexplained_low,
+        high AS unexplained_high,
+        p_value,
+        p_adjusted,
+        verdict
+    FROM _rfair_judged('_rfair_left_over_tests', cut_lists, alpha, min_effect, min_reviews)
+)
+
+SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
+FROM _rfair_explained
+CROSS JOIN query_table(cut_offs)
+ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
 
 -- Each lift less 1, its interval and its p-value, by prediction-powered inference (Angelopoulos et al., 2023).
 -- A review's membership is predicted from its guess, and the sample's errors, over their chances, correct the sum.
@@ -8836,11 +9299,11 @@ CREATE OR REPLACE MACRO _rfair_tied(ranked_reviews, shares_ties, attention, top_
 SELECT * FROM _rfair_shared_attention(ranked_reviews, attention, top_k, 'attention', 'top_k')
 WHERE shares_ties;
 
--- The rows of _rfair_reviewer_power_sums, where every grouping reads the reviewers alone. One pass
+-- The rows of _rfair_reviewer_power_sums, where `reviewer_groupings` read the reviewers alone. One pass
 -- over the reviews then serves them all. The last two arguments are those of _rfair_by_reviewer_sql.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_shared_reviewer_powers(
-    reviewer_totals, lifts, units, group_names, groupings, reviewers_sql, reviewer_groups
+    reviewer_totals, other_reviewer_powers, lifts, units, group_names, reviewer_groupings, reviewers_sql, reviewer_groups
 ) AS TABLE
 WITH _rfair_labelled_totals AS (
     SELECT * FROM query(_rfair_by_reviewer_sql(reviewer_totals, reviewers_sql, reviewer_groups))
@@ -8876,12 +9339,14 @@ _rfair_members AS (
         a AS all_a,
         totals.reviews AS all_reviews,
         shares AS all_shares
-    FROM _rfair_grouped_reviews('_rfair_labelled_totals', group_names, NULL, groupings) AS totals
+    FROM _rfair_grouped_reviews('_rfair_labelled_totals', group_names, NULL, reviewer_groupings) AS totals
     INNER JOIN _rfair_estimates AS lifted USING (group_by, context, group_name)
     LEFT JOIN _rfair_copies AS repeated USING (estimate, reviewer)
 )
 
-SELECT * FROM _rfair_member_powers('_rfair_members', lifts);
+SELECT * FROM _rfair_member_powers('_rfair_members', lifts)
+UNION ALL
+SELECT * FROM query_table(other_reviewer_powers);
 
 -- The keys of order_by that are text, yet mostly look like numbers or dates: name, example, fix.
 -- Those that sort as their values do, such as 2024-03 from strftime, pass.
@@ -9635,139 +10100,6 @@ SELECT * FROM query(concat(
     ) END
 ));
 
--- The part of each review_lift − 1 that the covariates do not account for, with its test. `overlap`
--- is the share of membership's variation within lists that they leave. The part is NULL where they
--- determine the group or the order.
--- Stage: overall
-CREATE OR REPLACE MACRO _rfair_explanation(
-    residuals, regression, lifts, cut_lists, cut_offs, alpha, min_effect, min_reviews, is_sliced
-) AS TABLE
-WITH _rfair_list_fits AS (
-    SELECT
-        estimate,
-        w,
-        count(*) AS n,
-            fsum(w * rx * rg) AS rx_rg,
-            fsum(w * rx * rx) AS rx_rx,
-            fsum(w * rg * rg) AS rg_rg,
-            fsum(w * dx * dx) AS dx_dx,
-            fsum(w * dg * dg) AS dg_dg
-    FROM query_table(residuals)
-    GROUP BY estimate, list, w
-),
-
-_rfair_fits AS MATERIALIZED (
-    SELECT
-        estimate,
-        fsum(COLUMNS('^[rd][xg]_')),
-        sum(CASE WHEN w > 0 THEN n - 1 END) AS freedom
-    FROM _rfair_list_fits
-    GROUP BY estimate
-),
-
-_rfair_stratum_fits AS (
-    SELECT
-        estimate,
-        stratum IS NULL AS is_rank_cell,
-        min(g) < max(g) AS g_varies,
-        min(x) < max(x) AS x_varies
-    FROM query_table(residuals)
-    WHERE w > 0
-    GROUP BY GROUPING SETS ((estimate, stratum), (estimate, rank_cell))
-),
-
--- Three rounds leave a remainder even of what the strata determine, so that is looked for as well.
-_rfair_fitted_strata AS (
-    SELECT
-        estimate,
-        count(*) FILTER (NOT is_rank_cell) AS strata,
-        count(*) FILTER (is_rank_cell) AS rank_cells,
-        bool_or(g_varies AND NOT is_rank_cell) AND bool_or(x_varies AND NOT is_rank_cell) AS both_vary
-    FROM _rfair_stratum_fits
-    GROUP BY estimate
-),
-
-_rfair_left_over AS MATERIALIZED (
-    SELECT
-        lifted.slice,
-        lifted.group_by,
-        lifted.query,
-        lifted.group_name,
-        lifted.test,
-        lifted.reviews,
-        lifted.review_lift,
-        estimate,
-        CASE
-            WHEN
-                fitted.both_vary AND lifted.within_lists > 0
-                AND fit.rg_rg > 1e-9 * fit.dg_dg AND fit.rx_rx > 1e-12 * fit.dx_dx
-                THEN (fit.dg_dg / fit.rg_rg) / nullif(lifted.we, 0)
-        END AS scale,
-        scale * fit.rx_rg AS effect,
-        fitted.strata + CASE WHEN regressed.terms > 0 THEN regressed.terms + fitted.rank_cells ELSE 0 END AS used,
-        scale * scale * fit.freedom / greatest(1, fit.freedom - used) AS stretch
-    FROM query_table(lifts) AS lifted
-    INNER JOIN _rfair_fits AS fit USING (estimate)
-    INNER JOIN query_table(regression) AS regressed USING (family)
-    LEFT JOIN _rfair_fitted_strata AS fitted USING (estimate)
-),
-
-_rfair_left_over_terms AS NOT MATERIALIZED (
-    SELECT
-        estimate,
-        reviews.item_id,
-        reviews.list AS snapshot,
-        reviews.reviewer,
-        reviews.position,
-        reviews.tie_first,
-        reviews.review_time,
-        reviews.w * reviews.dx AS unevenness,
-        reviews.g - 0.5 AS side,
-        reviews.w * reviews.rx AS a,
-        reviews.rg AS h,
-        1 AS times,
-        a * h - reviews.w * h * h * CASE WHEN fit.rg_rg > 0 THEN (fit.rx_rg) / (fit.rg_rg) ELSE 0 END AS psi
-    FROM query_table(residuals) AS reviews
-    INNER JOIN _rfair_fits AS fit USING (estimate)
-),
-
-_rfair_left_over_variances AS (
-    SELECT
-        estimate,
-        measured.stretch * greatest(tried.variance, tried.shuffled) AS variance,
-        tried.df
-    FROM _rfair_product_variances('_rfair_left_over_terms') AS tried
-    INNER JOIN _rfair_left_over AS measured USING (estimate)
-),
-
-_rfair_left_over_tests AS (
-    SELECT
-        *,
-        effect AS unexplained
-    FROM _rfair_t_test('_rfair_left_over', '_rfair_left_over_variances')
-),
-
-_rfair_explained AS (
-    SELECT
-        slice,
-        group_by,
-        query,
-        group_name,
-        review_lift,
-        unexplained,
-        low AS unexplained_low,
-        high AS unexplained_high,
-        p_value,
-        p_adjusted,
-        verdict
-    FROM _rfair_judged('_rfair_left_over_tests', cut_lists, alpha, min_effect, min_reviews)
-)
-
-SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
-FROM _rfair_explained
-CROSS JOIN query_table(cut_offs)
-ORDER BY try_cast(slice AS DOUBLE), slice, group_by, query, group_name;
-
 -- The lists' means and perceived means, averaged by the attention of their items, and a test of the gap.
 -- Stage: overall, inlined
 CREATE OR REPLACE MACRO _rfair_perception(rated, ratings, weights, cut_offs, value_name, is_sliced) AS TABLE
@@ -9852,6 +10184,85 @@ SELECT COLUMNS(lambda name: (name != 'slice' OR is_sliced))
 FROM _rfair_rating_tests
 CROSS JOIN query_table(cut_offs)
 ORDER BY try_cast(slice AS DOUBLE), slice, query;
+
+-- For each group, the regression of what `effects` leave of attention on what they leave of membership: its sums
+-- of products, and its variances. dx and dg are only centred within lists, and rx and rg are the residuals.
+-- Stage: by estimate
+CREATE OR REPLACE MACRO _rfair_residual_fits(lifts, rank_cells, effects) AS TABLE
+WITH _rfair_own_effects AS MATERIALIZED (
+    SELECT * FROM query_table(effects)
+    SEMI JOIN query_table(lifts) USING (estimate)
+),
+
+_rfair_residuals AS MATERIALIZED (
+    SELECT
+        fit.estimate,
+        reviews.item_id,
+        reviews.list AS snapshot,
+        reviews.reviewer,
+        reviews.is_repeat,
+        reviews.position,
+        reviews.tie_first,
+        reviews.review_time,
+        reviews.w,
+        reviews.own_estimate = fit.estimate AS is_member,
+        reviews.x - of_list.x_mean AS dx,
+            x - of_list.x_effect - of_rank_cell.x_effect - of_stratum.x_effect
+            - (coalesce(ln(among_all_1 / (1 - among_all_1)), ln(among_all_2 / (1 - among_all_2)), 0) * fit.x_slopes[1] + CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN
+ln(among_all_2 / (1 - among_all_2)) * fit.x_slopes[2] + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_1 / (1 - among_all_1)) * fit.x_slopes[3] + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_2 / (1 - among_all_2)) * fit.x_slopes[4] + ln(among_all_2 / (1 - among_all_2)) * ln(among_all_2 / (1 - among_all_2)) * fit.x_slopes[5] + among_list_1 * fit.x_slopes[6] + among_list_2 * fit.x_slopes[7] + among_list_1 * among_list_1 * fit.x_slopes[8] + among_list_1 * among_list_2 * fit.x_slopes[9] + among_list_2 * among_list_2 * fit.x_slopes[10]
+    ELSE 0 END) AS rx,
+            is_member::DOUBLE - of_list.g_effect - of_rank_cell.g_effect - of_stratum.g_effect
+            - (coalesce(ln(among_all_1 / (1 - among_all_1)), ln(among_all_2 / (1 - among_all_2)), 0) * fit.g_slopes[1] + CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN
+ln(among_all_2 / (1 - among_all_2)) * fit.g_slopes[2] + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_1 / (1 - among_all_1)) * fit.g_slopes[3] + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_2 / (1 - among_all_2)) * fit.g_slopes[4] + ln(among_all_2 / (1 - among_all_2)) * ln(among_all_2 / (1 - among_all_2)) * fit.g_slopes[5] + among_list_1 * fit.g_slopes[6] + among_list_2 * fit.g_slopes[7] + among_list_1 * among_list_1 * fit.g_slopes[8] + among_list_1 * among_list_2 * fit.g_slopes[9] + among_list_2 * among_list_2 * fit.g_slopes[10]
+    ELSE 0 END) AS rg
+    FROM query_table(rank_cells) AS reviews
+    INNER JOIN _rfair_own_effects AS fit ON reviews.family = fit.family AND fit.x_slopes IS NOT NULL
+        LEFT JOIN _rfair_own_effects AS of_list
+            ON fit.estimate = of_list.estimate AND reviews.list = of_list.list
+        LEFT JOIN _rfair_own_effects AS of_rank_cell
+            ON fit.estimate = of_rank_cell.estimate AND reviews.rank_cell = of_rank_cell.rank_cell
+        LEFT JOIN _rfair_own_effects AS of_stratum
+            ON fit.estimate = of_stratum.estimate AND reviews.stratum = of_stratum.stratum
+),
+
+_rfair_list_fits AS (
+    SELECT
+        estimate,
+        any_value(w) AS w,
+        count(*) AS n,
+            sum(w * rx * rg) AS rx_rg,
+            sum(w * rx * rx) AS rx_rx,
+            sum(w * rg * rg) AS rg_rg,
+            sum(w * dx * dx) AS dx_dx,
+        any_value(w) * count_if(is_member) * (1 - count_if(is_member) / n) AS dg_dg
+    FROM _rfair_residuals
+    GROUP BY estimate, snapshot
+),
+
+_rfair_fits AS MATERIALIZED (
+    SELECT
+        estimate,
+        fsum(COLUMNS('^[rd][xg]_')),
+        sum(CASE WHEN w > 0 THEN n - 1 END) AS freedom
+    FROM _rfair_list_fits
+    GROUP BY estimate
+),
+
+_rfair_left_over_terms AS NOT MATERIALIZED (
+    SELECT
+        reviews.*,
+        reviews.w * reviews.dx AS unevenness,
+        reviews.is_member::DOUBLE - 0.5 AS side,
+        reviews.w * reviews.rx AS a,
+        reviews.rg AS h,
+        1 AS times,
+        a * h - reviews.w * h * h * CASE WHEN fit.rg_rg > 0 THEN (fit.rx_rg) / (fit.rg_rg) ELSE 0 END AS psi
+    FROM _rfair_residuals AS reviews
+    LEFT JOIN _rfair_fits AS fit USING (estimate)
+)
+
+SELECT * FROM _rfair_fits
+LEFT JOIN _rfair_product_variances('_rfair_left_over_terms') USING (estimate);
 
 -- What the search needs of each review, so that its levels are looked up once: its combination and its attention x.
 -- `list` numbers the rows of `numbered_lists`, as a faster key.
@@ -10236,6 +10647,7 @@ CREATE OR REPLACE MACRO _rfair_lead_units(
 WITH _rfair_repeated_codes AS MATERIALIZED (
     SELECT * FROM query_table(coded_reviews)
     SEMI JOIN query_table(repeats) USING (item_id, reviewer)
+    WHERE reviewer IN (SELECT repeated.reviewer FROM query_table(repeats) AS repeated)
 ),
 
 _rfair_repeated_leads AS (
@@ -10747,7 +11159,7 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights')
 )
 
 SELECT * FROM (
@@ -11052,7 +11464,7 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights')
 )
 
 SELECT * FROM (
@@ -11527,7 +11939,7 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights')
 )
 
 SELECT * FROM (
@@ -11546,8 +11958,18 @@ WITH _rfair_the_weighted_reviews AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
+WITH _rfair_the_numbered_lists AS MATERIALIZED (
+    SELECT * FROM _rfair_numbered_lists('_rfair_the_lists')
+)
+
+SELECT * FROM (
+WITH _rfair_the_repeats AS MATERIALIZED (
+    SELECT * FROM _rfair_repeats('_rfair_the_ranked_reviews')
+)
+
+SELECT * FROM (
 WITH _rfair_the_covariate_rows AS NOT MATERIALIZED (
-    SELECT * FROM _rfair_covariate_rows('_rfair_the_weighted_reviews')
+    SELECT * FROM _rfair_covariate_rows('_rfair_the_weighted_reviews', '_rfair_the_numbered_lists', '_rfair_the_repeats')
 )
 
 SELECT * FROM (
@@ -11567,12 +11989,22 @@ WITH _rfair_the_regression AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_rank_cells AS MATERIALIZED (
-    SELECT * FROM _rfair_rank_cells('_rfair_the_strata', '_rfair_the_list_terms', '_rfair_the_regression')
+    SELECT * FROM _rfair_rank_cells('_rfair_the_strata', '_rfair_the_regression')
 )
 
 SELECT * FROM (
-WITH _rfair_the_residuals AS MATERIALIZED (
-    SELECT * FROM _rfair_residuals('_rfair_the_rank_cells', '_rfair_the_list_terms', '_rfair_the_regression', '_rfair_the_lifts')
+WITH _rfair_the_blocks AS MATERIALIZED (
+    SELECT * FROM _rfair_blocks('_rfair_the_rank_cells', '_rfair_the_list_terms')
+)
+
+SELECT * FROM (
+WITH _rfair_the_effects AS MATERIALIZED (
+    SELECT * FROM _rfair_effects('_rfair_the_rank_cells', '_rfair_the_blocks', '_rfair_the_list_terms', '_rfair_the_regression', '_rfair_the_lifts')
+)
+
+SELECT * FROM (
+WITH _rfair_the_residual_fits AS MATERIALIZED (
+    SELECT * FROM _rfair_residual_fits('_rfair_the_lifts', '_rfair_the_rank_cells', '_rfair_the_effects')
 )
 
 SELECT * FROM (
@@ -11591,7 +12023,7 @@ WITH _rfair_the_cut_offs AS NOT MATERIALIZED (
 )
 
 SELECT * FROM (
-SELECT * FROM _rfair_explanation('_rfair_the_residuals', '_rfair_the_regression', '_rfair_the_lifts', '_rfair_the_cut_lists', '_rfair_the_cut_offs', alpha, min_effect, min_reviews, slice_by IS NOT NULL)))))))))))))))))))))))))))))))))))));
+SELECT * FROM _rfair_explanation('_rfair_the_residual_fits', '_rfair_the_blocks', '_rfair_the_regression', '_rfair_the_lifts', '_rfair_the_cut_lists', '_rfair_the_cut_offs', alpha, min_effect, min_reviews, slice_by IS NOT NULL)))))))))))))))))))))))))))))))))))))))));
 
 COMMENT ON MACRO TABLE rfair_explain IS 'The part of each gap that one or two covariates do not account for';
 
@@ -11747,7 +12179,7 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights')
 )
 
 SELECT * FROM (
@@ -12276,7 +12708,7 @@ WITH _rfair_the_depth_sums AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights')
 )
 
 SELECT * FROM (
@@ -12412,7 +12844,7 @@ WITH _rfair_at_1_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_at_1_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_at_1_counted_rows', '_rfair_at_1_lists', '_rfair_at_1_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_at_1_counted_rows', '_rfair_at_1_lists', '_rfair_at_1_weights')
 )
 
 SELECT * FROM (
@@ -12542,7 +12974,7 @@ WITH _rfair_at_3_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_at_3_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_at_3_counted_rows', '_rfair_at_3_lists', '_rfair_at_3_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_at_3_counted_rows', '_rfair_at_3_lists', '_rfair_at_3_weights')
 )
 
 SELECT * FROM (
@@ -12672,7 +13104,7 @@ WITH _rfair_at_10_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_at_10_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_at_10_counted_rows', '_rfair_at_10_lists', '_rfair_at_10_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_at_10_counted_rows', '_rfair_at_10_lists', '_rfair_at_10_weights')
 )
 
 SELECT * FROM (
@@ -12947,7 +13379,7 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights')
 )
 
 SELECT * FROM (
@@ -13492,7 +13924,7 @@ WITH _rfair_the_weights AS MATERIALIZED (
 
 SELECT * FROM (
 WITH _rfair_the_query_sums AS MATERIALIZED (
-    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights', snapshot IS NOT NULL)
+    SELECT * FROM _rfair_query_sums('_rfair_the_counted_rows', '_rfair_the_lists', '_rfair_the_weights')
 )
 
 SELECT * FROM (

@@ -26,7 +26,7 @@ def selects(step: Step, engine: Engine) -> Generator[str, None, None]:
     stage = chain.stages().get(step.name)
     if stage and "wre_macro" in stage.parameters:
         yield from _by_lists(step, engine)
-    elif stage and stage.scope == "by reviewer":
+    elif stage and (stage.scope == "by reviewer" or stage.name == "item_power_sums"):
         yield from _by_families(step, engine)
     elif stage and stage.scope == "by estimate":
         yield from _by_estimates(step, stage.parameters[0], engine)
@@ -61,37 +61,40 @@ def _by_lists(step: Step, engine: Engine) -> Iterator[str]:
 def _by_families(step: Step, engine: Engine) -> Iterator[str]:
     """For one grouping, and a few slices or queries, at a time."""
     arguments: dict[str, Any] = dict(step.arguments)
+    done = arguments.get("reviewer_groupings", [])
     ranges = engine.rows(
         "SELECT group_by, min(family), max(family) FROM (SELECT group_by, family, "
         "sum(sum(reviews)) OVER (PARTITION BY group_by ORDER BY family) AS so_far "
         f"FROM {arguments['lifts']} GROUP BY group_by, family) "
         f"GROUP BY group_by, so_far // {_REVIEWS_AT_A_TIME} ORDER BY 2"
     )
+    if not (ranges := [each for each in ranges if each[0] not in done]):
+        yield f"FROM ({step.selects[0]}) LIMIT 0"
     with progress("Testing", total=len(ranges)) as advance:
         for grouping, first, last in ranges:
             with Scratch(engine) as scratch:
                 within = f"WHERE family BETWEEN {first} AND {last}"
-                parts = {
-                    n: scratch.view(f"FROM {arguments[n]} {within}") for n in ("cells", "units")
-                }
-                yield select(step.name, arguments | parts | _only(grouping, arguments["groupings"]))
+                tables = arguments.keys() & {"cells", "units"}
+                parts = {name: scratch.view(f"FROM {arguments[name]} {within}") for name in tables}
+                only = _only(grouping, arguments.get("groupings", []))
+                yield select(step.name, arguments | parts | only)
             advance(1)
 
 
 def _by_estimates(step: Step, parameter: str, engine: Engine) -> Iterator[str]:
-    """Each row of the stage's first table sees every review, so a few go at a time."""
-    arguments: dict[str, Any] = dict(step.arguments)
-    table = arguments[parameter]
-    estimates = [each for (each,) in engine.rows(f"SELECT estimate FROM {table} ORDER BY ALL")]
-    reviews = arguments.get("combined_reviews") or arguments["ranked_reviews"]
-    count = max(1, _REVIEWS_AT_A_TIME // max(1, engine.value(f"SELECT count(*) FROM {reviews}")))
-    with progress("Testing", total=len(estimates)) as advance:
-        for start in range(0, len(estimates) or 1, count):
-            chosen = f"list_contains({estimates[start : start + count]}::INTEGER[], estimate)"
+    """Each row of the stage's first table sees its `n` reviews, so a few go at a time."""
+    table = step.arguments[parameter]
+    ranges = engine.rows(
+        "SELECT min(estimate), max(estimate) FROM (SELECT estimate, "
+        f"sum(n) OVER (ORDER BY estimate)::BIGINT AS so_far FROM {table}) "
+        f"GROUP BY so_far // {_REVIEWS_AT_A_TIME} ORDER BY 1"
+    )
+    with progress("Testing", total=len(ranges)) as advance:
+        for first, last in ranges or [(0, 0)]:
             with Scratch(engine) as scratch:
-                part = scratch.table(f"FROM {table} WHERE {chosen}")
-                yield select(step.name, arguments | {parameter: part})
-            advance(count)
+                part = scratch.table(f"FROM {table} WHERE estimate BETWEEN {first} AND {last}")
+                yield select(step.name, {**step.arguments, parameter: part})
+            advance(1)
 
 
 def _only(grouping: str, groupings: list[str]) -> dict[str, object]:

@@ -23,7 +23,7 @@ from rfair_sql._pipeline.plan import Inputs
 from rfair_sql._pipeline.run import run
 from rfair_sql._pipeline.step import Step
 from rfair_sql._resolve import totals
-from rfair_sql._resolve.by_reviewer import numbered_reviewers
+from rfair_sql._resolve.by_reviewer import numbered_reviewers, reviewer_labels
 from rfair_sql._resolve.columns import Columns
 from rfair_sql._resolve.groups import NO_GROUPING
 from rfair_sql._resolve.request import Request
@@ -57,9 +57,7 @@ class _Sorting:
         carried = Columns(options=wanted.options, carried=wanted.carried)
         groups = Columns(groups=wanted.groups, labels=wanted.labels)
         is_grouped = wanted.groups != [NO_GROUPING]
-        reviewers = numbered_reviewers(self._ranking, groups) if is_grouped else None
-        if reviewers and not self._has_distinct_keys("reviewers"):
-            reviewers = None
+        reviewers = self._reviewers_for(groups) if is_grouped else None
         joins_rows = bool(wanted.carried) or (is_grouped and not reviewers)
 
         # `load` has checked this, but a file may have changed since.
@@ -68,7 +66,9 @@ class _Sorting:
             self._add("matches", match_check(self._layout, role))
 
         constants = {}
-        if wanted.source_columns or (joins_rows and not self._can_join_rows()):
+        # A search carries so many columns that joining them costs more than sorting anew.
+        is_wide = wanted.source_columns or self._request.attributes
+        if is_wide or (joins_rows and not self._can_join_rows()):
             ranked = labelled = self._sort(wanted)
         else:
             order = self._sort(Columns(with_ties=wanted.with_ties))
@@ -90,6 +90,19 @@ class _Sorting:
             rows = self._add("total_rows", select, is_repeatable=wanted.is_repeatable)
             self._arguments["total_rows"] = rows
         return Inputs(self._arguments, self._steps)
+
+    def _reviewers_for(self, columns: Columns) -> str | None:
+        """Notes the groups that read the reviewers alone. If all do, a subquery for those."""
+        labels = reviewer_labels(self._ranking, columns)
+        reviewers = numbered_reviewers(self._ranking) if labels else None
+        if not (reviewers and self._has_distinct_keys("reviewers")):
+            return None
+        self._arguments |= {
+            "reviewers_sql": reviewers,
+            "reviewer_groupings": list(labels),
+            "reviewer_groups": list(labels.values()),
+        }
+        return reviewers if len(labels) == len(columns.groups) else None
 
     def _returned_items(self) -> str:
         searches = self._request.searches
@@ -135,7 +148,6 @@ class _Sorting:
         return self._add("joined", select, is_repeatable=columns.is_repeatable)
 
     def _join_reviewers(self, rows: str, reviewers: str, groups: Columns) -> str:
-        self._arguments |= {"reviewers_sql": reviewers, "reviewer_groups": groups.labels}
         rows = f"(SELECT * EXCLUDE (unmatched) FROM {rows})"
         select = call("_rfair_by_reviewer_sql", rows, reviewers, groups.labels)
         return self._add("joined", f"FROM query({select})")

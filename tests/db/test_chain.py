@@ -11,7 +11,7 @@ def test_a_statement_makes_only_the_stages_that_it_is_not_given():
         "_rfair_the_weights",
         "_rfair_the_query_sums",
     ]
-    assert "_rfair_query_sums('cells', 'lists', '_rfair_the_weights', FALSE)" in made.ctes
+    assert "_rfair_query_sums('cells', 'lists', '_rfair_the_weights')" in made.ctes
     assert made.call.endswith('"normalize", FALSE, FALSE)')
 
 

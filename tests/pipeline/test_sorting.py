@@ -50,7 +50,7 @@ SLICED, POOLED = {"slice_by": "price"}, {"queries": "cheap", "pooled": True}
         (["coalesce(position, 1)", "reviewers.reviewer_id IS NULL"], True, SLICED),
         ("ln(position) > 0", True, POOLED),  # It would fail on the reviewers who wrote nothing.
         ("position + a", False, SLICED),
-        (["position", "price > 3"], False, POOLED),
+        (["price > 3", "position"], True, POOLED),
         ("count(*) OVER (PARTITION BY position) > 40", False, POOLED),
     ],
 )

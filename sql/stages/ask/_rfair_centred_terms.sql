@@ -4,8 +4,7 @@ CREATE OR REPLACE MACRO _rfair_centred_terms(strata, list_terms) AS TABLE
 SELECT
     reviews.*,
     {% for number in terms.numbers %}
-        {{ terms.term(number) }} - means.mean_{{ number }} AS z_{{ number }},
+        {{ terms.term(number) }} - means.mean_{{ number }} AS z_{{ number }}{{ ',' if not loop.last }}
     {% endfor %}
-    means.list_length
 FROM query_table(strata) AS reviews
 LEFT JOIN query_table(list_terms) AS means USING (family, list);

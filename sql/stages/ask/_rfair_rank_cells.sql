@@ -3,23 +3,23 @@
 -- ranks in lists of like length. Labels alone predict nothing, and give one cell.
 -- Stage: overall
 {% import 'stages/ask/terms.jinja' as terms %}
-CREATE OR REPLACE MACRO _rfair_rank_cells(strata, list_terms, regression) AS TABLE
+CREATE OR REPLACE MACRO _rfair_rank_cells(strata, regression) AS TABLE
 WITH _rfair_predicted AS (
     SELECT
-        reviews.* EXCLUDE ({{ terms.each('z_#') }}),
-        fit.terms,
+        reviews.*,
+        fit.terms > 0 AS has_terms,
         -- Rounding must break no tie.
         round({{ terms.fitted('fit.slopes') }}, 12) AS prediction
-    FROM _rfair_centred_terms(strata, list_terms) AS reviews
-    LEFT JOIN query_table(regression) AS fit USING (family)
+    FROM query_table(strata) AS reviews
+    INNER JOIN query_table(regression) AS fit USING (family)
 )
 
 SELECT
-    * EXCLUDE (terms, prediction, list_length),
+    * EXCLUDE (has_terms, prediction),
     CASE
-        WHEN terms = 0 THEN 0
+        WHEN NOT has_terms THEN 0
         ELSE
-            256 * floor(log2(list_length))
+            256 * floor(log2(count(*) OVER (best_first ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)))
             + floor(4 * log2((rank() OVER best_first + count(*) OVER best_first) / 2) + 1e-9)
     END::SMALLINT AS rank_cell
 FROM _rfair_predicted

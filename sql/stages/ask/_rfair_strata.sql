@@ -8,63 +8,85 @@
 {% macro is_label(n) -%}
     NOT regexp_matches(typeof(given_{{ n }}), '{{ ordered }}')
 {%- endmacro %}
-{% macro percentile(ordered, whole) -%}
-    (rank() OVER {{ ordered }} - 1 + count(*) OVER {{ ordered }}) / (2 * count(*) OVER {{ whole }})
+{% macro label(n) -%}
+    CASE WHEN {{ is_label(n) }} THEN {{ fragments.label('given_' ~ n) }} END
+{%- endmacro %}
+{% macro number(n) -%}
+    CASE WHEN NOT {{ is_label(n) }} THEN given_{{ n }} END
+{%- endmacro %}
+{% macro join_of_bins(n) -%}
+    LEFT JOIN _rfair_bins_{{ n }} AS bins_{{ n }}
+        ON reviews.family = bins_{{ n }}.family AND bins_{{ n }}.label IS NOT DISTINCT FROM {{ label(n) }}
+        AND bins_{{ n }}.number IS NOT DISTINCT FROM {{ number(n) }}
 {%- endmacro %}
 CREATE OR REPLACE MACRO _rfair_strata(covariate_rows, covariates) AS TABLE
-WITH _rfair_spelt AS MATERIALIZED (
-    SELECT
-        * EXCLUDE (snapshot) REPLACE (dense_rank() OVER (ORDER BY item_id) AS item_id),
-        dense_rank() OVER (ORDER BY item_id, snapshot) AS list,
-        {% for n in [1, 2] %}
-            CASE
-                WHEN {{ is_label(n) }} THEN {{ fragments.label('given_' ~ n) }}
-            END AS label_{{ n }}{{ ',' if not loop.last }}
-        {% endfor %}
-    FROM query_table(covariate_rows)
-),
+WITH
+{% for n in [1, 2] %}
+    _rfair_values_{{ n }} AS (
+        SELECT
+            family,
+            {{ label(n) }} AS label,
+            {{ number(n) }} AS number,
+            count(*) AS k
+        FROM query_table(covariate_rows)
+        GROUP BY ALL
+    ),
 
-_rfair_label_bins AS MATERIALIZED (
-    SELECT
-        spelling,
-        dense_rank() OVER (ORDER BY _rfair_folded(spelling)) AS bin
-    FROM (
-        SELECT label_1 AS spelling FROM _rfair_spelt
-        UNION
-        SELECT label_2 AS spelling FROM _rfair_spelt
-    )
-),
-
-_rfair_binned AS (
-    SELECT
-        spelt.* EXCLUDE (given_1, given_2, label_1, label_2),
-        least(100, greatest(2, floor((count(*) OVER one_family / 10) ** (1 / covariates))))::BIGINT AS bins,
-        {% for n in [1, 2] %}
-            CASE WHEN NOT {{ is_label(n) }} THEN {{ percentile('by_given_' ~ n, 'one_family') }} END
-                AS among_all_{{ n }},
-            CASE WHEN NOT {{ is_label(n) }} THEN {{ percentile('in_list_' ~ n, 'one_list') }} END
-                AS among_list_{{ n }},
+    _rfair_bins_{{ n }} AS MATERIALIZED (
+        SELECT
+            family,
+            label,
+            number,
+            sum(k) OVER by_number - k AS below,
+            sum(k) OVER one_family AS reviews,
+            sum(CASE WHEN number IS NOT NULL THEN k END) OVER one_family AS numbers,
+            CASE WHEN label IS NULL THEN (below + k / 2) / reviews END AS among_all,
             CASE
-                WHEN {{ is_label(n) }} THEN labels_{{ n }}.bin
-                WHEN given_{{ n }} IS NULL THEN -1
+                WHEN label IS NOT NULL
+                    THEN dense_rank() OVER (ORDER BY CASE WHEN label IS NOT NULL THEN _rfair_folded(label) END)
+                WHEN number IS NULL THEN -1
                 ELSE
-                    (rank() OVER by_given_{{ n }} - 1 - count(*) OVER one_family + count(given_{{ n }}) OVER one_family)
-                    * bins // count(given_{{ n }}) OVER one_family
-            END AS bin_{{ n }}{{ ',' if not loop.last }}
+                    (below - reviews + numbers)
+                    * least(100, greatest(2, floor((reviews / 10) ** (1 / covariates))))::BIGINT // numbers
+            END::BIGINT AS bin
+        FROM _rfair_values_{{ n }}
+        WINDOW
+            one_family AS (PARTITION BY family),
+            by_number AS (PARTITION BY family ORDER BY number ASC NULLS FIRST)
+    ),
+
+{% endfor %}
+-- The narrowest type, as each of these takes room in every row.
+_rfair_by_one AS NOT MATERIALIZED (
+    SELECT
+        reviews.* EXCLUDE (given_1, given_2),
+        bins_1.among_all AS among_all_1,
+        NULL::TINYINT AS among_list_1,
+        NULL::TINYINT AS among_all_2,
+        NULL::TINYINT AS among_list_2,
+        bins_1.bin::INTEGER AS stratum
+    FROM query_table(covariate_rows) AS reviews
+    {{ join_of_bins(1) }}
+),
+
+_rfair_by_two AS NOT MATERIALIZED (
+    SELECT
+        reviews.* EXCLUDE (given_1, given_2),
+        {% for n in [1, 2] %}
+            bins_{{ n }}.among_all AS among_all_{{ n }},
+            CASE
+                WHEN NOT {{ is_label(n) }}
+                    THEN (rank() OVER by_{{ n }} - 1 + count(*) OVER by_{{ n }}) / (2 * count(*) OVER one_list)
+            END AS among_list_{{ n }},
         {% endfor %}
-    FROM _rfair_spelt AS spelt
-    LEFT JOIN _rfair_label_bins AS labels_1 ON spelt.label_1 = labels_1.spelling
-    LEFT JOIN _rfair_label_bins AS labels_2 ON spelt.label_2 = labels_2.spelling
+        bins_1.bin * 4294967296 + bins_2.bin AS stratum
+    FROM query_table(covariate_rows) AS reviews
+    {{ join_of_bins(1) }}
+    {{ join_of_bins(2) }}
     WINDOW
-        one_family AS (PARTITION BY family),
-        one_list AS (PARTITION BY family, list),
-        by_given_1 AS (PARTITION BY family ORDER BY given_1 ASC NULLS FIRST),
-        by_given_2 AS (PARTITION BY family ORDER BY given_2 ASC NULLS FIRST),
-        in_list_1 AS (PARTITION BY family, list ORDER BY given_1 ASC NULLS FIRST),
-        in_list_2 AS (PARTITION BY family, list ORDER BY given_2 ASC NULLS FIRST)
+        one_list AS (PARTITION BY reviews.family, reviews.list),
+        by_1 AS (PARTITION BY reviews.family, reviews.list ORDER BY reviews.given_1 ASC NULLS FIRST),
+        by_2 AS (PARTITION BY reviews.family, reviews.list ORDER BY reviews.given_2 ASC NULLS FIRST)
 )
 
-SELECT
-    * EXCLUDE (bins, bin_1, bin_2),
-    bin_1 * 4294967296 + bin_2 AS stratum
-FROM _rfair_binned;
+SELECT * FROM query_table(CASE WHEN covariates = 1 THEN '_rfair_by_one' ELSE '_rfair_by_two' END);

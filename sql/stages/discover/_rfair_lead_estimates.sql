@@ -5,6 +5,7 @@ SELECT
     estimate,
     family,
     group_by::INTEGER AS lead,
+    n,
     exposure_lift
 FROM query_table(lifts)
 WHERE is_subject;

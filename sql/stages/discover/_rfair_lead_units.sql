@@ -6,6 +6,7 @@ CREATE OR REPLACE MACRO _rfair_lead_units(
 WITH _rfair_repeated_codes AS MATERIALIZED (
     SELECT * FROM query_table(coded_reviews)
     SEMI JOIN query_table(repeats) USING (item_id, reviewer)
+    WHERE reviewer IN (SELECT repeated.reviewer FROM query_table(repeats) AS repeated)
 ),
 
 _rfair_repeated_leads AS (

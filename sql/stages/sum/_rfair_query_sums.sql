@@ -10,7 +10,7 @@
 {% macro mixing(k, n) -%}
     {{ fragments.ratio_or_0(k ~ ' * (' ~ n ~ ' - ' ~ k ~ ')', n ~ ' - 1') }}
 {%- endmacro %}
-CREATE OR REPLACE MACRO _rfair_query_sums(counted_rows, lists, weights, has_snapshots) AS TABLE
+CREATE OR REPLACE MACRO _rfair_query_sums(counted_rows, lists, weights) AS TABLE
 -- Snapshots can repeat an item in a group, and it counts once.
 WITH _rfair_copies AS (
     SELECT
@@ -24,8 +24,7 @@ WITH _rfair_copies AS (
         sum({{ mixing('cells.written::DOUBLE', 'whole.n') }} * whole.mu2) AS item_spread
     FROM query_table(counted_rows) AS cells
     INNER JOIN query_table(lists) AS whole USING (reading, item_id, snapshot)
-    -- A source may bring its own. Without any, the snapshot is false.
-    WHERE has_snapshots OR (SELECT bool_or(own.snapshot::VARCHAR != 'false') FROM query_table(lists) AS own)
+    WHERE whole.part < 1
     GROUP BY ALL
 ),
 
