@@ -18,7 +18,7 @@ from rfair_sql._audit.rerank import RerankMethods
 from rfair_sql._base.errors import RFairError
 from rfair_sql._catalog import codec, views
 from rfair_sql._db import closing, templates
-from rfair_sql._db.database import open_database, set_limits
+from rfair_sql._db.database import open_database, reuse_memory, set_limits
 from rfair_sql._db.engine import Engine, translated_errors
 from rfair_sql._db.udfs import Udfs
 from rfair_sql._io import reach
@@ -92,6 +92,8 @@ def connect(
             closers.callback(closing.close, engine)
         is_outdated = codec.is_outdated(engine)
         set_limits(engine, **limits)
+        if is_ours and not limits["memory_limit"]:
+            reuse_memory(engine)
         # Temporary macros change no file, and come before those that another version stored.
         engine.create_macros(temporary=not in_memory)
         audit = Audit(engine, owns_connection=is_ours, macros_are_stored=in_memory)

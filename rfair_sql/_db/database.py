@@ -110,6 +110,11 @@ def overlay(path: StrPath) -> duckdb.DuckDBPyConnection:
     return connection
 
 
+def reuse_memory(engine: Engine) -> None:
+    """By default DuckDB hands memory back after each task, and the next one faults it in again."""
+    engine.run("SET allocator_background_threads = true")
+
+
 def set_limits(
     engine: Engine, *, memory_limit: str | None, threads: int | None, temp_dir: StrPath | None
 ) -> None:

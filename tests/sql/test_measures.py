@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from rfair_sql._base.quoting import call
 from rfair_sql._db import udfs
-from rfair_sql._db.udfs import wre as kernel
+from rfair_sql._db.udfs import compiled, vectorised, wre
 from tests import oracle
 from tests.support import assert_same_table
 
@@ -37,7 +37,8 @@ UTILITIES = {
 def _through_the_udf(monkeypatch):
     """The façade uses the UDF however small the data, and its tree for lists of over 11."""
     monkeypatch.setattr(udfs, "_MOST_FOR_SQL", 0)
-    monkeypatch.setattr(kernel, "_LONGEST_PAIRED", 11)
+    monkeypatch.setattr(vectorised, "LONGEST_PAIRED", 11)
+    monkeypatch.setattr(compiled, "LONGEST_PAIRED", 11)
 
 
 def made_lists(seed, sizes):
@@ -102,6 +103,16 @@ def test_running_sums_and_joins_agree_with_brute_force(db, attention, longest_jo
     assert_same_table(actual, wanted.dropna())
 
 
+@pytest.mark.parametrize("loops", [vectorised, compiled], ids=["NumPy", "Numba"])
+@pytest.mark.parametrize("attention", ATTENTIONS.values(), ids=ATTENTIONS)
+def test_both_kinds_of_loops_agree_with_brute_force(audit, monkeypatch, loops, attention):
+    monkeypatch.setattr(wre, "_loops_for", lambda _: loops)
+    reviews = made_lists(7, [1, 2, 2, 3, 3, 4, 5, 12, 13, 33, 64])
+    audit._engine.connection.register("scored", scored(reviews, attention))
+    wanted = oracle.item_fairness(reviews, attention=attention)[["item_id", "group_name", "wre"]]
+    assert_same_table(audit.sql("FROM _rfair_python_wre('scored')").df(), wanted.dropna())
+
+
 def test_lists_on_both_sides_of_the_real_switches(db, audit, monkeypatch):
     monkeypatch.undo()
     monkeypatch.setattr(udfs, "_MOST_FOR_SQL", 0)
@@ -116,6 +127,8 @@ def test_lists_on_both_sides_of_the_real_switches(db, audit, monkeypatch):
     audit.load(as_table(reviews))
     assert_same_table(db.execute("FROM rfair_item_fairness('reviews', 'g')").df(), wanted)
     assert_same_table(audit.item_fairness("g").df(), wanted)
+    monkeypatch.setattr(wre, "find_spec", lambda _: None)
+    assert_same_table(audit.item_fairness("g AS h").df().assign(group_by="g"), wanted)
 
 
 def test_one_review_against_a_very_long_list(db, audit):
@@ -142,7 +155,7 @@ def test_one_review_against_a_very_long_list(db, audit):
     )
 )
 def test_udf_on_any_points(points):
-    (cells,) = kernel.wre_of_lists(*(pa.array([list(each)]) for each in zip(*points, strict=True)))
+    (cells,) = wre.wre_of_lists(*(pa.array([list(each)]) for each in zip(*points, strict=True)))
     actual = {cell["group_name"]: cell["wre"] for cell in cells.as_py()}
     for group in "abc":
         own, rest = (

@@ -17,7 +17,7 @@ from rfair_sql._db.engine import Engine, scratch_name, translated_errors
 AttentionModel = Callable[[NDArray[np.int64]], ArrayLike]
 PYTHON_WRE = "_rfair_python_wre"
 
-# Up to this many reviews, SQL has the answer before the UDF's compiled loops have loaded.
+# Up to this many reviews, SQL has the answer before the UDF has loaded.
 _MOST_FOR_SQL = 50_000
 
 

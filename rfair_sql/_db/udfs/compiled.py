@@ -1,8 +1,4 @@
-"""WRE's inner loops. Numba compiles them on first use, and keeps the result on disk.
-
-A cell is one group in one list. x is attention and u utility, and dx and du are those of a cell's
-review less those of a review outside the cell.
-"""
+"""The loops of `vectorised.py` for Numba, which compiles them once and keeps them on disk."""
 
 import math
 from collections.abc import Callable
@@ -11,10 +7,10 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Codes = NDArray[np.int64]
+from rfair_sql._db.udfs.vectorised import Codes, Floats
+
+LONGEST_PAIRED = 1500
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -29,7 +25,6 @@ def _compiled(function: _Function, **options: Any) -> _Function:
 def against_each(
     own_x: float, own_u: float, own_group: int, x: Floats, u: Floats, groups: Codes, copies: Floats
 ) -> tuple[float, float]:
-    """One review's part of the numerator and the divisor, pair by pair. Nothing cancels."""
     numerator = divisor = 0.0
     for other in range(len(x)):
         dx = own_x - x[other]
@@ -40,37 +35,22 @@ def against_each(
 
 
 @_compiled
-def short_lists(
-    offsets: Codes, x: Floats, u: Floats, groups: Codes, group_count: int, longest: int
-) -> tuple[Codes, Codes, Floats, Floats]:
-    """The list, group, numerator and divisor of every cell in the lists of up to `longest`."""
-    most = min(len(x), (len(offsets) - 1) * group_count)
-    cell_lists, cell_groups = np.empty(most, np.int64), np.empty(most, np.int64)
-    numerators, divisors = np.zeros(most), np.zeros(most)
-    cell_of, once = np.full(group_count, -1), np.ones(longest)
-    cells = 0
+def short_lists(offsets: Codes, x: Floats, u: Floats, groups: Codes, longest: int) -> Floats:
+    parts, once = np.zeros((2, len(x))), np.ones(longest)
     for number in range(len(offsets) - 1):
-        start, end, first_cell = offsets[number], offsets[number + 1], cells
-        if end - start > longest:
-            continue
-        list_x, list_u, list_groups = x[start:end], u[start:end], groups[start:end]
-        for own in range(start, end):
-            group = groups[own]
-            if cell_of[group] < first_cell:
-                cell_of[group], cell_lists[cells], cell_groups[cells] = cells, number, group
-                cells += 1
-            parts = against_each(x[own], u[own], group, list_x, list_u, list_groups, once)
-            numerators[cell_of[group]] += parts[0]
-            divisors[cell_of[group]] += parts[1]
-    return cell_lists[:cells], cell_groups[:cells], numerators[:cells], divisors[:cells]
+        start, end = offsets[number], offsets[number + 1]
+        if end - start <= longest:
+            list_x, list_u, list_groups = x[start:end], u[start:end], groups[start:end]
+            for own in range(start, end):
+                parts[0, own], parts[1, own] = against_each(
+                    x[own], u[own], groups[own], list_x, list_u, list_groups, once
+                )
+    return parts
 
 
 @_compiled
 def outranked(x: Floats, u: Floats, levels: Codes, level_count: int) -> Floats:
-    """For reviews in order of falling x: each one's Σ |dx·du| over earlier, less useful ones.
-
-    A Fenwick tree over the levels of utility holds the count, Σx, Σu and Σxu of those seen so far.
-    """
+    """A Fenwick tree over the levels holds the count, Σx, Σu and Σxu of those seen so far."""
     tree, sums = np.zeros((level_count + 1, 4)), np.empty(len(x))
     for own in range(len(x)):
         count = sum_x = sum_u = sum_xu = 0.0
