@@ -17,6 +17,7 @@ from rfair_sql._options.loading import LimitOptions, StrPath
 from rfair_sql._options.measuring import FindingsOptions, GroupBy
 from rfair_sql._report.findings import Findings
 from rfair_sql._report.text.printing import printer
+from rfair_sql._report.text.tables import summary_tables
 from rfair_sql._resolve.searches import Queries
 
 
@@ -79,6 +80,18 @@ def loading_of(policy: str) -> dict[str, str]:
     texts = next(iter(fit.values()), {})
     found = {name: texts[name] for name in policy_table.LAYOUT if name in texts}
     return {name: sql for name, sql in found.items() if (name, sql) != ("order_by", "position")}
+
+
+def print_as_story(findings: Findings) -> None:
+    """The tables first, so that what was found stands last, above the next command."""
+    terminal = printer("table")
+    for table in summary_tables(findings._digest.shown, compact=True):
+        terminal.print_text_table(table)
+        print()
+    terminal.print_sentences([findings.headline], style="bold")
+    terminal.print_sentences([each.claim for each in findings._others], bullet="- ")
+    terminal.print_sentences(findings._remarks + findings.notes, bullet="- ")
+    terminal.print_next_step(*findings._steps.spelt())
 
 
 def print_account(account: str, format: str) -> None:

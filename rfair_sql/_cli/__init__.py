@@ -24,6 +24,7 @@ from rfair_sql._cli.commands import (
     rerank,
 )
 from rfair_sql._cli.pipes import outlast_readers
+from rfair_sql._cli.sections import SectionedCommand
 from rfair_sql._cli.stopping import stop_promptly, was_stopped
 
 app = typer.Typer(
@@ -34,15 +35,18 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command("demo", short_help="Audit a small synthetic platform. Start here.")(demo.demo)
-app.command("audit")(audit.audit)
-app.command("discover", short_help="Search for a gap that nobody named.")(discover.discover)
-app.command("explain", short_help="Test whether covariates account for a gap.")(ask.explain)
-app.command("compare", short_help="Test whether lifts differ between slices.")(ask.compare)
-app.command("perceived", short_help="Measure the rating that readers take away.")(ask.perceived)
-app.command("sample", short_help="Draw reviews to label.")(label.sample)
-app.command("estimate", short_help="Estimate lifts from a labelled sample.")(label.estimate)
-app.command("metrics", short_help="Measure flat rankings and search runs.")(metrics.metrics)
-app.command("rerank", short_help="Reorder reviews to close a gap.")(rerank.rerank)
+for command, purpose in {
+    audit.audit: "Measure how fairly exposure falls on groups of reviewers.",
+    discover.discover: "Search for a gap that nobody named.",
+    ask.explain: "Test whether covariates account for a gap.",
+    ask.compare: "Test whether lifts differ between slices.",
+    ask.perceived: "Measure the rating that readers take away.",
+    label.sample: "Draw reviews to label.",
+    label.estimate: "Estimate lifts from a labelled sample.",
+    metrics.metrics: "Measure flat rankings and search runs.",
+    rerank.rerank: "Reorder reviews to close a gap.",
+}.items():
+    app.command(cls=SectionedCommand, short_help=purpose)(command)
 app.add_typer(generate.app, name="generate")
 app.command("sql")(macros.sql)
 app.command("install")(macros.install)

@@ -10,7 +10,7 @@ from rfair_sql._base.steps import Spelling
 from rfair_sql._base.words import harmless
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import depths, digest, fetching, next_steps, orders, outside
-from rfair_sql._report.page.html import Section
+from rfair_sql._report.page.html import Section, fragment
 from rfair_sql._report.text import answers, cautions, gates, remarks, sentences
 from rfair_sql._report.text.printing import printer
 from rfair_sql._report.text.tables import at_depth, summary_tables
@@ -109,16 +109,25 @@ class Findings:
 
         Also as "markdown".
         """
-        others, rest = self._points(most=7)
         printer(format).print_summary(
             headline=self.headline,
             support=self._lead.support() if self._lead else "",
-            points=[f"{each.claim} {each.support()}".strip() for each in others] + rest,
+            points=self._further_sentences(),
             tables=summary_tables(self._digest.shown, compact=True),
             notes=[*self.notes, *self._digest.omissions],
             sections=self._sections.values(),
         )
         printer(format).print_next_step(*self._steps.spelt())
+
+    def _repr_html_(self) -> str:
+        from rfair_sql._report.page import opening
+
+        lead = self._lead.support() if self._lead else ""
+        notes = [f"Note: {each}" for each in [*self.notes, *self._digest.omissions]]
+        chart = opening.figure(self._lead, self._digest.rows)
+        parts = [each for each in (lead, chart, *self._further_sentences(), *notes) if each]
+        told = Section(self.headline, parts)
+        return fragment(told, *self._sections.values(), next_step=self._steps.spelt())
 
     def __repr__(self) -> str:
         others = [each.claim for each in self._others]
@@ -136,6 +145,10 @@ class Findings:
         # Allowing for doubtful totals costs power, and must not clear what the pages show.
         if not outside.are_exact(leading):
             self.disparities += alone
+
+    def _further_sentences(self) -> list[str]:
+        others, rest = self._points(most=7)
+        return [f"{each.claim} {each.support()}".strip() for each in others] + rest
 
     def _points(self, *, most: int) -> tuple[list[sentences.Finding], list[str]]:
         """The findings after the headline, and sentences on all the other groups."""

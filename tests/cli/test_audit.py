@@ -3,13 +3,17 @@
 import json
 import os
 import pty
+import re
 import shlex
 import subprocess
 import sys
+from itertools import chain
 
 import pytest
+from typer.main import get_command
 
 import rfair_sql
+from rfair_sql._cli import app
 from tests.support import assert_same_table, invoke, read_table, rfair, run, shell
 
 REVIEWS = "product,day,tier,votes\na,3,x,1\na,2,y,5\na,1,x,2\nb,1,y,1\nb,2,x,1\n"
@@ -20,6 +24,15 @@ RANKING = ["reviews.csv", "--item-id", "product", "--order-by", "day desc", "--u
 def _folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "reviews.csv").write_text(REVIEWS)
+
+
+def test_help_has_sections_and_the_common_options_come_first():
+    _, *parts = re.split(r"(?m)^([A-Z][\w ]+):$", invoke("audit", "--help"))
+    flags = [re.findall(r"(?m)^  (--[\w-]+)", text) for text in parts[1::2]]
+    assert (parts[0], flags[0][:2]) == ("Common options", ["--group-by", "--order-by"])
+    assert max(map(len, flags)) <= 15
+    options = [each for each in get_command(app).commands["audit"].params if each.name != "reviews"]
+    assert sorted(chain(*flags)) == sorted(each.opts[0] for each in options)
 
 
 def test_help_and_version_do_not_import_the_engine():

@@ -102,7 +102,7 @@ def test_an_ascii_pipe_gets_text_that_it_can_hold(monkeypatch):
     assert pipe.buffer.getvalue().splitlines()[-1] == rb'"\xe9" -1'
 
 
-def test_the_demo_writes_its_data_and_a_report_and_prints_the_path(tmp_path, monkeypatch):
+def test_the_demo_writes_its_data_and_a_report_and_ends_with_what_it_found(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     done = rfair("demo")
     written = {path.name for path in (tmp_path / "rfair-demo").iterdir()}
@@ -113,9 +113,11 @@ def test_the_demo_writes_its_data_and_a_report_and_prints_the_path(tmp_path, mon
         "weeks.parquet",
         "report.html",
     }
-    assert done.stdout.rstrip().endswith("report.html")
-    assert "membership “premium” get 2.1 times the attention" in done.stdout
-    assert "By device: no evidence" in done.stdout
+    opening, *_, found, next_step = done.stdout.split("\n\n")
+    assert opening.endswith("report.html")
+    assert found.startswith("Reviews with membership “premium” get 2.1 times the attention")
+    assert "By device: no evidence" in found
+    assert next_step.splitlines()[-1].startswith("rfair explain ")
 
 
 @pytest.mark.parametrize("name", ["reviews.parquet", "report.html"])

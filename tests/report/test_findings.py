@@ -1,3 +1,5 @@
+import html
+
 """What the findings and the gates say of logs, ties, slices and answers."""
 
 import re
@@ -138,3 +140,16 @@ def test_what_is_left_is_within_what_a_group_can_get(audit):
     ends = [re.split(" to |–", row[4].replace("−", "-")) for row in shown.rows]
     assert float(ends[0][0]) == -1
     assert float(ends[1][1]) == pytest.approx(1 / (reviews.side == "y").mean() - 1, abs=1e-3)
+
+
+def test_a_notebook_shows_the_sentences_a_chart_and_the_next_step(audit):
+    audit.load(blocks(["<b>x</b>", "y"]), complete=True)
+    findings = audit.findings("side")
+    audit.close()
+    page = findings._repr_html_()
+    text = html.unescape(page)
+    assert findings.headline in text
+    assert findings.next_step in text
+    assert page.count("<svg") == 1
+    assert "<b>x" not in page
+    assert "<script" not in page

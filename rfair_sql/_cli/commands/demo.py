@@ -1,7 +1,6 @@
 """`rfair demo`."""
 
 import filecmp
-import shlex
 import shutil
 from pathlib import Path
 from typing import Annotated
@@ -16,19 +15,10 @@ from rfair_sql._cli.command_line import spell_as_commands
 from rfair_sql._options.loading import LoadOptions
 
 _TITLE = "Audit of review exposure: a synthetic demo"
+_LIFT = "A lift is the attention that a group gets, over what an order blind to groups would give."
 _FILES = ("reviews", "items", "reviewers", "weeks")
 _GROUPS = ("membership", "device")
 _QUERIES = ("stars desc", "price asc")
-_NEXT = """
-The same audit, to vary:
-  rfair audit {reviews} --items {items} \\
-    --reviewers {reviewers} --order-by "date desc" --utility "useful + 1" \\
-    --group-by membership --group-by device --query "stars desc" --query "price asc"
-
-Six weeks of the same platform, with a planted change:
-  rfair audit {weeks} --reviewers {reviewers} \\
-    --snapshot week --slice-by week --group-by device --top-k 10
-"""
 
 
 def demo(
@@ -38,7 +28,7 @@ def demo(
     ),
 ) -> None:
     """Audit a small synthetic platform, offline, and write its data and report to a folder."""
-    from rfair_sql._audit import findings_and_report
+    from rfair_sql._audit import findings_and_report, print_as_story
 
     files = _copy_data(folder)
     loading: LoadOptions = {
@@ -47,7 +37,7 @@ def demo(
         "order_by": "date desc",
         "utility": "useful + 1",
     }
-    print("Synthetic data, in which premium members are favoured and devices are not.\n")
+    print(f"Synthetic data, in which premium members are favoured and devices are not.\n{_LIFT}")
     with rfair_sql.connect() as opened:
         opened.load(files["reviews"], **loading)
         for group in _GROUPS:
@@ -57,9 +47,9 @@ def demo(
         typed = {"reviews": files["reviews"], **loading, "query": _QUERIES}
         spell_as_commands(opened, context, _GROUPS, typed)
         report = folder / "report.html"
-        findings_and_report(opened, report=report, title=_TITLE).show()
-    print(_NEXT.format(**{role: shlex.quote(path.as_posix()) for role, path in files.items()}))
-    print(f"Open the report: {report}")
+        findings = findings_and_report(opened, report=report, title=_TITLE)
+        print(f"The data and a report with charts are in {folder}. Open {report}\n")
+        print_as_story(findings)
 
 
 def _copy_data(folder: Path) -> dict[str, Path]:

@@ -80,7 +80,7 @@ def write_report(
             title=title or _TITLE,
             headline=findings._claim,
             support=findings._lead.support(is_apart=True) if findings._lead else "",
-            chart=opening.figure(findings._lead, summary.rows, sizes),
+            chart=opening.figure(findings._lead, summary.rows),
             next_step=findings._steps.spelt(
                 partial(disclosure.argument, edit), done="rerank" if reranking else None
             ),

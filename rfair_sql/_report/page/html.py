@@ -36,9 +36,10 @@ def render(*, edit: Callable[[str], str], **values: object) -> str:
     return _environment().get_template("report.html").render(edit=edit, **values)
 
 
-def fragment(section: Section) -> str:
-    """Sentences and tables for a notebook, whose own styles apply."""
-    return _environment().get_template("fragment.html").render(section=section)
+def fragment(*sections: Section, next_step: tuple[str, str] | None = None) -> str:
+    """For a notebook, whose own styles apply. `next_step` is a purpose and its code."""
+    template = _environment().get_template("fragment.html")
+    return template.render(sections=sections, next_step=next_step)
 
 
 def _drawn(chart: Any) -> list[Markup]:

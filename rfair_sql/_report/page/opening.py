@@ -1,4 +1,4 @@
-"""The one chart of the report's first screen: that of its headline."""
+"""The one chart of a notebook, and of the report's first screen: that of its headline."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ _COLOURS = {"over-exposed": "#a8480a", "under-exposed": "#005f96"}
 _LIFTS = "The line is a 95% interval, the grey band is chance, and a filled dot is a disparity."
 
 
-def figure(lead: Finding | None, summary: Sequence[Row], sizes: Sequence[Row]) -> Figure | None:
+def figure(lead: Finding | None, summary: Sequence[Row]) -> Figure | None:
     if lead and lead.counts:
         return _counts(lead.counts)
     flagged = [row for row in summary if row["verdict"] in DISPARITIES]
@@ -28,9 +28,9 @@ def figure(lead: Finding | None, summary: Sequence[Row], sizes: Sequence[Row]) -
     view.sort(key=lambda row: (row is not told, row["verdict"] not in DISPARITIES, -row["reviews"]))
     if not (drawn := view[:_MOST_GROUPS]):
         return None
-    own_sizes = [row for row in sizes if row["group_by"] == told["group_by"]]
+    groups = {row["group_name"] for row in summary if row["group_by"] == told["group_by"]}
     palette = theme.colours(row["group_name"] for row in drawn)
-    title = f"Attention by {told['grouping']}{plots.groups_shown(len(drawn), len(own_sizes))}"
+    title = f"Attention by {told['grouping']}{plots.groups_shown(len(drawn), len(groups))}"
     chart = theme.panels(plots.titled(plots.lift(drawn, palette)))
     return Figure(title, _LIFTS, chart, half_width=True)
 

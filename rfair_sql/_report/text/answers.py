@@ -8,7 +8,7 @@ from rfair_sql._base.steps import Spelling
 from rfair_sql._db import templates
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import fetching, next_steps, outside
-from rfair_sql._report.page.html import Section
+from rfair_sql._report.page.html import Section, fragment
 from rfair_sql._report.text import cautions, compared, explained, gates
 from rfair_sql._report.text.printing import printer
 from rfair_sql._report.text.tables import (
@@ -54,6 +54,9 @@ class Answer:
         printer(format).print_section(self._section())
         if self._steps:
             printer(format).print_next_step(*self._steps.spelt())
+
+    def _repr_html_(self) -> str:
+        return fragment(self._section(), next_step=self._steps.spelt() if self._steps else None)
 
     def __repr__(self) -> str:
         return "\n".join(map(words.harmless, self.sentences))
