@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from rfair_sql._report.reranking.result import Reranking
     from rfair_sql._report.text.answers import Answer
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Answer",
     "Audit",

@@ -1,4 +1,4 @@
--- The macros of rfair-sql 0.2.0
+-- The macros of rfair-sql 0.3.0
 
 -- SELECT rfair_bin(n, [5, 20]) AS bin FROM unnest([5, 6, 21]) AS t (n);
 --
@@ -1468,16 +1468,23 @@ SELECT * FROM query(concat(
 -- the e that they are due, and v, which adds up the variance of attention in each one's list.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_combinations(combined_reviews, numbered_lists) AS TABLE
+WITH _rfair_combination_sums AS (
+    SELECT
+        reviews.combination,
+        any_value(COLUMNS('^level_\d+$')),
+        count(*) AS k,
+        fsum(reviews.x) AS o,
+        fsum(lists.mean) AS e,
+        fsum(lists.mu2) AS v
+    FROM query_table(combined_reviews) AS reviews
+    LEFT JOIN query_table(numbered_lists) AS lists USING (list)
+    GROUP BY reviews.combination
+)
+
 SELECT
-    reviews.combination,
-    any_value(COLUMNS('^level_\d+$')),
-    count(*) AS k,
-    fsum(reviews.x) AS o,
-    fsum(lists.mean) AS e,
-    fsum(lists.mu2) AS v
-FROM query_table(combined_reviews) AS reviews
-LEFT JOIN query_table(numbered_lists) AS lists USING (list)
-GROUP BY reviews.combination;
+    *,
+    list_value(*COLUMNS('^level_\d+$')) AS own_levels
+FROM _rfair_combination_sums;
 
 -- An `estimate` for each lead against the rest of each wider subgroup. One that its own test ruled out needs none.
 -- Its test reads all n reviews.
@@ -1642,18 +1649,11 @@ WHERE is_subject;
 -- The combinations that each lead holds.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_lead_members(leads, combinations) AS TABLE
-WITH _rfair_listed_levels AS (
-    SELECT
-        combination,
-        list_value(*COLUMNS('^level_\d+$')) AS own_levels
-    FROM query_table(combinations)
-)
-
 SELECT
     chosen.lead,
     every.combination
 FROM query_table(leads) AS chosen
-INNER JOIN _rfair_listed_levels AS every ON list_has_all(every.own_levels, chosen.subgroup);
+INNER JOIN query_table(combinations) AS every ON list_has_all(every.own_levels, chosen.subgroup);
 
 -- Stands in for `reviewer_power_sums`. Of a lead's rest, the tests need only that it completes the family's sums.
 -- Stage: overall
@@ -10288,20 +10288,13 @@ CREATE OR REPLACE MACRO _rfair_contrast_tests(
     contrasts, combinations, combined_reviews, numbered_lists, coded_reviews,
     positions, tied, traffic, attention, top_k, cuts_observed
 ) AS TABLE
-WITH _rfair_combination_levels AS (
-    SELECT
-        combination,
-        list_value(*COLUMNS('^level_\d+$')) AS own_levels
-    FROM query_table(combinations)
-),
-
-_rfair_side_members AS MATERIALIZED (
+WITH _rfair_side_members AS MATERIALIZED (
     SELECT
         contrast.estimate,
         CASE WHEN list_has_all(every.own_levels, contrast.subgroup) THEN 1 ELSE -1 END AS sign,
         every.combination
     FROM query_table(contrasts) AS contrast
-    INNER JOIN _rfair_combination_levels AS every ON list_has_all(every.own_levels, contrast.wider)
+    INNER JOIN query_table(combinations) AS every ON list_has_all(every.own_levels, contrast.wider)
 ),
 
 -- Otherwise DuckDB would sum every combination first.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 UNKNOWN = "unknown"
+NOT_LABELLED = "not labelled"
 INFERRED = " (inferred)"
 """What follows the name of a grouping whose labels are guesses."""
 MISSING = "–"

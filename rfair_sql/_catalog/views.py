@@ -9,6 +9,7 @@ from rfair_sql._base.quoting import identifier
 from rfair_sql._catalog import codec, derived
 from rfair_sql._catalog.catalog import Catalog, Group, Query
 from rfair_sql._catalog.names import require_free
+from rfair_sql._catalog.ranked_view import ranked_view
 from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db import templates
 from rfair_sql._db.engine import Engine
@@ -124,7 +125,7 @@ def drop_queries(engine: Engine, queries: Sequence[Query]) -> None:
 
 
 def _write_ranked(engine: Engine, catalog: Catalog) -> None:
-    select = Ranking(engine, catalog.dataset).view(catalog.groups)
+    select = ranked_view(Ranking(engine, catalog.dataset), catalog.groups)
     engine.run(f"CREATE OR REPLACE VIEW rfair_ranked AS {select}")
 
 

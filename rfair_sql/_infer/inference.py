@@ -6,6 +6,7 @@ from itertools import count
 from duckdb import DuckDBPyRelation
 
 from rfair_sql._base.errors import RFairError
+from rfair_sql._base.words import NOT_LABELLED
 from rfair_sql._catalog import codec, views
 from rfair_sql._catalog.catalog import Catalog, Dataset, Group
 from rfair_sql._catalog.ranking import Ranking
@@ -68,7 +69,7 @@ class Inference:
         with engine.scratch(values) as table:
             group, inferred = self._label(f"FROM {table}")
             stored = store.lookup_sql("value", str(group.method))
-            found = f"SELECT key, nullif({stored}, '{store.NOT_LABELLED}') AS label FROM {table}"
+            found = f"SELECT key, nullif({stored}, '{NOT_LABELLED}') AS label FROM {table}"
             filled = engine.keep(
                 f"SELECT own.* REPLACE (found.label AS label) FROM {sample} AS own "
                 f"LEFT JOIN ({found}) AS found ON own.review_id = found.key ORDER BY own.sample_row"
@@ -93,7 +94,7 @@ class Inference:
         )
         if not tally.failures:
             return group, Inferred(note, [])
-        warning = f"{tally.trouble()} In {group.name}, their reviews are '{store.NOT_LABELLED}'."
+        warning = f"{tally.trouble()} In {group.name}, their reviews are '{NOT_LABELLED}'."
         return group, Inferred(note, [warning])
 
     def _for_this_run(self) -> Classifier:

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import literal
+from rfair_sql._base.words import NOT_LABELLED
 from rfair_sql._catalog import codec
 from rfair_sql._catalog.catalog import Catalog, Group
-from rfair_sql._catalog.ranking import NOT_LABELLED as NOT_LABELLED
 from rfair_sql._catalog.ranking import Ranking
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.progress import progress

@@ -102,6 +102,10 @@ class Scan:
     """The type of each column that is known to need nothing but a cast."""
     likely_decimal: str | None = None
 
+    def over(self, paths_sql: str) -> str:
+        """The call that reads these files, which are all like this one."""
+        return f"{self.function}({paths_sql}, {self.arguments}, hive_partitioning = false)"
+
 
 @dataclass
 class Context:

@@ -97,8 +97,7 @@ def _insert(
             render(
                 "io/stage.sql",
                 table=table,
-                scan=f"{scan.function}({path_list(scan.path for _, scan in batch)}, "
-                f"{scan.arguments}, hive_partitioning = false)",
+                scan=scan.over(path_list(scan.path for _, scan in batch)),
                 cells=cells,
                 filename=filename if with_filename else None,
                 missing=NEVER_LABELS,

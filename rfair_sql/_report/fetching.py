@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rfair_sql._base import words
 from rfair_sql._base.quoting import literal
-from rfair_sql._catalog.ranking import NOT_LABELLED
 from rfair_sql._db import templates
 from rfair_sql._options.declaring import declared
 from rfair_sql._options.measuring import TestOptions
@@ -47,7 +46,7 @@ def records(measurement: Measurement, select: str) -> list[Row]:
     """All rows that hold a group's label come through here, and get its alias if it has one."""
     rows, aliases = measurement.engine.records(select), measurement.settings.get("aliases", {})
     for row in (each for each in rows if "group_name" in each):
-        row["is_unknown"] = row["group_name"] in (words.UNKNOWN, NOT_LABELLED)
+        row["is_unknown"] = row["group_name"] in (words.UNKNOWN, words.NOT_LABELLED)
         row["group_name"] = aliases.get((row["group_by"], row["group_name"]), row["group_name"])
     return list(rows)
 

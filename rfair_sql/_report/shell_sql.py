@@ -4,6 +4,7 @@ import re
 
 from rfair_sql._base.quoting import call, identifier, literal, printable
 from rfair_sql._base.urls import without_credentials
+from rfair_sql._catalog.ranked_view import ranked_view
 from rfair_sql._expressions.expression import Expression
 from rfair_sql._io.formulas import unguarded_sql
 from rfair_sql._options.declaring import declared
@@ -32,7 +33,7 @@ def shell_sql(measurement: Measurement, level: str) -> str:
         slice_by = typed
     else:
         source, slice_by = "ranked", typed and "rfair_slice"
-        ctes.append(f"ranked AS ({ranking.view(groups, slice_by=typed)})")
+        ctes.append(f"ranked AS ({ranked_view(ranking, groups, slice_by=typed)})")
     columns = {
         "slice_by": slice_by,
         "snapshot": layout.snapshot and "snapshot",

@@ -1,7 +1,6 @@
-import html
-
 """What the findings and the gates say of logs, ties, slices and answers."""
 
+import html
 import re
 
 import numpy as np

@@ -9,6 +9,7 @@ from rfair_sql._io.cleaning.column import MISSING
 from rfair_sql._io.cleaning.headers import spelling
 from rfair_sql._io.formats.csv import scan_csv
 from rfair_sql._io.formats.json_repair import parse_line
+from rfair_sql._io.formats.parquet import parquet_select
 from rfair_sql._io.formats.text import text_file
 from rfair_sql._io.formats.xlsx import scan_xlsx
 from rfair_sql._io.locations.paths import format_of, path_list
@@ -40,14 +41,15 @@ def as_json_lines(file: DataFile, context: Context, *, most_rows: int | None = N
 
 def _selects(file: DataFile, context: Context) -> list[str]:
     if format_of(file.path) == "parquet":
-        return [f"FROM read_parquet({path_list([file.location])})"]
+        rows = parquet_select(context.probe, [file], with_filename=False)
+        return [f"SELECT * EXCLUDE (source_row) FROM ({rows}) ORDER BY source_row"]
     if format_of(file.path) == "xlsx":
         scans = [scan for _, scan in scan_xlsx(file, context)]
     else:
         scans = [scan_csv(text_file(file, context), context)]
     return [
         f"SELECT {', '.join(f'{sql} AS {identifier(name)}' for name, sql in scan.columns.items())} "
-        f"FROM {scan.function}({path_list([scan.path])}, {scan.arguments})"
+        f"FROM {scan.over(path_list([scan.path]))}"
         for scan in scans
         if scan.columns
     ]

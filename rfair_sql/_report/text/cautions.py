@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from rfair_sql._base import words
-from rfair_sql._infer.store import NOT_LABELLED
 from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import digest, fetching, outside
 from rfair_sql._report.text import gates
@@ -115,7 +114,7 @@ def on_inferred(measurement: Measurement) -> list[str]:
     notes = []
     for group in inferred:
         unknown = words.percent(shares.get((group.name, words.UNKNOWN), 0))
-        failed = shares.get((group.name, NOT_LABELLED))
+        failed = shares.get((group.name, words.NOT_LABELLED))
         rest = f", {words.percent(failed)} could not be labelled" if failed else ""
         notes.append(
             f"The groups of {group.name} are inferred, not stated by the reviewers. Method: "

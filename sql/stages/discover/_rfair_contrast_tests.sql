@@ -7,20 +7,13 @@ CREATE OR REPLACE MACRO _rfair_contrast_tests(
     contrasts, combinations, combined_reviews, numbered_lists, coded_reviews,
     positions, tied, traffic, attention, top_k, cuts_observed
 ) AS TABLE
-WITH _rfair_combination_levels AS (
-    SELECT
-        combination,
-        list_value(*COLUMNS('^level_\d+$')) AS own_levels
-    FROM query_table(combinations)
-),
-
-_rfair_side_members AS MATERIALIZED (
+WITH _rfair_side_members AS MATERIALIZED (
     SELECT
         contrast.estimate,
         CASE WHEN list_has_all(every.own_levels, contrast.subgroup) THEN 1 ELSE -1 END AS sign,
         every.combination
     FROM query_table(contrasts) AS contrast
-    INNER JOIN _rfair_combination_levels AS every ON list_has_all(every.own_levels, contrast.wider)
+    INNER JOIN query_table(combinations) AS every ON list_has_all(every.own_levels, contrast.wider)
 ),
 
 -- Otherwise DuckDB would sum every combination first.

@@ -48,3 +48,10 @@ def test_a_nested_key_is_an_id(audit, tmp_path):
     (tmp_path / "page.json").write_text(json.dumps(page))
     audit.load(tmp_path / "page.json", records="reviews", item_id="params.place")
     assert audit.sql("SELECT item_id FROM rfair_ranked").fetchall() == [("007",)] * 2
+
+
+def test_a_partitioned_dump_keeps_its_folders_columns_as_text(audit, tmp_path):
+    (folder := tmp_path / "zone=01").mkdir()
+    audit.load(places(folder, "parquet", list), records="opinions", order_by="source_row")
+    rows = audit.sql("SELECT zone, stars FROM rfair_reviews ORDER BY source_row").fetchall()
+    assert rows == [("01", 5), ("01", 1), ("01", 3)]
