@@ -54,6 +54,11 @@ def from_python(folder: Path, *, with_wre: bool = True) -> None:
         audit.item_fairness("group_name", with_wre=with_wre)
 
 
+def without_numba(folder: Path) -> None:
+    sys.modules["numba"] = None  # type: ignore[assignment]
+    from_python(folder)
+
+
 def program(name: str, *arguments: object, script: str | None = None) -> str:
     found = shutil.which(name, path=Path(sys.executable).parent) or name
     command = [found, *map(str, arguments)]
@@ -101,12 +106,12 @@ def with_polars(folder: Path) -> None:
     )
 
 
-def in_one_command(folder: Path) -> None:
+def in_one_command(folder: Path, fourth: str) -> None:
     groupings = [
         "group_name",
         "device",
         "rfair_bin(reviewers.review_count, [5, 20, 50]) AS activity",
-        "reviews.stars AS rating",
+        fourth,
     ]
     queries = ["stars desc", "review_count desc", "price asc", "price desc", "distance asc"]
     program(
@@ -118,8 +123,6 @@ def in_one_command(folder: Path) -> None:
         f"--order-by={RANKING['order_by']}",
         f"--utility={RANKING['utility']}",
         "--near=39.95,-75.17",
-        "--top-k=all",
-        "--top-items=all",
         "--format=csv",
         *(f"--group-by={grouping}" for grouping in groupings),
         *(f"--query={query}" for query in queries),
@@ -153,9 +156,15 @@ def cases(folder: Path) -> dict[str, Case]:
         "Three linear measures, Python": partial(from_python, folder, with_wre=False),
         "Three linear measures, shell": partial(in_shell, folder, with_wre=False),
         "Three linear measures, Polars": partial(with_polars, folder),
-        "All four, Python": partial(from_python, folder),
+        "All four, Python with Numba": partial(from_python, folder),
+        "All four, Python without Numba": partial(without_numba, folder),
         "All four, shell": partial(in_shell, folder),
-        "Four groupings, five queries, one command": partial(in_one_command, folder),
+        "Four groupings of reviewers, five queries": partial(
+            in_one_command, folder, "hash(reviewers.reviewer_id) % 3 AS cohort"
+        ),
+        "The same, with one of them the review's stars": partial(
+            in_one_command, folder, "reviews.stars AS rating"
+        ),
         "A query that filters to 100 items": partial(for_100_items, folder),
         "A log of 100,000 queries": partial(for_a_log, folder),
     }

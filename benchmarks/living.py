@@ -18,7 +18,7 @@ _IMPRESSIONS = 100_000_000
 
 def summary(folder: Path, *, slice_by: str | None = None) -> None:
     with loaded(folder) as audit:
-        rows = audit.summary("group_name", slice_by=slice_by, top_k="all", with_wre=False)
+        rows = audit.summary("group_name", slice_by=slice_by, with_wre=False)
         if len(rows) != 6 * (52 if slice_by else 1):
             raise RuntimeError(f"This run did not time what it should:\n{rows}")
 
@@ -27,15 +27,15 @@ def after_a_summary(
     folder: Path, method: str, group_by: str = "group_name", **options: Any
 ) -> float:
     with loaded(folder) as audit:
-        audit.summary("group_name", top_k="all", with_wre=False)
+        audit.summary("group_name", with_wre=False)
         start = time.perf_counter()
-        getattr(audit, method)(group_by, with_wre=False, **{"top_k": "all"} | options)
+        getattr(audit, method)(group_by, with_wre=False, **options)
         return time.perf_counter() - start
 
 
 def explain(folder: Path) -> None:
     with loaded(folder) as audit:
-        audit.explain("group_name", "useful", top_k="all")
+        audit.explain("group_name", "useful")
 
 
 def log_of_impressions(folder: Path) -> Path:
@@ -59,7 +59,7 @@ def impressions(folder: Path, log: Path) -> None:
 
 
 def cases(folder: Path) -> dict[str, Case]:
-    second = partial(after_a_summary, folder, "summary", with_interval=True)
+    second = partial(after_a_summary, folder, "summary")
     return {
         "Baseline query": partial(baseline, folder),
         "A first summary with intervals, without WRE": partial(summary, folder),

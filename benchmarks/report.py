@@ -23,7 +23,7 @@ def _run(folder: Path, report: Path | None) -> float:
         )
         start = time.perf_counter()
         if report:
-            audit.report(report, "group_name", top_k="all")
+            audit.report(report, "group_name")
         else:
             audit.item_fairness("group_name")
         return time.perf_counter() - start

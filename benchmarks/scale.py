@@ -44,7 +44,6 @@ def under_2_gb(folder: Path, level: str) -> None:
         f"--utility={core.RANKING['utility']}",
         "--group-by=group_name",
         f"--level={level}",
-        "--top-k=all",
         f"--output={DATA / 'result.parquet'}",
         "--memory-limit=2GB",
     )

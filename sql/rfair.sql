@@ -1973,6 +1973,7 @@ ORDER BY group_by, query, group_name;
 
 -- An `estimate` for each query, group and `reading` of the blanks. They may not be at random, so they are left out (0),
 -- taken for members exactly where they get more than their due (1), and exactly where they do not (2).
+-- Its test reads the n reviews of its query.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_label_readings(used_labels, weights) AS TABLE
 WITH _rfair_labelled_groups AS (
@@ -1990,7 +1991,11 @@ WITH _rfair_labelled_groups AS (
 ),
 
 _rfair_each_query AS (
-    SELECT DISTINCT query FROM query_table(weights)
+    SELECT
+        query,
+        sum(n) AS n
+    FROM query_table(weights)
+    GROUP BY query
 )
 
 SELECT
@@ -2244,25 +2249,28 @@ _rfair_changes_of_rank_cell_1 AS MATERIALIZED (
         family,
         estimate,
         rank_cell,
-            later.x_effect AS x,
-            later.g_effect AS g
+            later.x_effect
+                AS x,
+            later.g_effect
+                AS g
     FROM _rfair_effects_of_rank_cell_1 AS later
 ),
 
-_rfair_lists_after_rank_cell_1 AS MATERIALIZED (
+_rfair_moved_by_rank_cell_1 AS (
     SELECT
-        lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
+        changes.estimate,
+        pairs.list,
+        sum(pairs.share * changes.x) AS x,
+        sum(pairs.share * changes.g) AS g
+    FROM _rfair_lists_by_rank_cell AS pairs
+    INNER JOIN _rfair_changes_of_rank_cell_1 AS changes USING (family, rank_cell)
+    GROUP BY changes.estimate, pairs.list
+),
+
+_rfair_lists_after_rank_cell_1 AS MATERIALIZED (
+    SELECT lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
     FROM _rfair_list_means AS lists
-    LEFT JOIN (
-        SELECT
-            changes.estimate,
-            pairs.list,
-            sum(pairs.share * changes.x) AS x,
-            sum(pairs.share * changes.g) AS g
-        FROM _rfair_lists_by_rank_cell AS pairs
-        INNER JOIN _rfair_changes_of_rank_cell_1 AS changes USING (family, rank_cell)
-        GROUP BY changes.estimate, pairs.list
-    ) AS moved USING (estimate, list)
+    LEFT JOIN _rfair_moved_by_rank_cell_1 AS moved USING (estimate, list)
 ),
 
 _rfair_left_to_stratum_1 AS (
@@ -2319,25 +2327,28 @@ _rfair_changes_of_stratum_1 AS MATERIALIZED (
         family,
         estimate,
         stratum,
-            later.x_effect AS x,
-            later.g_effect AS g
+            later.x_effect
+                AS x,
+            later.g_effect
+                AS g
     FROM _rfair_effects_of_stratum_1 AS later
 ),
 
-_rfair_lists_after_stratum_1 AS MATERIALIZED (
+_rfair_moved_by_stratum_1 AS (
     SELECT
-        lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
+        changes.estimate,
+        pairs.list,
+        sum(pairs.share * changes.x) AS x,
+        sum(pairs.share * changes.g) AS g
+    FROM _rfair_lists_by_stratum AS pairs
+    INNER JOIN _rfair_changes_of_stratum_1 AS changes USING (family, stratum)
+    GROUP BY changes.estimate, pairs.list
+),
+
+_rfair_lists_after_stratum_1 AS MATERIALIZED (
+    SELECT lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
     FROM _rfair_lists_after_rank_cell_1 AS lists
-    LEFT JOIN (
-        SELECT
-            changes.estimate,
-            pairs.list,
-            sum(pairs.share * changes.x) AS x,
-            sum(pairs.share * changes.g) AS g
-        FROM _rfair_lists_by_stratum AS pairs
-        INNER JOIN _rfair_changes_of_stratum_1 AS changes USING (family, stratum)
-        GROUP BY changes.estimate, pairs.list
-    ) AS moved USING (estimate, list)
+    LEFT JOIN _rfair_moved_by_stratum_1 AS moved USING (estimate, list)
 ),
 
 _rfair_taken_2 AS (
@@ -2423,26 +2434,29 @@ _rfair_changes_of_rank_cell_2 AS MATERIALIZED (
         family,
         estimate,
         rank_cell,
-            later.x_effect - earlier.x_effect AS x,
-            later.g_effect - earlier.g_effect AS g
+            later.x_effect - earlier.x_effect
+                AS x,
+            later.g_effect - earlier.g_effect
+                AS g
     FROM _rfair_effects_of_rank_cell_2 AS later
         INNER JOIN _rfair_effects_of_rank_cell_1 AS earlier USING (family, estimate, rank_cell)
 ),
 
-_rfair_lists_after_rank_cell_2 AS MATERIALIZED (
+_rfair_moved_by_rank_cell_2 AS (
     SELECT
-        lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
+        changes.estimate,
+        pairs.list,
+        sum(pairs.share * changes.x) AS x,
+        sum(pairs.share * changes.g) AS g
+    FROM _rfair_lists_by_rank_cell AS pairs
+    INNER JOIN _rfair_changes_of_rank_cell_2 AS changes USING (family, rank_cell)
+    GROUP BY changes.estimate, pairs.list
+),
+
+_rfair_lists_after_rank_cell_2 AS MATERIALIZED (
+    SELECT lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
     FROM _rfair_lists_after_stratum_1 AS lists
-    LEFT JOIN (
-        SELECT
-            changes.estimate,
-            pairs.list,
-            sum(pairs.share * changes.x) AS x,
-            sum(pairs.share * changes.g) AS g
-        FROM _rfair_lists_by_rank_cell AS pairs
-        INNER JOIN _rfair_changes_of_rank_cell_2 AS changes USING (family, rank_cell)
-        GROUP BY changes.estimate, pairs.list
-    ) AS moved USING (estimate, list)
+    LEFT JOIN _rfair_moved_by_rank_cell_2 AS moved USING (estimate, list)
 ),
 
 _rfair_left_to_stratum_2 AS (
@@ -2499,26 +2513,29 @@ _rfair_changes_of_stratum_2 AS MATERIALIZED (
         family,
         estimate,
         stratum,
-            later.x_effect - earlier.x_effect AS x,
-            later.g_effect - earlier.g_effect AS g
+            later.x_effect - earlier.x_effect
+                AS x,
+            later.g_effect - earlier.g_effect
+                AS g
     FROM _rfair_effects_of_stratum_2 AS later
         INNER JOIN _rfair_effects_of_stratum_1 AS earlier USING (family, estimate, stratum)
 ),
 
-_rfair_lists_after_stratum_2 AS MATERIALIZED (
+_rfair_moved_by_stratum_2 AS (
     SELECT
-        lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
+        changes.estimate,
+        pairs.list,
+        sum(pairs.share * changes.x) AS x,
+        sum(pairs.share * changes.g) AS g
+    FROM _rfair_lists_by_stratum AS pairs
+    INNER JOIN _rfair_changes_of_stratum_2 AS changes USING (family, stratum)
+    GROUP BY changes.estimate, pairs.list
+),
+
+_rfair_lists_after_stratum_2 AS MATERIALIZED (
+    SELECT lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
     FROM _rfair_lists_after_rank_cell_2 AS lists
-    LEFT JOIN (
-        SELECT
-            changes.estimate,
-            pairs.list,
-            sum(pairs.share * changes.x) AS x,
-            sum(pairs.share * changes.g) AS g
-        FROM _rfair_lists_by_stratum AS pairs
-        INNER JOIN _rfair_changes_of_stratum_2 AS changes USING (family, stratum)
-        GROUP BY changes.estimate, pairs.list
-    ) AS moved USING (estimate, list)
+    LEFT JOIN _rfair_moved_by_stratum_2 AS moved USING (estimate, list)
 ),
 
 _rfair_taken_3 AS (
@@ -2604,26 +2621,29 @@ _rfair_changes_of_rank_cell_3 AS MATERIALIZED (
         family,
         estimate,
         rank_cell,
-            later.x_effect - earlier.x_effect AS x,
-            later.g_effect - earlier.g_effect AS g
+            later.x_effect - earlier.x_effect
+                AS x,
+            later.g_effect - earlier.g_effect
+                AS g
     FROM _rfair_effects_of_rank_cell_3 AS later
         INNER JOIN _rfair_effects_of_rank_cell_2 AS earlier USING (family, estimate, rank_cell)
 ),
 
-_rfair_lists_after_rank_cell_3 AS MATERIALIZED (
+_rfair_moved_by_rank_cell_3 AS (
     SELECT
-        lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
+        changes.estimate,
+        pairs.list,
+        sum(pairs.share * changes.x) AS x,
+        sum(pairs.share * changes.g) AS g
+    FROM _rfair_lists_by_rank_cell AS pairs
+    INNER JOIN _rfair_changes_of_rank_cell_3 AS changes USING (family, rank_cell)
+    GROUP BY changes.estimate, pairs.list
+),
+
+_rfair_lists_after_rank_cell_3 AS MATERIALIZED (
+    SELECT lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
     FROM _rfair_lists_after_stratum_2 AS lists
-    LEFT JOIN (
-        SELECT
-            changes.estimate,
-            pairs.list,
-            sum(pairs.share * changes.x) AS x,
-            sum(pairs.share * changes.g) AS g
-        FROM _rfair_lists_by_rank_cell AS pairs
-        INNER JOIN _rfair_changes_of_rank_cell_3 AS changes USING (family, rank_cell)
-        GROUP BY changes.estimate, pairs.list
-    ) AS moved USING (estimate, list)
+    LEFT JOIN _rfair_moved_by_rank_cell_3 AS moved USING (estimate, list)
 ),
 
 _rfair_left_to_stratum_3 AS (
@@ -2680,26 +2700,29 @@ _rfair_changes_of_stratum_3 AS MATERIALIZED (
         family,
         estimate,
         stratum,
-            later.x_effect - earlier.x_effect AS x,
-            later.g_effect - earlier.g_effect AS g
+            later.x_effect - earlier.x_effect
+                AS x,
+            later.g_effect - earlier.g_effect
+                AS g
     FROM _rfair_effects_of_stratum_3 AS later
         INNER JOIN _rfair_effects_of_stratum_2 AS earlier USING (family, estimate, stratum)
 ),
 
-_rfair_lists_after_stratum_3 AS MATERIALIZED (
+_rfair_moved_by_stratum_3 AS (
     SELECT
-        lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
+        changes.estimate,
+        pairs.list,
+        sum(pairs.share * changes.x) AS x,
+        sum(pairs.share * changes.g) AS g
+    FROM _rfair_lists_by_stratum AS pairs
+    INNER JOIN _rfair_changes_of_stratum_3 AS changes USING (family, stratum)
+    GROUP BY changes.estimate, pairs.list
+),
+
+_rfair_lists_after_stratum_3 AS MATERIALIZED (
+    SELECT lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
     FROM _rfair_lists_after_rank_cell_3 AS lists
-    LEFT JOIN (
-        SELECT
-            changes.estimate,
-            pairs.list,
-            sum(pairs.share * changes.x) AS x,
-            sum(pairs.share * changes.g) AS g
-        FROM _rfair_lists_by_stratum AS pairs
-        INNER JOIN _rfair_changes_of_stratum_3 AS changes USING (family, stratum)
-        GROUP BY changes.estimate, pairs.list
-    ) AS moved USING (estimate, list)
+    LEFT JOIN _rfair_moved_by_stratum_3 AS moved USING (estimate, list)
 )
 -- A list's effect takes in its means of the terms, so that no review's terms need be centred.
 SELECT
@@ -9303,7 +9326,8 @@ WHERE shares_ties;
 -- over the reviews then serves them all. The last two arguments are those of _rfair_by_reviewer_sql.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_shared_reviewer_powers(
-    reviewer_totals, other_reviewer_powers, lifts, units, group_names, reviewer_groupings, reviewers_sql, reviewer_groups
+    reviewer_totals, other_reviewer_powers, lifts, units, group_names,
+    reviewer_groupings, reviewers_sql, reviewer_groups
 ) AS TABLE
 WITH _rfair_labelled_totals AS (
     SELECT * FROM query(_rfair_by_reviewer_sql(reviewer_totals, reviewers_sql, reviewer_groups))

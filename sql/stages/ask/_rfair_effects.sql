@@ -107,7 +107,8 @@ _rfair_left_to_{{ step }} AS (
             block.weight * (block.own_estimate = lifted.estimate)::INTEGER AS g
         FROM query_table(blocks) AS block
         INNER JOIN query_table(lifts) AS lifted USING (family)
-        {% for key, pairs in {'list': '_rfair_lists_by_' ~ kind, other: 'query_table(blocks)'}.items() if key in latest %}
+        {% set shared_with = {'list': '_rfair_lists_by_' ~ kind, other: 'query_table(blocks)'} %}
+        {% for key, pairs in shared_with.items() if key in latest %}
             UNION ALL
             SELECT
                 so_far.estimate,
@@ -142,7 +143,9 @@ _rfair_changes_of_{{ step }} AS MATERIALIZED (
         estimate,
         {{ kind }},
         {% for y in 'xg' %}
-            later.{{ y }}_effect{% if round > 1 %} - earlier.{{ y }}_effect{% endif %} AS {{ y }}{{ ',' if not loop.last }}
+            later.{{ y }}_effect{% if round > 1 %} - earlier.{{ y }}_effect{% endif %}
+
+                AS {{ y }}{{ ',' if not loop.last }}
         {% endfor %}
     FROM _rfair_effects_of_{{ step }} AS later
     {% if round > 1 %}
@@ -150,20 +153,21 @@ _rfair_changes_of_{{ step }} AS MATERIALIZED (
     {% endif %}
 ),
 
-_rfair_lists_after_{{ step }} AS MATERIALIZED (
+_rfair_moved_by_{{ step }} AS (
     SELECT
-        lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
+        changes.estimate,
+        pairs.list,
+        sum(pairs.share * changes.x) AS x,
+        sum(pairs.share * changes.g) AS g
+    FROM _rfair_lists_by_{{ kind }} AS pairs
+    INNER JOIN _rfair_changes_of_{{ step }} AS changes USING (family, {{ kind }})
+    GROUP BY changes.estimate, pairs.list
+),
+
+_rfair_lists_after_{{ step }} AS MATERIALIZED (
+    SELECT lists.* REPLACE (lists.x_effect - moved.x AS x_effect, lists.g_effect - moved.g AS g_effect)
     FROM {{ latest.list }} AS lists
-    LEFT JOIN (
-        SELECT
-            changes.estimate,
-            pairs.list,
-            sum(pairs.share * changes.x) AS x,
-            sum(pairs.share * changes.g) AS g
-        FROM _rfair_lists_by_{{ kind }} AS pairs
-        INNER JOIN _rfair_changes_of_{{ step }} AS changes USING (family, {{ kind }})
-        GROUP BY changes.estimate, pairs.list
-    ) AS moved USING (estimate, list)
+    LEFT JOIN _rfair_moved_by_{{ step }} AS moved USING (estimate, list)
 )
 {%- set _ = latest.update({kind: '_rfair_effects_of_' ~ step, 'list': '_rfair_lists_after_' ~ step}) %}
 {%- endfor %}

@@ -1,5 +1,6 @@
 -- An `estimate` for each query, group and `reading` of the blanks. They may not be at random, so they are left out (0),
 -- taken for members exactly where they get more than their due (1), and exactly where they do not (2).
+-- Its test reads the n reviews of its query.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_label_readings(used_labels, weights) AS TABLE
 WITH _rfair_labelled_groups AS (
@@ -17,7 +18,11 @@ WITH _rfair_labelled_groups AS (
 ),
 
 _rfair_each_query AS (
-    SELECT DISTINCT query FROM query_table(weights)
+    SELECT
+        query,
+        sum(n) AS n
+    FROM query_table(weights)
+    GROUP BY query
 )
 
 SELECT

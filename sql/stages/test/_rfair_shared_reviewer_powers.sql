@@ -2,7 +2,8 @@
 -- over the reviews then serves them all. The last two arguments are those of _rfair_by_reviewer_sql.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_shared_reviewer_powers(
-    reviewer_totals, other_reviewer_powers, lifts, units, group_names, reviewer_groupings, reviewers_sql, reviewer_groups
+    reviewer_totals, other_reviewer_powers, lifts, units, group_names,
+    reviewer_groupings, reviewers_sql, reviewer_groups
 ) AS TABLE
 WITH _rfair_labelled_totals AS (
     SELECT * FROM query(_rfair_by_reviewer_sql(reviewer_totals, reviewers_sql, reviewer_groups))
