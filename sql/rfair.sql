@@ -5728,8 +5728,9 @@ CREATE OR REPLACE MACRO _rfair_t_tail(t, df) AS
 -- `item` of `item_numbers`, which is a faster key than the id.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_reviewer_totals(exposed_ranking, weights, item_numbers, has_snapshots) AS TABLE
-WITH _rfair_contexts AS (
+WITH _rfair_context_lists AS MATERIALIZED (
     SELECT
+        slice,
         item,
         snapshot,
         weight,
@@ -5737,19 +5738,62 @@ WITH _rfair_contexts AS (
         dense_rank() OVER (ORDER BY slice, query)::INTEGER AS context
     FROM query_table(weights)
     INNER JOIN query_table(item_numbers) USING (item_id)
+),
+
+-- Queries that order the same items give dues that differ by a factor. So one, their `model`, sums every review.
+_rfair_contexts AS MATERIALIZED (
+    SELECT
+        context,
+        first_value(context) OVER same_items AS model,
+        CASE WHEN first_value(fsum(due)) OVER same_items > 0 THEN (fsum(due)) / (first_value(fsum(due)) OVER same_items) ELSE 0 END AS factor
+    FROM _rfair_context_lists
+    GROUP BY slice, context
+    WINDOW same_items AS (PARTITION BY slice, bit_xor(hash(item)) ORDER BY fsum(due) DESC, context ASC)
+),
+
+_rfair_marked_lists AS MATERIALIZED (
+    SELECT
+        lists.*,
+        context = model AS is_model
+    FROM _rfair_context_lists AS lists
+    INNER JOIN _rfair_contexts USING (context)
+),
+
+_rfair_model_totals AS (
+    SELECT
+        lists.context AS model,
+        reviews.reviewer,
+        sum(lists.weight * reviews.exposure) AS got,
+        sum(lists.due) AS due,
+        count(*)::DOUBLE AS reviews
+    FROM query_table(exposed_ranking) AS reviews
+    -- On one small integer, the join is a look-up in an array.
+    INNER JOIN _rfair_marked_lists AS lists ON reviews.item = lists.item AND (NOT has_snapshots OR reviews.snapshot = lists.snapshot)
+    WHERE lists.is_model
+    GROUP BY lists.context, reviews.reviewer
+),
+
+-- The others need only the reviews that readers reach.
+_rfair_reached_totals AS (
+    SELECT
+        lists.context,
+        reviews.reviewer,
+        sum(lists.weight * reviews.exposure) AS got
+    FROM query_table(exposed_ranking) AS reviews
+    INNER JOIN _rfair_marked_lists AS lists ON reviews.item = lists.item AND (NOT has_snapshots OR reviews.snapshot = lists.snapshot)
+    WHERE NOT lists.is_model AND lists.weight * reviews.exposure > 0 AND lists.weight > 0
+    GROUP BY lists.context, reviews.reviewer
 )
 
 SELECT
-    lists.context,
-    reviews.reviewer,
-    sum(lists.weight * reviews.exposure) AS got,
-    sum(lists.due) AS due,
-    count(*)::DOUBLE AS reviews
-FROM query_table(exposed_ranking) AS reviews
-INNER JOIN _rfair_contexts AS lists
-    -- On one small integer, the join is a look-up in an array.
-    ON reviews.item = lists.item AND (NOT has_snapshots OR reviews.snapshot = lists.snapshot)
-GROUP BY lists.context, reviews.reviewer;
+    context,
+    reviewer,
+    CASE WHEN context = model THEN totals.got ELSE coalesce(reached.got, 0) END AS got,
+    contexts.factor * totals.due AS due,
+    totals.reviews
+FROM _rfair_model_totals AS totals
+INNER JOIN _rfair_contexts AS contexts USING (model)
+LEFT JOIN _rfair_reached_totals AS reached USING (context, reviewer);
 
 -- Totals are seldom exact, so they are read in up to six ways. For each `reading`, from 0, this gives how many
 -- reviews of each kind are `hidden`. `kinds` has subject, item_id, snapshot, kind, total and held.
@@ -9329,7 +9373,7 @@ CREATE OR REPLACE MACRO _rfair_shared_reviewer_powers(
     reviewer_totals, other_reviewer_powers, lifts, units, group_names,
     reviewer_groupings, reviewers_sql, reviewer_groups
 ) AS TABLE
-WITH _rfair_labelled_totals AS (
+WITH _rfair_labelled_totals AS NOT MATERIALIZED (
     SELECT * FROM query(_rfair_by_reviewer_sql(reviewer_totals, reviewers_sql, reviewer_groups))
 ),
 

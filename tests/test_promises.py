@@ -41,6 +41,14 @@ def version_1(tmp_path):
 
 
 @pytest.mark.parametrize("read_only", [True, False])
+def test_format_version_3_opens_whole(tmp_path, read_only):
+    """The tie shares (1/2 + 1/3) / 2 of 11/6 in all, and four of the six reviews are bad."""
+    with rfair_sql.connect(unpacked("version_3", tmp_path), read_only=read_only) as audit:
+        bad = audit.summary(attention="1 / position").df().set_index("group_name").loc["true"]
+    assert (bad.reviews, bad.exposure_lift) == (4, pytest.approx(5 / 12 / (11 / 6 * 4 / 6)))
+
+
+@pytest.mark.parametrize("read_only", [True, False])
 def test_format_version_2_opens_whole(tmp_path, read_only):
     path, lifts = unpacked("version_2", tmp_path), [9 / 4, 3 / 8, 3 / 2, 3 / 4]
     with rfair_sql.connect(path, read_only=read_only) as audit:

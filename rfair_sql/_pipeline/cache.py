@@ -29,6 +29,8 @@ class Cache:
         self.engine, self._owns_connection = engine, owns_connection
         self.is_lasting = False
         """Whether the tables of the call in progress may serve a later one."""
+        self.has_ties = False
+        """Whether a call has sorted with ties since the tables were last dropped."""
         self._entries: dict[str, _Entry] = {}
         self._call = 0
         self._sources: object = None
@@ -96,6 +98,7 @@ class Cache:
         self._entries[step.table] = _Entry(step.kind, is_lasting, self._call)
 
     def clear(self) -> None:
+        self.has_ties = False
         self._drop(lambda *_: True)
 
     def _drop(self, is_spent: Callable[[str, _Entry], bool]) -> None:

@@ -33,7 +33,10 @@ _IN_EVERY_ORDER = {"unmatched": "_rfair_unmatched", "review_row": "source_row"}
 
 def inputs_of(request: Request, cache: Cache) -> Inputs:
     """It reads a few facts of the data, such as whether its keys repeat, and sorts nothing yet."""
-    return _Sorting(request, cache).inputs()
+    # An order with ties serves a method that needs none.
+    cache.has_ties |= request.columns.with_ties
+    columns = replace(request.columns, with_ties=cache.has_ties)
+    return _Sorting(replace(request, columns=columns), cache).inputs()
 
 
 class _Sorting:

@@ -59,6 +59,32 @@ def test_python_gives_what_the_macro_gives(shop, made, group_by, is_by_reviewer,
     assert made("reviewer_totals") == is_by_reviewer
 
 
+def test_queries_of_the_same_items_and_of_others_give_what_the_macro_gives(shop, made):
+    shop.load("r", reviewers="u", items="i", order_by="votes desc")
+    for name, order_by, most in [
+        ("up", "price", 8),
+        ("down", "price desc", 8),
+        ("few", "price", 4),
+    ]:
+        shop.add_query(order_by, name=name, filter_by=f"price < {most}")
+    group_by, options = ["reviewers.position AS rank", "a"], {"top_k": 5, "top_items": 3}
+    in_python = shop.summary(group_by, **options).df()
+    assert made("reviewer_totals") == 1
+    tables = {"reviewers": "u", "order_by": "votes desc", "queries": "rfair_queries"}
+    macro = call("rfair_summary", "r", group_by, **tables, **options)
+    assert_same_table(in_python, shop._engine.connection.execute(f"FROM {macro}").df())
+
+
+def test_an_order_with_ties_serves_the_item_level(shop, made, monkeypatch):
+    monkeypatch.setattr("rfair_sql._resolve.request._ALWAYS_WITH_TIES", 0)
+    shop.load("r", order_by="votes desc")
+    alone = shop.item_fairness("a").df()
+    shop.load("r", order_by="votes desc")
+    shop.summary("a")
+    assert_same_table(shop.item_fairness("a").df(), alone)
+    assert made() == 2
+
+
 @pytest.mark.parametrize(
     "change",
     [

@@ -5,7 +5,7 @@ CREATE OR REPLACE MACRO _rfair_shared_reviewer_powers(
     reviewer_totals, other_reviewer_powers, lifts, units, group_names,
     reviewer_groupings, reviewers_sql, reviewer_groups
 ) AS TABLE
-WITH _rfair_labelled_totals AS (
+WITH _rfair_labelled_totals AS NOT MATERIALIZED (
     SELECT * FROM query(_rfair_by_reviewer_sql(reviewer_totals, reviewers_sql, reviewer_groups))
 ),
 
