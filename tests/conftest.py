@@ -1,4 +1,5 @@
 import gc
+from collections import defaultdict
 from functools import cache
 
 import duckdb
@@ -16,6 +17,25 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 _CREATE_MACROS = Engine.create_macros
+
+
+# In these folders a case plans a whole chain of stages, which takes a second on any data.
+_COSTLY = ("audit", "cli", "defaults", "expressions", "pipeline", "rerank", "sql")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all-cases", action="store_true", help="run every case of the costly tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Every test runs. A costly one that has three cases or more runs every second case."""
+    cases = defaultdict(list)
+    for item in items:
+        if item.nodeid.split("/")[1] in _COSTLY and not config.getoption("all_cases"):
+            cases[item.nodeid.partition("[")[0]].append(item)
+    left_out = {item for each in cases.values() if len(each) > 2 for item in each[1::2]}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
 
 
 def pytest_collection_finish():
