@@ -2083,7 +2083,7 @@ GROUP BY review_key
 HAVING CASE WHEN count(*) > 1 AND min(reviewer) < max(reviewer) THEN error(concat('Several reviews have the id ', review_key, '. A label needs a unique one: name it with review_id.')) ELSE TRUE END;
 
 -- The few columns of `weighted_reviews` that `explain` needs, with numbers for its item and its list.
--- Stage: overall, inlined
+-- Stage: by item, inlined
 CREATE OR REPLACE MACRO _rfair_covariate_rows(weighted_reviews, numbered_lists, repeats) AS TABLE
 SELECT
     reviews.family,

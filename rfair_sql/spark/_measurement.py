@@ -188,7 +188,7 @@ class SparkMeasurement(Measurement):
         return {_table(name): str(chain.statement(name, supply)) for name in made}
 
     def _parted(self, frame: DataFrame, scope: str) -> DataFrame | None:
-        if scope == "overall":
+        if scope not in _KEYS:
             return frame.withColumn(PART, F.lit(""))
         key = next((name for name in _KEYS[scope] if name in map(str.lower, frame.columns)), None)
         return self._spark_tables.with_keys("parted", frame, {PART: f'"{key}"'}) if key else None

@@ -1,5 +1,5 @@
 -- The few columns of `weighted_reviews` that `explain` needs, with numbers for its item and its list.
--- Stage: overall, inlined
+-- Stage: by item, inlined
 CREATE OR REPLACE MACRO _rfair_covariate_rows(weighted_reviews, numbered_lists, repeats) AS TABLE
 SELECT
     reviews.family,
