@@ -41,8 +41,7 @@ def as_json_lines(file: DataFile, context: Context, *, most_rows: int | None = N
 
 def _selects(file: DataFile, context: Context) -> list[str]:
     if format_of(file.path) == "parquet":
-        rows = parquet_select(context.probe, [file], with_filename=False)
-        return [f"SELECT * EXCLUDE (source_row) FROM ({rows}) ORDER BY source_row"]
+        return [parquet_select(context.probe, [file], with_filename=False, with_source_row=False)]
     if format_of(file.path) == "xlsx":
         scans = [scan for _, scan in scan_xlsx(file, context)]
     else:

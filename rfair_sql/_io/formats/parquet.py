@@ -18,7 +18,9 @@ ROWS_PER_FILE = 10**12
 _NO_VALUE = ("NULL", "__HIVE_DEFAULT_PARTITION__")
 
 
-def parquet_select(engine: Engine, files: Sequence[DataFile], *, with_filename: bool) -> str:
+def parquet_select(
+    engine: Engine, files: Sequence[DataFile], *, with_filename: bool, with_source_row: bool = True
+) -> str:
     for file in files:
         if file.url is None:
             _require_whole(file)
@@ -44,7 +46,7 @@ def parquet_select(engine: Engine, files: Sequence[DataFile], *, with_filename: 
             columns.append(f"substr({path}, {len(folder) + 1}) AS filename")
         else:
             columns.append(f"{literal([file.label for file in files])}[{place}] AS filename")
-    if "source_row" not in own:
+    if with_source_row and "source_row" not in own:
         columns.append(f"{_row_number(files, place, own)} AS source_row")
     return f"SELECT {', '.join(columns)} FROM {scan}) AS _rfair_file"
 

@@ -55,3 +55,15 @@ def test_a_partitioned_dump_keeps_its_folders_columns_as_text(audit, tmp_path):
     audit.load(places(folder, "parquet", list), records="opinions", order_by="source_row")
     rows = audit.sql("SELECT zone, stars FROM rfair_reviews ORDER BY source_row").fetchall()
     assert rows == [("01", 5), ("01", 1), ("01", 3)]
+
+
+def test_parquet_gives_what_json_gives_where_places_have_a_source_row(audit, tmp_path):
+    frame = pd.DataFrame({"item_id": list("abc"), "source_row": [30, 20, 10], "opinions": REVIEWS})
+    frame.to_parquet(tmp_path / "places.parquet")
+    frame.to_json(tmp_path / "places.jsonl", orient="records", lines=True)
+
+    def loaded(name):
+        audit.load(tmp_path / name, records="opinions", order_by="stars")
+        return audit.sql("SELECT * EXCLUDE (filename) FROM rfair_reviews ORDER BY stars").df()
+
+    pd.testing.assert_frame_equal(loaded("places.parquet"), loaded("places.jsonl"), check_like=True)
