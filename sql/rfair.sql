@@ -2126,7 +2126,6 @@ WITH
             family,
             own_estimate,
             sum(weight) AS weight,
-            sum(wx) AS wx,
             [sum(wz_1), sum(wz_2), sum(wz_3), sum(wz_4), sum(wz_5), sum(wz_6), sum(wz_7), sum(wz_8), sum(wz_9), sum(wz_10)] AS z
         FROM query_table(blocks)
         GROUP BY family, own_estimate
@@ -2149,7 +2148,6 @@ WITH
             family,
             rank_cell,
             sum(weight) AS weight,
-            sum(wx) AS wx,
             [sum(wz_1), sum(wz_2), sum(wz_3), sum(wz_4), sum(wz_5), sum(wz_6), sum(wz_7), sum(wz_8), sum(wz_9), sum(wz_10)] AS z
         FROM query_table(blocks)
         GROUP BY family, rank_cell
@@ -2172,7 +2170,6 @@ WITH
             family,
             stratum,
             sum(weight) AS weight,
-            sum(wx) AS wx,
             [sum(wz_1), sum(wz_2), sum(wz_3), sum(wz_4), sum(wz_5), sum(wz_6), sum(wz_7), sum(wz_8), sum(wz_9), sum(wz_10)] AS z
         FROM query_table(blocks)
         GROUP BY family, stratum

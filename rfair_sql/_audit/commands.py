@@ -89,8 +89,7 @@ def print_as_story(findings: Findings) -> None:
         terminal.print_text_table(table)
         print()
     terminal.print_sentences([findings.headline], style="bold")
-    terminal.print_sentences([each.claim for each in findings._others], bullet="- ")
-    terminal.print_sentences(findings._remarks + findings.notes, bullet="- ")
+    terminal.print_sentences(findings._in_brief(), bullet="- ")
     terminal.print_next_step(*findings._steps.spelt())
 
 

@@ -11,8 +11,8 @@ import typer
 
 from rfair_sql._base.steps import Hiding, NextStep
 from rfair_sql._cli import config_paths
+from rfair_sql._cli.infer import INFER_PARAMETERS
 from rfair_sql._options.declaring import declared
-from rfair_sql._options.inferring import InferOptions
 from rfair_sql._options.loading import LimitOptions, LoadOptions, SearchOptions
 from rfair_sql._options.measuring import LEVELS
 
@@ -20,10 +20,7 @@ if TYPE_CHECKING:
     from rfair_sql import Audit
 
 _LEVELS = {method: level for level, (method, _) in LEVELS.items()} | {"findings": "summary"}
-_LOADING = [
-    *("reviews", *declared(LoadOptions)),
-    *("infer", *(f"infer_{name}" for name in declared(InferOptions))),
-]
+_LOADING = ["reviews", *declared(LoadOptions), *INFER_PARAMETERS]
 _SEARCHING = ["query", "queries", *(name for name in declared(SearchOptions) if name != "ties")]
 _RUNNING = ["db", *declared(LimitOptions), "engine", "master"]
 

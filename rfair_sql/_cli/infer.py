@@ -31,6 +31,9 @@ def _only_typed(context: Context, name: str | None) -> str | None:
     return name
 
 
+INFER_PARAMETERS = ["infer", *(f"infer_{name}" for name in declared(InferOptions))]
+
+
 @dataclass(kw_only=True)
 class Inferring:
     infer: Annotated[

@@ -4,8 +4,8 @@ from typing import Any
 
 from typer.core import TyperCommand
 
+from rfair_sql._cli.infer import INFER_PARAMETERS
 from rfair_sql._options.declaring import declared
-from rfair_sql._options.inferring import InferOptions
 from rfair_sql._options.loading import (
     LayoutOptions,
     LimitOptions,
@@ -29,7 +29,7 @@ _SECTIONS = {
     "Queries": [*declared(SearchOptions), "queries", *declared(WeightOptions), "normalize"],
     "Impressions and published totals": [*declared(SourceOptions)],
     "Untidy files": [*declared(ReadOptions)],
-    "Inferred groups": ["infer", *(f"infer_{name}" for name in declared(InferOptions))],
+    "Inferred groups": INFER_PARAMETERS,
     "Output and saving": [*declared(WriteOptions), "show_sql", "db", "config", "save_config"],
     "Resources": [*declared(LimitOptions), "engine", "master"],
 }

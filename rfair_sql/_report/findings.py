@@ -130,8 +130,7 @@ class Findings:
         return fragment(told, *self._sections.values(), next_step=self._steps.spelt())
 
     def __repr__(self) -> str:
-        others = [each.claim for each in self._others]
-        lines = [self.headline, *others, *self._remarks, *self.notes, f"Next: {self.next_step}"]
+        lines = [self.headline, *self._in_brief(), f"Next: {self.next_step}"]
         return "\n".join(map(harmless, lines))
 
     def _speak_to_outsiders(self, found: Sequence[sentences.Finding]) -> None:
@@ -145,6 +144,10 @@ class Findings:
         # Allowing for doubtful totals costs power, and must not clear what the pages show.
         if not outside.are_exact(leading):
             self.disparities += alone
+
+    def _in_brief(self) -> list[str]:
+        """All that follows the headline, without the supporting figures."""
+        return [*(each.claim for each in self._others), *self._remarks, *self.notes]
 
     def _further_sentences(self) -> list[str]:
         others, rest = self._points(most=7)

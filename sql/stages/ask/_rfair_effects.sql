@@ -28,7 +28,6 @@ WITH
             family,
             {{ key }},
             sum(weight) AS weight,
-            sum(wx) AS wx,
             [{{ terms.each('sum(wz_#)') }}] AS z
         FROM query_table(blocks)
         GROUP BY family, {{ key }}
