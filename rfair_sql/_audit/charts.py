@@ -36,7 +36,7 @@ class Charts:
         self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
     ) -> "ConcatChart":
         """Each group's exposure lift and interval, on the band of chance: a panel per query."""
-        return self._draw("lift", _summary, group_by, queries, options | {"with_wre": False})
+        return self._draw("lift", _summary, group_by, queries, options)
 
     def boxes(
         self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Figure]
@@ -54,13 +54,13 @@ class Charts:
         self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
     ) -> "ConcatChart":
         """Each group's share of the reviews at each position."""
-        return self._draw("positions", _positions, group_by, queries, options | {"with_wre": False})
+        return self._draw("positions", _positions, group_by, queries, options)
 
     def activity(
         self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
     ) -> "ConcatChart":
         """Each group's number and share of the reviews."""
-        return self._draw("activity", _sizes, group_by, queries, options | {"with_wre": False})
+        return self._draw("activity", _sizes, group_by, queries, options)
 
     def slices(
         self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
@@ -136,8 +136,8 @@ class Charts:
     ) -> "ConcatChart":
         from rfair_sql._report.charts import plots, theme
 
-        panels = []
-        groupings = self._groupings(kind, source, group_by, queries, settings_of(Options, options))
+        panels, settings = [], settings_of(Options, options | {"with_wre": False})
+        groupings = self._groupings(kind, source, group_by, queries, settings)
         for title, rows, palette in groupings:
             panels += plots.titled(getattr(plots, kind)(rows, palette), title)
         return theme.panels(panels, groupings[0].rows[0]["depth"] if kind == "lift" else "")

@@ -75,7 +75,7 @@ def loading_of(policy: str) -> dict[str, str]:
     from rfair_sql._rerank import policy_table, recorded
 
     with connect() as audit, Scratch(audit._engine) as scratch:
-        table = policy_table.relation_of(audit._engine, scratch, policy)
+        table = policy_table.relation_of(scratch, policy)
         recorded.require_plain(fit := policy_table.recorded(audit._engine, table))
     texts = next(iter(fit.values()), {})
     found = {name: texts[name] for name in policy_table.LAYOUT if name in texts}

@@ -25,6 +25,7 @@ class PresentMethods(Session):
         """Altair charts: `lift`, `slices`, `perceived`, `boxes` and others."""
         return Charts(self)
 
+    @spelt_out
     def compare_orders(
         self,
         group_by: GroupBy | None,

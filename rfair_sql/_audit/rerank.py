@@ -55,7 +55,7 @@ class RerankMethods(Session):
             policy, engine = None, self._engine
             if given["policy"] is not None:
                 scratch = stack.enter_context(Scratch(engine))
-                policy = policy_table.relation_of(engine, scratch, given["policy"])
+                policy = policy_table.relation_of(scratch, given["policy"])
                 fit = policy_table.recorded(engine, policy)
                 ranking = Ranking(engine, self._catalog.dataset)
                 group_by, settings = recorded.completed(ranking, fit, group_by, settings)

@@ -1,8 +1,7 @@
 """The catalog as `rfair_meta` stores it: a row per key, with JSON as the value.
 
-Each stored key is spelt out here beside the attribute that it fills, so that renaming an attribute
-changes no database. Any change to what is stored needs a new `FORMAT_VERSION`, and a
-step in `_MIGRATIONS`.
+Each stored key is spelt out here, so that a new attribute changes no database by accident. Any
+change to what is stored needs a new `FORMAT_VERSION`, and a step in `_MIGRATIONS`.
 """
 
 import json
@@ -73,27 +72,21 @@ def _reads_as_recorded(order_by: str) -> bool:
 _MIGRATIONS: dict[int, Callable[[Stored], Stored]] = {1: _from_version_1, 2: _from_version_2}
 
 
-def _same(keys: str) -> dict[str, str]:
-    return {key: key for key in keys.split()}
-
-
-# The attribute for each stored key.
-_LAYOUT = _same(
+# The stored keys.
+_LAYOUT = (
     "item_id reviewer_id items_key reviewers_key order_by utility dedupe "
     "snapshot exposure review_id complete adopts_reviewer position_column ties keep_repeats"
 )
-_DATASET = _same(
+_DATASET = (
     "size preset name_column text_column assumptions derives_review_count viewer_id "
     "histogram review_count"
 )
 _OTHER_READINGS = ("impressions", "totals")
-_READING = _same("origin paths warnings keys unread stamps likely_decimal")
-_READ_OPTIONS = _same(
-    "date_format decimal encoding sheet skip_bad_rows copy records columns delimiter"
-)
-_SOURCE = _same("pattern names")
-_GROUP = _same("name expression method labelled_top_k")
-_QUERY = _same("name order_by filter_by near")
+_READING = "origin paths warnings keys unread stamps likely_decimal"
+_READ_OPTIONS = "date_format decimal encoding sheet skip_bad_rows copy records columns delimiter"
+_SOURCE = "pattern names"
+_GROUP = "name expression method labelled_top_k"
+_QUERY = "name order_by filter_by near"
 
 
 def read(engine: Engine) -> Catalog | None:
@@ -110,32 +103,30 @@ def read(engine: Engine) -> Catalog | None:
     }
     return Catalog(
         Dataset(
-            layout=Layout(**_decoded(_LAYOUT, dataset)),
+            layout=Layout(**_only(_LAYOUT, dataset)),
             readings={role: _decoded_reading(each) for role, each in dataset["readings"].items()},
             sources=[Input(each["pattern"], tuple(each["names"])) for each in dataset["sources"]],
             **others,
-            **_decoded(_DATASET, dataset),
+            **_only(_DATASET, dataset),
         ),
-        [Group(**_decoded(_GROUP, each)) for each in stored["groups"]],
-        [Query(**_decoded(_QUERY, each)) for each in stored["queries"]],
+        [Group(**_only(_GROUP, each)) for each in stored["groups"]],
+        [Query(**_only(_QUERY, each)) for each in stored["queries"]],
         stored["labelled"],
     )
 
 
 def write(engine: Engine, catalog: Catalog) -> None:
-    dataset = _encoded(_LAYOUT, vars(catalog.dataset.layout)) | _encoded(
-        _DATASET, vars(catalog.dataset)
-    )
+    dataset = _only(_LAYOUT, vars(catalog.dataset.layout)) | _only(_DATASET, vars(catalog.dataset))
     readings = catalog.dataset.readings
     dataset["readings"] = {role: _encoded_reading(each) for role, each in readings.items()}
     for role in _OTHER_READINGS:
         dataset[role] = (other := getattr(catalog.dataset, role)) and _encoded_reading(other)
-    dataset["sources"] = [_encoded(_SOURCE, vars(each)) for each in catalog.dataset.sources]
+    dataset["sources"] = [_only(_SOURCE, vars(each)) for each in catalog.dataset.sources]
     stored = {
         "dataset": dataset,
         "labelled": catalog.labelled,
-        "groups": [_encoded(_GROUP, vars(each)) for each in catalog.groups],
-        "queries": [_encoded(_QUERY, vars(each)) for each in catalog.queries],
+        "groups": [_only(_GROUP, vars(each)) for each in catalog.groups],
+        "queries": [_only(_QUERY, vars(each)) for each in catalog.queries],
     }
     meta = dict(zip(_HEADER, [str(FORMAT_VERSION), __version__, templates.digest()], strict=True))
     meta |= {key: json.dumps(value, ensure_ascii=False) for key, value in stored.items()}
@@ -155,21 +146,17 @@ def is_outdated(engine: Engine) -> bool:
     return "dataset" in meta and meta.get("macros") != templates.digest()
 
 
-def _encoded(attributes: Mapping[str, str], values: Mapping[str, Any]) -> Stored:
-    return {key: values[attribute] for key, attribute in attributes.items()}
-
-
-def _decoded(attributes: Mapping[str, str], stored: Stored) -> dict[str, Any]:
-    return {attribute: stored[key] for key, attribute in attributes.items()}
+def _only(keys: str, values: Mapping[str, Any]) -> Stored:
+    return {key: values[key] for key in keys.split()}
 
 
 def _encoded_reading(reading: Reading) -> Stored:
-    return _encoded(_READING, vars(reading)) | {"options": _encoded(_READ_OPTIONS, reading.options)}
+    return _only(_READING, vars(reading)) | {"options": _only(_READ_OPTIONS, reading.options)}
 
 
 def _decoded_reading(stored: Stored) -> Reading:
-    options = filled(ReadOptions, _decoded(_READ_OPTIONS, stored["options"]))
-    return Reading(**_decoded(_READING, stored), options=options)
+    options = filled(ReadOptions, _only(_READ_OPTIONS, stored["options"]))
+    return Reading(**_only(_READING, stored), options=options)
 
 
 def _meta(engine: Engine) -> dict[str, str]:

@@ -2,13 +2,15 @@
 
 from typer import Exit
 
+import rfair_sql
 from rfair_sql._base.messages import say
 
 _MOST_REASONS = 5
 
 
-def fail_on_disparity(*, disparities: list[str], untested: list[str]) -> None:
+def fail_on_disparity(found: "rfair_sql.Answer | rfair_sql.Findings") -> None:
     """A gate that tested nothing has not passed."""
+    disparities, untested = found.disparities, found.untested
     _explain("Failed on a disparity.", disparities[:1])
     _explain("The gate cannot judge.", untested)
     if disparities or untested:

@@ -21,6 +21,7 @@ from rfair_sql._db import host_settings, templates
 _log = logging.getLogger("rfair_sql")
 _log.addFilter(hide_in_log)
 _engines: "weakref.WeakSet[Engine]" = weakref.WeakSet()
+NUMBER_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*")
 _INTERRUPTED_UDF = re.compile(r"while executing the UDF: KeyboardInterrupt")
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from rfair_sql._base.messages import warn
 from rfair_sql._db.engine import Engine
+from rfair_sql._db.scratch import Scratch
 from rfair_sql._io.cleaning.conversion import UsedColumn, require_parsed
 from rfair_sql._io.cleaning.type_inference import Need
 from rfair_sql._io.files import read_files
@@ -36,6 +37,7 @@ __all__ = [
     "read",
     "read_apart",
     "read_unread",
+    "readable",
     "require_parsed",
     "stamps",
     "view_sql",
@@ -44,7 +46,7 @@ __all__ = [
 
 def read(
     engine: Engine,
-    source: Source,
+    source: Source | TrecFiles,
     *,
     name: str,
     options: ReadOptions,
@@ -83,8 +85,19 @@ def read(
     return reading
 
 
+def readable(
+    scratch: Scratch, source: Source | TrecFiles, role: str, keys: Collection[str], **reading: Any
+) -> str:
+    """The name under which SQL can read a source. Files go through `read_apart`."""
+    if isinstance(source, str) and (table := find_table(scratch.engine, source)):
+        return table[0]
+    if isinstance(source, TrecFiles) or _as_paths(source) is not None:
+        source = read_apart(source, role, keys, **reading)
+    return scratch.enter_context(registered_frame(scratch.engine, source))
+
+
 def read_apart(
-    source: Source,
+    source: Source | TrecFiles,
     role: str,
     keys: Collection[str],
     *,

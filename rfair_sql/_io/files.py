@@ -1,7 +1,7 @@
 """Hands each file to the reader of its format."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rfair_sql._base.errors import RFairError
@@ -15,7 +15,7 @@ from rfair_sql._io.formats.csv import scan_csv
 from rfair_sql._io.formats.json import scan_json
 from rfair_sql._io.formats.json_repair import studied
 from rfair_sql._io.formats.parquet import parquet_columns, parquet_select
-from rfair_sql._io.formats.text import text_file
+from rfair_sql._io.formats.text import TextFile, text_file
 from rfair_sql._io.formats.xlsx import scan_xlsx
 from rfair_sql._io.locations.paths import format_of
 from rfair_sql._io.locations.remote import can_stay, find_sources
@@ -59,7 +59,7 @@ def read_files(
 def _read_text(
     engine: Engine, files: list[DataFile], context: Context, request: Request, reading: Reading
 ) -> None:
-    scanned = _scans(files, context)
+    scanned = _spelt_alike([pair for pair in _scans(files, context) if pair[1].columns])
     reading.likely_decimal = scanned[0][1].likely_decimal
     load_scans(engine, scanned, request, reading)
     require_row_numbers(engine, request.name, reading)
@@ -79,31 +79,24 @@ def _are_parquet(files: Sequence[DataFile]) -> bool:
     return not others
 
 
-def _scans(files: list[DataFile], context: Context) -> list[tuple[DataFile, Scan]]:
-    records = None
+def _scans(files: list[DataFile], context: Context) -> Iterator[tuple[DataFile, Scan]]:
     if path := context.options["records"]:
-        files = [
-            file if _is_json(file, context) else as_json_lines(file, context) for file in files
-        ]
-        texts = [text_file(file, replace(context, warnings=[])) for file in files]
+        texts = [_as_json(file, context) for file in files]
         records = studied(texts, path, context)
-    scanned = []
+        yield from ((text.file, scan_json(text, context, records)) for text in texts)
+        return
     for file in files:
         if format_of(file.path) == "xlsx":
-            scanned += scan_xlsx(file, context)
-            continue
-        text = text_file(file, context)
-        is_json = _is_json(file, context)
-        scanned.append(
-            (file, scan_json(text, context, records) if is_json else scan_csv(text, context))
-        )
-    return _spelt_alike([(file, scan) for file, scan in scanned if scan.columns])
+            yield from scan_xlsx(file, context)
+        else:
+            text = text_file(file, context)
+            yield file, (scan_json if text.is_json else scan_csv)(text, context)
 
 
-def _is_json(file: DataFile, context: Context) -> bool:
-    if named := format_of(file.path):
-        return named == "json"
-    return text_file(file, replace(context, warnings=[])).head.lstrip().startswith(("{", "["))
+def _as_json(file: DataFile, context: Context) -> TextFile:
+    if format_of(file.path) in ("json", None) and (text := text_file(file, context)).is_json:
+        return text
+    return text_file(as_json_lines(file, context), context)
 
 
 def _spelt_alike(scanned: list[tuple[DataFile, Scan]]) -> list[tuple[DataFile, Scan]]:

@@ -11,6 +11,7 @@ from rfair_sql._base import words
 from rfair_sql._base.steps import Hiding, NextStep, Spelling
 from rfair_sql._base.urls import without_credentials
 from rfair_sql._catalog.runs import system_sql
+from rfair_sql._db.engine import NUMBER_TYPE
 from rfair_sql._expressions.expression import Expression
 from rfair_sql._options import measuring
 from rfair_sql._options.reranking import MADE_COLUMNS
@@ -27,7 +28,6 @@ _TAKEN = dict(measuring.LEVELS.values()) | {
     "rerank": measuring.AttentionOptions,
 }
 _SAMPLE_SIZE = 1000
-_NUMBER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*")
 _TIME = re.compile(r"DATE|TIMESTAMP[^[]*")
 _PLAIN = re.compile(r"(?!\d)\w+( \w+)*")
 _LIKELY = re.compile(r"length|words|useful|helpful|votes|likes", re.I)
@@ -190,13 +190,13 @@ def _covariate(measurement: Measurement, grouping: str) -> str | None:
     free = [
         name
         for name, type_ in types.items()
-        if (_NUMBER.fullmatch(type_) or _TIME.fullmatch(type_))
+        if (NUMBER_TYPE.fullmatch(type_) or _TIME.fullmatch(type_))
         and _PLAIN.fullmatch(name)
         and not KEY_OR_PLACE.fullmatch(name)
         and not any(Expression(sql).reads(name, "reviews") for sql in used)
     ]
     return min(
         free,
-        key=lambda name: (not _NUMBER.fullmatch(types[name]), not _LIKELY.search(name)),
+        key=lambda name: (not NUMBER_TYPE.fullmatch(types[name]), not _LIKELY.search(name)),
         default=None,
     )

@@ -1,6 +1,6 @@
 """What other orders of the same reviews would do."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rfair_sql._base import words
@@ -105,32 +105,31 @@ def section(like: Measurement, comparison: str, summary: digest.Digest) -> Secti
 
 
 def _changes(rows: Sequence[Row]) -> Table:
-    orders = split(rows, "order_by")
-    changes = {
-        (row["order_by"], row["group_name"]): f"{words.decimal(row['difference'])} "
-        f"({interval(row['difference_low'], row['difference_high'])})"
-        for row in rows
-        if row["difference_p"] is not None
-    }
-    body = [
-        [group, *(changes.get((order, group), words.MISSING) for order in orders)]
-        for group in words.in_natural_order(row["group_name"] for row in rows)
-    ]
-    return Table(["Group", *orders], body, title="Change from the baseline, with its 95% interval")
+    def change(row: Row) -> str:
+        if row["difference_p"] is None:
+            return words.MISSING
+        ends = interval(row["difference_low"], row["difference_high"])
+        return f"{words.decimal(row['difference'])} ({ends})"
+
+    return _by_order(rows, change, "Change from the baseline, with its 95% interval")
 
 
 def _table(rows: Sequence[Row]) -> Table:
-    orders = split(rows, "order_by")
-    lifts = {(row["order_by"], row["group_name"]): marked_lift(row) for row in rows}
-    body = [
-        [group, *(lifts.get((order, group), words.MISSING) for order in orders)]
-        for group in words.in_natural_order(row["group_name"] for row in rows)
-    ]
-    firsts = [each[0] for each in orders.values()]
+    firsts = [each[0] for each in split(rows, "order_by").values()]
     footer = [
         ["Utility seen", *(words.decimal(row["utility_seen"]) for row in firsts)],
         ["Share of the best", *(words.percent(row["utility_share"]) for row in firsts)],
     ]
     has_utility = any(row["utility_seen"] is not None for row in firsts)
-    title = f"By {rows[0]['grouping']}{rows[0]['place']}"
-    return Table(["Group", *orders], body, title=title, footer=footer if has_utility else ())
+    table = _by_order(rows, marked_lift, f"By {rows[0]['grouping']}{rows[0]['place']}")
+    return replace(table, footer=footer if has_utility else ())
+
+
+def _by_order(rows: Sequence[Row], cell: Callable[[Row], str], title: str) -> Table:
+    orders = split(rows, "order_by")
+    cells = {(row["order_by"], row["group_name"]): cell(row) for row in rows}
+    body = [
+        [group, *(cells.get((order, group), words.MISSING) for order in orders)]
+        for group in words.in_natural_order(row["group_name"] for row in rows)
+    ]
+    return Table(["Group", *orders], body, title=title)

@@ -1,6 +1,5 @@
 """A policy as a small table: a row per group and slice, each with what it was fitted for."""
 
-import os
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -10,7 +9,7 @@ import pyarrow as pa
 from rfair_sql._db.engine import Engine
 from rfair_sql._db.scratch import Scratch
 from rfair_sql._expressions.expression import Expression
-from rfair_sql._io import find_table, read_apart
+from rfair_sql._io import readable
 from rfair_sql._options.loading import Source
 from rfair_sql._options.measuring import ATTENTION
 from rfair_sql._pipeline.measurement import Measurement
@@ -30,13 +29,9 @@ _NUMBERS = {
 _RECORDED = ["expression", *LAYOUT, "top_k", "attention", "query", "fitted_on"]
 
 
-def relation_of(engine: Engine, scratch: Scratch, policy: Source) -> str:
+def relation_of(scratch: Scratch, policy: Source) -> str:
     """The name under which SQL can read a policy that was given."""
-    if isinstance(policy, str) and find_table(engine, policy):
-        return policy
-    if isinstance(policy, str | os.PathLike | list | tuple):
-        return scratch.frame(read_apart(policy, "policy", [*_KEYS, *_RECORDED]))
-    return scratch.frame(pa.table(policy))
+    return readable(scratch, policy, "policy", [*_KEYS, *_RECORDED])
 
 
 def recorded(engine: Engine, table: str) -> dict[str, dict[str, str]]:

@@ -10,12 +10,13 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import call, identifier
 from rfair_sql._base.words import label_of
 from rfair_sql._catalog.loading.preparing import id_columns
+from rfair_sql._db.engine import NUMBER_TYPE
 from rfair_sql._db.scratch import Scratch
 from rfair_sql._expressions.attribution import require_valid
 from rfair_sql._expressions.expression import Expression, as_expression, split_alias
-from rfair_sql._io import find_table, read_apart
+from rfair_sql._io import find_table, readable
 from rfair_sql._io.formats.run_tables import NAMES, column_for
-from rfair_sql._io.formats.trec import read_qrels
+from rfair_sql._io.formats.trec import TrecFiles
 from rfair_sql._io.locations.paths import format_of
 from rfair_sql._options.declaring import picked
 from rfair_sql._options.flat import MetricOptions
@@ -35,7 +36,6 @@ class FlatRequest:
 
     def __init__(self, request: Request, group_by: GroupBy | None, scratch: Scratch) -> None:
         self._request, self._scratch, self._engine = request, scratch, scratch.engine
-        self.warnings: list[str] = []
         settings = request.settings
         has_snapshots = request.ranking.layout.snapshot is not None
         self.ranking_id = "concat(item_id, ' ', snapshot)" if has_snapshots else "item_id"
@@ -78,7 +78,7 @@ class FlatRequest:
     ) -> dict[str, tuple[str | None, _Arguments]]:
         settings = self._request.settings
         key, membership = settings["candidate_id"] or "candidate_id", settings["membership"]
-        source = self._relation(candidates, "candidates", [key])
+        source = readable(self._scratch, candidates, "candidates", [key])
         columns = self._engine.columns(f"FROM {source}")
 
         def checked(option: str, text: object) -> str | None:
@@ -105,14 +105,15 @@ class FlatRequest:
         dataset = self._request.catalog.dataset
         paths: Any = judgments if isinstance(judgments, list | tuple) else [judgments]
         is_table = isinstance(judgments, str) and find_table(self._engine, judgments)
-        if not is_table and all(_is_qrels(each, dataset.preset) for each in paths):
-            judgments, self.warnings = read_qrels(paths, dataset.readings["reviews"].options)
+        are_qrels = not is_table and all(_is_qrels(each, dataset.preset) for each in paths)
         settings = self._request.settings
         given = {"query_id": settings["query_id"], "candidate_id": settings["candidate_id"]}
         keys = [
             key for name, own in given.items() for key in [*id_columns(own or name), *NAMES[name]]
         ]
-        source = self._relation(judgments, "judgments", keys)
+        rows = TrecFiles(paths, "qrels") if are_qrels else judgments
+        options = dataset.readings["reviews"].options if are_qrels else None
+        source = readable(self._scratch, rows, "judgments", keys, options=options)
         columns = self._engine.columns(f"FROM {source}")
         chosen = _judged_columns(columns, given)
         select = (
@@ -120,12 +121,6 @@ class FlatRequest:
         )
         require_valid(self._engine, select, {"judgments": ", ".join(chosen.values())}, columns)
         return self._scratch.table(select)
-
-    def _relation(self, source: Source, role: str, keys: list[str]) -> str:
-        if isinstance(source, str) and (table := find_table(self._engine, source)):
-            return table[0]
-        is_file = isinstance(source, str | os.PathLike | list | tuple)
-        return self._scratch.frame(read_apart(source, role, keys) if is_file else source)
 
 
 def _judged_columns(columns: dict[str, str], given: dict[str, str | None]) -> dict[str, str]:
@@ -142,7 +137,7 @@ def _judged_columns(columns: dict[str, str], given: dict[str, str | None]) -> di
     numbers = [
         name
         for name, type_ in columns.items()
-        if re.match("U?[A-Z]*INT(EGER)?$|DOUBLE|FLOAT|DECIMAL", type_)
+        if NUMBER_TYPE.fullmatch(type_)
         and name.lower() not in {*ids, "source_row"}
         and not re.search("(?i)time|date|^ts$|^rank$|^column\\d|id$", name)
     ]

@@ -1,11 +1,9 @@
 """What `sample` and `estimate` take beside the loaded data."""
 
-import os
-
 from rfair_sql._base.quoting import Struct
 from rfair_sql._db.scratch import Scratch
 from rfair_sql._expressions.expression import as_expression, split_alias
-from rfair_sql._io import find_table, read_apart
+from rfair_sql._io import readable
 from rfair_sql._options.loading import Source
 from rfair_sql._options.measuring import GroupBy
 from rfair_sql._resolve.request import Request
@@ -32,13 +30,7 @@ def of_sample(request: Request) -> dict[str, object]:
 
 def of_estimate(scratch: Scratch, labels: Source, group_by: GroupBy) -> dict[str, object]:
     """The arguments of the stage `label_rows`. A file is cleaned as `load` would clean it."""
-    engine = scratch.engine
-    if isinstance(labels, str) and find_table(engine, labels):
-        table = labels
-    elif isinstance(labels, str | os.PathLike | list | tuple):
-        table = scratch.frame(read_apart(labels, "labels", ["review_id"]))
-    else:
-        table = scratch.frame(labels)
+    engine, table = scratch.engine, readable(scratch, labels, "labels", ["review_id"])
     columns = list(engine.columns(f"FROM {engine.evaluate('_rfair_scan_sql', table)}"))
     texts = [group_by] if isinstance(group_by, str) else group_by
     asked = [

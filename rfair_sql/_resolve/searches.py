@@ -16,7 +16,7 @@ from rfair_sql._db.engine import Engine
 from rfair_sql._db.scratch import Scratch
 from rfair_sql._expressions.attribution import require_valid
 from rfair_sql._expressions.repeatable import is_repeatable
-from rfair_sql._io import find_table, read_apart
+from rfair_sql._io import find_table, readable
 from rfair_sql._options.loading import Source
 from rfair_sql._resolve.settings import Settings
 
@@ -30,7 +30,7 @@ _READ_IN_PLACE = (".parquet", ".parq", ".pq")
 @dataclass(frozen=True)
 class Searches:
     added: list[Query]
-    log: object = None
+    log: Any = None
     """The name of a file or table, or a frame."""
     log_name: str | None = None
     """What the macros take as `queries`, once the log is opened."""
@@ -91,16 +91,11 @@ class Searches:
         require_valid(engine, f"FROM {rows}", options, self.log_columns)
 
     def _log_in_database(self, catalog: Catalog, scratch: Scratch) -> str:
-        if not isinstance(self.log, str):
-            return scratch.frame(self.log)
-        is_in_place = self.log.lower().endswith(_READ_IN_PLACE) and not is_url(self.log)
-        if is_in_place or find_table(scratch.engine, self.log):
-            return self.log
+        log, keys = self.log, ["query", "item_id"]
+        if isinstance(log, str) and log.lower().endswith(_READ_IN_PLACE) and not is_url(log):
+            return log
         options = catalog.dataset.readings["reviews"].options | {"sheet": None, "copy": False}
-        keys = ["query", "item_id"]
-        return scratch.frame(
-            read_apart(self.log, "queries", keys, numbers=["position"], options=options)
-        )
+        return readable(scratch, log, "queries", keys, numbers=["position"], options=options)
 
     def problems(self, engine: Engine, catalog: Catalog, query_rows: str, ranked: str) -> list[str]:
         """Queries for warnings on the items of a log, or on the keys of the added queries."""

@@ -36,6 +36,8 @@ _ORDER = ("slice", "group_by", "query", "item_id", "snapshot", "group_name", "po
 
 
 class SparkMeasurement(Measurement):
+    _unknown_items = None
+
     def __init__(self, request: Request, cache: Cache, scratch: Scratch, reviews: Reviews) -> None:
         super().__init__(request, cache, scratch)
         given = {name: _table(name) for name in ("ranked_reviews", "mismatches")}
@@ -60,11 +62,6 @@ class SparkMeasurement(Measurement):
     def select(self, stage: str) -> str:
         """Brings the stage's rows to the driver."""
         return f"FROM {fetch(self.engine, self.frame(stage))}"
-
-    def problems(self) -> str:
-        return " UNION ALL ".join(
-            f"FROM {each}" for each in (self.table("warnings"), self._query_problems) if each
-        )
 
     @cached_property
     def _query_problems(self) -> str | None:

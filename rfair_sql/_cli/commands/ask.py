@@ -53,7 +53,7 @@ def explain(
         spell_as_commands(audit, context, groups)
         answer = output.answer(audit, audit.explain(groups, given, chosen, **options))
     if fail_on_disparity:
-        gates.fail_on_disparity(disparities=answer.disparities, untested=answer.untested)
+        gates.fail_on_disparity(answer)
 
 
 @with_config
@@ -85,7 +85,7 @@ def compare(
         table = audit.compare(groups, slice_by, baseline, chosen, **options)
         answer = output.answer(audit, table)
     if fail_on_disparity:
-        gates.fail_on_disparity(disparities=answer.disparities, untested=answer.untested)
+        gates.fail_on_disparity(answer)
 
 
 @with_config

@@ -142,7 +142,7 @@ def audit(
             )
             _present(opened_audit, findings, results)
     if findings and results.fail_on_disparity:
-        gates.fail_on_disparity(disparities=findings.disparities, untested=findings.untested)
+        gates.fail_on_disparity(findings)
     if findings and results.require_parity:
         gates.require_parity(findings.unproven)
 

@@ -60,4 +60,4 @@ def discover(
                 drawn.save(draft, format=chart.suffix.lower()[1:])  # type: ignore[arg-type]
             say(f"Wrote {chart}")
     if fail_on_disparity:
-        gates.fail_on_disparity(disparities=answer.disparities, untested=answer.untested)
+        gates.fail_on_disparity(answer)

@@ -72,4 +72,4 @@ def estimate(
         table = audit.estimate(labels, group_by or "label", queries.add_to(audit), **options)
         answer = output.answer(audit, table)
     if fail_on_disparity:
-        gates.fail_on_disparity(disparities=answer.disparities, untested=answer.untested)
+        gates.fail_on_disparity(answer)

@@ -14,7 +14,7 @@ from rfair_sql._base.errors import RFairError
 from rfair_sql._base.words import excerpt
 from rfair_sql._io import limits
 from rfair_sql._io.formats.encoding import likely_encodings
-from rfair_sql._io.locations.paths import COMPRESSIONS
+from rfair_sql._io.locations.paths import COMPRESSIONS, format_of
 from rfair_sql._io.reading import Context, DataFile
 
 _BLOCK_BYTES = 4 * 2**20
@@ -33,6 +33,11 @@ class TextFile:
     @property
     def is_utf8(self) -> bool:
         return self.encoding.lower() in ("ascii", "utf-8", "utf8", "utf-8-sig")
+
+    @property
+    def is_json(self) -> bool:
+        named = format_of(self.file.path)
+        return named == "json" if named else self.head.lstrip().startswith(("{", "["))
 
     @property
     def compression(self) -> str:
@@ -98,10 +103,11 @@ def _detected(start: bytes, file: DataFile, context: Context) -> str:
         word = re.search(r"\w{0,20}[^\0-\x7f]+\w*", start.decode(encoding, "replace"))
         example = f", which gives {excerpt(word[0])}" if word else ""
         rival = f", such as '{rivals[0]}'" if rivals else ""
-        context.warnings.append(
+        warning = (
             f"Read {file.shown} as {encoding}{example}. If letters look wrong, give encoding "
             f"(--encoding){rival}."
         )
+        context.warnings += [warning] * (warning not in context.warnings)
     return encoding
 
 

@@ -6,9 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import duckdb
 import numpy as np
-import pyarrow as pa
 
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.quoting import literal
@@ -21,7 +19,7 @@ from rfair_sql._io.formats.trec_lines import FIELDS, stream
 from rfair_sql._io.locations.remote import find_sources
 from rfair_sql._io.locations.unpacking import unzipped
 from rfair_sql._io.reading import Context, DataFile, Reading, Request, scratch_folder
-from rfair_sql._options.loading import ReadOptions, StrPath
+from rfair_sql._options.loading import StrPath
 
 
 @dataclass(frozen=True)
@@ -71,15 +69,16 @@ class TrecFiles:
 
 
 def _run_sql(engine: Engine, lines: str, file: DataFile, prefix: str) -> str:
-    if "number" in engine.columns(f"FROM {lines}"):
+    given = list(engine.columns(f"FROM {lines}"))
+    if "number" in given:
         if not (field := engine.value(templates.render("io/trec_third_field.sql", lines=lines))):
             raise RFairError(
                 f"The third field of {file.shown} could be a rank or a score. Give the file a "
                 "header that says which, as in: query_id, doc_id, score."
             )
         lines = f"(SELECT * RENAME (number AS {field}) FROM {lines})"
+        given.append(field)
     name = re.sub(r"(?i)(\.(run|txt|trec|res|[ct]sv|jsonl?|parquet|gz|zst|zip))+$", "", file.label)
-    given = list(engine.columns(f"FROM {lines}"))
     return templates.render("io/trec_run.sql", lines=lines, given=given, prefix=prefix, name=name)
 
 
@@ -104,15 +103,6 @@ def _settle_rankings(engine: Engine, table: str, context: Context) -> None:
             "Most queries retrieve a document that has their own id. trec_eval counts it, and "
             "BEIR leaves it out. To do as BEIR does, pass ignore_identical_ids."
         )
-
-
-def read_qrels(patterns: Sequence[StrPath], options: ReadOptions) -> tuple[pa.Table, list[str]]:
-    """The judgments and the warnings on them. The audit's own database may be read-only."""
-    reading = Reading("the judgments", options)
-    with duckdb.connect() as connection:
-        request = Request("qrels", wanted=(), unread=(), with_filename=True)
-        TrecFiles(patterns, "qrels").read(Engine(connection), request, reading)
-        return pa.table(connection.table("qrels")), reading.warnings
 
 
 def _check_run(engine: Engine, table: str, shown: dict[str, str]) -> list[str]:

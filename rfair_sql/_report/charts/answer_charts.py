@@ -69,16 +69,7 @@ def _dots(rows: Sequence[Row], names: list[str], colour: str, scale: Any, title:
     cut = f" ({len(shown)} of {len(rows):,})" * (len(shown) < len(rows))
     order = alt.Scale(domain=[row["slice"] for row in shown], type="band")
     base = alt.Chart().encode(alt.Y("slice:N", scale=order, title=theme.label(title) + cut))
-    span = base.mark_rule(color=colour, strokeWidth=2)
-    layers = [
-        span.encode(alt.X("lift_low:Q", scale=scale, title=_lift_title(rows)), x2="lift_high:Q"),
-        theme.reference_line(x=1),
-        *_marks(
-            base.encode(alt.X("exposure_lift:Q", scale=scale, title=_lift_title(rows))),
-            colour,
-            size=70,
-        ),
-    ]
+    layers = _intervals(base, rows, colour, scale)
     return _layered(shown, layers, height=len(shown) * (26 if len(shown) <= 12 else 16))
 
 
@@ -90,14 +81,7 @@ def subgroups(leads: Sequence[Row]) -> dict[str, Any]:
     ]
     order = alt.Scale(domain=[row["name"] for row in rows], type="band")
     base = alt.Chart().encode(alt.Y("name:N", scale=order, title=None, axis={"labelLimit": 320}))
-    lift: dict[str, Any] = {"scale": theme.lift_scale(rows), "title": _lift_title(rows)}
-    colour = theme.DISTINCT_COLOURS[0]
-    span = base.mark_rule(color=colour, strokeWidth=2)
-    layers = [
-        span.encode(alt.X("lift_low:Q", **lift), x2="lift_high:Q"),
-        theme.reference_line(x=1),
-        *_marks(base.encode(alt.X("exposure_lift:Q", **lift)), colour, size=70),
-    ]
+    layers = _intervals(base, rows, theme.DISTINCT_COLOURS[0], theme.lift_scale(rows))
     return {"": _layered(rows, layers, height=22 * max(1, len(rows)))}
 
 
@@ -119,6 +103,16 @@ def perceived(grid: Sequence[Row], value: str) -> dict[str, Any]:
 
 def _lift_title(rows: Sequence[Row]) -> list[str]:
     return [LIFT_TITLE, *["Incomplete: the lists look cut"] * has_incomplete(rows)]
+
+
+def _intervals(base: Any, rows: Sequence[Row], colour: str, scale: Any) -> list[Any]:
+    lift: dict[str, Any] = {"scale": scale, "title": _lift_title(rows)}
+    span = base.mark_rule(color=colour, strokeWidth=2)
+    return [
+        span.encode(alt.X("lift_low:Q", **lift), x2="lift_high:Q"),
+        theme.reference_line(x=1),
+        *_marks(base.encode(alt.X("exposure_lift:Q", **lift)), colour, size=70),
+    ]
 
 
 def _marks(at_lift: Any, colour: str, *, size: int) -> list[Any]:

@@ -21,6 +21,7 @@ from rfair_sql._report.text.tables import (
     once,
     split,
     table_of,
+    tables_of,
 )
 
 _MOST_ROWS = 60
@@ -144,7 +145,7 @@ def _explanation(measurement: Measurement, table: str, rows: Sequence[Row]) -> A
         **_estimate("unexplained"),
         "Adj. p": lambda row: words.p_value(row["p_adjusted"]),
     }
-    return Answer(sentences, left, f"Is the gap explained by {given}?", _tables(rows, cells))
+    return Answer(sentences, left, f"Is the gap explained by {given}?", tables_of(rows, cells))
 
 
 def _comparison(measurement: Measurement, table: str, rows: Sequence[Row]) -> Answer:
@@ -173,7 +174,7 @@ def _comparison(measurement: Measurement, table: str, rows: Sequence[Row]) -> An
         "Within items": lambda row: words.decimal(row["within_items"], 3),
     }
     away = [compared.sentence(row, min_effect) for row in changed if row["is_flagged"]]
-    return Answer(sentences, away, f"Compared with lists where {baseline}", _tables(rows, cells))
+    return Answer(sentences, away, f"Compared with lists where {baseline}", tables_of(rows, cells))
 
 
 def _perception(measurement: Measurement, table: str, rows: Sequence[Row]) -> Answer:
@@ -225,11 +226,6 @@ def _estimate(column: str) -> Cells:
         column.capitalize(): lambda row: words.decimal(row[column], 3),
         "95% interval": lambda row: interval(row[f"{column}_low"], row[f"{column}_high"], 3),
     }
-
-
-def _tables(rows: Sequence[Row], cells: Cells) -> list[Table]:
-    titled = [{**row, "title": f"By {row['grouping']}{row['under']}"} for row in rows]
-    return [table_of(part, cells, title) for title, part in sorted(split(titled, "title").items())]
 
 
 # How each stage's table is put in words, and which of its rows come first.

@@ -8,6 +8,7 @@ from rfair_sql._pipeline.measurement import Measurement
 from rfair_sql._report import fetching
 from rfair_sql._report.text import cautions, phrases
 from rfair_sql._report.text.answers import Answer
+from rfair_sql._report.text.sentences import claim
 from rfair_sql._report.text.tables import (
     DISPARITIES,
     Cells,
@@ -16,7 +17,7 @@ from rfair_sql._report.text.tables import (
     interval,
     once,
     split,
-    table_of,
+    tables_of,
 )
 
 _MOST_SENTENCES = 4
@@ -28,7 +29,7 @@ def answer(measurement: Measurement) -> Answer:
     rows = [{**row, "grouping": row["group_by"]} for row in rows]  # These labels are no guesses.
     tested = sorted((row for row in rows if row["p_value"] is not None), key=_order)
     depth = fetching.depth(measurement)
-    claims = [_claim(row) for row in once(tested) if row["verdict"] in DISPARITIES]
+    claims = [claim(row) for row in once(tested) if row["verdict"] in DISPARITIES]
     sentences = claims[:_MOST_SENTENCES] or [_no_gap(row) for row in _widest(tested)]
     untested = [
         f"Nothing was tested by {name}: no group has ten labelled members and ten others. Label "
@@ -49,8 +50,7 @@ def answer(measurement: Measurement) -> Answer:
         "Adj. p": lambda row: words.p_value(row["p_adjusted"]),
         "Labelled": lambda row: f"{row['labelled']:,}",
     }
-    titled = [{**row, "title": f"By {row['grouping']}{row['under']}"} for row in rows]
-    tables = [table_of(part, cells, title) for title, part in split(titled, "title").items()]
+    tables = tables_of(rows, cells)
     disparities = [at_depth(each, depth) for each in claims]
     return Answer(sentences, disparities, "Estimated from a labelled sample", tables, untested)
 
@@ -61,10 +61,6 @@ def _order(row: Row) -> tuple[bool, float]:
 
 def _widest(rows: Sequence[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: row["lift_low"] - row["lift_high"])[:1]
-
-
-def _claim(row: Row) -> str:
-    return f"{phrases.subject(row)} get {phrases.attention(row['exposure_lift'])}{row['place']}."
 
 
 def _no_gap(row: Row) -> str:

@@ -30,7 +30,7 @@ _INFINITE = {
 
 def notes(measurement: Measurement, flat: FlatRequest, result: DuckDBPyRelation) -> Iterator[str]:
     measured = list(dict.fromkeys(name for (name,) in result.select("metric").fetchall()))
-    yield from measurement.catalog.dataset.warnings + flat.warnings
+    yield from measurement.catalog.dataset.warnings
     yield from measurement.warnings()
     yield from _on_metrics(measurement, flat, measured)
     yield from _on_options(measurement, flat, measured)

@@ -109,6 +109,12 @@ def table_of(rows: Sequence[Row], cells: Cells, title: str) -> Table:
     return Table(list(columns), body, range(len(first)), title)
 
 
+def tables_of(rows: Sequence[Row], cells: Cells) -> list[Table]:
+    """One for each grouping and query."""
+    titled = [{**row, "title": f"By {row['grouping']}{row['under']}"} for row in rows]
+    return [table_of(part, cells, title) for title, part in sorted(split(titled, "title").items())]
+
+
 def _summary_table(rows: Sequence[Row], compact: bool) -> Table:
     cells: Cells = {
         "Lift": lambda row: words.decimal(row["exposure_lift"]),

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from rfair_sql._base.checks import checked_shares, require_count
 from rfair_sql._base.errors import RFairError
+from rfair_sql._rerank.lists import Floats
 
 Integers = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 _LONGEST_IN_LOCKSTEP = 200
 _ROUNDING = 1e-14  # 100 * 0.29 is just under 29 in floating point.

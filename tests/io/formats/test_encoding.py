@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from rfair_sql import RFairError
-from rfair_sql._io.formats.trec import read_qrels
-from rfair_sql._io.reading import checked
+from rfair_sql import RFairError, RFairWarning
+from rfair_sql._io import read_apart
+from rfair_sql._io.formats.trec import TrecFiles
 
 REVIEWS = {
     "cp1251": "Отличный товар, рекомендую",
@@ -52,9 +52,9 @@ def test_the_encoding_is_detected_among_rows_of_ascii(reader, encoding, name, wr
 @pytest.mark.parametrize("encoding", ["cp1251", "koi8-r"])
 def test_the_encoding_of_qrels_is_detected(reader, encoding):
     path = reader.save("погода 0 новости 1\nпогода 0 прогноз 0\n".encode(encoding), "a.qrels")
-    judgments, (warning,) = read_qrels([path], checked({}))
+    with pytest.warns(RFairWarning, match="'погода'"):
+        judgments = read_apart(TrecFiles([path], "qrels"), "judgments", [])
     assert judgments["candidate_id"].to_pylist() == ["новости", "прогноз"]
-    assert "'погода'" in warning
 
 
 @pytest.mark.parametrize("word", WESTERN)
