@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 from rfair_sql._audit.session import Session
 from rfair_sql._base.errors import RFairError
 from rfair_sql._base.messages import warn
-from rfair_sql._options.declaring import filled, picked
+from rfair_sql._options.declaring import filled, picked, spelt_out
 from rfair_sql._options.drawing import FigureOptions as Figure
 from rfair_sql._options.measuring import AttentionOptions, DiscoverOptions, GroupBy
 from rfair_sql._options.measuring import SummaryOptions as Options
@@ -32,36 +32,42 @@ class Charts:
     def __init__(self, session: Session) -> None:
         self._session = session
 
+    @spelt_out
     def lift(
         self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
     ) -> "ConcatChart":
         """Each group's exposure lift and interval, on the band of chance: a panel per query."""
         return self._draw("lift", _summary, group_by, queries, options)
 
+    @spelt_out
     def boxes(
         self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Figure]
     ) -> "ConcatChart":
         """Box plots over the items: a row per item-level `measure` and a column per grouping."""
         return self._figure("boxes", digest.spreads, group_by, queries, options)
 
+    @spelt_out
     def queries(
         self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Figure]
     ) -> "ConcatChart":
         """Each query-level `measure`, as a line per query across the groups."""
         return self._figure("queries", _query_level, group_by, queries, options)
 
+    @spelt_out
     def positions(
         self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
     ) -> "ConcatChart":
         """Each group's share of the reviews at each position."""
         return self._draw("positions", _positions, group_by, queries, options)
 
+    @spelt_out
     def activity(
         self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
     ) -> "ConcatChart":
         """Each group's number and share of the reviews."""
         return self._draw("activity", _sizes, group_by, queries, options)
 
+    @spelt_out
     def slices(
         self, group_by: GroupBy | None = None, queries: Queries = None, **options: Unpack[Options]
     ) -> "ConcatChart":
@@ -82,6 +88,7 @@ class Charts:
                 panels += plots.titled(drawn, grouping + own[0]["under"])
         return theme.panels(panels, rows[0]["depth"])
 
+    @spelt_out
     def perceived(
         self, value: str, queries: Queries = None, **options: Unpack[AttentionOptions]
     ) -> "ConcatChart":
@@ -96,6 +103,7 @@ class Charts:
             depth = fetching.depth(measurement)
         return theme.panels(plots.titled(drawn), depth)
 
+    @spelt_out
     def discover(
         self, attributes: GroupBy | None = None, **options: Unpack[DiscoverOptions]
     ) -> "ConcatChart":

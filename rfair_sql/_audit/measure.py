@@ -108,6 +108,7 @@ class MeasureMethods(Session):
                 f"'warning' AS severity, unnest({notes}::VARCHAR[]) AS advice ORDER BY problem"
             )
 
+    @spelt_out
     def shell_sql(
         self,
         group_by: GroupBy | None = None,

@@ -41,7 +41,9 @@ def plan(request: Request, inputs: Inputs, stage: str) -> list[Step]:
         with_ctes = chain.upstream([each.name], arguments.__contains__).values()
         taken = {p: arguments[p] for made in with_ctes for p in made.parameters if p in arguments}
         is_repeatable = unrepeatable.isdisjoint(taken)
-        steps.append(Step(each.name, [select(each.name, taken)], is_repeatable, arguments=taken))
+        # With a row per list, group and query, it is slower to store than to join again.
+        kind = "VIEW" if name == "cells" and len(request.searches.added) > 1 else "TABLE"
+        steps.append(Step(each.name, [select(each.name, taken)], is_repeatable, kind, taken))
         # Once the checks have passed, no stage need name them.
         arguments[name] = None if name == "validated" else steps[-1].table
     return steps

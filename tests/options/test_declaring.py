@@ -6,11 +6,13 @@ import pytest
 import typer.main
 
 from rfair_sql import Audit, RFairError
+from rfair_sql._audit.charts import Charts
 from rfair_sql._cli import app
 from rfair_sql._db import templates
 from rfair_sql._options.declaring import declared
 from rfair_sql._options.in_sql import parameters
 from rfair_sql._options.measuring import SummaryOptions
+from tests.surface import members
 
 
 @pytest.mark.parametrize("name", declared(SummaryOptions))
@@ -31,3 +33,9 @@ def test_an_option_of_another_method_is_refused(audit):
         audit.charts.lift(topk=3)
     with pytest.raises(RFairError, match=r"top_k.*whole number.*1 or more"):
         audit.summary(top_k=0)
+
+
+def test_help_shows_every_option_by_name():
+    methods = [each for owner in (Audit, Charts) for each in members(owner).values()]
+    for method in filter(inspect.isfunction, methods):
+        assert "options" not in inspect.signature(method).parameters, method

@@ -1,3 +1,4 @@
+import duckdb
 import pandas as pd
 import pytest
 
@@ -36,3 +37,14 @@ def test_items_that_lack_a_querys_key_are_counted(audit):
     audit.add_query("price")
     with pytest.warns(RFairWarning, match="In the query price, a key .* empty for 1 of the items"):
         audit.summary("g")
+
+
+def test_a_log_may_be_whatever_load_takes(audit):
+    audit.load(REVIEWS)
+    log = pd.DataFrame({"query": "q", "item_id": ["1.10", "1.1"], "position": [1, 2]})
+    wanted = audit.query_fairness("g", log).df()
+    with duckdb.connect() as other:
+        for same in other.from_df(log), log.set_index("query"):
+            assert_same_table(audit.query_fairness("g", same).df(), wanted)
+    with pytest.raises(RFairError, match="Cannot read a dict"):
+        audit.query_fairness("g", log.to_dict())
