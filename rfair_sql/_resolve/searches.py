@@ -1,6 +1,7 @@
 """What the argument `queries` stands for: no query, some that were added, or a log."""
 
 import os
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -24,6 +25,7 @@ Queries = Source | None
 """None means every added query."""
 
 LOG_COLUMNS = "query, item_id, position"
+_ROW_NUMBER = re.compile(r"(source_row|rowid)([_:]\d)?")
 _READ_IN_PLACE = (".parquet", ".parq", ".pq")
 
 
@@ -79,7 +81,13 @@ class Searches:
         if self.log is not None:
             name = self._log_in_database(catalog, scratch)
             columns = engine.columns(f"FROM {engine.evaluate('_rfair_scan_sql', name)}")
-            opened = replace(self, log_name=name, log_columns=list(columns))
+            own = [each for each in columns if not _ROW_NUMBER.fullmatch(each)]
+            for lacking in sorted({*LOG_COLUMNS.split(", ")} - {*map(str.lower, own)}):
+                raise RFairError(
+                    f"The log of queries lacks the column {lacking}. It needs {LOG_COLUMNS}, and "
+                    f"has {', '.join(own)}. Rename a column, or add it."
+                )
+            opened = replace(self, log_name=name, log_columns=own)
         if self:
             opened.require_valid(engine, opened.log_name or query_view(self.names[0]), settings)
         return opened

@@ -33,8 +33,10 @@ WITH _rfair_logged AS (
         FROM (SELECT *, NULL::BOOLEAN AS tie_first, NULL::BOOLEAN AS tie_last, 1 AS _rfair_one FROM ' || coalesce(
             CASE WHEN queries IS NOT NULL THEN _rfair_named_columns_sql(
                 _rfair_scan_sql(queries::VARCHAR),
-                [{ 'option': 'query_weight', 'sql': _rfair_expression_sql(query_weight::VARCHAR) }],
-                stand_ins := ['query', 'item_id', 'position']
+                [
+                    { 'option': 'queries', 'sql': 'query, item_id, position' },
+                    { 'option': 'query_weight', 'sql': _rfair_expression_sql(query_weight::VARCHAR) }
+                ]
             ) END,
             '(SELECT '''' AS query, '''' AS item_id, 1 AS position, 1 AS source_row WHERE false)'
         ) || ')'

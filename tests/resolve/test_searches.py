@@ -4,7 +4,7 @@ import pytest
 
 import rfair_sql
 from rfair_sql import RFairError, RFairWarning
-from tests.support import assert_same_table, shell
+from tests.support import assert_same_table, shell, with_macros
 
 REVIEWS = pd.DataFrame({"item_id": ["1.10", "1.10", "1.1"], "position": [1, 2, 1], "g": [*"xyz"]})
 
@@ -48,3 +48,14 @@ def test_a_log_may_be_whatever_load_takes(audit):
             assert_same_table(audit.query_fairness("g", same).df(), wanted)
     with pytest.raises(RFairError, match="Cannot read a dict"):
         audit.query_fairness("g", log.to_dict())
+
+
+@pytest.mark.parametrize("lacking", ["query", "item_id", "position"])
+def test_a_log_that_lacks_a_column_is_told_which(audit, lacking):
+    log = pd.DataFrame({"query": ["q"], "item_id": "1.1", "position": 1}).drop(columns=lacking)
+    audit.load(REVIEWS)
+    with pytest.raises(RFairError, match=rf"lacks the column {lacking}.* has {', '.join(log)}\."):
+        audit.summary("g", log)
+    with with_macros() as db, pytest.raises(duckdb.Error, match=f'"{lacking}", which queries'):
+        db.register("reviews", REVIEWS).register("log", log)
+        db.sql("FROM rfair_summary('reviews', 'g', 'log')").fetchall()
