@@ -1,5 +1,4 @@
 -- A `message` for each way in which the rows of flat rankings contradict each other.
-{% import 'fragments.jinja' as fragments %}
 {% import 'checks/flat_problems.jinja' as problems %}
 CREATE OR REPLACE MACRO _rfair_flat_row_faults(ranked, rankings, has_groups) AS TABLE
 -- Hashes find the suspects cheaply.
