@@ -69,8 +69,9 @@ class _Sorting:
             self._add("matches", match_check(self._layout, role))
 
         constants = {}
-        # A search carries so many columns that joining them costs more than sorting anew.
-        is_wide = wanted.source_columns or self._request.attributes
+        # Joining a search's many columns, or a run's long ids, costs as much as sorting anew.
+        is_run = "candidate_id" in wanted.carried
+        is_wide = wanted.source_columns or self._request.attributes or is_run
         if is_wide or (joins_rows and not self._can_join_rows()):
             ranked = labelled = self._sort(wanted)
         else:
