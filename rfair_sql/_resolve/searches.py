@@ -82,10 +82,10 @@ class Searches:
             name = self._log_in_database(catalog, scratch)
             columns = engine.columns(f"FROM {engine.evaluate('_rfair_scan_sql', name)}")
             own = [each for each in columns if not _ROW_NUMBER.fullmatch(each)]
-            for lacking in sorted({*LOG_COLUMNS.split(", ")} - {*map(str.lower, own)}):
+            if lacking := {*LOG_COLUMNS.split(", ")} - {*map(str.lower, own)}:
                 raise RFairError(
-                    f"The log of queries lacks the column {lacking}. It needs {LOG_COLUMNS}, and "
-                    f"has {', '.join(own)}. Rename a column, or add it."
+                    f"The log of queries lacks the column {min(lacking)}. It needs {LOG_COLUMNS}, "
+                    f"and has {', '.join(own)}. Rename a column, or add it."
                 )
             opened = replace(self, log_name=name, log_columns=own)
         if self:

@@ -107,7 +107,8 @@ def _detected(start: bytes, file: DataFile, context: Context) -> str:
             f"Read {file.shown} as {encoding}{example}. If letters look wrong, give encoding "
             f"(--encoding){rival}."
         )
-        context.warnings += [warning] * (warning not in context.warnings)
+        if warning not in context.warnings:
+            context.warnings.append(warning)
     return encoding
 
 
