@@ -59,8 +59,13 @@ def test_python_gives_what_the_macro_gives(shop, made, group_by, is_by_reviewer,
     assert made("reviewer_totals") == is_by_reviewer
 
 
-def test_queries_of_the_same_items_and_of_others_give_what_the_macro_gives(shop, made):
-    shop.load("r", reviewers="u", items="i", order_by="votes desc")
+@pytest.mark.parametrize("snapshot", [None, "a"])
+def test_queries_of_the_same_items_and_of_others_give_what_the_macro_gives(shop, made, snapshot):
+    if snapshot:  # Every item has two. Only keys that are text then let groupings share a pass.
+        shop.sql("DELETE FROM r WHERE reviewer_id IS NULL")
+        for table in "ru":
+            shop.sql(f"ALTER TABLE {table} ALTER reviewer_id TYPE VARCHAR")
+    shop.load("r", reviewers="u", items="i", order_by="votes desc", snapshot=snapshot)
     for name, order_by, most in [
         ("up", "price", 8),
         ("down", "price desc", 8),
@@ -71,7 +76,7 @@ def test_queries_of_the_same_items_and_of_others_give_what_the_macro_gives(shop,
     in_python = shop.summary(group_by, **options).df()
     assert made("reviewer_totals") == 1
     tables = {"reviewers": "u", "order_by": "votes desc", "queries": "rfair_queries"}
-    macro = call("rfair_summary", "r", group_by, **tables, **options)
+    macro = call("rfair_summary", "r", group_by, snapshot=snapshot, **tables, **options)
     assert_same_table(in_python, shop._engine.connection.execute(f"FROM {macro}").df())
 
 

@@ -25,7 +25,7 @@ _rfair_contexts AS MATERIALIZED (
         {{ fragments.ratio_or_0('fsum(due)', 'first_value(fsum(due)) OVER same_items') }} AS factor
     FROM _rfair_context_lists
     GROUP BY slice, context
-    WINDOW same_items AS (PARTITION BY slice, bit_xor(hash(item)) ORDER BY fsum(due) DESC, context ASC)
+    WINDOW same_items AS (PARTITION BY slice, sum(hash(item)) ORDER BY fsum(due) DESC, context ASC)
 ),
 
 _rfair_marked_lists AS MATERIALIZED (
