@@ -195,9 +195,12 @@ def test_an_order_that_would_mislead_is_refused(db, order_by, message):
         ({"top_k": 0}, "('q', 'a', 1)", "top_k must be"),
         ({"top_items": 1.5}, "('q', 'a', 1)", "top_items must be"),
         ({"normalize": "mean"}, "('q', 'a', 1)", "normalize is"),
-        ({}, "('q', 'a', 1), ('q', 'b', 1)", r"Repeated position.*query q.*position 1\b.*order_by"),
+        ({}, "('q', 'a', 1), ('q', 'b', 1)", r"Repeated position.*query q.*position 1\b.*own name"),
         ({}, "('q', 'a', 1), ('q', 'a', 2)", r"query q.*item a\b.*own name"),
         ({}, "('q', 'a', 0)", "row 1 of the queries"),
+        ({}, "('q', 'a', 1), ('q', 'b', NULL)", "row 2 of the queries.*every row of the log"),
+        ({}, "('q', 'a', 1.5)", "row 1 of the queries.*number the rows of each query"),
+        ({}, "('q', 'a', 1), ('q', NULL, 2)", "row 2 of the queries.*out of the log"),
         ({}, "('q', 'A', 1)", 'No match.*queries.*"a".*"A"'),
     ],
 )
