@@ -2765,16 +2765,24 @@ GROUP BY family, list;
 -- ranks in lists of like length. Labels alone predict nothing, and give one cell.
 -- Stage: overall
 CREATE OR REPLACE MACRO _rfair_rank_cells(strata, regression) AS TABLE
-WITH _rfair_predicted AS (
+WITH _rfair_slopes AS MATERIALIZED (
+    SELECT
+        family,
+        terms,
+        slopes[1] AS slopes_1, slopes[2] AS slopes_2, slopes[3] AS slopes_3, slopes[4] AS slopes_4, slopes[5] AS slopes_5, slopes[6] AS slopes_6, slopes[7] AS slopes_7, slopes[8] AS slopes_8, slopes[9] AS slopes_9, slopes[10] AS slopes_10
+    FROM query_table(regression)
+),
+
+_rfair_predicted AS (
     SELECT
         reviews.*,
         fit.terms > 0 AS has_terms,
         -- Rounding must break no tie.
-        round((coalesce(ln(among_all_1 / (1 - among_all_1)), ln(among_all_2 / (1 - among_all_2)), 0) * fit.slopes[1] + CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN
-ln(among_all_2 / (1 - among_all_2)) * fit.slopes[2] + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_1 / (1 - among_all_1)) * fit.slopes[3] + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_2 / (1 - among_all_2)) * fit.slopes[4] + ln(among_all_2 / (1 - among_all_2)) * ln(among_all_2 / (1 - among_all_2)) * fit.slopes[5] + among_list_1 * fit.slopes[6] + among_list_2 * fit.slopes[7] + among_list_1 * among_list_1 * fit.slopes[8] + among_list_1 * among_list_2 * fit.slopes[9] + among_list_2 * among_list_2 * fit.slopes[10]
+        round((coalesce(ln(among_all_1 / (1 - among_all_1)), ln(among_all_2 / (1 - among_all_2)), 0) * fit.slopes_1 + CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN
+ln(among_all_2 / (1 - among_all_2)) * fit.slopes_2 + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_1 / (1 - among_all_1)) * fit.slopes_3 + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_2 / (1 - among_all_2)) * fit.slopes_4 + ln(among_all_2 / (1 - among_all_2)) * ln(among_all_2 / (1 - among_all_2)) * fit.slopes_5 + among_list_1 * fit.slopes_6 + among_list_2 * fit.slopes_7 + among_list_1 * among_list_1 * fit.slopes_8 + among_list_1 * among_list_2 * fit.slopes_9 + among_list_2 * among_list_2 * fit.slopes_10
     ELSE 0 END), 12) AS prediction
     FROM query_table(strata) AS reviews
-    INNER JOIN query_table(regression) AS fit USING (family)
+    INNER JOIN _rfair_slopes AS fit USING (family)
 )
 
 SELECT
@@ -10286,6 +10294,16 @@ WITH _rfair_own_effects AS MATERIALIZED (
     SEMI JOIN query_table(lifts) USING (estimate)
 ),
 
+_rfair_own_slopes AS MATERIALIZED (
+    SELECT
+        family,
+        estimate,
+        x_slopes[1] AS x_slopes_1, x_slopes[2] AS x_slopes_2, x_slopes[3] AS x_slopes_3, x_slopes[4] AS x_slopes_4, x_slopes[5] AS x_slopes_5, x_slopes[6] AS x_slopes_6, x_slopes[7] AS x_slopes_7, x_slopes[8] AS x_slopes_8, x_slopes[9] AS x_slopes_9, x_slopes[10] AS x_slopes_10,
+        g_slopes[1] AS g_slopes_1, g_slopes[2] AS g_slopes_2, g_slopes[3] AS g_slopes_3, g_slopes[4] AS g_slopes_4, g_slopes[5] AS g_slopes_5, g_slopes[6] AS g_slopes_6, g_slopes[7] AS g_slopes_7, g_slopes[8] AS g_slopes_8, g_slopes[9] AS g_slopes_9, g_slopes[10] AS g_slopes_10
+    FROM _rfair_own_effects
+    WHERE x_slopes IS NOT NULL
+),
+
 _rfair_residuals AS MATERIALIZED (
     SELECT
         fit.estimate,
@@ -10300,15 +10318,15 @@ _rfair_residuals AS MATERIALIZED (
         reviews.own_estimate = fit.estimate AS is_member,
         reviews.x - of_list.x_mean AS dx,
             x - of_list.x_effect - of_rank_cell.x_effect - of_stratum.x_effect
-            - (coalesce(ln(among_all_1 / (1 - among_all_1)), ln(among_all_2 / (1 - among_all_2)), 0) * fit.x_slopes[1] + CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN
-ln(among_all_2 / (1 - among_all_2)) * fit.x_slopes[2] + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_1 / (1 - among_all_1)) * fit.x_slopes[3] + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_2 / (1 - among_all_2)) * fit.x_slopes[4] + ln(among_all_2 / (1 - among_all_2)) * ln(among_all_2 / (1 - among_all_2)) * fit.x_slopes[5] + among_list_1 * fit.x_slopes[6] + among_list_2 * fit.x_slopes[7] + among_list_1 * among_list_1 * fit.x_slopes[8] + among_list_1 * among_list_2 * fit.x_slopes[9] + among_list_2 * among_list_2 * fit.x_slopes[10]
+            - (coalesce(ln(among_all_1 / (1 - among_all_1)), ln(among_all_2 / (1 - among_all_2)), 0) * fit.x_slopes_1 + CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN
+ln(among_all_2 / (1 - among_all_2)) * fit.x_slopes_2 + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_1 / (1 - among_all_1)) * fit.x_slopes_3 + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_2 / (1 - among_all_2)) * fit.x_slopes_4 + ln(among_all_2 / (1 - among_all_2)) * ln(among_all_2 / (1 - among_all_2)) * fit.x_slopes_5 + among_list_1 * fit.x_slopes_6 + among_list_2 * fit.x_slopes_7 + among_list_1 * among_list_1 * fit.x_slopes_8 + among_list_1 * among_list_2 * fit.x_slopes_9 + among_list_2 * among_list_2 * fit.x_slopes_10
     ELSE 0 END) AS rx,
             is_member::DOUBLE - of_list.g_effect - of_rank_cell.g_effect - of_stratum.g_effect
-            - (coalesce(ln(among_all_1 / (1 - among_all_1)), ln(among_all_2 / (1 - among_all_2)), 0) * fit.g_slopes[1] + CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN
-ln(among_all_2 / (1 - among_all_2)) * fit.g_slopes[2] + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_1 / (1 - among_all_1)) * fit.g_slopes[3] + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_2 / (1 - among_all_2)) * fit.g_slopes[4] + ln(among_all_2 / (1 - among_all_2)) * ln(among_all_2 / (1 - among_all_2)) * fit.g_slopes[5] + among_list_1 * fit.g_slopes[6] + among_list_2 * fit.g_slopes[7] + among_list_1 * among_list_1 * fit.g_slopes[8] + among_list_1 * among_list_2 * fit.g_slopes[9] + among_list_2 * among_list_2 * fit.g_slopes[10]
+            - (coalesce(ln(among_all_1 / (1 - among_all_1)), ln(among_all_2 / (1 - among_all_2)), 0) * fit.g_slopes_1 + CASE WHEN among_all_1 + among_all_2 IS NOT NULL THEN
+ln(among_all_2 / (1 - among_all_2)) * fit.g_slopes_2 + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_1 / (1 - among_all_1)) * fit.g_slopes_3 + ln(among_all_1 / (1 - among_all_1)) * ln(among_all_2 / (1 - among_all_2)) * fit.g_slopes_4 + ln(among_all_2 / (1 - among_all_2)) * ln(among_all_2 / (1 - among_all_2)) * fit.g_slopes_5 + among_list_1 * fit.g_slopes_6 + among_list_2 * fit.g_slopes_7 + among_list_1 * among_list_1 * fit.g_slopes_8 + among_list_1 * among_list_2 * fit.g_slopes_9 + among_list_2 * among_list_2 * fit.g_slopes_10
     ELSE 0 END) AS rg
     FROM query_table(rank_cells) AS reviews
-    INNER JOIN _rfair_own_effects AS fit ON reviews.family = fit.family AND fit.x_slopes IS NOT NULL
+    INNER JOIN _rfair_own_slopes AS fit ON reviews.family = fit.family
         LEFT JOIN _rfair_own_effects AS of_list
             ON fit.estimate = of_list.estimate AND reviews.list = of_list.list
         LEFT JOIN _rfair_own_effects AS of_rank_cell

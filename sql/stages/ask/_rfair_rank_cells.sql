@@ -4,14 +4,22 @@
 -- Stage: overall
 {% import 'stages/ask/terms.jinja' as terms %}
 CREATE OR REPLACE MACRO _rfair_rank_cells(strata, regression) AS TABLE
-WITH _rfair_predicted AS (
+WITH _rfair_slopes AS MATERIALIZED (
+    SELECT
+        family,
+        terms,
+        {{ terms.spread('slopes') }}
+    FROM query_table(regression)
+),
+
+_rfair_predicted AS (
     SELECT
         reviews.*,
         fit.terms > 0 AS has_terms,
         -- Rounding must break no tie.
         round({{ terms.fitted('fit.slopes') }}, 12) AS prediction
     FROM query_table(strata) AS reviews
-    INNER JOIN query_table(regression) AS fit USING (family)
+    INNER JOIN _rfair_slopes AS fit USING (family)
 )
 
 SELECT

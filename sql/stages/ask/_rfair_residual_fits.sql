@@ -9,6 +9,16 @@ WITH _rfair_own_effects AS MATERIALIZED (
     SEMI JOIN query_table(lifts) USING (estimate)
 ),
 
+_rfair_own_slopes AS MATERIALIZED (
+    SELECT
+        family,
+        estimate,
+        {{ terms.spread('x_slopes') }},
+        {{ terms.spread('g_slopes') }}
+    FROM _rfair_own_effects
+    WHERE x_slopes IS NOT NULL
+),
+
 _rfair_residuals AS MATERIALIZED (
     SELECT
         fit.estimate,
@@ -27,7 +37,7 @@ _rfair_residuals AS MATERIALIZED (
             - {{ terms.fitted('fit.' ~ y ~ '_slopes') }} AS r{{ y }}{{ ',' if not loop.last }}
         {% endfor %}
     FROM query_table(rank_cells) AS reviews
-    INNER JOIN _rfair_own_effects AS fit ON reviews.family = fit.family AND fit.x_slopes IS NOT NULL
+    INNER JOIN _rfair_own_slopes AS fit ON reviews.family = fit.family
     {% for key in ['list', 'rank_cell', 'stratum'] %}
         LEFT JOIN _rfair_own_effects AS of_{{ key }}
             ON fit.estimate = of_{{ key }}.estimate AND reviews.{{ key }} = of_{{ key }}.{{ key }}
