@@ -2991,6 +2991,17 @@ LEFT JOIN _rfair_memberships AS memberships
 -- Each row with its ranking's scope and topic, a candidate_key, and the utility that it is judged
 -- to have: 0 if it is not judged. A row without a candidate_id is a candidate of its own.
 CREATE OR REPLACE MACRO _rfair_flat_judged_rows(ranked, rankings, judged, has_judgments) AS TABLE
+-- The rows have passed so many checks that the planner would take them for the smallest table.
+WITH _rfair_few_rankings AS (
+    SELECT * FROM query_table(rankings)
+    WHERE topic % 1 = 0 AND topic - topic = 0
+),
+
+_rfair_few_grades AS (
+    SELECT * FROM query_table(judged)
+    WHERE hash(query_key) % 1 = 0 AND hash(query_key) - hash(query_key) = 0
+)
+
 SELECT
     lists.scope,
     lists.topic,
@@ -3004,8 +3015,8 @@ SELECT
     ) AS candidate_key,
     CASE WHEN has_judgments THEN coalesce(grades.utility, 0) ELSE ranked_rows.utility END AS utility
 FROM query_table(ranked) AS ranked_rows
-INNER JOIN query_table(rankings) AS lists ON ranked_rows.ranking_id = lists.ranking_id
-LEFT JOIN query_table(judged) AS grades
+INNER JOIN _rfair_few_rankings AS lists ON ranked_rows.ranking_id = lists.ranking_id
+LEFT JOIN _rfair_few_grades AS grades
     ON
         has_judgments AND lists.query_key = grades.query_key
         AND CASE WHEN regexp_matches(typeof(ranked_rows.candidate_id), '^(DOUBLE|FLOAT|DECIMAL)')
@@ -3057,10 +3068,11 @@ WHERE is_met IS NOT TRUE
     UNION ALL
     SELECT concat('The query_id ', query_id, ' of the rankings has a leading or trailing zero, and the other table holds such ids as numbers, which lose theirs. Give both as text, as in Parquet or a frame, or, if none was lost, cast with ::VARCHAR.') AS message
     FROM query_table(ranked)
-    WHERE
-        typeof(query_id) = 'VARCHAR'
-        AND (SELECT NOT bool_and(query_is_text) FROM query_table(judged))
-        AND regexp_matches(query_id::VARCHAR, '^(0\d+|\d+\.\d*0)$')
+    -- With AND, the pattern would be tried first, on every row.
+    WHERE typeof(query_id) = 'VARCHAR' AND CASE
+        WHEN (SELECT NOT bool_and(query_is_text) FROM query_table(judged))
+            THEN regexp_matches(query_id::VARCHAR, '^(0\d+|\d+\.\d*0)$')
+    END
     UNION ALL
     SELECT concat('The query_id ', query_key, ' of the judgments has a leading or trailing zero, and the other table holds such ids as numbers, which lose theirs. Give both as text, as in Parquet or a frame, or, if none was lost, cast with ::VARCHAR.') AS message
     FROM query_table(judged)
@@ -3070,10 +3082,11 @@ WHERE is_met IS NOT TRUE
     UNION ALL
     SELECT concat('The candidate_id ', candidate_id, ' of the rankings has a leading or trailing zero, and the other table holds such ids as numbers, which lose theirs. Give both as text, as in Parquet or a frame, or, if none was lost, cast with ::VARCHAR.') AS message
     FROM query_table(ranked)
-    WHERE
-        typeof(candidate_id) = 'VARCHAR'
-        AND (SELECT NOT bool_and(candidate_is_text) FROM query_table(judged))
-        AND regexp_matches(candidate_id::VARCHAR, '^(0\d+|\d+\.\d*0)$')
+    -- With AND, the pattern would be tried first, on every row.
+    WHERE typeof(candidate_id) = 'VARCHAR' AND CASE
+        WHEN (SELECT NOT bool_and(candidate_is_text) FROM query_table(judged))
+            THEN regexp_matches(candidate_id::VARCHAR, '^(0\d+|\d+\.\d*0)$')
+    END
     UNION ALL
     SELECT concat('The candidate_id ', candidate_key, ' of the judgments has a leading or trailing zero, and the other table holds such ids as numbers, which lose theirs. Give both as text, as in Parquet or a frame, or, if none was lost, cast with ::VARCHAR.') AS message
     FROM query_table(judged)
@@ -3274,13 +3287,16 @@ HAVING sum(exposure) > 0;
 
 -- A `message` for each way in which the rows of flat rankings contradict each other.
 CREATE OR REPLACE MACRO _rfair_flat_row_faults(ranked, rankings, has_groups) AS TABLE
--- Hashes find the suspects cheaply.
-WITH _rfair_repeats AS (
+-- Sorted hashes find the suspects cheaply.
+WITH _rfair_row_hashes AS (
     SELECT hash(ranking_id, candidate_id) AS suspect
     FROM query_table(ranked)
     WHERE candidate_id IS NOT NULL
-    GROUP BY suspect
-    HAVING count(*) > 1
+),
+
+_rfair_repeats AS (
+    SELECT suspect FROM _rfair_row_hashes
+    QUALIFY suspect = lag(suspect) OVER (ORDER BY suspect)
 ),
 
 _rfair_labels_used AS (

@@ -17,7 +17,9 @@ _BOTH_SIDES = "The rankings and the judgments"
 def flat_table(measurement: Measurement, flat: FlatRequest, macro: str) -> DuckDBPyRelation:
     """The macro's rows under each grouping."""
     measurement.table("validated")
-    rankings, selects = measurement.table("labelled_reviews"), []
+    # Otherwise the macro would number the rows, on one thread.
+    numbered = f"SELECT *, review_row AS source_row FROM {measurement.table('labelled_reviews')}"
+    rankings, selects = measurement.scratch.view(numbered), []
     options, compared = flat.options, []
     if flat.baseline is not None:
         options, compared = picked(RunOptions, options), [options["slice_by"], flat.baseline]

@@ -48,10 +48,11 @@ WHERE is_met IS NOT TRUE
     UNION ALL
     SELECT concat('The {{ id }}_id ', {{ id }}_id, ' of the rankings{{ lost_zeros }}') AS message
     FROM query_table(ranked)
-    WHERE
-        typeof({{ id }}_id) = 'VARCHAR'
-        AND (SELECT NOT bool_and({{ id }}_is_text) FROM query_table(judged))
-        AND regexp_matches({{ id }}_id::VARCHAR, '{{ padded }}')
+    -- With AND, the pattern would be tried first, on every row.
+    WHERE typeof({{ id }}_id) = 'VARCHAR' AND CASE
+        WHEN (SELECT NOT bool_and({{ id }}_is_text) FROM query_table(judged))
+            THEN regexp_matches({{ id }}_id::VARCHAR, '{{ padded }}')
+    END
     UNION ALL
     SELECT concat('The {{ id }}_id ', {{ id }}_key, ' of the judgments{{ lost_zeros }}') AS message
     FROM query_table(judged)

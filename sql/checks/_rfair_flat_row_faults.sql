@@ -1,13 +1,16 @@
 -- A `message` for each way in which the rows of flat rankings contradict each other.
 {% import 'checks/flat_problems.jinja' as problems %}
 CREATE OR REPLACE MACRO _rfair_flat_row_faults(ranked, rankings, has_groups) AS TABLE
--- Hashes find the suspects cheaply.
-WITH _rfair_repeats AS (
+-- Sorted hashes find the suspects cheaply.
+WITH _rfair_row_hashes AS (
     SELECT hash(ranking_id, candidate_id) AS suspect
     FROM query_table(ranked)
     WHERE candidate_id IS NOT NULL
-    GROUP BY suspect
-    HAVING count(*) > 1
+),
+
+_rfair_repeats AS (
+    SELECT suspect FROM _rfair_row_hashes
+    QUALIFY suspect = lag(suspect) OVER (ORDER BY suspect)
 ),
 
 _rfair_labels_used AS (

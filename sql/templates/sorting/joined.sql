@@ -15,9 +15,8 @@ SELECT
     reviews.* REPLACE (reviews.unmatched OR further.unmatched AS unmatched),
     further.* EXCLUDE (review_row, unmatched)
 FROM {{ rows }} AS reviews
--- Every row passes this filter, which the planner takes to leave few. So it hashes them and not the
--- stored rows, which stay together by item. Scattered, those would slow every later stage.
-LEFT JOIN (SELECT * FROM _rfair_further WHERE review_row % 1 = 0 AND review_row - review_row = 0) AS further
+-- If the stored rows were hashed, they would not stay together by item, and every later stage would be slower.
+LEFT JOIN (SELECT * FROM _rfair_further WHERE {{ fragments.seems_few('review_row') }}) AS further
     ON reviews.review_row = further.review_row
 -- A user's macro can hide an unnest from _rfair_require_single_values.
 WHERE {{ fragments.unless(
