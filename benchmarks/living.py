@@ -33,8 +33,8 @@ def after_a_summary(
         return time.perf_counter() - start
 
 
-def explain(folder: Path) -> None:
-    with loaded(folder) as audit:
+def explain(folder: Path, memory_limit: str | None = None) -> None:
+    with loaded(folder, memory_limit=memory_limit) as audit:
         audit.explain("group_name", "useful")
 
 
@@ -77,6 +77,7 @@ def main() -> None:
     heavy: dict[str, Case] = {
         "Baseline query": partial(baseline, folder),
         "`explain`, one covariate": partial(explain, folder),
+        "The same under 2GB": partial(explain, folder, "2GB"),
         "100 million impressions, under 2GB": partial(
             impressions, folder, log_of_impressions(folder)
         ),
