@@ -5061,59 +5061,34 @@ WHERE CASE WHEN CASE
         WHEN candidate.observed < 0 OR NOT isfinite(candidate.observed) THEN 'negative or infinite exposure'
     END
         WHEN 'no ranking' THEN concat('No ranking: ', 'there is no order_by and no position column', '. Pass order_by, such as "date DESC" (or "source_row" for the order of the rows), or add a position column.')
-            WHEN 'NULL item id' THEN
-                    CASE role
-                        WHEN 'queries' THEN concat('NULL item id: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+            WHEN 'NULL item id' THEN concat('NULL item id: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
     ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
-    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Fill in the id, or filter such rows out of the log.')
-                        ELSE concat('NULL item id: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
-    ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
-    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Fill in the id, or make one list of such rows with an item_id (--item-id) like coalesce(item::VARCHAR, ''unknown'').')
-                    END
-            WHEN 'rounded item id' THEN
-                    concat('Rounded item id: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', CASE WHEN role = 'queries' THEN '. Fill in the id, or filter such rows out of the log.' ELSE '. Fill in the id, or make one list of such rows with an item_id (--item-id) like coalesce(item::VARCHAR, ''unknown'').' END)
+            WHEN 'rounded item id' THEN concat('Rounded item id: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
     ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Floating point cannot hold ids this long. Read the column as text.')
-            WHEN 'NULL position' THEN
-                    CASE role
-                        WHEN 'queries' THEN concat('NULL position: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+            WHEN 'NULL position' THEN concat('NULL position: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
     ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
-    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Give every row of the log a position, or filter out the items that were not shown.')
-                        ELSE concat('NULL position: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
-    ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
-    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Give every row a position, or rank with order_by.')
-                    END
-            WHEN 'position below 1' THEN
-                    concat('Position below 1: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', CASE WHEN role = 'queries' THEN '. Give every row of the log a position, or filter out the items that were not shown.' ELSE '. Give every row a position, or rank with order_by.' END)
+            WHEN 'position below 1' THEN concat('Position below 1: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
     ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Positions start at 1. If yours are 0-based, add 1.')
-            WHEN 'fractional position' THEN
-                    CASE role
-                        WHEN 'queries' THEN concat('Fractional position: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+            WHEN 'fractional position' THEN concat('Fractional position: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
     ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
-    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Positions are whole numbers. If the column is a score, number the rows of each query by it.')
-                        ELSE concat('Fractional position: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
-    ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
-    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Positions are whole numbers. If the column is a score, rank with order_by.')
-                    END
-            WHEN 'position outside its tie' THEN
-                    concat('Position outside its tie: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+    ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', CASE WHEN role = 'queries' THEN '. Positions are whole numbers. If the column is a score, number the rows of each query by it.' ELSE '. Positions are whole numbers. If the column is a score, rank with order_by.' END)
+            WHEN 'position outside its tie' THEN concat('Position outside its tie: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
     ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. tie_first and tie_last belong to an earlier order. Leave both columns out.')
-            WHEN 'non-finite utility' THEN
-                    concat('Non-finite utility: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+            WHEN 'non-finite utility' THEN concat('Non-finite utility: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
     ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Use NULL where the utility is undefined, as in votes / nullif(total, 0).')
-            WHEN 'NULL snapshot' THEN
-                    concat('NULL snapshot: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+            WHEN 'NULL snapshot' THEN concat('NULL snapshot: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
     ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Give every row its snapshot, or filter those rows out.')
-            WHEN 'snapshot without a reviewer' THEN
-                    concat('Snapshot without a reviewer: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+            WHEN 'snapshot without a reviewer' THEN concat('Snapshot without a reviewer: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
     ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Snapshots repeat a review, and the test must know the repeats. Pass reviewer_id; where reviewers are unknown, the id of the review serves, as in coalesce(reviewer_id, review_id).')
-            WHEN 'negative or infinite exposure' THEN
-                    concat('Negative or infinite exposure: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
+            WHEN 'negative or infinite exposure' THEN concat('Negative or infinite exposure: ', 'row ', candidate.source_row % 1000000000000, ' of the ', role,
     ', file ' || nullif(1 + candidate.source_row // 1000000000000, 1),
     ' (item ', coalesce(candidate.item_id::VARCHAR, 'NULL'), ')', '. Exposure is the attention that a review got: a finite number, and 0 or NULL if it was never shown.')
     END
@@ -10053,7 +10028,7 @@ _rfair_query_lists AS (
 ),
 
 _rfair_query_faults AS (
-    SELECT concat('Repeated position: ', 'the query ', item_id, ' has position ', position, ' more than once', '. A query holds each position once. Give each search of a log its own name in the query column.') AS message
+    SELECT concat('Repeated position: ', 'the query ', item_id, ' has position ', position, ' more than once', CASE WHEN TRUE THEN '. A query holds each position once. Give each search of a log its own name in the query column.' ELSE '. A list holds each position once. Check the id of the list, or rank with order_by. If an item has a list for each date or crawl, name that column as snapshot.' END) AS message
     FROM _rfair_repeated_positions('_rfair_query_lists', TRUE)
     UNION ALL
     SELECT

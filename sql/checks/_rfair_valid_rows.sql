@@ -14,15 +14,7 @@ WHERE CASE WHEN {{ problems.row_problem('candidate') }} IS NULL THEN TRUE ELSE e
     CASE {{ problems.row_problem('candidate') }}
         WHEN 'no ranking' THEN {{ problems.message('no ranking', "'there is no order_by and no position column'") }}
         {% for problem in problems.row_problems %}
-            WHEN '{{ problem }}' THEN
-                {% if problem in problems.log_advice %}
-                    CASE role
-                        WHEN 'queries' THEN {{ problems.message(problem, where, problems.log_advice) }}
-                        ELSE {{ problems.message(problem, where) }}
-                    END
-                {% else %}
-                    {{ problems.message(problem, where) }}
-                {% endif %}
+            WHEN '{{ problem }}' THEN {{ problems.message(problem, where, is_log="role = 'queries'") }}
         {% endfor %}
     END
 ) END;

@@ -74,7 +74,7 @@ _rfair_query_lists AS (
 
 _rfair_query_faults AS (
     {% set where = "'the query ', item_id, ' has position ', position, ' more than once'" %}
-    SELECT {{ problems.message('repeated position', where, problems.log_advice) }} AS message
+    SELECT {{ problems.message('repeated position', where, is_log='TRUE') }} AS message
     FROM _rfair_repeated_positions('_rfair_query_lists', TRUE)
     UNION ALL
     SELECT
